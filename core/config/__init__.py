@@ -1,0 +1,1 @@
+"""The repository's config, within the operator's policy."""

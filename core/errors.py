@@ -1,0 +1,33 @@
+"""The ways in which a step stops early."""
+
+
+class Problem(Exception):
+    """A failure that trying again will not mend, with a stable code and words that a person or a model can act on.
+
+    `cause` and `fix` are Markdown sentences. Names from outside go in code spans, and no secret goes in at all.
+    """
+
+    def __init__(self, code: str, cause: str, fix: str) -> None:
+        super().__init__(code, cause, fix)
+        self.code = code
+        self.cause = cause
+        self.fix = fix
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.cause} {self.fix}"
+
+
+class RetryLater(Exception):
+    """Nothing is wrong with the job, but it cannot go on yet. It is rescheduled, and no worker sleeps."""
+
+    def __init__(self, seconds: float, why: str) -> None:
+        super().__init__(why)
+        self.seconds = seconds
+
+
+class RateLimited(RetryLater):
+    """GitHub, or our own pacing, holds back a whole installation. The refused call had no effect."""
+
+
+class Unavailable(Exception):
+    """A time-out, a broken connection or a 5xx. A write that ends so may or may not have happened."""

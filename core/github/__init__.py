@@ -1,0 +1,1 @@
+"""Speaking to GitHub: credentials, calls and their errors."""

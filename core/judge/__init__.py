@@ -1,0 +1,1 @@
+"""Evaluators: small judges that answer typed questions about a request."""

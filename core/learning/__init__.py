@@ -1,0 +1,1 @@
+"""What is learned from a repository's own history, with no model key."""

@@ -1,0 +1,1 @@
+"""Who asked, and in which words."""

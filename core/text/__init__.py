@@ -1,0 +1,1 @@
+"""Text on its way in from GitHub, and on its way out."""

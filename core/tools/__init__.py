@@ -1,0 +1,1 @@
+"""The tool catalog. Each tool is declared once."""

@@ -1,0 +1,1 @@
+"""Model workers. They read and propose, and never write."""

@@ -1,0 +1,1 @@
+"""Celery: the app, its workers, and the relay that feeds them from the database."""

@@ -1,0 +1,1 @@
+"""What faces outward: the Flask app, the command line and the sandbox."""
