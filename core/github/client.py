@@ -1,0 +1,136 @@
+"""GitHub's REST and GraphQL APIs, with one credential and escaped path arguments.
+
+A path is a template. `{}` takes one segment (a label, a number) and `{path}` may span several (a file, a branch).
+Paths without a leading slash are below the client's repository: `client.get("issues/{}/labels", 12)`.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import httpx
+
+from core.errors import Problem, Unavailable
+from core.github.refusals import Refusal, graphql_error, http_error
+from core.github.wire import API_VERSION, exchange
+from core.text.outbound import code
+
+JSON = "application/vnd.github+json"
+_SLOT = re.compile(r"\{(path)?\}")
+
+
+def fill(template: str, *arguments: object) -> str:
+    values = iter(arguments)
+
+    def escape(slot: re.Match[str]) -> str:
+        value = str(next(values))
+        if {"", ".", ".."} & set(value.split("/") if slot[1] else [value]):
+            raise Problem(
+                "VALIDATION_FAILED",
+                f"{code(value)} cannot be used as a name or path.",
+                "Write it without empty, `.` or `..` segments.",
+            )
+        return quote(value, safe="/" if slot[1] else "")
+
+    return _SLOT.sub(escape, template)
+
+
+@dataclass(frozen=True)
+class Client:
+    api_url: str
+    token: Callable[[bool], str]  # called with True once GitHub has refused the last one
+    repository: str = ""
+    may_write: bool = False
+    on_quota: Callable[[int], None] | None = None
+
+    def get(self, path: str, /, *arguments: object, **query: Any) -> Any:
+        return self.page(path, *arguments, **query)[0]
+
+    def find(self, path: str, /, *arguments: object, **query: Any) -> Any:
+        """Like `get`, but None for what does not exist."""
+        try:
+            return self.get(path, *arguments, **query)
+        except Refusal as refusal:
+            if refusal.code != "NOT_FOUND":
+                raise
+            return None
+
+    def page(self, path: str, /, *arguments: object, **query: Any) -> tuple[Any, bool]:
+        """One page, and whether there is another."""
+        with self.open("GET", self.url(path, *arguments, **query)) as response:
+            return _json(response), "next" in response.links
+
+    def every(self, path: str, /, *arguments: object, under: str | None = None, **query: Any) -> Iterator[Any]:
+        """The items of all pages, fetched as they are needed. `under` names the list in an enveloped answer."""
+        for page in count(1):
+            found, more = self.page(path, *arguments, per_page=100, page=page, **query)
+            yield from found[under] if under else found
+            if not more:
+                return
+
+    def stream(self, path: str, /, *arguments: object, accept: str = JSON, **query: Any) -> Iterator[bytes]:
+        """A raw body in chunks. No token follows a redirect to a download link."""
+        with self.open("GET", self.url(path, *arguments, **query), accept=accept) as response:
+            if response.status_code != 302:
+                yield from response.iter_bytes()
+                return
+        with exchange("GET", response.headers["location"], {}) as download:
+            if not download.is_success:
+                download.read()
+                raise http_error(download)
+            yield from download.iter_bytes()
+
+    def send(self, method: str, path: str, /, *arguments: object, **body: Any) -> Any:
+        """One write, never resent. Fields that are None are left out."""
+        return self.send_json(method, self.url(path, *arguments), {k: v for k, v in body.items() if v is not None})
+
+    def send_json(self, method: str, url: str, body: dict[str, Any]) -> Any:
+        self._require_write()
+        with self.open(method, url, body or None) as response:
+            return _json(response)
+
+    def graphql(self, query: str, /, **variables: Any) -> Any:
+        if query.lstrip().startswith("mutation"):
+            self._require_write()
+        url = self.api_url.removesuffix("/v3") + "/graphql"
+        with self.open("POST", url, {"query": query, "variables": variables}) as response:
+            answer = _json(response)
+        if answer.get("errors"):
+            raise graphql_error(answer["errors"], response.headers)
+        return answer["data"]
+
+    def url(self, path: str, /, *arguments: object, **query: Any) -> str:
+        if not path.startswith("/"):
+            path = f"/repos/{self.repository}/{path}".removesuffix("/")
+        given = {k: str(v).lower() if isinstance(v, bool) else v for k, v in query.items() if v is not None}
+        return self.api_url + fill(path, *arguments) + (f"?{urlencode(given)}" if given else "")
+
+    @contextmanager
+    def open(self, method: str, url: str, body: Any = None, accept: str = JSON) -> Iterator[httpx.Response]:
+        for renew in (False, True):
+            token = self.token(renew)
+            headers = {"Authorization": f"Bearer {token}", "Accept": accept, "X-GitHub-Api-Version": API_VERSION}
+            with exchange(method, url, headers, body) as response:
+                if self.on_quota and (left := response.headers.get("x-ratelimit-remaining", "")).isdigit():
+                    self.on_quota(int(left))
+                if response.is_success or (method, response.status_code) == ("GET", 302):
+                    yield response
+                    return
+                response.read()
+                if renew or response.status_code != 401:  # a 401 had no effect, so one more try is safe
+                    raise http_error(response)
+
+    def _require_write(self) -> None:
+        if not self.may_write:
+            raise Problem("READ_ONLY", "A write was tried outside the executor.", "Declare the tool as a write.")
+
+
+def _json(response: httpx.Response) -> Any:
+    try:
+        return response.json() if response.read() else None
+    except ValueError as error:
+        raise Unavailable("GitHub's answer was not JSON") from error

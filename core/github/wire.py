@@ -1,0 +1,68 @@
+"""One HTTP exchange with GitHub, over a connection that each thread keeps."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import copy_context
+from functools import cache
+from ssl import SSLContext
+from typing import Any
+
+import httpx
+from githubkit import GitHub
+
+from core.errors import Unavailable
+
+API_VERSION = "2022-11-28"  # the newest that every supported Enterprise Server has
+TIMEOUT = 15.0  # GitHub itself gives up on a request after 10 seconds
+
+_kept = threading.local()
+_pool = ThreadPoolExecutor(64, thread_name_prefix="parallel")
+
+
+@cache
+def _certificates() -> SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _client() -> httpx.Client:
+    if not hasattr(_kept, "client"):
+        # Left to its defaults, githubkit resends POSTs, sleeps through rate limits, turns a redirected POST into a
+        # GET, shares one cache between tokens, and picks a credential by the look of the URL.
+        _kept.github = GitHub(
+            user_agent="Countersign",
+            timeout=TIMEOUT,
+            ssl_verify=_certificates(),
+            auto_retry=False,
+            follow_redirects=False,
+            http_cache=False,
+        ).__enter__()
+        with _kept.github.get_sync_client() as client:
+            _kept.client = client
+    kept: httpx.Client = _kept.client
+    return kept
+
+
+@contextmanager
+def exchange(method: str, url: str, headers: Mapping[str, str], body: Any = None) -> Iterator[httpx.Response]:
+    """Send one request, once. The response's body is streamed, so that the caller can cap it."""
+    try:
+        with _client().stream(method, url, headers=headers, json=body) as response:
+            yield response
+    except httpx.RequestError as error:
+        raise Unavailable(f"GitHub did not answer ({type(error).__name__})") from error
+
+
+def parallel(*calls: Callable[[], Any]) -> list[Any]:
+    """Make several calls in one round. All of them end before the first failure is raised."""
+    if not calls:
+        return []
+    futures = [_pool.submit(copy_context().run, call) for call in calls[1:]]
+    try:
+        first = calls[0]()
+        # A call that no thread has taken up runs here, so that nested rounds cannot starve the pool.
+        rest = [call() if future.cancel() else future.result() for call, future in zip(calls[1:], futures, strict=True)]
+    finally:
+        wait([future for future in futures if not future.cancel()])
+    return [first, *rest]

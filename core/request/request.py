@@ -1,0 +1,67 @@
+"""A request: the only source of authority for a run."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from core.request.roles import Role
+
+
+class Repository(BaseModel):
+    id: int
+    name: str  # owner/name
+    url: str
+    private: bool
+    default_branch: str
+    installation: int = 0  # none, for a personal token
+
+
+class Thread(BaseModel):
+    """An issue, pull request or discussion, as the requester saw it."""
+
+    kind: Literal["issue", "pull", "discussion"]
+    number: int
+    node_id: str = ""
+    title: str = ""
+    body: str = ""
+    author: str | None = None
+    state: str = "open"
+    labels: list[str] = []
+    people: list[str] = []  # the author, assignees and reviewers
+
+
+class Source(BaseModel):
+    """Where the words stand, and so where the answer goes."""
+
+    kind: Literal["comment", "body", "review", "review_comment", "discussion_comment", "automation", "terminal"]
+    id: int = 0
+    node_id: str = ""
+    parent_id: int | None = None  # the first comment of its review thread or discussion thread
+    url: str = ""
+    context: str = ""  # for a review comment: the file and lines that it is about
+
+
+class Grant(BaseModel):
+    """What an automation's entry in the config permits, in place of a person's role and intent."""
+
+    allow: list[str]
+    labels: list[str]
+    presets: list[str] = []
+    targets: list[int] = []  # for a schedule: the items that code selected
+
+
+class Request(BaseModel):
+    repository: Repository
+    thread: Thread | None
+    source: Source
+    text: str
+    at: float  # when it was written
+    sender: str
+    sender_id: int = 0
+    role: Role
+    grant: Grant | None = None
+
+    @property
+    def number(self) -> int | None:
+        """The issue or pull request that tools default to."""
+        return self.thread.number if self.thread else None

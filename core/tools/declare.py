@@ -1,0 +1,110 @@
+"""How a tool is declared: one class, whose docstring is what a model reads and whose fields are its arguments.
+
+Its name, schema, row in the docs and token scope, and the App's manifest, all derive from that class.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_snake
+
+from core.request.roles import Role
+from core.tools.context import Context
+
+POSTED = "posted"
+
+# Text that the app will post. It is made inert before it is previewed, and an evaluator judges the call without it too.
+Prose = Annotated[str, POSTED]
+
+
+class Plan(BaseModel):
+    """A checked write: what a person is shown, and all that their approval covers."""
+
+    tool: str
+    arguments: dict[str, Any]
+    title: str  # one imperative line of Markdown, free of prose and thread text: "Add the label `bug` to #12"
+    preview: str = ""  # the rest of the action, whole: a comment's text, a diff, the state of the checks
+    risk: int  # the floor: 0 negligible, 1 visible but reversible, 2 hard to undo
+    why_risky: str = ""  # a sentence, where this call's floor is above its tool's
+    target: int | None = None  # the issue, pull request or discussion that it acts on
+    pins: dict[str, Any] = {}  # what it was planned against: a head commit, blob ids, the state before
+
+
+class Outcome(BaseModel):
+    """What GitHub confirmed."""
+
+    url: str = ""
+    note: str = ""  # where the result differs from the plan: a dropped assignee, a merge that was only queued
+    data: dict[str, Any] = {}  # for the model and for undoing: ids, numbers, commits
+
+
+@dataclass(frozen=True)
+class Step:
+    """One journalled write."""
+
+    id: str
+    pins: dict[str, Any]
+    sent_at: float  # when it was first sent
+
+    @property
+    def marker(self) -> str:
+        return f"<!-- countersign:{self.id} -->"
+
+    def mark(self, body: str) -> str:
+        """Add the hidden marker by which a post is found again."""
+        return f"{body}\n\n{self.marker}"
+
+
+class Tool(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    tool_name: ClassVar[str]
+    permissions: ClassVar[tuple[str, ...]] = ()  # the App's: read for a Read, write for a Write
+    personal: ClassVar[bool] = False  # needs a person's token, so only the terminal offers it
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls.tool_name = to_snake(cls.__name__)
+
+
+class Read(Tool):
+    """A tool with no side effects."""
+
+    non_public: ClassVar[bool] = False  # a run that calls it can write nothing afterwards
+
+    def read(self, context: Context) -> Any:
+        """Return a string, or anything that JSON can hold."""
+        raise NotImplementedError
+
+
+class Write(Tool):
+    """A tool that changes something. Only `execute` gets a context that can write."""
+
+    routine: ClassVar[bool] = False  # `auto` may let it through
+    risk: ClassVar[int] = 2
+    role: ClassVar[Role] = Role.WRITE  # what a person would need to do this by hand
+    repeatable: ClassVar[bool] = False  # sending it again is harmless, or `landed` can tell that it never arrived
+
+    def plan(self, context: Context) -> Plan:
+        """Check the arguments against the repository, fill in defaults, and say what would happen."""
+        raise NotImplementedError
+
+    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+        """At an approval: raise a Problem if what was shown no longer holds."""
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        raise NotImplementedError
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        """After an unknown outcome: read GitHub back, and return the outcome if the write is there."""
+        return None
+
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence["Write"] | None:
+        """The writes that undo this one, leaving alone what a person changed since. None: it cannot be undone."""
+        return None
+
+    def planned(self, title: str, **details: Any) -> Plan:
+        arguments = self.model_dump(mode="json", exclude_none=True)
+        return Plan(tool=self.tool_name, arguments=arguments, title=title, **{"risk": self.risk, **details})
