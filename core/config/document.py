@@ -1,0 +1,101 @@
+"""Read untrusted YAML into plain data, within limits, and remember the line of each value.
+
+Every scalar but null stays a string, for the schema to convert: a label named `no` or `1.10` keeps its spelling.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from core.config.section import Place, fold, shown
+from core.errors import Problem
+
+MAX_BYTES = 128 * 1024
+MAX_DEPTH = 16
+MAX_VALUES = 10_000
+MAX_CHARACTERS = 4 * MAX_BYTES  # once aliases are expanded
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+@dataclass
+class Document:
+    name: str
+    lines: dict[tuple[str, ...], int] = field(default_factory=dict)
+    values: int = 0
+    characters: int = 0
+
+    def read(self, data: bytes) -> Any:
+        if len(data) > MAX_BYTES:
+            raise self.problem(None, f"The file is larger than {MAX_BYTES // 1024} KB.", "Shorten it.")
+        try:
+            self._scan(data)
+            root = yaml.compose(data, _Loader)
+        except yaml.MarkedYAMLError as error:
+            cause = f"This is not valid YAML: {shown(error.problem)}."
+            fix = "Indent with spaces, close each bracket, and quote text that holds `: ` or starts with `*` or `@`."
+            raise self.problem(error.problem_mark.line + 1 if error.problem_mark else None, cause, fix) from None
+        except yaml.reader.ReaderError as error:
+            line = data.count(b"\n", 0, error.position) + 1
+            raise self.problem(line, "This is not plain UTF-8 text.", "Save the file as UTF-8.") from None
+        return (self._value(root, (), 0) if root else None) or {}
+
+    def line_of(self, place: Place) -> int | None:
+        """The line of that value, or of the nearest one around it."""
+        keys = tuple(map(fold, place))
+        return next((self.lines[keys[:end]] for end in range(len(keys), -1, -1) if keys[:end] in self.lines), None)
+
+    def problem(self, line: int | None, cause: str, fix: str) -> Problem:
+        return Problem("CONFIG_INVALID", f"{self.name}{f', line {line}' if line else ''}: {cause}", fix)
+
+    def _scan(self, data: bytes) -> None:
+        """Stop at deep nesting before the composer, which recurses, meets it."""
+        depth = 0
+        for event in yaml.parse(data, _Loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            self._check_depth(depth, line)
+            if getattr(event, "tag", None):
+                fix = "Put quotes around text that starts with `!`."
+                raise self.problem(line, "YAML tags are not supported.", fix)
+
+    def _check_depth(self, depth: int, line: int) -> None:
+        if depth > MAX_DEPTH:
+            raise self.problem(line, f"This is nested more than {MAX_DEPTH} deep.", "Flatten it.")
+
+    def _value(self, node: yaml.Node, place: tuple[str, ...], depth: int) -> Any:
+        line = node.start_mark.line + 1
+        self.lines.setdefault(place, line)
+        self._check_depth(depth, line)
+        self.values += 1
+        self.characters += len(node.value)
+        if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
+            cause = f"With its aliases expanded, the file exceeds {MAX_VALUES:,} values or {MAX_CHARACTERS // 1024} KB."
+            raise self.problem(line, cause, "Shorten it, or use fewer aliases.")
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, place, depth + 1)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(item, (*place, str(index)), depth + 1) for index, item in enumerate(node.value)]
+        return None if node.tag.endswith(":null") else node.value.strip()
+
+    def _mapping(self, node: yaml.MappingNode, place: tuple[str, ...], depth: int) -> dict[str, Any]:
+        own: dict[str, tuple[str, Any]] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarNode):
+                raise self.problem(line, "A key must be a plain name.", "Put quotes around text that starts with `{`.")
+            self.characters += len(key.value)
+            name = fold(key.value)
+            if name in own:
+                cause = f"{shown(key.value)} is already set on line {self.lines[*place, name]}."
+                raise self.problem(line, cause, "Keep one of the two.")
+            self.lines[*place, name] = line
+            own[name] = key.value, self._value(value, (*place, name), depth)
+        _, merged = own.pop("<<", ("", []))
+        for inherited in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(inherited, dict):
+                raise self.problem(self.lines[*place, "<<"], "`<<` can only merge keys.", "Point it at a mapping.")
+            for name, item in inherited.items():
+                own.setdefault(fold(name), (name, item))
+        return dict(own.values())
