@@ -114,6 +114,11 @@ class Settings(BaseSettings):
         key = self.github_private_key or self.github_private_key_path
         return bool(self.github_app_id or self.github_webhook_secret or key)
 
+    @property
+    def has_system_one(self) -> bool:
+        """Jev or a server like it is the evaluator, not the chat model."""
+        return bool(self.countersign_evaluator_url or self.typesafe_api_key or self.ai_gateway_api_key)
+
     @cached_property
     def private_key(self) -> str:
         """The App's key, as PEM."""

@@ -1,0 +1,25 @@
+"""Choose the evaluator that the settings call for."""
+
+from core.judge.answers import Evaluator
+from core.judge.chat import Chat
+from core.judge.system_one import SystemOne
+from core.models import Models
+from core.settings import Settings
+
+__all__ = ["Evaluator", "make_evaluator"]
+
+JEV = "jev-1.14.0"  # pinned, because thresholds do not carry over between versions
+
+
+def make_evaluator(settings: Settings, models: Models) -> Evaluator | None:
+    url, model = settings.countersign_evaluator_url, settings.countersign_evaluator_model
+    services = [
+        ("https://api.typesafe.ai", JEV, settings.typesafe_api_key),
+        ("https://ai-gateway.vercel.sh/typesafe", "typesafe-ai/jev", settings.ai_gateway_api_key),
+    ]
+    for home, usual_model, key in services:
+        if key and (url is None or f"{url}/".startswith(f"{home}/")):  # a key goes only to its own service
+            return SystemOne(url or home, model or usual_model, key)
+    if url:
+        return SystemOne(url, model or JEV, settings.countersign_evaluator_key)
+    return Chat(models, model) if model or models.configured else None

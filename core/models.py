@@ -1,0 +1,229 @@
+"""One request to a chat model, and what it costs. pydantic-ai is imported only by the first request."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import structlog
+from pydantic_core import to_json
+
+from core.errors import Problem, RetryLater, Unavailable
+from core.settings import Settings, bad_setting
+
+if TYPE_CHECKING:
+    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.models import Model
+
+# Dollars for a million tokens in and out, for a model with no known price. High, so that budgets still bind.
+UNKNOWN_PRICE = (10.0, 40.0)
+BYTES_PER_TOKEN = 3  # errs on the side of more tokens
+
+_VENDORS = {"openai-chat": "openai", "openai-responses": "openai"}
+_importing = threading.Lock()  # pydantic-ai's modules import each other, which breaks if two threads start at once
+_log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Cost:
+    tokens: int = 0
+    dollars: float = 0.0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.tokens + other.tokens, self.dollars + other.dollars)
+
+
+class Models:
+    """The configured chat models. `on_usage` hears the model's name and the cost of every answered request."""
+
+    def __init__(self, settings: Settings, on_usage: Callable[[str, Cost], None] | None = None) -> None:
+        self._settings = settings
+        self._on_usage = on_usage
+        self._kept = threading.local()  # a provider's connections belong to one event loop, and so to one thread
+        self.configured = settings.countersign_model is not None
+
+    def check(self) -> None:
+        """Name what is missing, at start-up and without a request."""
+        settings = self._settings
+        if settings.countersign_model:
+            self._check("COUNTERSIGN_MODEL", settings.countersign_model)
+        if settings.countersign_evaluator_model and not settings.has_system_one:
+            self._check("COUNTERSIGN_EVALUATOR_MODEL", settings.countersign_evaluator_model)
+
+    def request(
+        self,
+        messages: Sequence["ModelMessage"],
+        tools: Sequence[dict[str, Any]],
+        *,
+        model: str | None = None,
+        timeout: float,
+        max_tokens: int = 4096,
+        require_tool: bool = False,
+    ) -> "ModelResponse":
+        """Send one request, once. Raises Problem if it will always fail, and otherwise RetryLater or Unavailable."""
+        name = self._name(model)
+        target = self._model(name)
+        from pydantic_ai.direct import model_request
+        from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior, UserError
+        from pydantic_ai.models import ModelRequestParameters
+        from pydantic_ai.tools import ToolDefinition
+
+        definitions = [
+            ToolDefinition(
+                name=tool["name"],
+                description=tool["description"],
+                parameters_json_schema=tool["parameters"],
+                strict=False,
+            )
+            for tool in tools
+        ]
+        call = model_request(
+            target,
+            messages,
+            # `cache` becomes each provider's own settings: for Anthropic, instructions, tools and the conversation.
+            model_settings={"max_tokens": max_tokens, "max_retries": 0, "timeout": timeout, "cache": True},
+            model_request_parameters=ModelRequestParameters(
+                function_tools=definitions, allow_text_output=not require_tool
+            ),
+        )
+        try:
+            response: ModelResponse = self._kept.loop.run_until_complete(asyncio.wait_for(call, timeout))
+        except TimeoutError:
+            raise Unavailable("The model did not answer in time") from None
+        except (ModelAPIError, UnexpectedModelBehavior, UserError) as error:
+            self._note(name, error)
+            raise _translated(name, error) from None
+        if not response.usage.input_tokens:
+            response.usage.input_tokens = _tokens([message.parts for message in messages]) + _tokens(list(tools))
+        if self._on_usage:
+            self._on_usage(name, self.cost(response, name))
+        return response
+
+    def cost(self, response: "ModelResponse", model: str | None = None) -> Cost:
+        usage = response.usage
+        written = usage.output_tokens or _tokens(response.parts)
+        dollars = self._dollars(model, usage.input_tokens, written, usage.cache_read_tokens, usage.cache_write_tokens)
+        return Cost(usage.input_tokens + written, max(dollars, float(usage.cost or 0)))
+
+    def worst_cost(self, input_tokens: int, max_tokens: int, model: str | None = None) -> float:
+        """Dollars to reserve before a request. Writing to the prompt cache can cost more than plain input."""
+        return max(self._dollars(model, input_tokens, max_tokens, 0, stored) for stored in (0, input_tokens))
+
+    def _dollars(self, model: str | None, read: int, written: int, cached: int, stored: int) -> float:
+        with _importing:
+            from genai_prices import Usage, calc_price
+
+        name, url = self._name(model), self._settings.countersign_model_url
+        usage = Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cached, cache_write_tokens=stored)
+        with suppress(LookupError, ValueError):
+            if url:
+                return float(calc_price(usage, name, provider_api_url=url).total_price)
+            provider, _, name = name.partition(":")
+            return float(calc_price(usage, name, provider_id=_VENDORS.get(provider, provider)).total_price)
+        return (read * UNKNOWN_PRICE[0] + written * UNKNOWN_PRICE[1]) / 1e6
+
+    def _name(self, model: str | None) -> str:
+        if name := model or self._settings.countersign_model:
+            return name
+        raise Problem("MODEL_FAILED", "No model is configured.", "The operator can set `COUNTERSIGN_MODEL`.")
+
+    def _check(self, setting: str, name: str) -> None:
+        if self._settings.countersign_model_url:
+            return
+        provider, _, model = name.partition(":")
+        if not model:
+            fix = "Write it as `anthropic:NAME` or `openai:NAME`, or set `COUNTERSIGN_MODEL_URL` for your own server."
+            raise bad_setting(setting, "names no provider", fix)
+        vendor = _VENDORS.get(provider, provider)
+        if vendor in ("anthropic", "openai") and not getattr(self._settings, f"{vendor}_api_key"):
+            raise bad_setting(f"{vendor.upper()}_API_KEY", "is not set", f"Set it, since `{setting}` is `{name}`.")
+
+    def _model(self, name: str) -> "Model":
+        if not hasattr(self._kept, "loop"):
+            self._kept.loop, self._kept.models = asyncio.new_event_loop(), {}
+        if name not in self._kept.models:
+            with _importing:
+                os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
+                from pydantic_ai.exceptions import UserError
+
+                try:
+                    self._check("model", name)
+                    self._kept.models[name] = _connect(self._settings, name)
+                except Problem as problem:
+                    raise Problem("MODEL_FAILED", problem.cause, problem.fix) from None
+                except (UserError, ImportError, ValueError) as error:
+                    self._note(name, error)
+                    fix = "The operator can check its name, its provider's key and package; the log has details."
+                    raise Problem("MODEL_FAILED", f"The model `{name}` cannot be set up.", fix) from None
+        kept: Model = self._kept.models[name]
+        return kept
+
+    def _note(self, name: str, error: Exception) -> None:
+        """A provider's own words may quote a key or the prompt, so they go to the log and never into a reply."""
+        detail = str(error)
+        for secret in self._settings.secrets():
+            detail = detail.replace(secret, "[secret]")
+        _log.warning("model_failed", model=name, error=type(error).__name__, detail=detail[:500])
+
+
+def _connect(settings: Settings, name: str) -> "Model":
+    from pydantic_ai.models import infer_model
+
+    provider = name.partition(":")[0]
+    if url := settings.countersign_model_url:
+        from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.profiles.openai import OpenAIModelProfile
+        from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+        # Some servers ignore `max_completion_tokens`; all of them know `max_tokens`.
+        profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False)
+        base, key = url.removesuffix("/chat/completions"), settings.countersign_model_key
+        return OpenAIChatModel(
+            name, provider=OpenAICompatibleProvider("own", base_url=base, api_key=key, profile=profile)
+        )
+    if provider == "anthropic":
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        anthropic = AnthropicProvider(api_key=settings.anthropic_api_key, base_url=settings.anthropic_base_url)
+        return infer_model(name, lambda _: anthropic)
+    if _VENDORS.get(provider, provider) == "openai":
+        from pydantic_ai.providers.openai import OpenAIProvider
+
+        openai = OpenAIProvider(api_key=settings.openai_api_key, base_url=settings.openai_base_url)
+        return infer_model(name, lambda _: openai)
+    return infer_model(name)
+
+
+def _tokens(value: Any) -> int:
+    return len(to_json(value, fallback=str)) // BYTES_PER_TOKEN + 1
+
+
+def _translated(name: str, error: Exception) -> Exception:
+    from pydantic_ai import exceptions as errors
+
+    def failed(cause: str, fix: str) -> Problem:
+        return Problem("MODEL_FAILED", cause, fix)
+
+    status = getattr(error, "status_code", 0)
+    if isinstance(error, errors.ModelQuotaExceededError) or status == 402:
+        return failed("The model's account has no credit left.", "The operator can add credit with the provider.")
+    if isinstance(error, errors.ModelContextWindowExceededError) or status == 413:
+        return failed("The conversation is too long for the model.", "Ask for a smaller part of the work.")
+    if isinstance(error, errors.ModelAuthenticationError) or status in (401, 403):
+        return failed("The model's provider refused access.", "The operator can check its API key.")
+    if isinstance(error, errors.ModelNotFoundError) or status == 404:
+        return failed(f"The provider has no model `{name}`.", "The operator can check the model's name and URL.")
+    if isinstance(error, errors.ModelRateLimitError | errors.ModelOverloadedError) or status in (429, 529):
+        seconds = getattr(error, "retry_after", None) or 20
+        return RetryLater(min(max(seconds, 1), 600), "The model is overloaded or at its rate limit")
+    if isinstance(error, errors.ModelTimeoutError) or status == 408:
+        return Unavailable("The model did not answer in time")
+    if isinstance(error, errors.ModelConnectionError):
+        return Unavailable("The model could not be reached")
+    if isinstance(error, errors.ModelServerError | errors.ModelUnavailableError) or status >= 500:
+        return Unavailable("The model's server failed")
+    cause = f"The model refused the request (HTTP {status})." if status else "The model gave no usable answer."
+    return failed(cause, "The operator can check that it supports tool calls; the log has details.")

@@ -1,0 +1,240 @@
+"""A scripted model on loopback. It speaks OpenAI's chat completions and responses, Anthropic's messages and System One.
+
+    script = [[("add_labels", {"labels": ["bug"]})], "Done."]
+    with FakeModel(script, judge=lambda state, key: {"intent": 0.9, "issue-triage": 0.8}.get(key)) as model:
+        settings = load_settings(model.env())  # add model.evaluator_env() to be judged over System One
+        ...
+        assert "add_labels" in model.chats[0].tools
+
+A turn is text, a list of (tool, arguments), or a `Failure`. `script` is a list of turns, taken in order, or a function
+`(messages, tool_names) -> turn`. Whatever the protocol, messages are dicts with a `role` (system, user, assistant or
+tool) and a string as `content`. A list that has run out answers 400.
+
+`judge(state, key)` answers an evaluator's questions, over System One and for the chat evaluator alike, and never
+takes a turn. The keys are `risk`, `intent`, `wants_answer` and the presets' names. It returns a number, which is sent
+even if it is out of range; None, for the answer in `DEFAULTS`, or else 0; `MISSING`; a `Failure`; or, for `risk`, the
+three levels' probabilities, of which the chat evaluator gets the mean.
+
+These attributes can be changed at any time: `script`, `judge`, `delay` and `judge_delay` (seconds before answering),
+`failure` (answers every request) and `usage` (False: report no tokens).
+"""
+
+import json
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
+
+DEFAULTS = {"risk": 0.0, "intent": 1.0, "wants_answer": 1.0}
+MISSING = object()
+EVALUATOR_TOOL = "answer_questions"
+
+
+@dataclass
+class Failure:
+    """An HTTP error, or with `body` any other raw answer."""
+
+    status: int = 500
+    message: str = "The model failed."
+    code: str = "error"
+    headers: dict = field(default_factory=dict)
+    body: bytes | None = None
+
+
+@dataclass
+class Received:
+    path: str
+    headers: dict  # names in lower case
+    raw: bytes
+    body: dict
+    messages: list
+    tools: list  # names
+    state: dict | None = None  # this and the next: for an evaluator's call
+    questions: dict | None = None
+
+
+class FakeModel:
+    def __init__(self, script=(), judge=None, *, delay=0.0, judge_delay=0.0, failure=None, usage=True):
+        self.script = script if callable(script) else list(script)
+        self.judge = judge
+        self.delay = delay
+        self.judge_delay = judge_delay
+        self.failure = failure
+        self.usage = usage
+        self.requests = []
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+
+    def __enter__(self):
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def env(self):
+        return {"COUNTERSIGN_MODEL": "fake-model", "COUNTERSIGN_MODEL_URL": f"{self.url}/v1"}
+
+    def evaluator_env(self):
+        return {"COUNTERSIGN_EVALUATOR_URL": self.url}
+
+    @property
+    def chats(self):
+        """The requests that asked for a turn."""
+        return [request for request in self.requests if request.questions is None]
+
+    @property
+    def evaluations(self):
+        return [request for request in self.requests if request.questions is not None]
+
+    def answer(self, request):
+        self.requests.append(request)
+        self._closing.wait(self.delay if request.questions is None else self.judge_delay)
+        turn = self.failure or (self._turn(request) if request.questions is None else self._judged(request))
+        if isinstance(turn, Failure):
+            return turn
+        tokens = (len(request.raw) // 4, len(json.dumps(turn)) // 4 + 1) if self.usage else (0, 0)
+        return {"model": request.body.get("model"), **_PROTOCOLS[request.path.rpartition("/")[2]](turn, *tokens)}
+
+    def _turn(self, request):
+        if callable(self.script):
+            return self.script(request.messages, request.tools)
+        with self._lock:
+            return self.script.pop(0) if self.script else Failure(400, "The script has no turn left.", "script_ended")
+
+    def _judged(self, request):
+        answers = {}
+        for key, question in request.questions.items():
+            value = self.judge(request.state, key) if self.judge else None
+            if isinstance(value, Failure):
+                return value
+            if value is not MISSING:
+                answers[key] = _typed(question, DEFAULTS.get(key, 0.0) if value is None else value)
+        if request.path.endswith("/systemone"):
+            return answers
+        return [(EVALUATOR_TOOL, {key: answer[answer["type"]] for key, answer in answers.items()})]
+
+
+def _typed(question, value):
+    if question["type"] == "noul":
+        return {"type": "noul", "noul": value}
+    if isinstance(value, list | tuple):
+        shares, value = value, sum(level * share for level, share in enumerate(value))
+    else:
+        near = value if isinstance(value, int | float) else 0
+        shares = [max(0, 1 - abs(near - level)) for level in range(len(question["criteria"]))]
+    return {
+        "type": "score",
+        "score": value,
+        "confidence": max(shares),
+        "probabilities": {str(level): share for level, share in enumerate(shares)},
+        "legend": {str(level): words for level, words in enumerate(question["criteria"])},
+    }
+
+
+def _calls(turn):
+    """Each call's id, name and arguments. Arguments given as a string go as they are, so that they can be broken."""
+    calls = [] if isinstance(turn, str) else turn
+    return [(f"call_{uuid4().hex[:12]}", name, it if isinstance(it, str) else json.dumps(it)) for name, it in calls]
+
+
+def _completion(turn, read, written):
+    calls = [{"id": id, "type": "function", "function": {"name": n, "arguments": a}} for id, n, a in _calls(turn)]
+    message = {"role": "assistant", **({"content": None, "tool_calls": calls} if calls else {"content": turn or ""})}
+    usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+    return {
+        "id": f"chatcmpl-{uuid4().hex}",
+        "object": "chat.completion",
+        "created": 1_800_000_000,
+        "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}],
+        **({"usage": usage} if read else {}),
+    }
+
+
+def _response(turn, read, written):
+    calls = [{"type": "function_call", "id": id, "call_id": id, "name": n, "arguments": a} for id, n, a in _calls(turn)]
+    text = [{"type": "output_text", "text": turn, "annotations": []}]
+    return {
+        "id": f"resp_{uuid4().hex}",
+        "object": "response",
+        "created_at": 1_800_000_000,
+        "status": "completed",
+        "output": calls or [{"type": "message", "id": "msg_1", "role": "assistant", "content": text}],
+        "usage": {"input_tokens": read, "output_tokens": written, "total_tokens": read + written},
+    }
+
+
+def _message(turn, read, written):
+    calls = [{"type": "tool_use", "id": id, "name": n, "input": json.loads(a)} for id, n, a in _calls(turn)]
+    return {
+        "id": f"msg_{uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "content": calls or [{"type": "text", "text": turn}],
+        "stop_reason": "tool_use" if calls else "end_turn",
+        "usage": {"input_tokens": read, "output_tokens": written},
+    }
+
+
+def _decision(answers, read, written):
+    return {"answers": answers, **({"usage": {"input_tokens": read, "output_tokens": written}} if read else {})}
+
+
+_PROTOCOLS = {"completions": _completion, "responses": _response, "messages": _message, "systemone": _decision}
+
+
+def _text(content):
+    if isinstance(content, list):
+        return "\n".join(_text(part.get("text") or part.get("content")) for part in content)
+    return content or ""
+
+
+def _received(path, headers, raw):
+    body = json.loads(raw)
+    system = body.get("system") or body.get("instructions")
+    messages = [{"role": "system", "content": _text(system)}] if system else []
+    for item in body.get("messages") or body.get("input") or []:
+        content = item.get("content") or item.get("output")
+        is_result = "output" in item or (isinstance(content, list) and content[0].get("type") == "tool_result")
+        role = "tool" if is_result else item.get("role", "assistant").replace("developer", "system")
+        messages.append({**item, "role": role, "content": _text(content)})
+    tools = [tool.get("function", tool)["name"] for tool in body.get("tools", [])]
+    asked = json.loads(messages[-1]["content"]) if tools == [EVALUATOR_TOOL] else body
+    return Received(path, headers, raw, body, messages, tools, asked.get("state"), asked.get("questions"))
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        raw = self.rfile.read(int(self.headers["content-length"]))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        answer = self.server.model.answer(_received(self.path.partition("?")[0], headers, raw))
+        status, extra, data = 200, {}, None
+        if isinstance(answer, Failure):
+            status, extra, data = answer.status, answer.headers, answer.body
+            answer = {"type": "error", "error": {"type": answer.code, "code": answer.code, "message": answer.message}}
+        data = json.dumps(answer).encode() if data is None else data
+        self.send_response(status)
+        for name, value in {"content-type": "application/json", "content-length": len(data), **extra}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def handle(self):
+        with suppress(ConnectionError):  # a client that timed out, or was killed
+            super().handle()
+
+    def log_message(self, *_):
+        pass
