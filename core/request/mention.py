@@ -1,0 +1,133 @@
+"""Finds the words that a sender visibly wrote to the app, and what those words name."""
+
+import re
+from collections.abc import Iterator
+
+from core.errors import Problem
+from core.request.mail import mail_furniture
+from core.text.inbound import hidden, without_invisible
+from core.text.spans import MAX_DEPTH, Edit, Span, TooComplex, edited, elements, normalized, spans
+
+MAX_CHARACTERS = 262_144  # GitHub's own limit is 65,536 four-byte characters
+OMITTED = "(…)"  # stands where the sender's own words may have been dropped, so that what is left is no command
+
+_NOT_OWN_TAGS = ("blockquote", "details", "pre")
+_MUTING_TAGS = ("a", "code", "del", "kbd", "q", "s", "samp", "strike", "tt")
+_STRUCK = re.compile(r"(?<![~\\])(~~?)(?![\s~])(?:[^~]|(?<=\s)~++|(?<!~)(?!\1(?!~))~++){1,2000}?(?<![\s~])\1(?!~)")
+_UNTICKED = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[ \].*", re.M)
+_OPENING = re.compile(r"(?:\n[ \t]*(?:(?:[-*+]|\d+[.)]|#+)[ \t]+)*(?:\[[xX]\] +)?|[.!?][)*_]*[^\S\n]+|[。！？]\s*)\Z")
+# A sentence that goes on into the mention: an abbreviation, a wrapped line, or a command given as an example.
+_RUNS_ON = re.compile(
+    r"(?:\b(?:e\.g|i\.e|eg|ie|cf|vs)\.|\.\.|(?:n['’]t|\b(?:not|never|if|unless|(?:typ|writ|us)(?:e|ing)|wrote|said"
+    r"|(?:say|comment)(?:ing)?|for example)):?)\s*\Z",
+    re.I,
+)
+_PUNCTUATION = " \t\n.,:;!?"
+_PERSON = re.compile(r"(?<![A-Za-z0-9@/.`=-])@([A-Za-z0-9](?:[A-Za-z0-9-]|_(?=[A-Za-z0-9]))*+)(?!/\w|\.\w|@)")
+
+
+def find_request(body: str, handle: str) -> str | None:
+    """The request without its mention, or None if the app was not visibly addressed."""
+    handle = handle.lstrip("@").removesuffix("[bot]")
+    if f"@{handle.lower()}" not in body.lower():
+        return None
+    mention = re.compile(
+        rf"(?<![^\s(\[*_,;:>\"'\x80-\U0010ffff])(\*{{1,2}}|_{{1,2}}|)@{re.escape(handle)}(?:\[bot\])?+\1"
+        r"(?![\w/@-]|\.\w)(?:[ \t]*(?:[,:，：](?![\w+-]+:)|[-–—](?= )))?[ \t\xa0]*",
+        re.I | re.A,
+    )
+    text, live = _own_words(normalized(body), handle)
+    mentions = list(mention.finditer(live))
+    if not mentions:
+        return None
+    last_word = len(text.rstrip(_PUNCTUATION))
+    opening = [found for found in mentions if _opens(text, found.start())]
+    if opening and opening[0].end() < last_word:
+        # Further on, a mention within a sentence may be part of a dictated text.
+        start = opening[0].start()
+        mentions = opening + [found for found in mentions[-1:] if found.end() >= last_word]
+    else:
+        start = 0
+    request = edited(text, [(0, start, ""), *((*found.span(), "") for found in mentions)])
+    request = without_invisible(request).lstrip(" \t\n!,").strip()
+    return request if request.strip(_PUNCTUATION) else ""
+
+
+def named_numbers(text: str, repo: str) -> frozenset[int]:
+    """The issues and pull requests of `repo` ("owner/name") that a request names."""
+    number = r"([1-9]\d{0,9})(?![\w-]|\.\d)"
+    pattern = (
+        rf"https?://(?:www\.)?([^\s/]+)/{re.escape(repo)}/(?:issues|pull|discussions)/{number}\S*"
+        rf"|\[[^\[\]]*\](?=\(http)|https?://\S+"  # a link names where it leads, whatever its text says
+        rf"|(?<![\w./-]){re.escape(repo)}#{number}"
+        rf"|(?:(?<![\w/&#-])(?:#|gh-)|\b(?:issue|pr|pull request|pull)\s+(?:number\s+)?#?){number}"
+        rf"(?!\s+(?:in|of|on|from)\s+(?!{re.escape(repo)}(?![\w-]))[\w.-]+/[\w.-])"
+    )
+    return frozenset(int(n) for found in re.findall(pattern, text, re.I | re.A) for n in found[1:] if n)
+
+
+def named_people(text: str) -> frozenset[str]:
+    """The logins that a request mentions, in lower case. A team is no person."""
+    return frozenset(login.lower() for login in _PERSON.findall(text))
+
+
+def _own_words(source: str, handle: str) -> tuple[str, str]:
+    """What the sender wrote, and a copy of the same length in which code, links and struck words are blanked."""
+    found = _spans(source)
+    source = edited(source, [*_not_own(source, found, handle), *hidden(source, found)])
+    # Blanks are found anew in what is left. A block that only the dropping made must not hold a request either.
+    found = _spans(source)
+    muted = [(s.start, s.end) for s in found if s.kind in ("code", "link", "autolink", "fence", "quote", "tag")]
+    muted += [
+        (opening.start, closing.end if closing else len(source))
+        for name, opening, closing in elements(source, found)
+        if name in _MUTING_TAGS
+    ]
+    live = _blanked(source, muted)
+    struck = [run.span() for s in found if s.kind == "prose" for run in _STRUCK.finditer(live, s.start, s.end)]
+    return source, _blanked(live, struck + [line.span() for line in _UNTICKED.finditer(live)])
+
+
+def _not_own(source: str, found: list[Span], handle: str) -> Iterator[Edit]:
+    blocks = [(span.start, span.end) for span in found if span.kind in ("fence", "indented", "footnote")]
+    yield from ((start, end, "") for start, end in blocks)
+    quoted_to = 0
+    for span in found:
+        if span.kind == "quote" and span.start >= quoted_to:
+            quoted_to = span.end
+            # A line typed straight under a quote is rendered as part of it, but may be a second thought.
+            lines = source[span.start : span.end].split("\n")[1:]
+            yield span.start, span.end, OMITTED * any(line.strip()[:1] not in ("", ">") for line in lines)
+    for name, opening, closing in elements(source, found):
+        if name in _NOT_OWN_TAGS:
+            yield opening.start, closing.end if closing else len(source), "\n" if closing else OMITTED
+    unseen = [(span.start, span.end) for span in found if span.kind in ("code", "tag")]
+    yield from mail_furniture(_blanked(source, blocks + unseen), handle)
+
+
+def _opens(text: str, at: int) -> bool:
+    before = text[max(at - 60, 0) : at] if at > 60 else "\n" + text[:at]
+    return bool(_OPENING.search(before)) and not _RUNS_ON.search(before)
+
+
+def _blanked(text: str, ranges: list[tuple[int, int]]) -> str:
+    pieces, done = [], 0
+    for start, end in sorted(ranges):
+        if end > done:
+            pieces += [text[done:start], "\0" * (end - max(start, done))]
+            done = end
+    return "".join(pieces) + text[done:]
+
+
+def _spans(source: str) -> list[Span]:
+    try:
+        if len(source) > MAX_CHARACTERS:
+            raise TooComplex
+        return spans(source)
+    except TooComplex:
+        raise Problem(
+            "REQUEST_TOO_LARGE",
+            f"The comment is too large to read: it has more than {MAX_CHARACTERS:,} characters, more than "
+            f"{MAX_DEPTH} levels of nesting, or tens of thousands of pieces of markup.",
+            "Post the request in a short comment of its own.",
+        ) from None

@@ -1,0 +1,60 @@
+"""Tells the names of labels from other words, by asking the repository's own list."""
+
+import re
+
+from core.route.grammar.clause import AND, QUOTE, Clause, NoCommand
+from core.route.labels import matching
+
+# One word after a verb, and yet no name.
+NOT_A_NAME = re.compile(
+    r"it|this|that|these|those|them|all|any(?:thing|way)?|every\w*|some\w*|no(?:t|ne|thing)?|never|me|an?|the|as|with"
+    r"|labels?|tags?|issues?|prs?|here|later|soon|tomorrow|today|again|maybe|perhaps|if|when|please|pls|now|too|wrong"
+    r"|missing|added|removed|changes|\w{3,}ly",
+    re.I,
+)
+_UNKNOWN = re.compile(rf"{QUOTE}|\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
+_DOUBT = re.compile("[?？🤔👎❌🚫⛔❓🙅]")
+
+
+def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:
+    """The labels in the `names` slot. A name that is surely meant as one passes unknown, for the tool to report."""
+    typed = clause.slots["names"]
+    if known := _known(clause, typed):
+        return [known]
+    is_slash = clause.text.startswith("/")
+    pieces = re.split(f"({AND})", typed, flags=re.I)
+    names, at = [], 0
+    while at < len(pieces):
+        # A label's own name may hold a comma or an "and", so the longest run of pieces is tried first.
+        for end in range(len(pieces), at, -2):
+            if known := _known(clause, "".join(pieces[at:end])):
+                names.append(known)
+                break
+        else:
+            end, piece = at + 1, pieces[at]
+            if re.fullmatch(f"{QUOTE}(?: {QUOTE})+", piece) or (is_slash and " " in piece and ":" not in piece):
+                names += [
+                    _known(clause, word) or _unknown(clause, word, bool(re.match(QUOTE, word)))
+                    for word in piece.split()
+                ]
+            else:
+                # In "label bug and investigate", the last word is a further wish rather than a label.
+                is_sure = len(pieces) == 1 or bool(re.search(f"{QUOTE}|[:/]", piece))
+                names.append(_unknown(clause, piece, is_sure and not known_only))
+        at = end + 1
+    return list(dict.fromkeys(names))
+
+
+def _known(clause: Clause, words: str) -> str | None:
+    name = clause.spelt_out(words)
+    found = matching(name, clause.scene.labels())
+    if found != [name] and (_DOUBT.search(words) or NOT_A_NAME.fullmatch(words)):
+        return None
+    return found[0] if len(found) == 1 else name if found else None
+
+
+def _unknown(clause: Clause, words: str, is_sure: bool) -> str:
+    name = clause.spelt_out(words).strip()
+    if not (is_sure and name and _UNKNOWN.fullmatch(words)) or NOT_A_NAME.fullmatch(words):
+        raise NoCommand
+    return name

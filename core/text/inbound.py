@@ -1,0 +1,100 @@
+"""Text from GitHub as a model gets it: what a reader of the page sees, with code intact."""
+
+import html
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from core.text.spans import Edit, Span, TooComplex, edited, elements, normalized, settled, spans, tag_name
+
+UNREADABLE = "(This text is left out: its Markdown is nested too deeply, or is too dense, to be read safely.)"
+
+# Tags that GitHub renders and that say something without their attributes.
+SHOWN_TAGS = re.compile(
+    "b|blockquote|br|code|d[dlt]|del|details|div|em|h[1-6r]|i|ins|kbd|li|[ou]l|p|pre|q|s|samp|strike|strong|su[bp]"
+    "|summary|table|tbody|tfoot|thead|t[dhrt]"
+)
+_HIDING_TAGS = re.compile("audio|iframe|math|noembed|noframes|noscript|object|rp|script|style|svg|template|video")
+_HIDING_ATTRIBUTE = re.compile(r"\shidden[\s=/>]|display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+
+# Emoji and several scripts need a joiner or a presentation selector after a letter of their own. Those are kept.
+_UNSEEN = (
+    "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    "\U000e0000-\U000e0fff"
+)
+_INVISIBLE = re.compile(f"(?=[{_UNSEEN}])(?:(?<=[^\x00-\x7f])(\ufe0f?[\u200c\u200d]?)|)[{_UNSEEN}]*")
+ENTITY = re.compile(r"&(?:#[0-9]{1,20};?|#[xX][0-9a-fA-F]{1,20};?|[a-zA-Z][a-zA-Z0-9]{1,31};)")
+_LANGUAGE = re.compile(r"(?:`+|~+)[ \t]*[\w+#.-]{0,30}([^\n]*)")
+_FOOTNOTE_MARK = re.compile(r"\[\^[^\[\]\s]+\]")
+
+
+def visible(markdown: str) -> str:
+    """The Markdown without what its rendered page hides."""
+    try:
+        return settled(normalized(markdown), _clean)
+    except TooComplex:
+        return UNREADABLE
+
+
+def without_invisible(text: str) -> str:
+    """The text without control, zero-width, direction and tag characters."""
+    return _INVISIBLE.sub(r"\1", text)
+
+
+def destination(url: str) -> str:
+    """The end of an inline link to this address, with no title."""
+    return "](" + re.sub(r"[\x00-\x20()<>\\`|\"]|&(?=#?\w+;)", lambda found: quote(found[0]), url) + ")"
+
+
+def hidden(source: str, found: list[Span]) -> Iterator[Edit]:
+    """The edits that take out what the page hides."""
+    yield from _hidden_elements(source, found)
+    cited = {
+        mark.lower() for s in found if s.kind == "prose" for mark in _FOOTNOTE_MARK.findall(source, s.start, s.end)
+    }
+    for span in found:
+        start, end = span.start, span.end
+        match span.kind:
+            case "definition" | "surplus":
+                yield start, end, ""
+            case "unclosed":
+                yield start, len(source), ""
+            case "image":
+                yield start, end, "(image)"
+            case "link":
+                shown = without_invisible(source[start + 1 : span.inner]).strip()
+                yield (span.inner, end, destination(span.detail)) if shown else (start, end, "")
+            case "tag":
+                name, closes = tag_name(source, span)
+                bare = f"<{'/' * closes}{name}>" if SHOWN_TAGS.fullmatch(name) else ""
+                yield start, end, "(image)" if name == "img" else bare
+            case "fence" if (info := _LANGUAGE.match(source, span.inner)) and info[1].strip():
+                yield *info.span(1), ""
+            case "footnote":
+                mark = _FOOTNOTE_MARK.search(source, start, end)
+                # Escaped, a footnote that is in use becomes a paragraph, and the next round cleans it as one.
+                yield (mark.start(), mark.start() + 1, "\\[") if mark and mark[0].lower() in cited else (start, end, "")
+
+
+def _clean(source: str) -> str:
+    found = spans(source)
+    edits = [*hidden(source, found), *_invisible_entities(source, found)]
+    return without_invisible(edited(source, edits))
+
+
+def _hidden_elements(source: str, found: list[Span]) -> Iterator[Edit]:
+    block_starts = {span.start for span in found if span.kind == "html_block"}
+    for name, opening, closing in elements(source, found):
+        if _HIDING_TAGS.fullmatch(name) or _HIDING_ATTRIBUTE.search(source, opening.start, opening.end):
+            if closing:
+                yield opening.start, closing.end, ""
+            elif opening.start in block_starts and name not in ("img", "br", "hr", "input"):
+                yield opening.start, len(source), ""  # within a sentence, it is someone naming the tag
+
+
+def _invisible_entities(source: str, found: list[Span]) -> Iterator[Edit]:
+    code = [(s.start, s.end, " " * (s.end - s.start)) for s in found if s.kind in ("code", "fence", "indented")]
+    for entity in ENTITY.finditer(edited(source, code)):
+        if not without_invisible(html.unescape(entity[0])):
+            yield *entity.span(), ""

@@ -1,0 +1,263 @@
+"""Text that the app posts: it notifies no stranger, commands no bot, loads nothing and links only to the repository."""
+
+import html
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from core.text.inbound import ENTITY, SHOWN_TAGS, destination, without_invisible
+from core.text.spans import Edit, Span, TooComplex, edited, elements, normalized, settled, spans, tag_name
+
+CUT_NOTICE = "\n\n*(Cut here: the rest is too long to post.)*"
+_BREAK = "\u200b"  # a zero-width space: the words look the same, and neither GitHub nor a bot reacts to them
+
+_LIVE = re.compile(
+    r"""(?P<url>(?:(?:https?|ftp)://|(?<![a-z0-9])www\.)[^\s<\0]*)
+      | (?<![a-z0-9./+-])(?P<reference>[a-z0-9][\w./+-]{0,200}+\#\d+)
+      | (?<![a-z0-9.+/-])(?P<address>[a-z0-9][\w.+/-]{0,200}+@(?:[0-9a-f]{7,40}\b|[\w-]*\.[\w.-]*[a-z]))
+      | (?P<mention>(?<![a-z0-9])@[a-z0-9][\w-]*+/?|@(?=[\w-]*\.[\w.-]*[a-z]))
+      | ^[^\S\n]*(?P<slash>/)(?=[a-z])""",
+    re.I | re.X | re.M | re.A,
+)
+# Markup that our parser found incomplete. It is escaped, so that GitHub's cannot come to another opinion.
+_STRAY = re.compile(r"\\[!-/:-@\[-`{-~]|(`|<(?=[^\s=\d-])|<(?=[^\s<>]*@)|(?<=\])[(:])")
+_ENCODED = re.compile(rf"\\[!-/:-@\[-`{{-~]|{ENTITY.pattern}")
+_UNSEEN = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e0fff]+")
+_DRAWING = re.compile(r"(?:`+|~+)[ \t]*(mermaid|geojson|topojson|stl|[^\s&]*&\S*)", re.I)
+
+
+def inert(markdown: str, *, repo_url: str, people: Collection[str] = (), limit: int = 60_000) -> str:
+    """The Markdown, safe to post and at most `limit` bytes long. Only `people` stay mentioned."""
+    cleaner = _Cleaner(repo_url.rstrip("/").lower(), {name.lstrip("@").lower() for name in people})
+    text = normalized(markdown)
+    try:
+        clean, room = settled(cut(text, max(2 * limit, 70_000)), cleaner.clean), limit
+        result = clean
+        while (excess := _size(result) - limit) > 0:
+            room -= 0 if result is clean else excess
+            result = settled(cut(clean, room), cleaner.clean)
+    except TooComplex:
+        return _as_code(text, limit)
+    return result
+
+
+def cut(markdown: str, limit: int) -> str:
+    """At most `limit` UTF-8 bytes, with the cut announced and no code left open. Inert text stays inert."""
+    if _size(markdown) <= limit:
+        return markdown
+    text = normalized(markdown)
+    if _size(text) <= limit:
+        return text
+    room = limit - _size(CUT_NOTICE)
+    try:
+        found = spans(text[: text.find("\n\n", limit) + 1 or None])
+        while room > 0:
+            result = _closed(text[: _cut_point(text, room, found)]) + CUT_NOTICE
+            if _size(result) <= limit:
+                return result
+            room -= _size(result) - limit
+    except TooComplex:
+        return _as_code(text, limit)
+    return _head(CUT_NOTICE.lstrip(), limit)
+
+
+def code(text: str) -> str:
+    """A code span on one line that shows any name."""
+    text = _one_line(text) or " "
+    # GitHub takes no more than 80 backticks for a marker, so the shortest one that is free is used.
+    text = re.sub("`{20}(?=`)", lambda run: run[0] + _BREAK, text)
+    taken = {len(run) for run in re.findall("`+", text)}
+    marker = "`" * min(set(range(1, 22)) - taken)
+    padding = " " if taken else ""
+    return f"{marker}{padding}{text}{padding}{marker}"
+
+
+def fence(text: str, language: str = "") -> str:
+    """A code block that the text cannot leave."""
+    text = normalized(text).removesuffix("\n")
+    # GitHub counts a fence's marker only up to 255, so a longer run in the text could close any fence.
+    text = re.sub("`{200}(?=`)", lambda run: run[0] + _BREAK, text)
+    marker = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{marker}{re.sub(r'[^A-Za-z0-9_+#.-]', '', language)}\n{text}\n{marker}"
+
+
+def plain(text: str) -> str:
+    """One line that renders as just this text, in a table cell or a link's text too."""
+    text = " ".join(_one_line(text).split())
+    text = re.sub(r"@(?=\S)|#(?=\d)|:(?=//|[\w+-]+:)|www(?=\.)|\bgh(?=-\d)", rf"\g<0>{_BREAK}", text, flags=re.I)
+    text = re.sub(r"[\\`*_\[\]<>&|~$]|^[#+=:-]|#$|(?<=\])[(:]|!$", r"\\\g<0>", text)
+    text = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
+    return _BREAK + text if text.startswith("/") else text
+
+
+@dataclass(frozen=True)
+class _Cleaner:
+    repo_url: str
+    people: set[str]
+
+    def clean(self, source: str) -> str:
+        found = spans(source)
+        edits = [*self._markup(source, found), *_tags(source, found)]
+        # With code, tags and targets blanked, what is left of each block is the text that readers see.
+        blanks = [(s.inner if s.kind == "link" else s.start, s.end) for s in found if s.kind in _NOT_TEXT]
+        text = edited(source, [(start, end, "\0" * (end - start)) for start, end in blanks])
+        for span in found:
+            if span.kind in ("prose", "html_block"):
+                edits += self._words(source, text[span.start : span.end], span)
+        return edited(source, edits)
+
+    def _markup(self, source: str, found: list[Span]) -> Iterator[Edit]:
+        for span in found:
+            start, end = span.start, span.end
+            match span.kind:
+                case "definition":
+                    yield start, end, ""
+                case "surplus":
+                    yield start, end, " |"
+                case "footnote":
+                    bracket = source.index("[", start)
+                    yield bracket, bracket + 1, "\\["
+                case "link" if self._is_inside(span.detail):
+                    yield span.inner, end, destination(span.detail)
+                case "link" | "image":
+                    opening = source.index("[", start) + 1
+                    shown = _address(span.detail)
+                    if source[opening : span.inner].strip() in ("", span.detail):
+                        yield start, end, shown
+                    else:
+                        yield from [(start, opening, ""), (span.inner, end, f" ({shown})" if shown else "")]
+                case "autolink" if not self._is_inside(span.detail):
+                    yield start, end, _address(source[start + 1 : end - 1])
+                case "code" if "\n" in source[start:end] or source.startswith("`" * 22, start):
+                    yield start, end, code(re.sub(r"\s+", " ", span.detail))
+                case "fence":
+                    if drawing := _DRAWING.match(source, span.inner):  # rendered as a picture, with links of its own
+                        yield *drawing.span(1), "text"
+                    yield from _fence_end(source, span)
+
+    def _words(self, source: str, text: str, block: Span) -> Iterator[Edit]:
+        at, is_prose = block.start, block.kind == "prose"
+        yield from ((at + run.start(), at + run.end(), "") for run in _UNSEEN.finditer(text))
+        if is_prose:
+            strays = (stray for stray in _STRAY.finditer(text) if stray[1])
+            yield from ((at + s.start(), at + s.end(), "&lt;" if s[1] == "<" else "\\" + s[1]) for s in strays)
+        shown, places = _decoded(text, at)
+        for live in _LIVE.finditer(shown):
+            kind = live.lastgroup or ""
+            words = _trimmed(live[kind]) if kind == "url" else live[kind]
+            start, end = places[live.start(kind)], places[live.start(kind) + len(words)]
+            if kind == "slash":
+                yield start, end, _BREAK + "/"
+            elif kind == "mention":
+                if words[1:].lower().rstrip("_") not in self.people:
+                    yield start, places[live.start() + 1], "@" + _BREAK
+            elif not self._stays(kind, words, source[start:end], source[places[live.end()] : places[live.end()] + 1]):
+                yield start, end, _address(words) if is_prose else _broken(words)
+
+    def _stays(self, kind: str, words: str, typed: str, following: str) -> bool:
+        if kind == "reference":
+            name = words.partition("#")[0].lower()
+            return "/" not in name or self.repo_url.split("/")[-2:] == name.split("/")
+        # GitHub extends a bare address up to the next space, over any code or markup that touches it.
+        is_whole = (
+            words == typed and following not in ("`", "[", "!") and not re.search(r"[@`\[\]]|.www\.|.http", words)
+        )
+        return kind == "url" and is_whole and self._is_inside(words)
+
+    def _is_inside(self, url: str) -> bool:
+        if re.search(r"[\x00-\x20\\]", url) or re.search(r"(?:^|/)\.\.?(?:$|[/?#])|\\", unquote(url)):
+            return False
+        return url.startswith("#") or (url.lower() + "/").startswith(tuple(self.repo_url + end for end in "/#?"))
+
+
+_NOT_TEXT = ("code", "link", "autolink", "tag", "unclosed")
+
+
+def _tags(source: str, found: list[Span]) -> Iterator[Edit]:
+    """Comments go. Formatting tags stay, bare, if they are paired. Any other tag is shown as the text that it is."""
+    paired = {tag for _, opening, closing in elements(source, found) if closing for tag in (opening, closing)}
+    for span in found:
+        if span.kind in ("tag", "unclosed"):
+            name, closes = tag_name(source, span)
+            if span.kind == "tag" and source.startswith("<!--", span.start):
+                yield span.start, span.end, ""
+            elif span.kind == "tag" and SHOWN_TAGS.fullmatch(name) and (span in paired or name in ("br", "hr")):
+                if source[span.start : span.end] != "<details open>":
+                    yield span.start, span.end, f"<{'/' * closes}{name}>"
+            else:
+                yield span.start, span.end, source[span.start : span.end].replace("<", "&lt;")
+
+
+def _decoded(text: str, offset: int) -> tuple[str, list[int]]:
+    """The text with entities and escapes read, and where in the source each of its characters starts."""
+    pieces: list[str] = []
+    places: list[int] = []
+    done = 0
+    for found in _ENCODED.finditer(text):
+        meant = found[0][1] if found[0][0] == "\\" else html.unescape(found[0])
+        if len(meant) == 1:
+            pieces += [text[done : found.start()], meant]
+            places += range(offset + done, offset + found.start() + 1)
+            done = found.end()
+    return "".join(pieces) + text[done:], [*places, *range(offset + done, offset + len(text) + 1)]
+
+
+def _trimmed(url: str) -> str:
+    """A bare address without the punctuation of the sentence around it."""
+    trimmed = url.rstrip("?!.,:;*_~'\")")
+    if trimmed.count("(") > trimmed.count(")") and url[len(trimmed) :].startswith(")"):
+        return trimmed + ")"
+    return url if trimmed.lower() in ("www", "") else trimmed
+
+
+def _address(url: str) -> str:
+    return code(url.replace("|", "%7C").replace("`", "%60")) if url else ""
+
+
+def _broken(words: str) -> str:
+    """For raw HTML, where backticks mean nothing."""
+    return re.sub(r"[@#:]|www", rf"\g<0>{_BREAK}", html.escape(words, quote=False), flags=re.I)
+
+
+def _fence_end(source: str, span: Span) -> Iterator[Edit]:
+    if span.kind == "fence" and span.detail and len(source) - span.end <= 1:
+        yield len(source) - 1, len(source), source[-1].rstrip("\n") + "\n" + span.detail
+
+
+def _closed(head: str) -> str:
+    found = spans(head)
+    for span in found[-1:]:
+        head += "".join(("" if head.endswith("\n") else "\n") + span.detail for _ in _fence_end(head, span))
+    return head + "\n\n</details>" * sum(name == "details" and not end for name, _, end in elements(head, found))
+
+
+def _cut_point(text: str, room: int, found: list[Span]) -> int:
+    """Half a name, address or code span could be a live one, so the cut falls between lines or words."""
+    end = len(_head(text, room))
+    near = max(end - 400, 0)
+    if (gap := text.rfind("\n", near, end + 1)) > end // 2 or (gap := text.rfind(" ", near, end + 1)) > 0:
+        end = gap
+    elif live := re.search(r"@|https?://", text[near:end], re.I):
+        end = near + live.start()
+    return min([end, *(s.start for s in found if s.kind in _NOT_TEXT and s.start < end < s.end)])
+
+
+def _as_code(text: str, limit: int) -> str:
+    """What cannot be read safely is shown whole, as code."""
+    if _size(block := fence(_head(text, limit))) <= limit:
+        return block
+    room = limit - _size(CUT_NOTICE) - (_size(block) - _size(_head(text, limit)))
+    return fence(_head(text, room)) + CUT_NOTICE if room > 0 else _head(CUT_NOTICE.lstrip(), limit)
+
+
+def _one_line(text: str) -> str:
+    return without_invisible(" ".join(normalized(text).splitlines())).strip()
+
+
+def _head(text: str, size: int) -> str:
+    return text[: max(size, 0)].encode()[: max(size, 0)].decode(errors="ignore")
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
