@@ -1,0 +1,1 @@
+"""The REST and GraphQL endpoints. Importing a module registers its routes."""
