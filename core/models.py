@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from pydantic_ai.models import Model
 
 # Dollars for a million tokens in and out, for a model with no known price. High, so that budgets still bind.
-UNKNOWN_PRICE = (10.0, 40.0)
+UNKNOWN_PRICE = (10.0, 50.0)
 BYTES_PER_TOKEN = 3  # errs on the side of more tokens
 
 _VENDORS = {"openai-chat": "openai", "openai-responses": "openai"}
@@ -64,10 +65,9 @@ class Models:
         require_tool: bool = False,
     ) -> "ModelResponse":
         """Send one request, once. Raises Problem if it will always fail, and otherwise RetryLater or Unavailable."""
-        name = self._name(model)
+        deadline, name = time.monotonic() + timeout, self._name(model)
         target = self._model(name)
         from pydantic_ai.direct import model_request
-        from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior, UserError
         from pydantic_ai.models import ModelRequestParameters
         from pydantic_ai.tools import ToolDefinition
 
@@ -89,11 +89,12 @@ class Models:
                 function_tools=definitions, allow_text_output=not require_tool
             ),
         )
+        bounded = asyncio.wait_for(call, deadline - time.monotonic())
         try:
-            response: ModelResponse = self._kept.loop.run_until_complete(asyncio.wait_for(call, timeout))
+            response: ModelResponse = self._kept.loop.run_until_complete(bounded)
         except TimeoutError:
             raise Unavailable("The model did not answer in time") from None
-        except (ModelAPIError, UnexpectedModelBehavior, UserError) as error:
+        except Exception as error:  # the SDKs do not check an answer's shape, so a wrong one can raise anything
             self._note(name, error)
             raise _translated(name, error) from None
         if not response.usage.input_tokens:
@@ -147,7 +148,7 @@ class Models:
         if name not in self._kept.models:
             with _importing:
                 os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
-                from pydantic_ai.exceptions import UserError
+                from pydantic_ai import UserError
 
                 try:
                     self._check("model", name)

@@ -29,6 +29,10 @@ def _web_address(url: str) -> str:
     return url.rstrip("/")
 
 
+def _absolute(path: Path) -> Path:
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (pathlib's own raises for an unknown user)
+
+
 def _fit_for_header(key: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
         raise ValueError("not a key")
@@ -38,7 +42,7 @@ def _fit_for_header(key: SecretStr) -> SecretStr:
 # Each description completes the sentence "Set it to ...".
 Url = Annotated[str, AfterValidator(_web_address)]
 Key = Annotated[SecretStr, AfterValidator(_fit_for_header)]
-Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Place = Annotated[Path, AfterValidator(_absolute)]
 _URL = "an address that starts with `https://` or `http://`"
 _KEY = "the key alone, with no spaces or line breaks in it"
 
@@ -125,7 +129,7 @@ class Settings(BaseSettings):
         if self.github_private_key:
             name, given = "GITHUB_PRIVATE_KEY", self.github_private_key.get_secret_value()
             is_path = given.endswith(".pem") or given.startswith(("/", "~/", "./"))
-            return _read_key(name, Path(given).expanduser()) if is_path else _pem(name, given)
+            return _read_key(name, _absolute(Path(given))) if is_path else _pem(name, given)
         if self.github_private_key_path:
             return _read_key("GITHUB_PRIVATE_KEY_PATH", self.github_private_key_path)
         raise bad_setting("GITHUB_PRIVATE_KEY", "is not set, nor is `GITHUB_PRIVATE_KEY_PATH`", _NEW_KEY)

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic.alias_generators import to_snake
+
 from core.config.section import choose, mistake, shown
 
 Kind = Literal["reads", "writes"]
@@ -26,6 +28,13 @@ def settle_names(config: dict[str, Any]) -> None:
         _tools(automation, "allow", "writes", "automations", index)
 
 
+def write_tools() -> list[str]:
+    from core.tools.catalog import tools
+    from core.tools.declare import Write
+
+    return [name for name, tool in tools().items() if issubclass(tool, Write)]
+
+
 def _presets(section: dict[str, Any], *place: str | int) -> None:
     if not section.get("preset"):
         return
@@ -47,10 +56,11 @@ def _tools(section: dict[str, Any], key: str, kind: Kind | None, *place: str | i
 
 def _tool(typed: str, kind: Kind | None, *place: str | int) -> str:
     from core.tools.catalog import canonical, tools
-    from core.tools.declare import Write
 
-    name = canonical(choose(typed, tools(), "a tool", *place))
-    if kind and issubclass(tools()[name], Write) != (kind == "writes"):
+    name = canonical(to_snake(typed))
+    if name not in tools():
+        name = canonical(choose(typed, tools(), "a tool", *place))
+    if kind and (name in write_tools()) != (kind == "writes"):
         raise mistake(
             f"`{name}` is not a tool that {'writes' if kind == 'writes' else 'only reads'}.", "Remove it.", *place
         )

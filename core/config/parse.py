@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from core.config.names import settle_names
+from core.config.names import settle_names, write_tools
 from core.config.schema import SHIPPED_PROFILES, Ceilings, Config, Policy
-from core.config.section import Place, choose, mistake, shown
+from core.config.section import Place, choose, fold, mistake, shown
 from core.errors import Problem
 
 if TYPE_CHECKING:
@@ -57,7 +57,10 @@ def effective_config(data: bytes | None, policy: Policy) -> Config:
         return _settled(defaults, policy.ceilings)
     document = _document(f"`{CONFIG_PATH}`")
     with _located(document):
-        return _settled(_merged(defaults, _stated(document.read(data))), policy.ceilings)
+        stated = _stated(document.read(data))
+        if defaults.get("require_approval") is True and isinstance(stated.get("require_approval"), dict):
+            defaults["require_approval"] = dict.fromkeys(write_tools(), True)  # naming one tool frees no other
+        return _settled(_merged(defaults, stated), policy.ceilings)
 
 
 def describe(config: Config) -> str:
@@ -96,6 +99,8 @@ def _stated(data: Any) -> dict[str, Any]:
 
 def _merged(under: Any, over: Any) -> Any:
     if isinstance(under, dict) and isinstance(over, dict):
+        spelling = {fold(key): key for key in under}
+        over = {spelling.get(fold(key), key): value for key, value in over.items()}
         return under | {key: _merged(under.get(key), value) for key, value in over.items()}
     return over
 

@@ -29,7 +29,7 @@ class Chat:
         self.model = model
 
     def ask(self, state: Mapping[str, Any], questions: Mapping[str, Question]) -> tuple[dict[str, Answer], Cost]:
-        from pydantic_ai.messages import ModelRequest
+        from pydantic_ai import ModelRequest  # not from a submodule: two threads starting so can deadlock
 
         asked = {key: question.as_json() for key, question in questions.items()}
         prompt = json.dumps({"questions": asked, "state": state}, ensure_ascii=False)
