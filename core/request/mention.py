@@ -5,15 +5,14 @@ from collections.abc import Iterator
 
 from core.errors import Problem
 from core.request.mail import mail_furniture
-from core.text.inbound import hidden, without_invisible
+from core.text.inbound import IMAGE, OMITTED, SHOWN_TAGS, hidden, without_invisible
 from core.text.spans import MAX_DEPTH, Edit, Span, TooComplex, edited, elements, normalized, spans
 
 MAX_CHARACTERS = 262_144  # GitHub's own limit is 65,536 four-byte characters
-OMITTED = "(…)"  # stands where the sender's own words may have been dropped, so that what is left is no command
 
 _NOT_OWN_TAGS = ("blockquote", "details", "pre")
 _MUTING_TAGS = ("a", "code", "del", "kbd", "q", "s", "samp", "strike", "tt")
-_STRUCK = re.compile(r"(?<![~\\])(~~?)(?![\s~])(?:[^~]|(?<=\s)~++|(?<!~)(?!\1(?!~))~++){1,2000}?(?<![\s~])\1(?!~)")
+_TILDES = re.compile(r"(?<![~\\])~~?(?!~)")
 _UNTICKED = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[ \].*", re.M)
 _OPENING = re.compile(r"(?:\n[ \t]*(?:(?:[-*+]|\d+[.)]|#+)[ \t]+)*(?:\[[xX]\] +)?|[.!?][)*_]*[^\S\n]+|[。！？]\s*)\Z")
 # A sentence that goes on into the mention: an abbreviation, a wrapped line, or a command given as an example.
@@ -22,6 +21,7 @@ _RUNS_ON = re.compile(
     r"|(?:say|comment)(?:ing)?|for example)):?)\s*\Z",
     re.I,
 )
+_DICTATION = r'.{0,200}?\b(?:comment|reply|respond|say)\b.{0,30}?(?:["“][^"”]*|:(?!\s*["“])[\s\S]*)'
 _PUNCTUATION = " \t\n.,:;!?"
 _PERSON = re.compile(r"(?<![A-Za-z0-9@/.`=-])@([A-Za-z0-9](?:[A-Za-z0-9-]|_(?=[A-Za-z0-9]))*+)(?!/\w|\.\w|@)")
 
@@ -49,6 +49,7 @@ def find_request(body: str, handle: str) -> str | None:
     else:
         start = 0
     request = edited(text, [(0, start, ""), *((*found.span(), "") for found in mentions)])
+    request = "\n".join(line for line in request.split("\n") if line.strip() != IMAGE)  # an attachment
     request = without_invisible(request).lstrip(" \t\n!,").strip()
     return request if request.strip(_PUNCTUATION) else ""
 
@@ -57,13 +58,13 @@ def named_numbers(text: str, repo: str) -> frozenset[int]:
     """The issues and pull requests of `repo` ("owner/name") that a request names."""
     number = r"([1-9]\d{0,9})(?![\w-]|\.\d)"
     pattern = (
-        rf"https?://(?:www\.)?([^\s/]+)/{re.escape(repo)}/(?:issues|pull|discussions)/{number}\S*"
+        rf"https?://(?:[\w-]+\.)*(?:github|ghe|git)\.[\w.:-]+/{re.escape(repo)}/(?:issues|pull|discussions)/{number}\S*"
         rf"|\[[^\[\]]*\](?=\(http)|https?://\S+"  # a link names where it leads, whatever its text says
         rf"|(?<![\w./-]){re.escape(repo)}#{number}"
         rf"|(?:(?<![\w/&#-])(?:#|gh-)|\b(?:issue|pr|pull request|pull)\s+(?:number\s+)?#?){number}"
         rf"(?!\s+(?:in|of|on|from)\s+(?!{re.escape(repo)}(?![\w-]))[\w.-]+/[\w.-])"
     )
-    return frozenset(int(n) for found in re.findall(pattern, text, re.I | re.A) for n in found[1:] if n)
+    return frozenset(int(n) for found in re.findall(pattern, text, re.I | re.A) for n in found if n)
 
 
 def named_people(text: str) -> frozenset[str]:
@@ -84,25 +85,41 @@ def _own_words(source: str, handle: str) -> tuple[str, str]:
         if name in _MUTING_TAGS
     ]
     live = _blanked(source, muted)
-    struck = [run.span() for s in found if s.kind == "prose" for run in _STRUCK.finditer(live, s.start, s.end)]
+    struck = [run for span in found if span.kind == "prose" for run in _struck(live, span)]
     return source, _blanked(live, struck + [line.span() for line in _UNTICKED.finditer(live)])
 
 
 def _not_own(source: str, found: list[Span], handle: str) -> Iterator[Edit]:
+    # A block within a dictated comment is part of it, and the comment must not be posted without it.
+    dictation = re.search(rf"@{re.escape(handle)}{_DICTATION}", source, re.I)
+    dictated = range(*dictation.span()) if dictation else range(0)
     blocks = [(span.start, span.end) for span in found if span.kind in ("fence", "indented", "footnote")]
-    yield from ((start, end, "") for start, end in blocks)
+    yield from ((start, end, OMITTED * (start in dictated)) for start, end in blocks)
     quoted_to = 0
     for span in found:
         if span.kind == "quote" and span.start >= quoted_to:
             quoted_to = span.end
             # A line typed straight under a quote is rendered as part of it, but may be a second thought.
-            lines = source[span.start : span.end].split("\n")[1:]
-            yield span.start, span.end, OMITTED * any(line.strip()[:1] not in ("", ">") for line in lines)
+            is_lazy = any(line.strip()[:1] not in ("", ">") for line in source[span.start : span.end].split("\n")[1:])
+            yield span.start, span.end, OMITTED * (is_lazy or span.start in dictated)
     for name, opening, closing in elements(source, found):
         if name in _NOT_OWN_TAGS:
             yield opening.start, closing.end if closing else len(source), "\n" if closing else OMITTED
+        elif not closing and name != "img" and not SHOWN_TAGS.fullmatch(name):
+            # No HTML was meant by `Vec<String>`, or by "close <number>", which is not "close".
+            typed = source[opening.start : opening.end]
+            yield opening.start, opening.end, typed if typed[1:-1].isalnum() else OMITTED
     unseen = [(span.start, span.end) for span in found if span.kind in ("code", "tag")]
     yield from mail_furniture(_blanked(source, blocks + unseen), handle)
+
+
+def _struck(text: str, block: Span) -> Iterator[tuple[int, int]]:
+    opened: dict[str, list[int]] = {"~": [], "~~": []}
+    for run in _TILDES.finditer(text, block.start, block.end):
+        if opened[run[0]] and not text[run.start() - 1].isspace():
+            yield opened[run[0]].pop(), run.end()
+        elif text[run.end() : run.end() + 1].strip():
+            opened[run[0]].append(run.start())
 
 
 def _opens(text: str, at: int) -> bool:

@@ -7,6 +7,8 @@ from urllib.parse import quote
 
 from core.text.spans import Edit, Span, TooComplex, edited, elements, normalized, settled, spans, tag_name
 
+IMAGE = "(image)"
+OMITTED = "(…)"  # stands where a sender's own words may have been dropped, so that what is left is no command
 UNREADABLE = "(This text is left out: its Markdown is nested too deeply, or is too dense, to be read safely.)"
 
 # Tags that GitHub renders and that say something without their attributes.
@@ -61,20 +63,21 @@ def hidden(source: str, found: list[Span]) -> Iterator[Edit]:
             case "unclosed":
                 yield start, len(source), ""
             case "image":
-                yield start, end, "(image)"
+                yield start, end, IMAGE
             case "link":
                 shown = without_invisible(source[start + 1 : span.inner]).strip()
                 yield (span.inner, end, destination(span.detail)) if shown else (start, end, "")
             case "tag":
                 name, closes = tag_name(source, span)
                 bare = f"<{'/' * closes}{name}>" if SHOWN_TAGS.fullmatch(name) else ""
-                yield start, end, "(image)" if name == "img" else bare
+                yield start, end, IMAGE if name == "img" else bare
             case "fence" if (info := _LANGUAGE.match(source, span.inner)) and info[1].strip():
                 yield *info.span(1), ""
             case "footnote":
+                # Escaped and unindented, a footnote that is in use is ordinary text, which the next round cleans.
                 mark = _FOOTNOTE_MARK.search(source, start, end)
-                # Escaped, a footnote that is in use becomes a paragraph, and the next round cleans it as one.
-                yield (mark.start(), mark.start() + 1, "\\[") if mark and mark[0].lower() in cited else (start, end, "")
+                text = re.sub(r"\n[ \t]+", "\n", source[start:end]).replace("[", "\\[", 1)
+                yield start, end, text if mark and mark[0].lower() in cited else ""
 
 
 def _clean(source: str) -> str:

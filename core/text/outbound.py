@@ -14,8 +14,8 @@ _BREAK = "\u200b"  # a zero-width space: the words look the same, and neither Gi
 
 _LIVE = re.compile(
     r"""(?P<url>(?:(?:https?|ftp)://|(?<![a-z0-9])www\.)[^\s<\0]*)
-      | (?<![a-z0-9./+-])(?P<reference>[a-z0-9][\w./+-]{0,200}+\#\d+)
-      | (?<![a-z0-9.+/-])(?P<address>[a-z0-9][\w.+/-]{0,200}+@(?:[0-9a-f]{7,40}\b|[\w-]*\.[\w.-]*[a-z]))
+      | (?<![a-z0-9])(?P<reference>[a-z0-9][\w-]{0,50}+/[\w.-]{1,100}+\#\d+)
+      | (?<![a-z0-9])(?P<address>[a-z0-9][\w.+/-]{0,100}+@(?:[0-9a-f]{7,40}\b|[\w-]*+\.[\w.-]*[a-z]))
       | (?P<mention>(?<![a-z0-9])@[a-z0-9][\w-]*+/?|@(?=[\w-]*\.[\w.-]*[a-z]))
       | ^[^\S\n]*(?P<slash>/)(?=[a-z])""",
     re.I | re.X | re.M | re.A,
@@ -101,6 +101,7 @@ class _Cleaner:
         edits = [*self._markup(source, found), *_tags(source, found)]
         # With code, tags and targets blanked, what is left of each block is the text that readers see.
         blanks = [(s.inner if s.kind == "link" else s.start, s.end) for s in found if s.kind in _NOT_TEXT]
+        blanks += [(s.start, s.start + 1) for s in found if s.kind == "link"]
         text = edited(source, [(start, end, "\0" * (end - start)) for start, end in blanks])
         for span in found:
             if span.kind in ("prose", "html_block"):
@@ -152,18 +153,16 @@ class _Cleaner:
             elif kind == "mention":
                 if words[1:].lower().rstrip("_") not in self.people:
                     yield start, places[live.start() + 1], "@" + _BREAK
-            elif not self._stays(kind, words, source[start:end], source[places[live.end()] : places[live.end()] + 1]):
+            elif not self._stays(live, words, source[start : min(places[live.end()] + 1, block.end)]):
                 yield start, end, _address(words) if is_prose else _broken(words)
 
-    def _stays(self, kind: str, words: str, typed: str, following: str) -> bool:
-        if kind == "reference":
-            name = words.partition("#")[0].lower()
-            return "/" not in name or self.repo_url.split("/")[-2:] == name.split("/")
-        # GitHub extends a bare address up to the next space, over any code or markup that touches it.
-        is_whole = (
-            words == typed and following not in ("`", "[", "!") and not re.search(r"[@`\[\]]|.www\.|.http", words)
-        )
-        return kind == "url" and is_whole and self._is_inside(words)
+    def _stays(self, live: re.Match[str], words: str, typed: str) -> bool:
+        """Whether the words point into the repository. `typed` is their source, and the character after it."""
+        if live["reference"]:
+            return self.repo_url.endswith("/" + words.partition("#")[0].lower())
+        # GitHub extends a bare address up to the next space, over any code, entity or markup that touches it.
+        is_whole = typed.removeprefix(live[0]) in ("", " ", "\t", "\n", "<", "]")
+        return is_whole and not re.search(r"[@`\[\]]|.www\.|/.*://", words) and self._is_inside(words)
 
     def _is_inside(self, url: str) -> bool:
         if re.search(r"[\x00-\x20\\]", url) or re.search(r"(?:^|/)\.\.?(?:$|[/?#])|\\", unquote(url)):
@@ -222,13 +221,12 @@ def _broken(words: str) -> str:
 
 def _fence_end(source: str, span: Span) -> Iterator[Edit]:
     if span.kind == "fence" and span.detail and len(source) - span.end <= 1:
-        yield len(source) - 1, len(source), source[-1].rstrip("\n") + "\n" + span.detail
+        yield span.end, len(source), "\n" + span.detail
 
 
 def _closed(head: str) -> str:
     found = spans(head)
-    for span in found[-1:]:
-        head += "".join(("" if head.endswith("\n") else "\n") + span.detail for _ in _fence_end(head, span))
+    head = edited(head, [edit for span in found for edit in _fence_end(head, span)])
     return head + "\n\n</details>" * sum(name == "details" and not end for name, _, end in elements(head, found))
 
 

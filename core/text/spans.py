@@ -7,12 +7,13 @@ from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt, rules_inline
+from markdown_it.common.html_re import HTML_OPEN_CLOSE_TAG_STR
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 MAX_DEPTH = 40  # a quote is one level, a list two
-MAX_STEPS = 60_000  # of the parser, for one text; 65,536 characters of dense, ordinary Markdown take a third of that
+MAX_STEPS = 60_000  # of the parser, for one text; 65,536 characters of ordinary Markdown take a few thousand
 MAX_ROUNDS = 6
 
 Kind = Literal[
@@ -38,6 +39,7 @@ _RAW_TAG = re.compile(
     r"""<!--(?:-?>|.*?-->|(?P<comment>.*))|<[!?/a-zA-Z](?:=\s*"[^"]*"?|=\s*'[^']*'?|[^>])*+(?:>|(?P<tag>))""", re.S
 )
 _TAG_NAME = re.compile(r"<(/?)([a-zA-Z][^\s/>]*)")
+_LONE_TAG = re.compile(HTML_OPEN_CLOSE_TAG_STR + r"[ \t]*$")
 _FOOTNOTE = re.compile(r"\[\^[^\]\s]{1,200}\]:")
 
 
@@ -60,6 +62,7 @@ class _Reading:
     steps: int = 0
     text: str = ""
     offset: int = 0
+    last_link_end: int = 0
     spans: list[Span] = field(default_factory=list)
 
     def spend(self, steps: int) -> None:
@@ -82,7 +85,7 @@ def spans(source: str) -> list[Span]:
     lines = source.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     tokens: list[Token] = []
-    _PARSER.block.parse(source, _PARSER, env, tokens)
+    _PARSER.block.parse(source.removesuffix("\n") + "\n", _PARSER, env, tokens)
     reading.spend(len(tokens) // 3)
     cursor = 0
     for index, token in enumerate(tokens):
@@ -111,6 +114,7 @@ def spans(source: str) -> list[Span]:
             else:
                 reading.offset, reading.text = _locate(token.content, source, starts, first)
             reading.spans.append(Span("prose", reading.offset, reading.offset + len(reading.text)))
+            reading.last_link_end = reading.text.rfind("]" if env.get("references") else "](")
             _PARSER.inline.tokenize(StateInline(reading.text, _PARSER, env, []))
     return sorted(reading.spans, key=lambda span: (span.start, -span.end))
 
@@ -172,9 +176,7 @@ def _locate(content: str, source: str, starts: list[int], first: int) -> tuple[i
 
 def _fence(token: Token, source: str, start: int, end: int) -> Span:
     marker = source.index(token.markup, start)
-    inside = token.content.count("\n") + (token.content[-1:] not in ("", "\n"))
-    last_line = source[source.rfind("\n", start, end) + 1 : end]
-    closed = source.count("\n", start, end) > inside and token.markup in last_line
+    closed = source.count("\n", start, end) > token.content.count("\n")
     margin = re.sub(r"[^>\t]", " ", source[start:marker])
     return Span("fence", start, end, marker, "" if closed else margin + token.markup)
 
@@ -192,9 +194,10 @@ def _recording(kind: Kind, rule: Callable[[StateInline, bool], bool]) -> Callabl
 
     def record(state: StateInline, silent: bool) -> bool:
         start, count = state.pos, len(state.tokens)
-        if not rule(state, silent):
-            return False
         reading: _Reading = state.env["reading"]
+        # A pasted log is full of brackets that never close. Where no link can end, they are not nesting.
+        if (kind in ("link", "image") and start > reading.last_link_end) or not rule(state, silent):
+            return False
         made = next((token for token in state.tokens[count:] if token.type != "text"), None)
         if made and state.src is reading.text:
             inner = start
@@ -224,12 +227,18 @@ def _count_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return False
 
 
+def _lone_tag(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """On GitHub, a tag alone on its line starts an HTML block under a table, as it does under a quote."""
+    text = state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
+    return silent and not state.is_code_block(line) and bool(_LONE_TAG.match(text))
+
+
 def _footnote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """GitHub's footnote definition, which markdown-it would take for a paragraph followed by indented code."""
     if state.is_code_block(line) or not _FOOTNOTE.match(state.src, state.bMarks[line] + state.tShift[line]):
         return False
     if not silent:
-        rules, last = state.md.block.ruler.getRules("paragraph"), line
+        rules, last = state.md.block.ruler.getRules("blockquote"), line
         for following in range(line + 1, end):
             if state.isEmpty(following):
                 continue
@@ -262,6 +271,7 @@ _PARSER.disable(["emphasis", "entity"])
 _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 _PARSER.block.ruler.before("table", "count", _count_block, {"alt": _INTERRUPTS})
 _PARSER.block.ruler.before("reference", "footnote", _footnote, {"alt": _INTERRUPTS})
+_PARSER.block.ruler.before("html_block", "lone_tag", _lone_tag, {"alt": ["blockquote"]})
 _PARSER.inline.ruler.before("text", "count", _count_inline)
 _PARSER.inline.ruler.at("backticks", _recording("code", rules_inline.backtick))
 _PARSER.inline.ruler.at("link", _recording("link", rules_inline.link))

@@ -1,4 +1,8 @@
-"""Splits a message into commands and courtesies, and gives up unless every word is one or the other."""
+"""Splits a message into commands and courtesies, and gives up unless every word is one or the other.
+
+No parser library is used. Where a label's name ends depends on the repository's labels, which an LALR parser cannot
+go back to ask, and an Earley parser is many times slower than this.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +13,7 @@ from typing import NamedTuple
 from core.route.grammar import commands  # noqa: F401  (importing it declares the phrasings)
 from core.route.grammar.clause import FIRST_QUOTE, PHRASINGS, QUOTE, Call, Clause, NoCommand, Phrasing, Scene
 from core.route.labels import matching
+from core.text.inbound import OMITTED
 
 MAX_CHARACTERS = 2_000  # not counting quoted text
 MAX_PARTS = 60  # stretches between commas, "and"s and sentence ends
@@ -65,7 +70,7 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
         return [Call("help", {})]
     quotes: list[str] = []
     try:
-        if re.search(QUOTE, text):
+        if OMITTED in text or re.search(QUOTE, text):
             raise NoCommand
         text = _QUOTED.sub(lambda found: _set_aside(found, quotes), text.strip())
     except NoCommand:

@@ -12,7 +12,7 @@ NOT_A_NAME = re.compile(
     r"|missing|added|removed|changes|\w{3,}ly",
     re.I,
 )
-_UNKNOWN = re.compile(rf"{QUOTE}|\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
+_UNKNOWN = re.compile(rf"{QUOTE}|[./]*\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
 _DOUBT = re.compile("[?？🤔👎❌🚫⛔❓🙅]")
 
 
