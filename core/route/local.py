@@ -30,9 +30,15 @@ WEIGHTS = Path(__file__).with_name("local.npz")
 _BUCKETS = 1 << 13
 _MAX_CHARACTERS = 360
 _MAX_PARTS = 4
-_SURE = 0.85
-_DOUBT = 0.2
-_JOINT = re.compile(r"[.?!;,]\s|[。，、]|\s(?:and|then|also|plus|[+&]|und|y|et|puis|и)\s")
+_SURE = 0.9
+_DOUBT = 0.1
+_JOINT = re.compile(r"[.?!;,]\s|[。，、]|\s(?:and|then|also|plus|[+&]|n|und|dann|y|e|et|puis|и)\s")
+# Quoted lines, and clauses that say what not to do, name presets that are not wanted.
+_UNWANTED = re.compile(
+    r"^ ?>.*|(?:^|(?<=[.?!;,] )|(?<=but ))"
+    r"(?:don['’]?t(?! forget)|do not(?! forget)|no need to|never ?mind) [^.?!;,:\n]*",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -71,8 +77,9 @@ def rate(text: str, on: str) -> Rating:
 
 
 def plain(text: str) -> str:
-    """The request in lower case, without people's names. A long one keeps its two ends, where the asking is done."""
-    text = " ".join(re.sub(r"@[\w/-]+", "@someone", unicodedata.normalize("NFKC", text).lower()).split())
+    """What is asked for, in lower case and without people's names. A long request keeps its two ends."""
+    text = re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text).lower()).strip()
+    text = " ".join(re.sub(r"@[\w/-]+", "@someone", _UNWANTED.sub("", text)).split())
     half = _MAX_CHARACTERS // 2
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]} {text[-half:]}"
 

@@ -19,6 +19,8 @@ from core.route.local import PRESETS, THREADS, WEIGHTS, rate
         ("mark my notifications read", "issue", {"notification-inbox"}),
         ("open a PR to fix the footer", "issue", {"pr-author"}),
         ("rerun the workflow and add the bug label", "pull", {"ci-ops", "issue-triage"}),
+        ("Don't rerun the CI jobs, just label this as a bug", "pull", {"issue-triage"}),
+        ("> is there a security hole?\r\n\r\nassign it to me", "issue", {"issue-triage"}),
         ("Merge it. Then publish a release.", "pull", {"code-review", "release-manager"}),
     ],
 )
