@@ -82,7 +82,10 @@ Calls and faults
         "secondary_limit"           403 with retry-after `seconds`; with seconds=0, no such header
 
 Writing to a pull request through the issue endpoints needs `pull_requests`, and to an issue `issues`.
-In a browser, the manifest flow's buttons are #create and #install, and signing in has one button for each login.
+GraphQL answers reviewThreads, discussion(s), node and the mutations in api/graphql.py; it ignores aliases and paging.
+In a browser, the buttons are #create (the manifest flow), #install, and #LOGIN to sign in; without one, post the same
+form with `confirmed=create`, `install` or LOGIN. Creating an App replaces hub.app (its slug follows the manifest's
+name), sets `webhook_url` and removes every installation.
 """
 
 from webapp.sandbox.hub import Sandbox

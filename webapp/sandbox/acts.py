@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from webapp.sandbox.state import Comment, Discussion, Event, Issue, Json, Label, Pull, Reaction, Repo, invalid
+from webapp.sandbox.state import Comment, Discussion, Event, Issue, Json, Label, Pull, Reaction, Repo, Review, invalid
 
 if TYPE_CHECKING:
     from webapp.sandbox.hub import Sandbox
@@ -148,7 +148,7 @@ class Actor:
         self.emit_comment(comment, "deleted")
 
     @act
-    def react(self, subject: Issue | Comment, content: str) -> Reaction:
+    def react(self, subject: Issue | Comment | Review, content: str) -> Reaction:
         if content not in REACTIONS:
             raise invalid("content", f"{content} is not a reaction")
         for reaction in subject.reactions:

@@ -23,6 +23,7 @@ from webapp.sandbox.people import Person
 from webapp.sandbox.server import Server
 from webapp.sandbox.shapes import Shapes
 from webapp.sandbox.state import App, Installation, Label, Refusal, Repo, Token, Workflow
+from webapp.sandbox.web import flows, pages
 from webapp.sandbox.webhooks import Webhooks
 
 T = TypeVar("T")
@@ -59,7 +60,8 @@ def site() -> Flask:
     """Build the one Flask app that all sandboxes share: compiling its routes is the slow part of starting."""
     app = Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False
-    app.register_blueprint(blueprint)
+    for part in (blueprint, pages.blueprint, flows.blueprint):
+        app.register_blueprint(part)
     app.register_error_handler(Refusal, lambda error: (error.body, error.status))
     app.register_error_handler(HTTPException, lambda error: ({"message": error.name}, error.code))
     return app

@@ -192,7 +192,7 @@ class Person(Actor):
     ) -> None:
         shapes = self.hub.shapes
         repos = [shapes.short_repo(repo) for repo in self.hub.repos if repo.installation is installation]
-        payload = {"action": action, "installation": shapes.installation(installation), "requester": None}
+        payload: Json = {"action": action, "installation": shapes.installation(installation), "requester": None}
         payload |= parts or {"repositories": repos}
         if self.hub.listens_to(event):
             self.hub.announce(event, payload | {"sender": shapes.user(self.login)})

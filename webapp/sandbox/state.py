@@ -119,6 +119,7 @@ class Review(Record):
     state: str
     commit: str
     minimized: str | None = None
+    reactions: list[Reaction] = field(default_factory=list)
 
 
 @dataclass(eq=False)

@@ -1,1 +1,59 @@
-"""To follow."""
+"""Releases."""
+
+from typing import Any
+
+from webapp.sandbox import git
+from webapp.sandbox.api.routing import Api, by_id, found, repo_route
+from webapp.sandbox.state import Release
+
+
+def visible(api: Api) -> list[Release]:
+    """List releases, newest first. Only those who could push see drafts."""
+    granted = api.token.permissions
+    can_push = granted.get("contents") == "write" if granted else api.repo.allows(api.token.login, "write")
+    return [release for release in reversed(api.repo.releases) if can_push or not release.draft]
+
+
+@repo_route("GET /releases", "contents")
+def list_releases(api: Api) -> Any:
+    return api.page(visible(api), api.shapes.release)
+
+
+@repo_route("GET /releases/latest", "contents")
+def get_latest(api: Api) -> Any:
+    return api.shapes.release(found(next((r for r in visible(api) if not r.draft and not r.prerelease), None)))
+
+
+@repo_route("GET /releases/tags/<path:tag>", "contents")
+def get_by_tag(api: Api, tag: str) -> Any:
+    return api.shapes.release(found(next((r for r in visible(api) if r.tag_name == tag and not r.draft), None)))
+
+
+@repo_route("GET /releases/<int:number>", "contents")
+def get_release(api: Api, number: int) -> Any:
+    return api.shapes.release(by_id(visible(api), number))
+
+
+@repo_route("POST /releases", "contents")
+def create_release(api: Api) -> Any:
+    body = api.body
+    draft, target = body.get("draft", False), body.get("target_commitish", "")
+    release = api.actor.release(api.repo, body["tag_name"], body.get("name"), body.get("body", ""), draft, target)
+    release.prerelease = body.get("prerelease", False)
+    return api.shapes.release(release), 201
+
+
+@repo_route("PATCH /releases/<int:number>", "contents")
+def update_release(api: Api, number: int) -> Any:
+    release = by_id(visible(api), number)
+    target = git.resolve(api.repo, api.body.get("target_commitish", release.target_commitish), 422)
+    for name in api.body.keys() & {"tag_name", "target_commitish", "name", "body", "draft", "prerelease"}:
+        setattr(release, name, api.body[name])
+    if not release.draft:
+        api.repo.tags.setdefault(release.tag_name, target.sha)
+    return api.shapes.release(release)
+
+
+@repo_route("DELETE /releases/<int:number>", "contents")
+def delete_release(api: Api, number: int) -> None:
+    api.repo.releases.remove(by_id(visible(api), number))

@@ -75,6 +75,8 @@ class Api:
             raise Refusal(400, "Problems parsing JSON") from None
         if isinstance(self.call.body, Body):
             self.body = self.call.body
+        if request.path.endswith("/graphql") and "query" in self.body:
+            self.writing = self.body["query"].lstrip().startswith("mutation")
 
     def authenticate(self, needs: str) -> None:
         credential = request.headers.get("Authorization", "").partition(" ")[2]
