@@ -16,6 +16,13 @@ MAX_DEPTH = 16
 MAX_VALUES = 10_000
 MAX_CHARACTERS = 4 * MAX_BYTES  # once aliases are expanded
 
+_USUAL_HINT = "Indent with spaces, not tabs; close each bracket; quote text that holds `: ` or starts with `*` or `@`."
+# What pasting from a web page leaves behind.
+_HINTS = {
+    b"```yaml": "Remove the Markdown fence around the text.",
+    b"```yml": "Remove the Markdown fence around the text.",
+    "\N{NO-BREAK SPACE}".encode(): "Replace the file's no-break spaces with ordinary ones.",
+}
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -34,7 +41,7 @@ class Document:
             root = yaml.compose(data, _Loader)
         except yaml.MarkedYAMLError as error:
             cause = f"This is not valid YAML: {shown(error.problem)}."
-            fix = "Indent with spaces, close each bracket, and quote text that holds `: ` or starts with `*` or `@`."
+            fix = next((hint for sign, hint in _HINTS.items() if sign in data), _USUAL_HINT)
             raise self.problem(error.problem_mark.line + 1 if error.problem_mark else None, cause, fix) from None
         except yaml.reader.ReaderError as error:
             line = data.count(b"\n", 0, error.position) + 1
@@ -71,7 +78,7 @@ class Document:
         self.values += 1
         self.characters += len(node.value)
         if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
-            cause = f"With its aliases expanded, the file exceeds {MAX_VALUES:,} values or {MAX_CHARACTERS // 1024} KB."
+            cause = f"The file exceeds {MAX_VALUES:,} values or {MAX_CHARACTERS // 1024} KB, counting any aliases."
             raise self.problem(line, cause, "Shorten it, or use fewer aliases.")
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place, depth + 1)
@@ -85,6 +92,8 @@ class Document:
             line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarNode):
                 raise self.problem(line, "A key must be a plain name.", "Put quotes around text that starts with `{`.")
+            if key.value[:1].isspace():  # it looks indented, but YAML reads it at the outer level
+                raise self.problem(line, "This line is indented with no-break spaces.", "Use ordinary ones.")
             self.characters += len(key.value)
             name = fold(key.value)
             if name in own:

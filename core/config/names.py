@@ -2,9 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic.alias_generators import to_snake
-
-from core.config.section import choose, mistake, shown
+from core.config.section import choose, fold, mistake, shown
 
 Kind = Literal["reads", "writes"]
 
@@ -36,16 +34,19 @@ def write_tools() -> list[str]:
 
 
 def _presets(section: dict[str, Any], *place: str | int) -> None:
-    if not section.get("preset"):
+    if "preset" not in section:
+        return
+    if set(map(fold, section["preset"])) <= {"auto"}:
+        section["preset"] = []
         return
     from core.tools.presets import presets
 
     valid = ["auto", *presets()]
     names = [choose(name, valid, "a preset", *place, "preset", at) for at, name in enumerate(section["preset"])]
-    if "auto" in names and len(names) > 1:
+    if "auto" in names:
         fix = "Write `auto` alone, and add tools with `include`."
         raise mistake("`auto` cannot be combined with a preset.", fix, *place, "preset")
-    section["preset"] = [name for name in dict.fromkeys(names) if name != "auto"]
+    section["preset"] = list(dict.fromkeys(names))
 
 
 def _tools(section: dict[str, Any], key: str, kind: Kind | None, *place: str | int) -> None:
@@ -55,11 +56,9 @@ def _tools(section: dict[str, Any], key: str, kind: Kind | None, *place: str | i
 
 
 def _tool(typed: str, kind: Kind | None, *place: str | int) -> str:
-    from core.tools.catalog import canonical, tools
+    from core.tools.catalog import ALIASES, canonical, tools
 
-    name = canonical(to_snake(typed))
-    if name not in tools():
-        name = canonical(choose(typed, tools(), "a tool", *place))
+    name = canonical(choose(typed, [*tools(), *ALIASES], "a tool", *place))
     if kind and (name in write_tools()) != (kind == "writes"):
         raise mistake(
             f"`{name}` is not a tool that {'writes' if kind == 'writes' else 'only reads'}.", "Remove it.", *place

@@ -104,7 +104,9 @@ def _approval(value: Any, *place: str) -> Approval:
         return "auto" if fold(value) == "auto" else _BOOLEAN.validate_python(value)
     except ValidationError:
         fix = "Write `auto`, `true`, or a choice for each tool, such as `{add_labels: false}`."
-        raise mistake(f"{shown(value or '')} is not a choice for `require_approval`.", fix, *place) from None
+        raise mistake(
+            f"{shown(value) if value else 'An empty value'} is not a choice for `require_approval`.", fix, *place
+        ) from None
 
 
 class Config(Section):

@@ -1,9 +1,9 @@
 """The base of every part of the config: it takes keys and values as people type them, and names what it cannot take."""
 
-import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, Literal, get_args, get_origin
+from unicodedata import normalize
 
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
@@ -13,7 +13,7 @@ Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
 def fold(name: object) -> str:
     """What `Issue-Triage`, `issue_triage` and `issueTriage` have in common."""
-    return re.sub(r"[-_\s]", "", str(name)).lower()
+    return normalize("NFKC", str(name)).lower().replace("-", "").replace("_", "").replace(" ", "")
 
 
 def shown(name: object) -> str:

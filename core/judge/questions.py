@@ -72,7 +72,7 @@ class Judgement:
 def rate_request(evaluator: Evaluator, text: str, on: str | None, purposes: Mapping[str, str]) -> RequestRating:
     """Rate the request against each preset's purpose, in one call. `on` is the kind of thread."""
     questions = {
-        name: Question(f"Does carrying out the request need the tools for this kind of work: {purpose.rstrip('.')}?")
+        name: Question(f"Does the request, or a part of it, ask for work of this kind? {purpose}")
         for name, purpose in purposes.items()
     }
     state = {"request": text, "written_on": _KINDS.get(on, on) if on else "the repository"}
