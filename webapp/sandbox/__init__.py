@@ -60,7 +60,8 @@ State: plain dataclasses (state.py), to assert on, or to set directly where no w
     CheckRun  id name head_sha status conclusion external_id title summary text actions[dict] buttons[identifier]
     WorkflowRun  id status conclusion attempt jobs
 
-Webhooks. With no `webhook_url`, none is made. The App's own writes echo from `countersign[bot]` on another thread.
+Webhooks. With no `webhook_url`, none is made, and only a loopback http address is ever called. The App's own writes
+echo from `countersign[bot]` on another thread.
     deliveries            every attempt: .guid .event .action .payload .body .headers .status (0: no answer) .at
     last_delivery(event)  the newest one that a person caused
     redeliver(delivery, new_guid=False) -> Delivery
@@ -69,7 +70,7 @@ Webhooks. With no `webhook_url`, none is made. The App's own writes echo from `c
     drain()               waits until the echoes so far have been sent
 
 Calls and faults
-    calls, writes         every API call; those that changed state, even if the answer was then lost. Each has
+    calls, writes         every API call; each write that was applied, even if its answer was lost. Each has
                           .method .path (as sent, without /api/v3) .query .body .actor .permissions .status .at
     latency               seconds added to every API call
     rate_limit            calls an hour for each installation or person: 5,000, so raise it for long runs
@@ -82,7 +83,8 @@ Calls and faults
         "secondary_limit"           403 with retry-after `seconds`; with seconds=0, no such header
 
 Writing to a pull request through the issue endpoints needs `pull_requests`, and to an issue `issues`.
-GraphQL answers reviewThreads, discussion(s), node and the mutations in api/graphql.py; it ignores aliases and paging.
+GraphQL answers reviewThreads, discussion(s), node(s) and the mutations in api/graphql.py, without aliases or paging.
+Not served: sub-issues, merge-async, update-branch, auto-merge, draft mutations, blame, gists and notifications.
 In a browser, the buttons are #create (the manifest flow), #install, and #LOGIN to sign in; without one, post the same
 form with `confirmed=create`, `install` or LOGIN. Creating an App replaces hub.app (its slug follows the manifest's
 name), sets `webhook_url` and removes every installation.

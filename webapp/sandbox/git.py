@@ -127,19 +127,29 @@ def checks(repo: Repo, sha: str) -> list[CheckRun]:
     return sorted((run for run in repo.ci_checks + repo.check_runs if run.head_sha == sha), key=lambda run: run.id)
 
 
+def review_decision(pull: Pull) -> str | None:
+    needed = pull.repo.protected.get(pull.base, Rules()).reviews
+    counted = [each for each in pull.reviews if each.state != "COMMENTED" and pull.repo.allows(each.author, "write")]
+    verdicts = list({review.author: review.state for review in counted}.values())
+    if not needed:
+        return None
+    if "CHANGES_REQUESTED" in verdicts:
+        return "CHANGES_REQUESTED"
+    return "APPROVED" if len(verdicts) >= needed else "REVIEW_REQUIRED"
+
+
 def mergeability(pull: Pull) -> tuple[str, str | None]:
     """Give GitHub's `mergeable_state`, and the reason why a merge would be refused."""
     repo, rules = pull.repo, pull.repo.protected.get(pull.base, Rules())
     passed = {run.name: run.conclusion in ("success", "neutral", "skipped") for run in checks(repo, pull.head_sha)}
     passed |= {each.context: each.state == "success" for each in repo.statuses if each.sha == pull.head_sha}
-    verdicts = {r.author: r.state for r in pull.reviews if r.state != "COMMENTED" and repo.allows(r.author, "write")}
     if pull.state != "open":
         return "unknown", "Pull Request is not mergeable"
     if merged_files(pull) is None:
         return "dirty", "Pull Request has merge conflicts"
     if pull.draft:
         return "draft", "Pull Request is still a draft"
-    if list(verdicts.values()).count("APPROVED") < rules.reviews:
+    if review_decision(pull) not in (None, "APPROVED"):
         return "blocked", f"At least {rules.reviews} approving review is required by reviewers with write access."
     if missing := [name for name in rules.checks if not passed.get(name)]:
         return "blocked", f'Required status check "{missing[0]}" is expected.'

@@ -204,7 +204,8 @@ class Sandbox(Webhooks):
         while True:
             version = self.version
             if value := condition():
-                return value
+                with self.lock:  # Let a change that was seen half made finish.
+                    return value
             if time.monotonic() > deadline:
                 calls = "".join(f"\n  {call.status} {call.method} {call.path}" for call in self.calls[-15:])
                 raise TimeoutError(f"Still not true after {timeout} s. The latest calls:{calls or ' none'}")

@@ -134,7 +134,7 @@ class Person(Actor):
     @act
     def resolve(self, comment: Comment) -> None:
         root = comment.reply_to or comment
-        root.resolved = True
+        root.resolved, root.resolved_by = True, self.login
         thread = {"node_id": f"ReviewThread_{root.id}", "comments": [self.hub.shapes.comment(root)]}
         self.emit(root.thread.repo, "pull_request_review_thread", "resolved", thread=thread, pull_request=root.thread)
 

@@ -109,6 +109,7 @@ class Comment(Record):
     commit: str = ""
     review_id: int | None = None
     resolved: bool = False
+    resolved_by: str | None = None
 
 
 @dataclass(eq=False)

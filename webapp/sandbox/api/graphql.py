@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from webapp.sandbox import git
 from webapp.sandbox.api.routing import Api, found, one_of, route
 from webapp.sandbox.shapes import stamp
 from webapp.sandbox.state import Comment, Discussion, Issue, Json, Pull, Refusal, Repo, Review
@@ -67,7 +68,8 @@ def review_thread(api: Api, pull: Pull, root: Comment) -> Json:
     comments = [comment_node(api, each) for each in pull.review_comments if root in (each, each.reply_to)]
     then, now = (pull.repo.commits[sha].files.get(root.path or "") for sha in (root.commit, pull.head_sha))
     place = {"path": root.path, "line": root.line, "startLine": root.start_line, "originalLine": root.line}
-    state = {"isResolved": root.resolved, "isOutdated": then != now, "pullRequest": {"number": pull.number}}
+    state: Json = {"isResolved": root.resolved, "isOutdated": then != now, "pullRequest": {"number": pull.number}}
+    state["resolvedBy"] = {"login": root.resolved_by} if root.resolved_by else None
     return {"id": f"ReviewThread_{root.id}", **place, **state, "comments": connection(comments)}
 
 
@@ -79,6 +81,7 @@ def thread_node(api: Api, thread: Issue) -> Json:
         return node | {"category": {"name": "Q&A", "isAnswerable": True}, "answer": None, "isAnswered": False}
     threads = [review_thread(api, thread, each) for each in thread.review_comments if not each.reply_to]
     reviews = [common(api, review) | {"state": review.state} for review in thread.reviews]
+    node["reviewDecision"] = git.review_decision(thread)
     return node | {"headRefOid": thread.head_sha, "reviewThreads": connection(threads), "reviews": connection(reviews)}
 
 
@@ -122,20 +125,24 @@ def mutate(api: Api, name: str, given: Json) -> Json:
     raise Refusal(404, f"Could not resolve to a node of the right type with the global id of '{subject}'")
 
 
+def any_node(api: Api, node_id: str) -> Json:
+    match find_node(api, node_id):
+        case Comment(thread=Pull() as pull) as root if node_id.startswith("ReviewThread_"):
+            shape = review_thread(api, pull, root)
+        case Comment() as comment:
+            shape = comment_node(api, comment)
+        case Issue() as thread:
+            shape = thread_node(api, thread)
+        case review:
+            shape = common(api, review)
+    return shape | {"repository": {"nameWithOwner": api.repo.full_name, "databaseId": api.repo.id}}
+
+
 def read(api: Api, fields: list[str], given: Json) -> Json:
-    if "node" in fields:
-        node = find_node(api, given.get("id", ""))
-        if isinstance(node, Comment) and isinstance(node.thread, Pull) and given["id"].startswith("ReviewThread_"):
-            shape = review_thread(api, node.thread, node)
-        else:
-            shape = (
-                thread_node(api, node)
-                if isinstance(node, Issue)
-                else comment_node(api, node)
-                if isinstance(node, Comment)
-                else common(api, node)
-            )
-        return {"node": shape | {"repository": {"nameWithOwner": api.repo.full_name, "databaseId": api.repo.id}}}
+    if fields[:1] == ["node"]:
+        return {"node": any_node(api, given.get("id", ""))}
+    if fields[:1] == ["nodes"]:
+        return {"nodes": [any_node(api, node_id) for node_id in given.get("ids", [])]}
     field = next((name for name in fields if name in ("pullRequest", "discussion", "discussions")), None)
     if field is None:
         raise Refusal(501, "The sandbox does not know this query")
@@ -152,7 +159,10 @@ def read(api: Api, fields: list[str], given: Json) -> Json:
 @route("POST /api/graphql")
 def graphql(api: Api) -> Any:
     query = api.body["query"]
-    fields, given = re.findall(r"(\w+)\s*\(", query), arguments(query, api.body.get("variables") or {})
+    fields, given = (
+        re.findall(r"(\w+)\s*\(", query.partition("{")[2]),
+        arguments(query, api.body.get("variables") or {}),
+    )
     try:
         if api.writing and (name := next((name for name in fields if name in MUTATIONS.split()), None)):
             return {"data": {name: mutate(api, name, given)}}

@@ -136,6 +136,11 @@ def list_milestones(api: Api) -> Any:
     return api.page(range(1, count + 1), partial(api.shapes.milestone, api.repo))
 
 
+@repo_route("GET /milestones/<int:number>", THREADS)
+def get_milestone(api: Api, number: int) -> Any:
+    return api.shapes.milestone(api.repo, found(number if 0 < number <= len(api.repo.milestones) else None))
+
+
 @repo_route("GET /labels", THREADS)
 def list_labels(api: Api) -> Any:
     return api.page(list(api.repo.labels.values()), partial(api.shapes.label, api.repo))

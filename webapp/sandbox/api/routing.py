@@ -205,6 +205,7 @@ class Api:
         if fault:
             if fault.kind.startswith("hang"):
                 hub.server.stopped.wait(fault.seconds)
+            self.headers.setdefault("X-RateLimit-Remaining", str(hub.rate_limit))
             injected = fault.refusal(self.headers)
             result = self.encode((injected.body, injected.status))
         response: Response = result
