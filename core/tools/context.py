@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from core.config.schema import Config
 from core.errors import Problem
@@ -18,6 +19,7 @@ class Findings:
     notes: list[str] = field(default_factory=list)  # sentences for the reply, such as what was not read
     people: list[str] = field(default_factory=list)  # seen taking part in the request's thread
     sealed: bool = False  # it read something non-public, and so can write nothing
+    pages: dict[int, set[int]] = field(default_factory=dict)  # of each pull request's patches, those that were read
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,38 @@ class Context:
             raise Problem("VALIDATION_FAILED", "No issue or pull request was named.", "Give its number.")
         return self.request.thread.number
 
-    def inert(self, markdown: str, limit: int = 60_000) -> str:
+    def is_own(self, number: int) -> bool:
+        """Whether this is the issue or pull request that the request stands in."""
+        thread = self.request.thread
+        return thread is not None and thread.kind != "discussion" and thread.number == number
+
+    def existing(self, given: int | None) -> int:
+        """Like `number`, and checked to exist. The request's own thread costs no call."""
+        number = self.number(given)
+        if not self.is_own(number):
+            self.api.get("issues/{}", number)
+        return number
+
+    def wrote(self, user: dict[str, Any] | None) -> bool:
+        """Whether this author or actor is us."""
+        return user is not None and user.get("login", "").lower() == self.login.lower()
+
+    def query(self, query: str, **variables: Any) -> Any:
+        """Run a GraphQL query that starts at `repository(owner: $owner, name: $name)`, and return that object."""
+        owner, _, name = self.repository.name.partition("/")
+        return self.api.graphql(query, owner=owner, name=name, **variables)["repository"]
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.findings.notes:
+            self.findings.notes.append(sentence)
+
+    @property
+    def people(self) -> set[str]:
+        """Those whom a post may mention."""
         request = self.request
         people = {request.sender, *named_people(request.text), *self.findings.people}
         people.update(request.thread.people if request.thread else ())
-        return inert(markdown, repo_url=self.repository.url, people=people, limit=limit)
+        return people
+
+    def inert(self, markdown: str, limit: int = 60_000) -> str:
+        return inert(markdown, repo_url=self.repository.url, people=self.people, limit=limit)

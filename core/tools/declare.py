@@ -5,18 +5,26 @@ Its name, schema, row in the docs and token scope, and the App's manifest, all d
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_snake
 
 from core.request.roles import Role
 from core.tools.context import Context
 
 POSTED = "posted"
+ONE_LINE = "one line"
+VERBATIM = "verbatim"
+CLOCK_SKEW = 60.0  # seconds by which GitHub's clock may lag ours
 
 # Text that the app will post. It is made inert before it is previewed, and an evaluator judges the call without it too.
 Prose = Annotated[str, POSTED]
+# The same for a title, which GitHub does not render as Markdown.
+Title = Annotated[str, ONE_LINE, Field(min_length=1, max_length=256, pattern=r"\S")]
+# Free text that is written exactly as given, such as a file's content. An evaluator judges the call without it too.
+Verbatim = Annotated[str, VERBATIM]
 
 
 class Plan(BaseModel):
@@ -55,6 +63,16 @@ class Step:
     def mark(self, body: str) -> str:
         """Add the hidden marker by which a post is found again."""
         return f"{body}\n\n{self.marker}"
+
+    @property
+    def since(self) -> str:
+        """The earliest time that GitHub can have given this write, in GitHub's format."""
+        return timestamp(self.sent_at - CLOCK_SKEW)
+
+
+def timestamp(seconds: float) -> str:
+    """A time as GitHub writes it. Such strings sort in order of time."""
+    return datetime.fromtimestamp(max(seconds, 0), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Tool(BaseModel):
@@ -104,6 +122,10 @@ class Write(Tool):
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence["Write"] | None:
         """The writes that undo this one, leaving alone what a person changed since. None: it cannot be undone."""
         return None
+
+    def having(self, **arguments: Any) -> Self:
+        """This call with its defaults filled in or its names resolved."""
+        return self.model_copy(update=arguments)
 
     def planned(self, title: str, **details: Any) -> Plan:
         arguments = self.model_dump(mode="json", exclude_none=True)

@@ -1,0 +1,1 @@
+"""The built-in tools, a module for each part of GitHub."""

@@ -1,0 +1,67 @@
+"""Who is assigned to a thread."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from core.request.roles import Role
+from core.tools.arguments import Id, Logins
+from core.tools.context import Context
+from core.tools.declare import Outcome, Plan, Step, Write
+from core.tools.evidence import standing
+from core.tools.show import names
+
+
+class _Assignment(Write):
+    permissions = ("issues", "pull_requests")
+    routine, risk, role, repeatable = True, 1, Role.TRIAGE, True
+    number: Id | None = None
+    assignees: Logins
+
+    def titled(self, context: Context, title: str) -> Plan:
+        number = context.existing(self.number)
+        return self.having(number=number).planned(title.format(names(self.assignees), number), target=number)
+
+    def among(self, issue: dict[str, Any], assigned: bool) -> list[str]:
+        now = {user["login"].lower() for user in issue.get("assignees") or []}
+        return [login for login in self.assignees if (login.lower() in now) == assigned]
+
+
+class AddAssignees(_Assignment):
+    """Assign people to an issue or pull request."""
+
+    def plan(self, context: Context) -> Plan:
+        return self.titled(context, "Assign {} to #{}")
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        dropped = self.among(
+            context.api.send("POST", "issues/{}/assignees", self.number, assignees=self.assignees), False
+        )
+        why = "An assignee needs access to the repository or a comment in the thread, and ten is the most."
+        return Outcome(note=f"GitHub did not assign {names(dropped)}. {why}" if dropped else "")
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return None if self.among(context.api.get("issues/{}", self.number), False) else Outcome()
+
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
+        ours = standing(context, step, context.number(self.number), self.assignees, "assigned", "unassigned")
+        return [RemoveAssignees(number=self.number, assignees=ours)] if ours else []
+
+
+class RemoveAssignees(_Assignment):
+    """Unassign people."""
+
+    def plan(self, context: Context) -> Plan:
+        return self.titled(context, "Unassign {} from #{}")
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        kept = self.among(
+            context.api.send("DELETE", "issues/{}/assignees", self.number, assignees=self.assignees), True
+        )
+        return Outcome(note=f"GitHub did not unassign {names(kept)}." if kept else "")
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return None if self.among(context.api.get("issues/{}", self.number), True) else Outcome()
+
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
+        ours = standing(context, step, context.number(self.number), self.assignees, "unassigned", "assigned")
+        return [AddAssignees(number=self.number, assignees=ours)] if ours else []

@@ -1,0 +1,135 @@
+"""Comments in the conversation of an issue or pull request."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from core.request.roles import Role
+from core.tools.arguments import Id, Page, refused, void
+from core.tools.context import Context
+from core.tools.declare import Outcome, Plan, Prose, Read, Step, Write
+from core.tools.evidence import created, keeping_markers, marked, unmarked
+from core.tools.shape import PAGE, clip, paged
+from core.tools.show import block, fields
+from core.tools.threads import posts
+
+Body = Annotated[Prose, Field(pattern=r"\S")]
+
+
+def thread_of(comment: dict[str, Any]) -> int:
+    return int((comment.get("issue_url") or comment["pull_request_url"]).rpartition("/")[2])
+
+
+def digest(post: dict[str, Any]) -> str:
+    return sha256((post.get("body") or "").encode()).hexdigest()
+
+
+class ListIssueComments(Read):
+    """List a thread's comments, oldest first."""
+
+    permissions = ("issues", "pull_requests")
+    number: Id | None = None
+    page: Page = 1
+
+    def read(self, context: Context) -> Any:
+        number = context.number(self.number)
+        found, more = context.api.page("issues/{}/comments", number, per_page=PAGE, page=self.page)
+        return paged(posts(context, number, found, limit=60_000 // max(len(found), 3)), self.page, more)
+
+
+class AddIssueComment(Write):
+    """Comment on an issue or pull request."""
+
+    permissions = ("issues", "pull_requests")
+    routine, risk, role, repeatable = True, 1, Role.READ, True
+    number: Id | None = None
+    body: Body
+
+    def plan(self, context: Context) -> Plan:
+        number = context.existing(self.number)
+        return self.having(number=number).planned(f"Comment on #{number}", preview=block(self.body), target=number)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        return created(context.api.send("POST", "issues/{}/comments", self.number, body=step.mark(self.body)))
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return marked(context, step, context.api.every("issues/{}/comments", self.number, since=step.since))
+
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
+        comment = context.api.find("issues/comments/{}", outcome.data["id"])
+        untouched = comment and unmarked(comment["body"]) == self.body.rstrip()
+        return [DeleteIssueComment(comment_id=comment["id"])] if untouched else []
+
+
+class _OnComment(Write):
+    permissions = ("issues", "pull_requests")
+    repeatable = True
+    comment_id: Id
+
+    def comment(self, context: Context) -> Any:
+        return context.api.find("issues/comments/{}", self.comment_id)
+
+    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+        if digest(self.comment(context) or {}) != pins["digest"]:
+            raise void("The comment has changed since this was proposed.")
+
+
+class UpdateIssueComment(_OnComment):
+    """Rewrite one of your own comments."""
+
+    risk = 1
+    body: Body
+
+    def plan(self, context: Context) -> Plan:
+        comment = context.api.get("issues/comments/{}", self.comment_id)
+        if not context.wrote(comment["user"]):
+            raise refused("That comment is someone else's, and an edit would put words in their mouth.", "Reply to it.")
+        number, pins = thread_of(comment), {"digest": digest(comment), "before": comment["body"]}
+        title = f"Rewrite comment {self.comment_id} on #{number}"
+        return self.planned(title, preview=block(self.body), target=number, pins=pins)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        body = keeping_markers(self.body, step.pins["before"])
+        return created(context.api.send("PATCH", "issues/comments/{}", self.comment_id, body=body))
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        comment = self.comment(context)
+        return created(comment) if comment and unmarked(comment["body"]) == self.body.rstrip() else None
+
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
+        return [self.having(body=unmarked(step.pins["before"]))] if self.landed(context, step) else []
+
+
+class DeleteIssueComment(_OnComment):
+    """Delete a comment."""
+
+    def plan(self, context: Context) -> Plan:
+        comment = context.api.get("issues/comments/{}", self.comment_id)
+        number, text = thread_of(comment), unmarked(comment["body"])
+        pins = {"digest": digest(comment), "number": number, "ours": text if context.wrote(comment["user"]) else ""}
+        preview = fields(author=(comment["user"] or {}).get("login"), text=clip(text, 4_000))
+        return self.planned(f"Delete comment {self.comment_id} on #{number}", preview=preview, target=number, pins=pins)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        context.api.send("DELETE", "issues/comments/{}", self.comment_id)
+        return Outcome()
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return None if self.comment(context) else Outcome()
+
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write] | None:
+        return [AddIssueComment(number=step.pins["number"], body=step.pins["ours"])] if step.pins["ours"] else None
+
+
+class AddPullRequestComment(AddIssueComment):
+    """Comment on a pull request."""
+
+
+class UpdatePullRequestComment(UpdateIssueComment):
+    """Rewrite one of your own comments."""
+
+
+class DeletePullRequestComment(DeleteIssueComment):
+    """Delete a comment."""

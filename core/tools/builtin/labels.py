@@ -1,0 +1,214 @@
+"""Labels: on a thread, and the repository's own list."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from core.errors import Problem
+from core.github.refusals import Refusal
+from core.request.roles import Role
+from core.route.labels import resolve
+from core.text.outbound import code
+from core.tools.arguments import Id, Name, Page, invalid
+from core.tools.context import Context
+from core.tools.declare import Outcome, Plan, Read, Step, Verbatim, Write
+from core.tools.evidence import standing
+from core.tools.shape import listing
+from core.tools.show import changes, fields, names
+
+NewName = Annotated[str, Field(min_length=1, max_length=50)]
+Color = Annotated[str, Field(pattern=r"^#?[0-9a-fA-F]{6}$")]
+Description = Annotated[Verbatim, Field(max_length=100)]
+
+
+def is_protected(label: str, patterns: Iterable[str]) -> bool:
+    """Whether a label drives automation: in any case, with any separators, and behind any prefix or emoji."""
+    text = unicodedata.normalize("NFKC", label).casefold()
+    endings = set()
+    for spelling in (text, re.sub(r":[\w+-]+:", " ", text)):  # with and without emoji such as :rocket:
+        words = re.findall(r"[^\W_]+", spelling)
+        endings |= {"".join(words[start:]) for start in range(len(words))}
+    for pattern in (unicodedata.normalize("NFKC", each).casefold() for each in patterns):
+        squeezed = re.sub(r"[^\w*?]|_", "", pattern)
+        if fnmatchcase(text, pattern) or any(fnmatchcase(ending, squeezed) for ending in endings):
+            return True
+    return False
+
+
+def label_risk(context: Context, labels: Iterable[str]) -> dict[str, Any]:
+    """The part of a plan that raises its floor for a protected label."""
+    protected = [label for label in labels if is_protected(label, context.config.protected_labels)]
+    return {"risk": 2, "why_risky": f"The label {code(protected[0])} can drive automation."} if protected else {}
+
+
+def resolved(context: Context, given: Sequence[str]) -> list[str]:
+    """The repository's own spelling of each. GitHub would create an unknown label rather than refuse it."""
+    try:
+        return list(dict.fromkeys(resolve(name, context.labels(False)) for name in given))
+    except Problem:
+        fresh = context.labels(True)
+        return list(dict.fromkeys(resolve(name, fresh) for name in given))
+
+
+def still_exist(context: Context, labels: Sequence[str]) -> None:
+    known = context.labels(True) if labels else []
+    if gone := [label for label in labels if label not in known]:
+        raise Problem("APPROVAL_VOID", f"The label {code(gone[0])} no longer exists.", "Ask again with one that does.")
+
+
+class ListLabels(Read):
+    """List the repository's labels."""
+
+    permissions = ("issues",)
+    page: Page = 1
+
+    def read(self, context: Context) -> Any:
+        return listing(context, "name description color", "labels", page=self.page)
+
+
+class _OnThread(Write):
+    permissions = ("issues", "pull_requests")
+    routine, risk, role, repeatable = True, 1, Role.TRIAGE, True
+    number: Id | None = None
+
+    def current(self, context: Context) -> set[str]:
+        return {label["name"] for label in context.api.get("issues/{}", self.number)["labels"]}
+
+
+class AddLabels(_OnThread):
+    """Add existing labels to an issue or pull request."""
+
+    labels: Annotated[list[Name], Field(min_length=1, max_length=100)]
+
+    def plan(self, context: Context) -> Plan:
+        number, labels = context.existing(self.number), resolved(context, self.labels)
+        thread = context.request.thread
+        had = [label for label in labels if thread and context.is_own(number) and label in thread.labels]
+        title = f"Add the label{'s' * (len(labels) > 1)} {names(labels)} to #{number}"
+        call = self.having(number=number, labels=labels)
+        return call.planned(title, target=number, pins={"had": had}, **label_risk(context, labels))
+
+    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+        still_exist(context, self.labels)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        now = context.api.send("POST", "issues/{}/labels", self.number, labels=self.labels)
+        dropped = [name for name in self.labels if name.lower() not in {label["name"].lower() for label in now}]
+        return Outcome(note=f"GitHub did not add {names(dropped)}." if dropped else "")
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return Outcome() if self.current(context).issuperset(self.labels) else None
+
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
+        new = [label for label in self.labels if label not in step.pins.get("had", ())]
+        ours = standing(context, step, context.number(self.number), new, "labeled", "unlabeled")
+        return [RemoveLabel(number=self.number, label=label) for label in ours]
+
+
+class RemoveLabel(_OnThread):
+    """Take a label off an issue or pull request."""
+
+    label: Name
+
+    def plan(self, context: Context) -> Plan:
+        number, [label] = context.existing(self.number), resolved(context, [self.label])
+        title = f"Remove the label {code(label)} from #{number}"
+        return self.having(number=number, label=label).planned(title, target=number, **label_risk(context, [label]))
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        try:
+            context.api.send("DELETE", "issues/{}/labels/{}", self.number, self.label)
+        except Refusal as refusal:
+            if refusal.status != 404 or self.label in self.current(context):
+                raise
+            return Outcome(note="It did not have that label.", data={"unchanged": True})
+        return Outcome()
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return None if self.label in self.current(context) else Outcome()
+
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
+        ours = standing(context, step, context.number(self.number), [self.label], "unlabeled", "labeled")
+        return [AddLabels(number=self.number, labels=ours)] if ours and not outcome.data.get("unchanged") else []
+
+
+class _OnList(Write):
+    permissions = ("issues",)
+    repeatable = True
+
+    def require_free(self, context: Context, name: str) -> None:
+        if name.lower() in (label.lower() for label in context.labels(True)):
+            raise invalid(f"The label {code(name)} already exists.", "Use it, or choose another name.")
+
+    def matching(self, context: Context, name: str, **wanted: str | None) -> Outcome | None:
+        label = context.api.find("labels/{}", name)
+        same = label and all(value is None or (label[key] or "") == value for key, value in wanted.items())
+        return Outcome() if same and label["name"] == name else None
+
+
+class CreateLabel(_OnList):
+    """Create a label. color is hex."""
+
+    risk = 1
+    name: NewName
+    color: Color = "ededed"
+    description: Description | None = None
+
+    def plan(self, context: Context) -> Plan:
+        self.require_free(context, self.name)
+        call = self.having(color=self.color.removeprefix("#").lower())
+        preview = fields(color=call.color, description=self.description)
+        return call.planned(f"Create the label {code(self.name)}", preview=preview)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        context.api.send("POST", "labels", **self.model_dump())
+        return Outcome()
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return self.matching(context, self.name, color=self.color)
+
+
+class UpdateLabel(_OnList):
+    """Rename, recolour or describe a label."""
+
+    risk = 1
+    name: Name
+    new_name: NewName | None = None
+    color: Color | None = None
+    description: Description | None = None
+
+    def plan(self, context: Context) -> Plan:
+        [name] = resolved(context, [self.name])
+        if self.new_name and self.new_name.lower() != name.lower():
+            self.require_free(context, self.new_name)
+        call = self.having(name=name, color=self.color and self.color.removeprefix("#").lower())
+        risk = label_risk(context, [name, self.new_name]) if self.new_name else {}
+        return call.planned(f"Change the label {code(name)}", preview=changes(call, "name"), **risk)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        context.api.send("PATCH", "labels/{}", self.name, **self.model_dump(exclude={"name"}))
+        return Outcome()
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return self.matching(context, self.new_name or self.name, color=self.color, description=self.description)
+
+
+class DeleteLabel(_OnList):
+    """Delete a label from the repository and all its issues."""
+
+    name: Name
+
+    def plan(self, context: Context) -> Plan:
+        [name] = resolved(context, [self.name])
+        return self.having(name=name).planned(f"Delete the label {code(name)} from the repository and all its issues")
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        context.api.send("DELETE", "labels/{}", self.name)
+        return Outcome()
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return None if context.api.find("labels/{}", self.name) else Outcome()

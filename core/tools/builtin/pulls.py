@@ -1,0 +1,242 @@
+"""Pull requests: reading, opening and updating them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from core.github.wire import parallel
+from core.text.outbound import code
+from core.tools.arguments import Branch, Id, Page, State, invalid, refused, void
+from core.tools.builtin.branches import head_of, writable_head
+from core.tools.builtin.checks import check_states
+from core.tools.builtin.issues import undo_title
+from core.tools.context import Context
+from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write
+from core.tools.diff import PATCH_BUDGET, file_pages
+from core.tools.evidence import created, keeping_markers, marked, markers, unmarked
+from core.tools.shape import WHOLE, listing, paged, pick
+from core.tools.show import changes, fields, names
+from core.tools.threads import as_seen, latest_comments, reviews_of
+
+LINE = "number title state draft author=user.login head.ref base.ref labels.name created_at merged_at"
+DETAIL = "head_sha=head.sha assignees.login requested_reviewers.login mergeable_state commits changed_files body"
+REQUESTER = "<!-- countersign-requester:{} -->"
+_SET_DRAFT = {
+    True: "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }",
+    False: "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }",
+}
+
+
+def is_fork(pull: dict[str, Any]) -> bool:
+    return bool((pull["head"]["repo"] or {}).get("id") != pull["base"]["repo"]["id"])
+
+
+def open_pull(context: Context, number: int | None) -> Any:
+    pull = context.api.get("pulls/{}", context.number(number))
+    if pull["state"] != "open":
+        raise invalid(f"#{pull['number']} is already {'merged' if pull['merged'] else 'closed'}.", "Name an open one.")
+    return pull
+
+
+def position(pull: dict[str, Any]) -> dict[str, Any]:
+    """What an approval of an action on a pull request is tied to."""
+    return {"head": pull["head"]["sha"], "base": pull["base"]["ref"]}
+
+
+def require_unmoved(pull: dict[str, Any], pins: dict[str, Any]) -> None:
+    if pull["state"] != "open":
+        raise void(f"#{pull['number']} is no longer open.")
+    if pull["head"]["sha"] != pins["head"]:
+        raise void(f"The head of #{pull['number']} moved from {pins['head'][:7]} to {pull['head']['sha'][:7]}.")
+    if pull["base"]["ref"] != pins["base"]:
+        raise void(f"The base of #{pull['number']} changed from {code(pins['base'])} to {code(pull['base']['ref'])}.")
+
+
+def _whole(context: Context, pull: dict[str, Any]) -> dict[str, Any]:
+    fork = {"fork": "The head branch is in a fork. Read its files with ref set to head_sha."} if is_fork(pull) else {}
+    return pick(as_seen(context, pull), f"{LINE} {DETAIL}", WHOLE // 2) | fork
+
+
+def _files(context: Context, number: int, page: int) -> dict[str, Any]:
+    """One page of a pull request's patches. The receipt names the files that no page has shown so far."""
+    files = list(context.api.every("pulls/{}/files", number))
+    pages = file_pages(files, PATCH_BUDGET)
+    read = context.findings.pages.setdefault(number, set())
+    read.add(page)
+    unseen = (file for at, each in enumerate(pages, 1) for file in each if at not in read or "patch" not in file)
+    unread = list(dict.fromkeys(file["path"] for file in unseen))
+    opening = f"Not read, or not whole, in #{number}:"
+    context.findings.notes[:] = [note for note in context.findings.notes if not note.startswith(opening)]
+    if unread:
+        context.note(f"{opening} {len(unread):,} of {len(files):,} files, such as {names(unread[:5])}.")
+    if len(files) >= 3_000:
+        context.note(f"GitHub lists only the first 3,000 files of #{number}.")
+    shown = paged(pages[page - 1] if page <= len(pages) else [], page, False)
+    more = f"There is more: list_pull_request_files has pages {page + 1} to {len(pages)}."
+    return shown | ({"more": more, "not_read": unread[:40]} if page < len(pages) else {})
+
+
+class ListPullRequests(Read):
+    """List pull requests."""
+
+    permissions = ("pull_requests",)
+    state: State = "open"
+    page: Page = 1
+
+    def read(self, context: Context) -> Any:
+        return listing(context, lambda pull: pick(as_seen(context, pull), LINE), "pulls", **self.model_dump())
+
+
+class GetPullRequest(Read):
+    """Get a pull request."""
+
+    permissions = ("pull_requests",)
+    number: Id | None = None
+
+    def read(self, context: Context) -> Any:
+        return _whole(context, context.api.get("pulls/{}", context.number(self.number)))
+
+
+class GetPullRequestContext(Read):
+    """Get a pull request with its patches, reviews, comments and checks."""
+
+    permissions = ("pull_requests", "checks", "statuses")
+    number: Id | None = None
+
+    def read(self, context: Context) -> Any:
+        number = context.number(self.number)
+
+        def with_checks() -> dict[str, Any]:
+            pull = context.api.get("pulls/{}", number)
+            states = check_states(context, pull["head"]["sha"])
+            checks = {state: [n for n, s in states.items() if s == state][:30] for state in sorted({*states.values()})}
+            return _whole(context, pull) | {"checks": checks}
+
+        pull, reviews, comments, files = parallel(
+            with_checks,
+            lambda: reviews_of(context, number, list(context.api.every("pulls/{}/reviews", number))[-10:], 600),
+            lambda: latest_comments(context, number, 10),
+            lambda: _files(context, number, 1),
+        )
+        return pull | {"reviews": reviews} | comments | {"files": files}
+
+
+class ListPullRequestFiles(Read):
+    """Get a pull request's patches, source first."""
+
+    permissions = ("pull_requests",)
+    number: Id | None = None
+    page: Page = 1
+
+    def read(self, context: Context) -> Any:
+        return _files(context, context.number(self.number), self.page)
+
+
+class CreatePullRequest(Write):
+    """Open a pull request from the branch head."""
+
+    permissions = ("pull_requests",)
+    risk, repeatable = 1, True
+    head: Branch
+    base: Branch | None = None
+    title: Title
+    body: Prose = ""
+    draft: bool = False
+
+    def plan(self, context: Context) -> Plan:
+        call = self.having(base=self.base or context.repository.default_branch)
+        compared, _ = parallel(
+            lambda: context.api.get("compare/{path}...{path}", call.base, self.head, per_page=1),
+            lambda: call.require_new(context),
+        )
+        if not compared["ahead_by"]:
+            raise invalid(f"{code(self.head)} has no commits that its base lacks.", "Commit a change first.")
+        title = f"Open a {'draft ' * self.draft}pull request from {code(self.head)} into {code(str(call.base))}"
+        return call.planned(title, preview=fields(title=self.title, body=self.body))
+
+    def others(self, context: Context, state: str) -> Any:
+        owner = context.repository.name.partition("/")[0]
+        return context.api.get("pulls", head=f"{owner}:{self.head}", base=self.base, state=state, per_page=100)
+
+    def require_new(self, context: Context) -> None:
+        if found := self.others(context, "open"):
+            raise invalid(f"#{found[0]['number']} is already open for {code(self.head)}.", "Do not open another.")
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        body = step.mark(f"{self.body}\n\n{REQUESTER.format(context.request.sender)}")
+        return created(context.api.send("POST", "pulls", **self.having(body=body).model_dump()))
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return marked(context, step, self.others(context, "all"))
+
+
+class UpdatePullRequest(Write):
+    """Edit a pull request."""
+
+    permissions = ("pull_requests",)
+    risk, repeatable = 1, True
+    number: Id | None = None
+    title: Title | None = None
+    body: Prose | None = None
+    base: Branch | None = None
+    draft: bool | None = None
+
+    def plan(self, context: Context) -> Plan:
+        preview, pull = changes(self, "number"), context.api.get("pulls/{}", context.number(self.number))
+        if self.base and not head_of(context, self.base):
+            raise invalid(f"There is no branch {code(self.base)}.", "Check its name.")
+        number, given = pull["number"], self.model_dump(exclude={"number"}, exclude_none=True)
+        pins = {"id": pull["node_id"], "markers": "\n".join(markers(pull["body"]))}
+        risk = {"risk": 2, "why_risky": "A new base changes what would be merged, and where."} if self.base else {}
+        title = f"Change the {' and '.join(given).replace('draft', 'draft state')} of #{number}"
+        return self.having(number=number).planned(title, preview=preview, target=number, pins=pins, **risk)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        body = None if self.body is None else keeping_markers(self.body, step.pins["markers"])
+        given = self.having(body=body).model_dump(exclude={"number", "draft"}, exclude_none=True)
+        api = context.api
+        pull = api.send("PATCH", "pulls/{}", self.number, **given) if given else api.get("pulls/{}", self.number)
+        if self.draft is not None and self.draft != pull.get("draft"):
+            api.graphql(_SET_DRAFT[self.draft], id=step.pins["id"])
+        return created(pull)
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        pull = context.api.get("pulls/{}", self.number)
+        now = pull | {"body": unmarked(pull["body"]), "base": pull["base"]["ref"]}
+        wanted = self.having(body=self.body and self.body.rstrip()).model_dump(exclude_none=True)
+        return created(pull) if wanted.items() <= now.items() else None
+
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write] | None:
+        only_title = self.model_dump(exclude={"number"}, exclude_none=True).keys() == {"title"}
+        return undo_title(context, step, context.number(self.number), self.title) if only_title else None
+
+
+class UpdatePullRequestBranch(Write):
+    """Merge a pull request's base into its branch."""
+
+    permissions = ("pull_requests", "contents")
+    repeatable = True  # it names the head that it expects
+    number: Id | None = None
+
+    def plan(self, context: Context) -> Plan:
+        pull = open_pull(context, self.number)
+        if is_fork(pull):
+            raise refused(f"The branch of #{pull['number']} is in another repository.", "Ask its author to update it.")
+        writable_head(context, pull["head"]["ref"])
+        number, preview = (
+            pull["number"],
+            fields(merge=pull["base"]["ref"], into=pull["head"]["ref"], at=pull["head"]["sha"]),
+        )
+        title = f"Bring the branch of #{number} up to date with its base"
+        return self.having(number=number).planned(title, preview=preview, target=number, pins=position(pull))
+
+    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+        require_unmoved(context.api.get("pulls/{}", self.number), pins)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        context.api.send("PUT", "pulls/{}/update-branch", self.number, expected_head_sha=step.pins["head"])
+        return Outcome(note="GitHub accepted the update, and makes it in the background.")
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        head = context.api.get("commits/{}", context.api.get("pulls/{}", self.number)["head"]["sha"], per_page=1)
+        parents = [parent["sha"] for parent in head["parents"]]
+        return Outcome() if len(parents) == 2 and parents[0] == step.pins["head"] else None

@@ -1,0 +1,266 @@
+"""Reviews, their threads, and requests for them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from core.errors import Problem, RetryLater, Unavailable
+from core.github.wire import parallel
+from core.request.roles import Role
+from core.tools.arguments import Id, Logins, Name, Page, invalid, refused
+from core.tools.builtin.comments import Body, thread_of
+from core.tools.builtin.pulls import position, require_unmoved
+from core.tools.context import Context
+from core.tools.declare import Outcome, Plan, Read, Step, Write
+from core.tools.diff import Side, commentable
+from core.tools.evidence import created, marked, markers
+from core.tools.shape import PAGE, paged, pick
+from core.tools.show import block, names
+from core.tools.threads import as_rest, posts, reviews_of
+
+_THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 50, after: $after) {
+    pageInfo { hasNextPage endCursor }
+    nodes { id path line isResolved isOutdated resolvedBy { login } comments(first: 20) { totalCount
+      nodes { fullDatabaseId body createdAt lastEditedAt author { __typename login } } } } } } } }"""
+_THREAD = """query($id: ID!) { node(id: $id) { ... on PullRequestReviewThread {
+  isResolved path line pullRequest { number } repository { nameWithOwner } } } }"""
+_RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }"
+_COLLAPSE = "mutation($id: ID!) { minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) { clientMutationId } }"
+
+
+def _threads(context: Context, number: int) -> Iterator[dict[str, Any]]:
+    after = None
+    while True:
+        found = context.query(_THREADS, number=number, after=after)["pullRequest"]["reviewThreads"]
+        yield from found["nodes"]
+        if not found["pageInfo"]["hasNextPage"]:
+            return
+        after = found["pageInfo"]["endCursor"]
+
+
+class ListPullRequestReviews(Read):
+    """List a pull request's reviews."""
+
+    permissions = ("pull_requests",)
+    number: Id | None = None
+    page: Page = 1
+
+    def read(self, context: Context) -> Any:
+        number = context.number(self.number)
+        found, more = context.api.page("pulls/{}/reviews", number, per_page=PAGE, page=self.page)
+        return paged(reviews_of(context, number, found), self.page, more)
+
+
+class ListPullRequestReviewThreads(Read):
+    """List inline review threads, unresolved first."""
+
+    permissions = ("pull_requests",)
+    number: Id | None = None
+    page: Page = 1
+
+    def read(self, context: Context) -> Any:
+        number = context.number(self.number)
+        threads, shown = sorted(_threads(context, number), key=lambda thread: thread["isResolved"]), []
+        for thread in threads[(self.page - 1) * 15 : self.page * 15]:
+            comments = posts(context, number, map(as_rest, thread["comments"]["nodes"]))
+            fields = "thread_id=id path line resolved=isResolved outdated=isOutdated count=comments.totalCount"
+            shown.append(pick(thread, fields) | {"comments": comments})
+        return paged(shown, self.page, len(threads) > self.page * 15)
+
+
+class Finding(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    path: Annotated[str, Field(min_length=1, max_length=1000)]
+    line: Id
+    start_line: Id | None = None
+    side: Side = "RIGHT"
+    body: Body
+
+    @property
+    def place(self) -> str:
+        lines = f"{self.start_line}-{self.line}" if self.start_line else self.line
+        return names([f"{self.path}:{lines}"]) + " (before the change)" * (self.side == "LEFT")
+
+    def ordered(self) -> "Finding":
+        first, last = sorted((self.start_line or self.line, self.line))
+        return self.model_copy(update={"line": last, "start_line": first if first < last else None})
+
+    def repeats(self, thread: dict[str, Any]) -> bool:
+        new, old = (text.lower().split()[:300] for text in (self.body, thread["comments"]["nodes"][0]["body"]))
+        enough = 0.5 if thread["line"] == self.line else 0.8
+        return thread["path"] == self.path and SequenceMatcher(None, new, old, autojunk=False).ratio() >= enough
+
+
+def _settled_threads(context: Context, number: int) -> list[dict[str, Any]]:
+    """Our own findings that a person resolved."""
+    try:
+        resolved = [thread for thread in _threads(context, number) if thread["resolvedBy"]]
+    except Problem:
+        return []
+    return [
+        thread
+        for thread in resolved
+        if any(context.wrote(as_rest(first)["user"]) for first in thread["comments"]["nodes"][:1])
+        and not thread["resolvedBy"]["login"].endswith("[bot]")
+    ]
+
+
+class CreatePullRequestReview(Write):
+    """Post one review that only comments. line is in the new file, or with side LEFT the old. A ```suggestion block
+    in a comment replaces its lines."""
+
+    permissions = ("pull_requests",)
+    risk, role, repeatable = 1, Role.READ, True
+    number: Id | None = None
+    body: Body
+    comments: Annotated[list[Finding], Field(max_length=60)] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_verdict(cls, given: Any) -> Any:
+        """Models know GitHub's `event` argument and pass it unasked. Whatever it says, the review only comments."""
+        return {key: value for key, value in given.items() if key != "event"} if isinstance(given, dict) else given
+
+    def plan(self, context: Context) -> Plan:
+        number = context.number(self.number)
+        pull, files, settled = parallel(
+            lambda: context.api.get("pulls/{}", number),
+            lambda: list(context.api.every("pulls/{}/files", number)) if self.comments else [],
+            lambda: _settled_threads(context, number) if self.comments else [],
+        )
+        patches = {file["filename"]: file.get("patch") or "" for file in files}
+        body, inline = self.body, []
+        for finding in (each.ordered() for each in self.comments):
+            if any(finding.repeats(thread) for thread in settled):
+                context.note(f"A finding at {finding.place} was left out, because a person resolved it earlier.")
+            elif commentable(
+                patches.get(finding.path, ""), finding.side, finding.start_line or finding.line, finding.line
+            ):
+                inline.append(finding)
+            else:  # one such comment would make GitHub refuse the whole review
+                body += f"\n\n{finding.place}, outside the diff:\n\n{finding.body}"
+        parts = [f"On {pull['head']['sha']}. It neither approves nor blocks.", block(body)]
+        parts += [f"{finding.place}\n\n{block(finding.body)}" for finding in inline]
+        title = f"Review #{number}" + f" with {len(inline)} inline comment{'s' * (len(inline) > 1)}" * bool(inline)
+        call = self.having(number=number, body=body, comments=inline)
+        return call.planned(title, preview="\n\n".join(parts), target=number, pins=position(pull))
+
+    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+        require_unmoved(context.api.get("pulls/{}", self.number), pins)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        comments = [
+            finding.model_dump(exclude_none=True) | ({"start_side": finding.side} if finding.start_line else {})
+            for finding in self.comments
+        ]
+        review = {
+            "event": "COMMENT",
+            "commit_id": step.pins["head"],
+            "body": step.mark(self.body),
+            "comments": comments,
+        }
+        posted = context.api.send("POST", "pulls/{}/reviews", self.number, **review)
+        # The review is posted, so no failure from here on may make it look otherwise.
+        with suppress(Problem, RetryLater, Unavailable):
+            ours = [r for r in context.api.every("pulls/{}/reviews", self.number) if context.wrote(r["user"])]
+            for earlier in [r for r in ours if markers(r["body"]) and r["id"] != posted["id"]][-3:]:
+                context.api.graphql(_COLLAPSE, id=earlier["node_id"])
+        return created(posted)
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return marked(context, step, context.api.every("pulls/{}/reviews", self.number))
+
+
+class ReplyToReviewComment(Write):
+    """Reply in a review thread."""
+
+    permissions = ("pull_requests",)
+    routine, risk, role, repeatable = True, 1, Role.READ, True
+    comment_id: Id
+    body: Body
+
+    def plan(self, context: Context) -> Plan:
+        comment = context.api.get("pulls/comments/{}", self.comment_id)
+        number, first = thread_of(comment), comment.get("in_reply_to_id") or comment["id"]  # replies cannot nest
+        title = f"Reply to review comment {first} on #{number}"
+        return self.having(comment_id=first).planned(
+            title, preview=block(self.body), target=number, pins={"pull": number}
+        )
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        path = "pulls/{}/comments/{}/replies"
+        return created(context.api.send("POST", path, step.pins["pull"], self.comment_id, body=step.mark(self.body)))
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return marked(context, step, context.api.every("pulls/{}/comments", step.pins["pull"], since=step.since))
+
+
+class ResolveReviewThread(Write):
+    """Resolve a review thread."""
+
+    permissions = ("pull_requests", "contents")  # GitHub lets only those who can push resolve a thread
+    risk, repeatable = 1, True
+    thread_id: Annotated[Name, Field(pattern=r"^[\w=+/-]+$")]
+
+    def plan(self, context: Context) -> Plan:
+        thread = context.api.graphql(_THREAD, id=self.thread_id)["node"]
+        if not thread:
+            raise invalid("That is not a review thread.", "Take a thread_id from list_pull_request_review_threads.")
+        if thread["repository"]["nameWithOwner"].lower() != context.repository.name.lower():
+            raise refused("That thread is in another repository.", "Name one in this repository.")
+        number, place = thread["pullRequest"]["number"], names([f"{thread['path']}:{thread['line'] or 'outdated'}"])
+        return self.planned(f"Resolve a review thread on #{number}", preview=f"At {place}.", target=number)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        context.api.graphql(_RESOLVE, id=self.thread_id)
+        return Outcome()
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return Outcome() if context.api.graphql(_THREAD, id=self.thread_id)["node"]["isResolved"] else None
+
+
+class RequestReviewers(Write):
+    """Request reviews from logins or org/team."""
+
+    permissions = ("pull_requests",)
+    routine, risk, role, repeatable = True, 1, Role.TRIAGE, True
+    number: Id | None = None
+    reviewers: Logins
+
+    def plan(self, context: Context) -> Plan:
+        number, thread = context.number(self.number), context.request.thread
+        if thread and context.is_own(number):
+            is_pull, author = thread.kind == "pull", thread.author or ""
+        else:
+            issue = context.api.get("issues/{}", number)
+            is_pull, author = "pull_request" in issue, (issue["user"] or {}).get("login", "")
+        if not is_pull:
+            raise invalid(f"#{number} is an issue, and only a pull request has reviewers.", "Assign them instead.")
+        owner = context.repository.name.lower().partition("/")[0]
+        for name in self.reviewers:
+            if name.lower() == author.lower() or name.lower().rpartition("/")[0] not in ("", owner):
+                raise invalid(f"{names([name])} is the author, or another account's team.", "Name someone else.")
+        title = f"Request a review of #{number} from {names(self.reviewers)}"
+        return self.having(number=number).planned(title, target=number)
+
+    def missing(self, pull: dict[str, Any]) -> list[str]:
+        asked = {user["login"].lower() for user in pull.get("requested_reviewers") or []}
+        asked |= {f"/{team['slug'].lower()}" for team in pull.get("requested_teams") or []}
+        return [name for name in self.reviewers if name.lower()[max(name.find("/"), 0) :] not in asked]
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        people = [name for name in self.reviewers if "/" not in name]
+        teams = [name.partition("/")[2] for name in self.reviewers if "/" in name]
+        pull = context.api.send(
+            "POST", "pulls/{}/requested_reviewers", self.number, reviewers=people, team_reviewers=teams
+        )
+        dropped = self.missing(pull)
+        return Outcome(note=f"GitHub does not list {names(dropped)} as requested." if dropped else "")
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return None if self.missing(context.api.get("pulls/{}", self.number)) else Outcome()

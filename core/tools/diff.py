@@ -1,0 +1,105 @@
+"""Unified diffs: which lines a review may comment on, and which files to read first."""
+
+import re
+from dataclasses import dataclass
+from difflib import unified_diff
+from typing import Any, Literal
+
+from core.tools.shape import clip, redact_lines
+
+Side = Literal["LEFT", "RIGHT"]
+
+PATCH_BUDGET = 36_000  # characters of patches in one result
+
+_HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})(?:,\d+)? @@", re.ASCII)
+_GENERATED = re.compile(
+    r"(^|/)(vendor|node_modules|third_party|dist|generated|__generated__|__snapshots__)/"
+    r"|(\.lock|-lock\.(json|yaml)|go\.sum|\.min\.(js|css)|\.map|\.snap|\.svg|\.pb\.\w+|_pb2\.pyi?|[._]generated\.\w+)$"
+)
+_TEST = re.compile(r"(^|/)(tests?|spec|__tests__|testdata|fixtures)/|(^|/)test_|[._](test|spec)\.")
+_PROSE_OR_DATA = re.compile(r"\.(md|rst|txt|csv|tsv|jsonl?|po)$")
+
+
+@dataclass(frozen=True)
+class Line:
+    hunk: int
+    old: int | None  # None for an added line
+    new: int | None  # None for a removed line
+    text: str
+
+
+def lines(patch: str) -> list[Line]:
+    """The lines of one file's patch, with their numbers before and after."""
+    found, hunk, old, new = [], 0, 0, 0
+    for row in patch.split("\n"):  # not splitlines: a form feed does not end a line for git
+        if header := _HUNK.match(row):
+            hunk, old, new = hunk + 1, int(header[1]), int(header[2])
+        elif hunk and row[:1] in (" ", "+", "-"):
+            found.append(Line(hunk, None if row[0] == "+" else old, None if row[0] == "-" else new, row[1:]))
+            old, new = old + (row[0] != "+"), new + (row[0] != "-")
+    return found
+
+
+def commentable(patch: str, side: Side, first: int, last: int) -> bool:
+    """Whether GitHub takes a comment on these lines: both ends must be in one hunk."""
+    hunks = {(line.new if side == "RIGHT" else line.old): line.hunk for line in lines(patch)}
+    return first <= last and first in hunks and hunks[first] == hunks.get(last)
+
+
+def numbered(patch: str) -> str:
+    """A patch with each line's number in front, since models miscount from hunk headers."""
+    rows, hunk = [], 1
+    for line in lines(patch):
+        rows += ["..."] * (line.hunk != hunk)
+        sign = "+" if line.old is None else "-" if line.new is None else " "
+        rows.append(f"{line.old if line.new is None else line.new}{sign}{line.text}")
+        hunk = line.hunk
+    return "\n".join(rows)
+
+
+def unified(before: str, after: str) -> str:
+    """The hunks that turn one text into another."""
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
+    rows = list(unified_diff(old, new))[2:]
+    return "".join(row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n" for row in rows)
+
+
+def reading_order(file: dict[str, Any]) -> int:
+    """Source, then tests, then docs and data, then what was removed or generated."""
+    path = file["filename"]
+    if _GENERATED.search(path):
+        return 4
+    return 3 if file["status"] == "removed" else 2 if _PROSE_OR_DATA.search(path) else 1 if _TEST.search(path) else 0
+
+
+def file_pages(files: list[dict[str, Any]], budget: int) -> list[list[dict[str, Any]]]:
+    """Changed files in reading order, in pages of about `budget` characters. A long patch comes in parts."""
+    pages: list[list[dict[str, Any]]] = [[]]
+    used = 0
+    for file in sorted(files, key=reading_order):
+        entry = {"path": file["filename"], "change": f"{file['status']} +{file['additions']} -{file['deletions']}"}
+        if file.get("previous_filename"):
+            entry["was"] = file["previous_filename"]
+        parts = _parts(file.get("patch") or "", budget // 2)
+        for index, part in enumerate(parts, 1):
+            size = len(part) + len(entry["path"]) + 60
+            if pages[-1] and used + size > budget:
+                pages.append([])
+                used = 0
+            used += size
+            patch = {"patch": part} if part else {"no_patch": "Binary, too large, or only renamed."}
+            pages[-1].append(entry | patch | ({"part": f"{index} of {len(parts)}"} if len(parts) > 1 else {}))
+    return pages
+
+
+def _parts(patch: str, size: int) -> list[str]:
+    parts: list[list[str]] = [[]]
+    used = 0
+    for row in numbered(redact_lines(patch)).split("\n"):
+        row = row if len(row) <= 1_000 else clip(row, 1_000)
+        if used + len(row) > size:
+            parts.append([])
+            used = 0
+        parts[-1].append(row)
+        used += len(row) + 1
+    return ["\n".join(part) for part in parts]

@@ -1,0 +1,67 @@
+"""Reading GitHub back: whether a write arrived, and whether it still stands as we left it."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from core.tools.context import Context
+from core.tools.declare import Outcome, Step
+
+_MARKER = re.compile(r"<!-- countersign[:-][^<>]* -->")
+
+
+def markers(body: str | None) -> list[str]:
+    """The hidden markers that end a post. Its own text cannot forge one there, since inert text hides nothing."""
+    found: list[str] = []
+    for line in reversed((body or "").split("\n")):
+        if line.strip() and not _MARKER.fullmatch(line.strip()):
+            break
+        found += [line.strip()] * bool(line.strip())
+    return found[::-1]
+
+
+def unmarked(body: str | None) -> str:
+    text = (body or "").rstrip()
+    for marker in reversed(markers(text)):
+        text = text.removesuffix(marker).rstrip()
+    return text
+
+
+def keeping_markers(body: str, before: str | None) -> str:
+    return "\n\n".join([body, *markers(before)])
+
+
+def created(item: dict[str, Any], note: str = "") -> Outcome:
+    data = {key: item[key] for key in ("id", "number") if key in item}
+    return Outcome(url=item.get("html_url") or item.get("url") or "", note=note, data=data)
+
+
+def marked(context: Context, step: Step, posts: Iterable[dict[str, Any]]) -> Outcome | None:
+    """The post that this step made. Anyone can copy a marker, so only our own posts count."""
+    for post in posts:
+        if context.wrote(post.get("user") or post.get("author")) and step.marker in (post.get("body") or ""):
+            return created(post)
+    return None
+
+
+def last_events(context: Context, number: int, *kinds: str) -> dict[str, dict[str, Any]]:
+    """The latest event of these kinds for each label or assignee, by its name in lower case; otherwise under ""."""
+    latest = {}
+    for event in context.api.every("issues/{}/events", number):
+        if event["event"] in kinds:
+            subject = (event.get("label") or {}).get("name") or (event.get("assignee") or {}).get("login") or ""
+            latest[subject.lower()] = event
+    return latest
+
+
+def by_step(context: Context, step: Step, event: dict[str, Any] | None, kind: str) -> bool:
+    if event is None or event["event"] != kind:
+        return False
+    # For an assignment, GitHub may give the assignee as the actor.
+    return context.wrote(event.get("assigner") or event.get("actor")) and event["created_at"] >= step.since
+
+
+def standing(context: Context, step: Step, number: int, subjects: list[str], did: str, opposite: str) -> list[str]:
+    """The labels or assignees that this step changed, and that nobody has changed since."""
+    latest = last_events(context, number, did, opposite)
+    return [subject for subject in subjects if by_step(context, step, latest.get(subject.lower()), did)]

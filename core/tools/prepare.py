@@ -1,0 +1,186 @@
+"""From a model's or a command's call to a result or a plan. What holds for every tool is enforced here."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic.alias_generators import to_snake
+
+from core.text.inbound import without_invisible
+from core.text.outbound import code
+from core.text.secrets import holds_credential, redact
+from core.tools.arguments import invalid, refused
+from core.tools.catalog import definition, tools
+from core.tools.context import Context
+from core.tools.declare import ONE_LINE, POSTED, VERBATIM, Plan, Read, Write
+from core.tools.shape import clip
+from core.tools.show import reveal
+
+RESULT_LIMIT = 80_000  # characters that one read may hand to a model
+SHOWN_LIMIT = 60_000  # bytes of title and preview; a check run's summary holds 65,535
+PROSE_LIMIT = 56_000  # bytes of one post, which leaves room for the rest of its preview
+
+_ELSEWHERE = {"owner", "repo", "repository", "org", "organization"}
+_NUMBERS = {"issue_number", "pull_number", "discussion_number"}
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@([A-Za-z0-9][\w/-]*)")
+
+
+def parse(name: str, arguments: Mapping[str, Any]) -> Read | Write:
+    tool = tools().get(to_snake(name))
+    if tool is None:
+        nearest = get_close_matches(name[:100], tools(), 1, 0)[0]
+        raise invalid(f"There is no tool {_quoted(name)}.", f"The nearest is `{nearest}`.")
+    if not isinstance(arguments, Mapping):
+        raise invalid(f"The arguments of `{tool.tool_name}` are not an object.", "Give them by name.")
+    given = _snake_case(arguments, tool)
+    if given.keys() & _ELSEWHERE - tool.model_fields.keys():
+        raise refused("A tool cannot be pointed at another repository.", "Leave out the owner and the repository.")
+    try:
+        return tool.model_validate(given)
+    except ValidationError as error:
+        faults = [f"{_quoted('.'.join(map(str, each['loc'])))}: {each['msg']}" for each in error.errors()[:5]]
+        known = ", ".join(definition(tool.tool_name)["parameters"]["properties"]) or "none"
+        cause = f"Bad arguments for `{tool.tool_name}`. {'; '.join(faults)}."
+        raise invalid(cause, f"Correct them and call again. Its arguments are: {known}.") from None
+
+
+def _quoted(name: str) -> str:
+    return code(redact(name)[:100])
+
+
+def _snake_case(value: Any, model: type[BaseModel]) -> Any:
+    """Respell the keys that name fields, and no others: a workflow's inputs keep their case. Null means not given."""
+    if isinstance(value, list):
+        return [_snake_case(each, model) if isinstance(each, Mapping) else each for each in value]
+    if not isinstance(value, Mapping):
+        return value
+    respelt: dict[str, Any] = {}
+    for key, each in value.items():
+        name = key if key in model.model_fields else to_snake(str(key))
+        if name in _NUMBERS and name not in model.model_fields:
+            name = "number"
+        if name in respelt and respelt[name] != each:
+            raise invalid(f"{_quoted(name)} is given twice, in two spellings.", "Give it once.")
+        nested = next((kind for kind in _parts(model, name) if isinstance(kind, type(BaseModel))), None)
+        if each is not None:
+            respelt[name] = _snake_case(each, nested) if nested else each
+    return respelt
+
+
+def _parts(model: type[BaseModel], name: str) -> list[Any]:
+    """All the types and markers in a field's annotation, however they are nested."""
+    field = model.model_fields.get(name)
+    parts = [field.annotation, *field.metadata] if field else []
+    for part in parts:
+        parts.extend(get_args(part))
+    return parts
+
+
+def _on_free_text(model: BaseModel, change: Callable[[str, str], str | None]) -> dict[str, Any]:
+    """A call's arguments, with each free text changed according to its marker. None leaves it out."""
+
+    def visit(value: Any, plain: Any, marker: str | None) -> Any:
+        if isinstance(value, BaseModel):
+            return _on_free_text(value, change)
+        if isinstance(value, list | tuple):
+            return [kept for pair in zip(value, plain, strict=True) if (kept := visit(*pair, marker)) is not None]
+        if isinstance(value, dict):
+            return {key: visit(each, plain[str(key)], marker) for key, each in value.items()}
+        return change(marker, value) if marker and isinstance(value, str) else plain
+
+    changed = {}
+    for name, plain in model.model_dump(mode="json", exclude_none=True).items():
+        marker = next((part for part in _parts(type(model), name) if part in (POSTED, ONE_LINE, VERBATIM)), None)
+        if (value := visit(getattr(model, name), plain, marker)) is not None:
+            changed[name] = value
+    return changed
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple | set):
+        for each in value.items() if isinstance(value, dict) else value:
+            yield from _strings(each)
+
+
+def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {_cleaned(key, clean): _cleaned(each, clean) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_cleaned(each, clean) for each in value]
+    return clean(value) if isinstance(value, str) else value
+
+
+def run_read(tool: Read, context: Context) -> str:
+    if tool.non_public:
+        context.findings.sealed = True
+    # Each string is cleaned before JSON's escapes can hide where a credential begins.
+    result = _cleaned(tool.read(context), lambda text: reveal(redact(text).replace("\r\n", "\n")))
+    text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+    if len(text) <= RESULT_LIMIT:
+        return text
+    context.note(f"A result of `{tool.tool_name}` was too long, and its end was not read.")
+    return clip(text, RESULT_LIMIT)
+
+
+def prepare(tool: Write, context: Context) -> Plan:
+    """Check a write and say what it would do. The plan's arguments are exactly what will be sent."""
+
+    def defuse(marker: str, text: str) -> str:
+        if marker == POSTED:
+            return _post(text, context)
+        return _title(text, context) if marker == ONE_LINE else text
+
+    _refuse_credentials(tool.model_dump())
+    defused = _on_free_text(tool, defuse)
+    _refuse_credentials(defused)  # dropping hidden text can join the halves of one
+    plan = _rebuilt(type(tool), defused).plan(context)
+    size = len(plan.title.encode()) + len(plan.preview.encode())
+    if size > SHOWN_LIMIT:
+        raise refused(
+            f"This proposal takes {size:,} bytes to show, and an approver can be shown {SHOWN_LIMIT:,}.",
+            "Split it into smaller ones.",
+        )
+    # The arguments hold no credential, but what they replace may.
+    return plan.model_copy(update={"preview": redact(plan.preview), "pins": _cleaned(plan.pins, redact)})
+
+
+def _rebuilt(tool: type[Write], arguments: dict[str, Any]) -> Write:
+    try:
+        return tool.model_validate(arguments)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"With hidden text and mentions taken out, `{first['loc'][0]}` is not valid: {first['msg']}."
+        raise invalid(cause, "Write it as plain text.") from None
+
+
+def _refuse_credentials(arguments: dict[str, Any]) -> None:
+    for text in _strings(arguments):
+        if holds_credential(text):
+            raise refused(
+                "This write holds what looks like a credential.", "Leave it out, and revoke it if it is real."
+            )
+        if text != text.encode(errors="replace").decode():
+            raise invalid("This write holds half of a Unicode character.", "Send valid text.")
+
+
+def _post(text: str, context: Context) -> str:
+    """Inert, and short enough to show with its invisible characters spelt out."""
+    limit = PROSE_LIMIT
+    while (size := len(reveal(post := context.inert(text, limit)).encode())) > PROSE_LIMIT:
+        limit = min(limit, len(post.encode())) * PROSE_LIMIT // size - 100
+    return post
+
+
+def _title(text: str, context: Context) -> str:
+    people = {person.lower() for person in context.people}
+    line = without_invisible(" ".join(text.split()))
+    return _MENTION.sub(lambda found: found[0] if found[1].lower() in people else f"@\u200b{found[1]}", line)
+
+
+def without_prose(plan: Plan) -> dict[str, Any]:
+    return _on_free_text(tools()[plan.tool].model_validate(plan.arguments), lambda marker, text: None)
