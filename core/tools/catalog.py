@@ -14,9 +14,10 @@ ToolType = type[Read] | type[Write]
 
 # The modules of core.tools.builtin. They are imported on first use, to keep start-up quick.
 GROUPS = (
-    *("repository", "branches", "commits", "search"),
+    *("repository", "branches", "files", "commits", "search"),
     *("issues", "comments", "assignees", "labels", "reactions"),
     *("pulls", "merging", "reviews", "checks", "workflows"),
+    *("releases", "discussions", "security", "personal"),
 )
 ALIASES = {f"{verb}_pull_request_comment": f"{verb}_issue_comment" for verb in ("add", "update", "delete")}
 _SCHEMA_KEYS = ("type", "enum", "description", "required")

@@ -1,5 +1,6 @@
 """All that a tool may touch: one repository, on behalf of one request."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +11,8 @@ from core.github.client import Client
 from core.request.mention import named_people
 from core.request.request import Repository, Request
 from core.text.outbound import inert
+
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@([A-Za-z0-9][\w/-]*)")
 
 
 @dataclass
@@ -75,6 +78,11 @@ class Context:
         people = {request.sender, *named_people(request.text), *self.findings.people}
         people.update(request.thread.people if request.thread else ())
         return people
+
+    def unmentioned(self, text: str) -> str:
+        """For a title or a commit's message, which are not Markdown but do notify."""
+        people = {person.lower() for person in self.people}
+        return _MENTION.sub(lambda found: found[0] if found[1].lower() in people else f"@\u200b{found[1]}", text)
 
     def inert(self, markdown: str, limit: int = 60_000) -> str:
         return inert(markdown, repo_url=self.repository.url, people=self.people, limit=limit)

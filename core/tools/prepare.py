@@ -1,7 +1,6 @@
 """From a model's or a command's call to a result or a plan. What holds for every tool is enforced here."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any, get_args
@@ -25,7 +24,6 @@ PROSE_LIMIT = 56_000  # bytes of one post, which leaves room for the rest of its
 
 _ELSEWHERE = {"owner", "repo", "repository", "org", "organization"}
 _NUMBERS = {"issue_number", "pull_number", "discussion_number"}
-_MENTION = re.compile(r"(?<![A-Za-z0-9])@([A-Za-z0-9][\w/-]*)")
 
 
 def parse(name: str, arguments: Mapping[str, Any]) -> Read | Write:
@@ -133,7 +131,7 @@ def prepare(tool: Write, context: Context) -> Plan:
     def defuse(marker: str, text: str) -> str:
         if marker == POSTED:
             return _post(text, context)
-        return _title(text, context) if marker == ONE_LINE else text
+        return context.unmentioned(without_invisible(" ".join(text.split()))) if marker == ONE_LINE else text
 
     _refuse_credentials(tool.model_dump())
     defused = _on_free_text(tool, defuse)
@@ -174,12 +172,6 @@ def _post(text: str, context: Context) -> str:
     while (size := len(reveal(post := context.inert(text, limit)).encode())) > PROSE_LIMIT:
         limit = min(limit, len(post.encode())) * PROSE_LIMIT // size - 100
     return post
-
-
-def _title(text: str, context: Context) -> str:
-    people = {person.lower() for person in context.people}
-    line = without_invisible(" ".join(text.split()))
-    return _MENTION.sub(lambda found: found[0] if found[1].lower() in people else f"@\u200b{found[1]}", line)
 
 
 def without_prose(plan: Plan) -> dict[str, Any]:

@@ -1,0 +1,270 @@
+"""Changing files: several edits as one commit on a branch, and the pull request for it."""
+
+import re
+import unicodedata
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from core.github.wire import parallel
+from core.text.outbound import code
+from core.text.secrets import REDACTED, holds_credential
+from core.tools.arguments import Branch, invalid, refused, void
+from core.tools.builtin.branches import head_of, writable_head
+from core.tools.builtin.pulls import CreatePullRequest
+from core.tools.builtin.repository import Path, text_of
+from core.tools.context import Context
+from core.tools.declare import Outcome, Plan, Prose, Step, Title, Verbatim, Write
+from core.tools.diff import unified
+from core.tools.shape import redact_lines
+from core.tools.show import block, fields, names, reveal
+
+Content = Annotated[Verbatim, Field(max_length=1_000_000)]
+
+_BARRED = re.compile(r"(\.github|github~\d)/(workflows|workfl~\d|countersign\.ya?ml|counte~\d\.ya?ml?)(/|$)|\.github$")
+_FILE_MODES = ("100644", "100755")
+
+
+def checked_path(given: str) -> str:
+    """A plain path that we may write. Other spellings count, since a checkout on macOS or Windows folds them."""
+    path = given.removeprefix("./").removeprefix("/")
+    folded = "".join(c for c in unicodedata.normalize("NFKC", path).casefold() if unicodedata.category(c) != "Cf")
+    parts = [part.partition(":")[0].rstrip(". ").lstrip() for part in re.split(r"[/\\]", folded)]
+    if _BARRED.match("/".join(filter(None, parts))):
+        raise refused(f"{names([given])} is a workflow or this app's own config.", "A person must change it.")
+    if (
+        not all(parts)
+        or {".git", "git~1"} & set(parts)
+        or "\\" in path
+        or reveal(path) != path
+        or not path.isprintable()
+    ):
+        raise invalid(f"{names([given])} is not a plain path.", "Write it from the root, like `src/app.py`.")
+    return path
+
+
+class Edit(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    path: Path
+    old: Content | None = None
+    new: Content
+
+    def applied(self, text: str | None) -> str:
+        """Models write LF and no byte-order mark, so a file that has CRLF or a mark keeps it."""
+        old, new = self.old or "", self.new
+        if text and "\r\n" in text and text.count("\r\n") == text.count("\n"):
+            old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
+        if not old:
+            return "\ufeff" + new.removeprefix("\ufeff") if text and text.startswith("\ufeff") else new
+        if text is None or old not in text:
+            raise invalid(
+                f"`old` does not occur in {code(self.path)}.", "Read the file on that branch, and copy exactly."
+            )
+        if text.find(old) != text.rfind(old):
+            raise invalid(f"`old` occurs more than once in {code(self.path)}.", "Include more of the lines around it.")
+        return text.replace(old, new)
+
+
+class Opening(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    title: Title
+    body: Prose = ""
+    draft: bool = False
+
+
+def _entries(context: Context, commit: str, paths: list[str]) -> dict[str, dict[str, Any]]:
+    """The tree's entries by path: at least these files, and the folders above them."""
+    tree = context.api.get("git/trees/{}", commit, recursive=1)
+    entries = {entry["path"]: entry for entry in tree["tree"]}
+    if tree["truncated"]:
+        for folder in sorted({"", *(above for path in paths for above in _folders(path))}):
+            if not folder or entries.get(folder, {}).get("type") == "tree":
+                level = context.api.get("git/trees/{}", entries[folder]["sha"] if folder else commit)["tree"]
+                entries |= {f"{folder}/{entry['path']}".lstrip("/"): entry for entry in level}
+    return entries
+
+
+def _folders(path: str) -> list[str]:
+    return [path[:at] for at, character in enumerate(path) if character == "/"]
+
+
+class EditFiles(Write):
+    """Commit edits to branch, made from base if new. Each replaces old, which must occur once; without old, new is the
+    whole file."""
+
+    permissions = ("contents", "pull_requests")
+    repeatable = True
+    branch: Branch
+    base: Branch | None = None
+    message: Annotated[Verbatim, Field(pattern=r"\S", max_length=5_000)]
+    edits: Annotated[list[Edit], Field(min_length=1, max_length=50)]
+    pull_request: Opening | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(edit.path for edit in self.edits))
+
+    @property
+    def opening(self) -> CreatePullRequest | None:
+        details = self.pull_request
+        return CreatePullRequest(head=self.branch, base=self.base, **details.model_dump()) if details else None
+
+    def files(self, context: Context, ref: str) -> dict[str, Any]:
+        found = parallel(*(partial(context.api.find, "contents/{path}", path, ref=ref) for path in self.paths))
+        return dict(zip(self.paths, found, strict=True))
+
+    def results(self, context: Context, files: dict[str, Any]) -> dict[str, tuple[str | None, str]]:
+        """The text of each file that changes, before and after."""
+        before = {path: None if entry is None else text_of(context, path, entry) for path, entry in files.items()}
+        after: dict[str, str] = {}
+        for edit in self.edits:
+            after[edit.path] = edit.applied(after.get(edit.path, before[edit.path]))
+        return {path: (before[path], text) for path, text in after.items() if text != before[path]}
+
+    def plan(self, context: Context) -> Plan:
+        edits = [edit.model_copy(update={"path": checked_path(edit.path)}) for edit in self.edits]
+        base = self.base or context.repository.default_branch
+        call = self.having(edits=edits, base=base, message=context.unmentioned(self.message.strip()))
+        head, start = parallel(lambda: writable_head(context, self.branch), lambda: head_of(context, base))
+        if not start or base == self.branch:
+            raise invalid(f"{code(base)} cannot be the base.", "Name another branch that exists, or leave it out.")
+        entries, files, _ = parallel(
+            lambda: _entries(context, head or start, call.paths),
+            lambda: call.files(context, head or start),
+            lambda: call.opening.require_new(context) if call.opening else None,
+        )
+        modes = {path: _mode(path, entries, call.paths) for path in call.paths}
+        results = call.results(context, files)
+        if not results:
+            raise invalid("These edits change nothing.", "Read the files again.")
+        parts = [fields(message=call.credited(context)), *(_shown(path, *texts) for path, texts in results.items())]
+        title = f"Commit to {len(results)} file{'s' * (len(results) > 1)} on "
+        title += code(self.branch) if head else f"a new branch {code(self.branch)} from {code(base)}"
+        if opening := self.pull_request:
+            title += f", and open a {'draft ' * opening.draft}pull request into {code(base)}"
+            parts.append(fields(pull_request_title=opening.title, pull_request_body=opening.body))
+        pins = {"new": not head, "blobs": _blobs(files), "modes": modes, "message": call.credited(context)}
+        return call.planned(title, preview="\n\n".join(parts), pins=pins)
+
+    def credited(self, context: Context) -> str:
+        request, host = context.request, context.repository.url.split("/")[2].partition(":")[0]
+        address = f"{request.sender_id}+" * bool(request.sender_id) + f"{request.sender}@users.noreply.{host}"
+        people = [] if request.grant else [f"{request.sender} <{address}>"]
+        people += [f"{person.name} <{person.email}>" for person in context.config.commits.co_authors]
+        return f"{self.message}\n\n" + "".join(f"Co-authored-by: {person}\n" for person in people)
+
+    def require_same(self, files: dict[str, Any], head: str | None, pins: dict[str, Any]) -> None:
+        if pins["new"] != (head is None):
+            raise void(f"The branch {code(self.branch)} was created or deleted since this was proposed.")
+        if changed := [path for path, blob in _blobs(files).items() if blob != pins["blobs"][path]]:
+            raise void(f"{names(changed)} changed since this was proposed.")
+
+    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+        source = f"refs/heads/{self.base if pins['new'] else self.branch}"
+        head, files = parallel(lambda: writable_head(context, self.branch), lambda: self.files(context, source))
+        self.require_same(files, head, pins)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        head = writable_head(context, self.branch)
+        sha = (head and self.committed(context, step, head)) or self.commit(context, step, head)
+        opening = self.opening
+        opened = (opening.landed(context, step) or opening.execute(context, step)) if opening else None
+        return self.outcome(context, sha, opened)
+
+    def commit(self, context: Context, step: Step, head: str | None) -> str:
+        """Only the last call shows, so stopping after any other leaves nothing behind."""
+        api, parent = context.api, head or head_of(context, str(self.base))
+        if not parent:
+            raise void(f"The branch {code(str(self.base))} no longer exists.")
+        files, last = parallel(lambda: self.files(context, parent), lambda: api.get("git/commits/{}", parent))
+        self.require_same(files, head, step.pins)
+        entries = [
+            {"path": path, "mode": step.pins["modes"][path], "type": "blob", "content": after}
+            for path, (_, after) in self.results(context, files).items()
+        ]
+        tree = api.send("POST", "git/trees", base_tree=last["tree"]["sha"], tree=entries)["sha"]
+        message, people = (
+            step.pins["message"] + _trailer(step),
+            context.config.commits.model_dump(exclude={"co_authors"}),
+        )
+        sha: str = api.send("POST", "git/commits", message=message, tree=tree, parents=[parent], **people)["sha"]
+        if head:
+            api.send("PATCH", "git/refs/heads/{path}", self.branch, sha=sha, force=False)
+        else:
+            api.send("POST", "git/refs", ref=f"refs/heads/{self.branch}", sha=sha)
+        return sha
+
+    def committed(self, context: Context, step: Step, head: str) -> str | None:
+        """Our commit, even if someone has pushed on top of it. Anyone who can copy its trailer can push here anyway."""
+        recent = context.api.get("commits", sha=head, per_page=100)
+        return next((each["sha"] for each in reversed(recent) if _trailer(step) in each["commit"]["message"]), None)
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        head = head_of(context, self.branch)
+        sha = head and self.committed(context, step, head)
+        opened = self.opening.landed(context, step) if self.opening else None
+        if opened:  # even if it has been merged and its branch deleted since
+            return self.outcome(context, sha or "", opened)
+        return self.outcome(context, sha, None) if sha and not self.opening else None
+
+    def outcome(self, context: Context, sha: str, opened: Outcome | None) -> Outcome:
+        url = opened.url if opened else f"{context.repository.url}/commit/{sha}"
+        return Outcome(url=url, data={"sha": sha, "branch": self.branch, **(opened.data if opened else {})})
+
+
+def _trailer(step: Step) -> str:
+    return f"Countersign-Step: {step.id}."
+
+
+def _blobs(files: dict[str, Any]) -> dict[str, str | None]:
+    return {path: entry["sha"] if isinstance(entry, dict) else entry and "folder" for path, entry in files.items()}
+
+
+def _mode(path: str, entries: dict[str, dict[str, Any]], written: list[str]) -> str:
+    """A script stays executable. A link is not followed, since it could lead to a file that is barred."""
+    mode: str = entries.get(path, {}).get("mode", _FILE_MODES[0])
+    blocked = any(above in written or entries.get(above, {}).get("type", "tree") != "tree" for above in _folders(path))
+    if blocked or mode not in _FILE_MODES:
+        raise invalid(f"{code(path)} is a folder, link or submodule, or lies below a file.", "Name a regular file.")
+    return mode
+
+
+def _shown(path: str, before: str | None, after: str) -> str:
+    patch = unified(before or "", after)
+    if holds_credential("\n".join(row[1:] for row in patch.split("\n") if row.startswith("+"))):
+        raise refused(f"A changed line of {code(path)} holds what looks like a credential.", "Take it out.")
+    if after.count(REDACTED) > (before or "").count(REDACTED) and holds_credential(before or ""):
+        raise invalid(f"`{REDACTED}` would replace a value in {code(path)} that you were not shown.", "Edit around it.")
+    return f"{code(path)}{' (new)' * (before is None)}\n\n{block(redact_lines(patch), 'diff')}"
+
+
+class CreateOrUpdateFile(Write):
+    """Commit one whole file."""
+
+    permissions = ("contents",)
+    repeatable = True
+    branch: Branch
+    path: Path
+    content: Content
+    message: Annotated[Verbatim, Field(pattern=r"\S", max_length=5_000)]
+
+    def as_edit(self, context: Context) -> EditFiles:
+        edits, base = [Edit(path=self.path, new=self.content)], context.repository.default_branch
+        return EditFiles(branch=self.branch, base=base, message=self.message, edits=edits)
+
+    def plan(self, context: Context) -> Plan:
+        plan = self.as_edit(context).plan(context)
+        call = self.having(path=checked_path(self.path), message=plan.arguments["message"])
+        return call.planned(plan.title, preview=plan.preview, pins=plan.pins)
+
+    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+        self.as_edit(context).recheck(context, pins, approver)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        return self.as_edit(context).execute(context, step)
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return self.as_edit(context).landed(context, step)

@@ -1,0 +1,255 @@
+"""What belongs to a person rather than a repository. No App's token reaches it, so only the terminal offers it."""
+
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from core.request.roles import Role
+from core.text.outbound import code
+from core.tools.arguments import Page, invalid, refused
+from core.tools.builtin.comments import Body
+from core.tools.builtin.files import Content
+from core.tools.builtin.search import Query
+from core.tools.context import Context
+from core.tools.declare import Outcome, Plan, Read, Step, Title, Write
+from core.tools.evidence import created, marked
+from core.tools.shape import WHOLE, listing, pick
+from core.tools.show import block, fields, names
+from core.tools.threads import COMMENT
+
+Key = Annotated[str, Field(pattern=r"^[0-9a-zA-Z]{1,64}$", coerce_numbers_to_str=True)]
+GIST = "id description public updated_at"
+
+
+class _Read(Read):
+    personal: ClassVar[bool] = True
+
+
+class _Write(Write):
+    personal: ClassVar[bool] = True
+    role, repeatable = Role.NONE, True
+
+
+def _gist(gist: dict[str, Any]) -> dict[str, Any]:
+    return pick(gist, GIST) | {"files": list(gist["files"])}
+
+
+class SearchRepositories(_Read):
+    """Search GitHub for public repositories."""
+
+    query: Query
+    page: Page = 1
+
+    def read(self, context: Context) -> Any:
+        def line(found: dict[str, Any]) -> Any:
+            return None if found["private"] else pick(found, "full_name description language stargazers_count")
+
+        return listing(context, line, "/search/repositories", under="items", page=self.page, q=self.query)
+
+
+class ListNotifications(_Read):
+    """List your unread notifications from this repository."""
+
+    page: Page = 1
+
+    def read(self, context: Context) -> Any:
+        def line(found: dict[str, Any]) -> Any:
+            kind, number = found["subject"]["type"], (found["subject"]["url"] or "").rpartition("/")[2]
+            thread = {"number": int(number)} if kind in ("Issue", "PullRequest") and number.isdigit() else {}
+            return pick(found, "id reason updated_at type=subject.type title=subject.title") | thread
+
+        return listing(context, line, "notifications", page=self.page)
+
+
+class MarkNotificationRead(_Write):
+    """Mark a notification as read."""
+
+    routine, risk = True, 0
+    id: Key
+
+    def plan(self, context: Context) -> Plan:
+        found = context.api.get("/notifications/threads/{}", self.id)
+        if found["repository"]["id"] != context.repository.id:
+            raise refused("That notification is from another repository.", "Ask again with that repository.")
+        return self.planned(f"Mark notification {self.id} as read", preview=fields(about=found["subject"]["title"]))
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        context.api.send("PATCH", "/notifications/threads/{}", self.id)
+        return Outcome()
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return None if context.api.get("/notifications/threads/{}", self.id)["unread"] else Outcome()
+
+
+class ListGists(_Read):
+    """List your gists."""
+
+    page: Page = 1
+
+    def read(self, context: Context) -> Any:
+        return listing(context, _gist, "/gists", page=self.page)
+
+
+class GetGist(_Read):
+    """Get a gist's files."""
+
+    id: Key
+
+    def read(self, context: Context) -> Any:
+        gist = context.api.get("/gists/{}", self.id)
+        return pick(gist, GIST) | {
+            "files": [pick(f, "name=filename truncated content", WHOLE) for f in gist["files"].values()]
+        }
+
+
+class ListGistComments(_Read):
+    """List a gist's comments."""
+
+    id: Key
+    page: Page = 1
+
+    def read(self, context: Context) -> Any:
+        return listing(context, COMMENT, "/gists/{}/comments", self.id, page=self.page)
+
+
+class GistFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    name: Annotated[str, Field(pattern=r"^[^/]+$", max_length=255)]
+    content: Annotated[Content, Field(pattern=r"\S")]  # GitHub takes an empty file to mean "delete it"
+
+
+class _GistContent(_Write):
+    description: Title | None = None
+    files: Annotated[list[GistFile], Field(min_length=1, max_length=20)]
+
+    @property
+    def shown(self) -> str:
+        files = (f"{names([file.name])}\n\n{block(file.content, '')}" for file in self.files)
+        return "\n\n".join([fields(description=self.description), *files]).strip()
+
+    @property
+    def sent(self) -> dict[str, Any]:
+        return {"description": self.description, "files": {file.name: {"content": file.content} for file in self.files}}
+
+    def found_in(self, gist: dict[str, Any]) -> Outcome | None:
+        same = all(gist["files"].get(file.name, {}).get("content") == file.content for file in self.files)
+        return created(gist) if same and self.description in (None, gist["description"]) else None
+
+
+class CreateGist(_GistContent):
+    """Create a gist."""
+
+    public: bool = False
+
+    def plan(self, context: Context) -> Plan:
+        return self.planned(f"Create a {'public' if self.public else 'secret'} gist", preview=self.shown)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        return created(context.api.send("POST", "/gists", public=self.public, **self.sent))
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        new = (gist for gist in context.api.every("/gists", since=step.since) if gist["created_at"] >= step.since)
+        return next(filter(None, (self.found_in(context.api.get("/gists/{}", gist["id"])) for gist in new)), None)
+
+
+def _own_gist(context: Context, key: str) -> Any:
+    gist = context.api.get("/gists/{}", key)
+    if not context.wrote(gist.get("owner")):
+        raise invalid("That gist is someone else's.", "Take an id from list_gists.")
+    return gist
+
+
+class UpdateGist(_GistContent):
+    """Write whole files to a gist."""
+
+    id: Key
+
+    def plan(self, context: Context) -> Plan:
+        _own_gist(context, self.id)
+        return self.planned(f"Write to the gist {self.id}", preview=self.shown)
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        return created(context.api.send("PATCH", "/gists/{}", self.id, **self.sent))
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return self.found_in(context.api.get("/gists/{}", self.id))
+
+
+class DeleteGist(_Write):
+    """Delete a gist."""
+
+    id: Key
+
+    def plan(self, context: Context) -> Plan:
+        return self.planned(
+            f"Delete the gist {self.id}", preview=f"Files: {names(_own_gist(context, self.id)['files'])}"
+        )
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        context.api.send("DELETE", "/gists/{}", self.id)
+        return Outcome()
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return None if context.api.find("/gists/{}", self.id) else Outcome()
+
+
+class CreateGistComment(_Write):
+    """Comment on a gist."""
+
+    routine, risk = True, 1
+    id: Key
+    body: Body
+
+    def plan(self, context: Context) -> Plan:
+        context.api.get("/gists/{}", self.id)
+        return self.planned(f"Comment on the gist {self.id}", preview=block(self.body))
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        return created(context.api.send("POST", "/gists/{}/comments", self.id, body=step.mark(self.body)))
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return marked(context, step, context.api.every("/gists/{}/comments", self.id))
+
+
+class ForkRepository(_Write):
+    """Fork this repository to your account."""
+
+    def plan(self, context: Context) -> Plan:
+        return self.planned(f"Fork {code(context.repository.name)} to {code(context.login)}")
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        return created(context.api.send("POST", "forks"))  # a second try gives the same fork
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        return next(
+            (created(fork) for fork in context.api.get("forks", sort="newest") if context.wrote(fork["owner"])), None
+        )
+
+
+class CreateRepository(_Write):
+    """Create a repository in your account."""
+
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,100}$")]
+    description: Title | None = None
+    public: bool = False
+
+    def existing(self, context: Context) -> Any:
+        return context.api.find("/repos/{}/{}", context.login, self.name)
+
+    def plan(self, context: Context) -> Plan:
+        if self.existing(context):
+            raise invalid(f"You already have a repository {code(self.name)}.", "Choose another name.")
+        title = f"Create the {'public' if self.public else 'private'} repository {code(f'{context.login}/{self.name}')}"
+        return self.planned(title, preview=fields(description=self.description))
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        return created(
+            context.api.send(
+                "POST", "/user/repos", name=self.name, description=self.description, private=not self.public
+            )
+        )
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        found = self.existing(context)
+        return created(found) if found and found["created_at"] >= step.since else None
