@@ -52,13 +52,10 @@ def destination(url: str) -> str:
 def hidden(source: str, found: list[Span]) -> Iterator[Edit]:
     """The edits that take out what the page hides."""
     yield from _hidden_elements(source, found)
-    cited = {
-        mark.lower() for s in found if s.kind == "prose" for mark in _FOOTNOTE_MARK.findall(source, s.start, s.end)
-    }
     for span in found:
         start, end = span.start, span.end
         match span.kind:
-            case "definition" | "surplus":
+            case "definition" | "footnote" | "surplus":
                 yield start, end, ""
             case "unclosed":
                 yield start, len(source), ""
@@ -73,17 +70,24 @@ def hidden(source: str, found: list[Span]) -> Iterator[Edit]:
                 yield start, end, IMAGE if name == "img" else bare
             case "fence" if (info := _LANGUAGE.match(source, span.inner)) and info[1].strip():
                 yield *info.span(1), ""
-            case "footnote":
-                # Escaped and unindented, a footnote that is in use is ordinary text, which the next round cleans.
-                mark = _FOOTNOTE_MARK.search(source, start, end)
-                text = re.sub(r"\n[ \t]+", "\n", source[start:end]).replace("[", "\\[", 1)
-                yield start, end, text if mark and mark[0].lower() in cited else ""
 
 
 def _clean(source: str) -> str:
     found = spans(source)
-    edits = [*hidden(source, found), *_invisible_entities(source, found)]
-    return without_invisible(edited(source, edits))
+    if footnotes := list(_cited_footnotes(source, found)):
+        return edited(source, footnotes)
+    return without_invisible(edited(source, [*hidden(source, found), *_invisible_entities(source, found)]))
+
+
+def _cited_footnotes(source: str, found: list[Span]) -> Iterator[Edit]:
+    """Escaped and unindented, a footnote that the page shows is ordinary text, which the next round cleans."""
+    prose = "\n".join(source[span.start : span.end] for span in found if span.kind == "prose")
+    cited = set(_FOOTNOTE_MARK.findall(prose.lower()))
+    for span in found:
+        if span.kind == "footnote":
+            text = source[span.start : span.end]
+            if cited.intersection(_FOOTNOTE_MARK.findall(text.lower())[:1]):
+                yield span.start, span.end, re.sub(r"\n[ \t]+", "\n", text).replace("[", "\\[", 1)
 
 
 def _hidden_elements(source: str, found: list[Span]) -> Iterator[Edit]:

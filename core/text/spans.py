@@ -40,6 +40,8 @@ _RAW_TAG = re.compile(
 )
 _TAG_NAME = re.compile(r"<(/?)([a-zA-Z][^\s/>]*)")
 _LONE_TAG = re.compile(HTML_OPEN_CLOSE_TAG_STR + r"[ \t]*$")
+# markdown-it lets a no-break space end the tag that opens an HTML block. GitHub does not.
+_ODD_SPACE = re.compile(r"(>[ \t]*+|</?\w++)[^\S \t\n\f\v]")
 _FOOTNOTE = re.compile(r"\[\^[^\]\s]{1,200}\]:")
 
 
@@ -79,6 +81,7 @@ def normalized(text: str) -> str:
 
 def spans(source: str) -> list[Span]:
     """The spans of a normalized text in order, outer ones first."""
+    source = _ODD_SPACE.sub("\\1\ufffd", source)
     reading = _Reading()
     reading.spend(source.count("\n"))
     env = {"reading": reading}

@@ -123,8 +123,8 @@ def check_mentions(text):
     request = find_request(text, "bot")
     assert request == find_request(text.replace("\r\n", "\n").replace("\n", "\r\n"), "BOT")
     assert "\r" not in (request or "")
-    # An unclosed <code> spills over the rest of a page, even out of a quote. What follows it is still the sender's.
-    if request is not None and "<code>" not in text:
+    # An unclosed tag in a quote or a footnote spills over the rest of a page. What follows is still the sender's.
+    if request is not None and not re.search("<code>|<pre>", text):
         assert "@bot" in "".join(Page(text).prose)
     assert find_request(fence(text), "bot") is None
     assert find_request("".join(f"> {line}\n" for line in text.splitlines()), "bot") is None

@@ -29,6 +29,8 @@ def test_no_word_among_commands_is_passed_over(commands, joint):
         ("outbound", "\n```\n    "),
         ("inbound", "\na|b\n-|-\n<SECRET>\n```\n<SECRET>"),
         ("inbound", '[^n]: [\na|b\n-|-\n    [t](u "SECRET")\n> [^n]'),
+        ("inbound", "<SECRET>```\n[^n]: <SECRET>\n\n[^n]"),
+        ("inbound", "</b>\xa0\n![SECRET](u)"),
         ("mentions", "[^n]: \u200b\na|b\n-|-\n@bot "),
     ],
 )

@@ -13,7 +13,7 @@ AND = r"(?:,? and |,? & |, ?)"
 _NUMBER = r"(?:(?:issue|pr|pull request) #?|#)[1-9]\d{0,9}"
 _PERSON = r"(?:@[a-z0-9][\w-]{0,38}(?:/[\w-]+|\[bot\])?|me|myself|(?:the )?(?:(?:issue|pr) )?(?:author|reporter|op))"
 _SLOTS = {
-    "it": rf"it|this(?: one)?|th(?:is|e) (?:issue|pr|pull request|thread)|{_NUMBER}(?:(?:{AND}| )#[1-9]\d{{0,9}})*",
+    "it": rf"th(?:is|e) (?:issue|pr|pull request|thread)|this(?: one)?|it|{_NUMBER}(?:(?:{AND}| )#[1-9]\d{{0,9}})*",
     "number": _NUMBER,
     "people": rf"{_PERSON}(?:(?:{AND}| ){_PERSON})*",
     "quote": QUOTE,

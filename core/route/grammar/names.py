@@ -13,7 +13,8 @@ NOT_A_NAME = re.compile(
     re.I,
 )
 _UNKNOWN = re.compile(rf"{QUOTE}|[./]*\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
-_DOUBT = re.compile("[?？🤔👎❌🚫⛔❓🙅]")
+_EMOJI = re.compile(r"(?<!\w):[\w+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff]")
+_DOUBT = re.compile("[🤔👎❌🚫⛔❓🙅]|:(?:thinking|-1|x|question):")
 
 
 def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:
@@ -48,8 +49,11 @@ def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:
 def _known(clause: Clause, words: str) -> str | None:
     name = clause.spelt_out(words)
     found = matching(name, clause.scene.labels())
-    if found != [name] and (_DOUBT.search(words) or NOT_A_NAME.fullmatch(words)):
-        return None
+    if found and found != [name]:
+        # An emoji that is no part of the label says something of its own.
+        is_remark = _DOUBT.search(words) or (_EMOJI.search(words) and not _EMOJI.search(found[0]))
+        if is_remark or NOT_A_NAME.fullmatch(words):
+            return None
     return found[0] if len(found) == 1 else name if found else None
 
 

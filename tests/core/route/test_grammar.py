@@ -31,6 +31,9 @@ WITH_LABELS = {
     "label bug and stale": [labelled("bug", "stale")],
     "/label bug docs\r\n/area api": [labelled("bug", "docs"), labelled("area/api")],
     "/kind api": [labelled("kind/api")],
+    "label this pull request as `bug`, `docs`": [labelled("bug", "docs")],
+    "mark this issue as a bug": [labelled("bug")],
+    "unlabel this PR as bug": [on("remove_label", label="bug")],
     "label nosuch": [labelled("nosuch")],
     "label api": [labelled("api")],
     "label `no such`": [labelled("no such")],
@@ -103,6 +106,7 @@ def test_other_commands_never_ask_for_them(text):
         *["approve this PR", "approve it", "approve later", "release it", "delete the old branch", '"close"'],
         *["comment on this", "comment: done. Actually no, wait", "comment: done\nclose", 'comment "a" if it fails'],
         *["reply: done, then close it if CI passes", 'comment ""', "close \ue000"],
+        *["label bug :-1:", "label bug 🤷"],
         pytest.param("close, " * 10_000, id="long"),
     ],
 )
