@@ -31,3 +31,7 @@ class RateLimited(RetryLater):
 
 class Unavailable(Exception):
     """A time-out, a broken connection or a 5xx. A write that ends so may or may not have happened."""
+
+
+class Unreachable(Unavailable):
+    """No connection could be made, so nothing was sent."""

@@ -1,4 +1,63 @@
+from contextlib import ExitStack
+
+import pytest
 from hypothesis import settings
+
+from tests.fake_model import FakeModel
+from tests.harness import App
+from webapp.sandbox import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def hub():
+    with Sandbox() as hub:
+        yield hub
+
+
+@pytest.fixture
+def repo(hub):
+    return hub.add_repo("acme/widgets")
+
+
+@pytest.fixture
+def issue(hub, repo):
+    return hub.stranger.open_issue(repo, "It crashes", "On start.")
+
+
+@pytest.fixture
+def pull(hub, repo):
+    return hub.writer.open_pull(repo, "Fix the crash", files={"src/fix.py": "fixed = True\n"}, branch="fix")
+
+
+@pytest.fixture
+def launch(hub, tmp_path):
+    """Starts the app with the given settings, policy or pools."""
+    with ExitStack() as stack:
+
+        def launch(**options):
+            app = App(hub, tmp_path / "home", **options)
+            stack.callback(app.close)
+            return app
+
+        yield launch
+
+
+@pytest.fixture
+def app(launch):
+    """With no model."""
+    return launch()
+
+
+@pytest.fixture
+def model():
+    with FakeModel() as model:
+        yield model
+
+
+@pytest.fixture
+def agent(launch, model):
+    """With the scripted model, judged over System One."""
+    return launch(env=model.env() | model.evaluator_env())

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
 from ssl import SSLContext
@@ -12,7 +12,7 @@ from typing import Any
 import httpx
 from githubkit import GitHub
 
-from core.errors import Unavailable
+from core.errors import Unavailable, Unreachable
 
 API_VERSION = "2022-11-28"  # the newest that every supported Enterprise Server has
 TIMEOUT = 15.0  # GitHub itself gives up on a request after 10 seconds
@@ -37,7 +37,9 @@ def _client() -> httpx.Client:
             auto_retry=False,
             follow_redirects=False,
             http_cache=False,
-        ).__enter__()
+        )
+        _kept.open = ExitStack()
+        _kept.open.enter_context(_kept.github)
         with _kept.github.get_sync_client() as client:
             _kept.client = client
     kept: httpx.Client = _kept.client
@@ -50,6 +52,8 @@ def exchange(method: str, url: str, headers: Mapping[str, str], body: Any = None
     try:
         with _client().stream(method, url, headers=headers, json=body) as response:
             yield response
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        raise Unreachable(f"GitHub could not be reached ({type(error).__name__})") from error
     except httpx.RequestError as error:
         raise Unavailable(f"GitHub did not answer ({type(error).__name__})") from error
 

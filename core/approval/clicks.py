@@ -1,0 +1,60 @@
+"""Jobs for a check run's buttons, and for approvals that nobody decided."""
+
+import json
+import time
+
+from core import pipeline
+from core.approval.decide import Denied, conclude, decide
+from core.execute.places import replies_of
+from core.execute.posts import post
+from core.inbox.events import Event
+from core.request.admit import authorise
+from core.request.request import Source
+from core.request.roles import Role
+from core.route.grammar import Call
+from core.run import Run
+from core.services import Services
+from core.store import approvals, runs
+from core.store.jobs import Job
+from core.text.outbound import code
+
+
+def on_click(services: Services, job: Job) -> None:
+    """A click names no issue, and from a fork no pull request. All is found through the approval's id."""
+    event = Event.model_validate_json(job.payload)
+    assert event.check_run and event.requested_action and event.sender
+    button, person = event.requested_action.identifier, event.sender
+    approval = services.database.read(approvals.get, event.check_run.external_id.replace("\0", ""))
+    record = services.database.read(runs.get, approval.run_id) if approval else None
+    if approval is None or record is None or record.request.repository.id != event.where().id:
+        return
+    request = record.request.model_copy(update={"repository": event.where()})
+
+    if button in ("approve", "reject"):
+        run = Run.of(services, job, record.id, request, job.created_at)
+        try:
+            decide(run, approval, button == "approve", person.login)
+        except Denied as denied:
+            _turn_away(run, approval.id, person.login, denied)
+    elif button == "undo":
+        request.sender, request.sender_id, request.at = person.login, person.id, job.created_at
+        request.text, request.grant, request.source = "undo", None, Source(kind="comment", url=request.source.url)
+        run = Run.of(services, job, job.id, request, job.created_at)
+        if authorise(run) and run.request.role >= Role.WRITE:
+            pipeline.carry_out(run, [Call("undo", {"approval_id": approval.id})])
+
+
+def _turn_away(run: Run, approval_id: str, person: str, denied: Denied) -> None:
+    text = f"{code(person)} could not decide `{approval_id}`, which still waits. {runs.problem(denied).text}"
+    run.log("denied", text)
+    if denied.role >= Role.TRIAGE and run.request.thread:
+        post(run, f"denied:{approval_id}:{person}:{denied.code}", replies_of(run), lambda: text, keep_current=False)
+
+
+def on_expiry(services: Services, job: Job) -> None:
+    approval = services.database.read(approvals.get, json.loads(job.payload)["approval"])
+    run = Run.load(services, job, approval.run_id) if approval else None
+    if approval and run and time.time() > approval.expires_at:
+        expired = run.write(lambda tx, _: approvals.decide(tx, approval, "expired", job.id))
+        if expired or approval.decided_in == job.id:
+            conclude(run, approval)

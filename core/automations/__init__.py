@@ -1,0 +1,1 @@
+"""Requests that the config makes, on events and on a schedule."""

@@ -1,0 +1,40 @@
+"""Every command that is not simply the tool of the same name."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from core.commands import control, shortcuts, undo
+from core.errors import Problem
+from core.route.grammar import Call
+from core.run import Run
+from core.store import runs
+
+# A command reads what it needs, and yields tool calls to propose and entries for the reply.
+Command = Callable[..., Iterable[Call | runs.Entry]]
+
+COMMANDS: dict[str, Command] = {
+    "add_issue_comment": shortcuts.dictated_comment,
+    "ask_for": shortcuts.ask_for,
+    "delete_branch": shortcuts.delete_branch,
+    "rerun_failed_checks": shortcuts.rerun_failed_checks,
+    "help": control.show_help,
+    "not_understood": control.not_understood,
+    "config": control.show_config,
+    "status": control.status,
+    "approve": control.approve,
+    "reject": control.reject,
+    "cancel": control.cancel,
+    "undo": undo.undo,
+}
+SKIP_THE_QUEUE = {"approve", "reject", "cancel", "status"}
+WITHOUT_CONFIG = {"reject", "cancel", "status", "help"}  # these still work while the config file is invalid
+SLOW: set[str] = set()  # these run beside the model runs, so that they hold up no other command
+
+
+def expand(run: Run, calls: Sequence[Call]) -> tuple[list[Call], list[runs.Entry]]:
+    found: list[Call | runs.Entry] = []
+    for call in calls:
+        try:
+            found += COMMANDS[call.name](run, **call.args) if call.name in COMMANDS else [call]
+        except Problem as problem:
+            found.append(runs.problem(problem))
+    return [item for item in found if isinstance(item, Call)], [item for item in found if isinstance(item, runs.Entry)]

@@ -1,0 +1,1 @@
+"""The only code that holds a write token. It journals before and after each write."""

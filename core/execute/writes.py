@@ -1,0 +1,101 @@
+"""Carry out a run's actions, each at most once."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import structlog
+
+from core.errors import Problem, RateLimited, RetryLater, Unreachable
+from core.github.client import Client
+from core.run import Run
+from core.store import actions, queue
+from core.store.actions import Action, Result, State
+from core.store.database import Tx
+from core.tools.declare import Write
+from core.tools.prepare import parse
+
+log = structlog.get_logger()
+
+UNKNOWN = Problem(
+    "OUTCOME_UNKNOWN",
+    "GitHub gave no answer, and this kind of write cannot be read back, so it was not sent again.",
+    "Look whether it happened before you ask again.",
+)
+SKIPPED = Problem("SKIPPED", "An earlier action of the same approval did not succeed.", "Mend that, then ask again.")
+
+
+def tool_of(action: Action) -> Write:
+    tool = parse(action.plan.tool, action.plan.arguments)
+    assert isinstance(tool, Write)
+    return tool
+
+
+def writer(run: Run, *permissions: str) -> Client:
+    """With its token already made, so that a failure to get one is not taken for a write in doubt."""
+    client = run.services.github.writer(run.request.repository, permissions)
+    client.token(False)
+    return client
+
+
+def pace(tx: Tx, run: Run) -> None:
+    """Count a write against the installation's pace, or put the job off."""
+    installation = run.request.repository.installation
+    if wait := queue.charge(tx, installation, run.services.policy.pace, run.job.lane == "urgent"):
+        raise RetryLater(wait, "Writes are paced")
+
+
+def await_settling(run: Run, sent_at: float) -> None:
+    """A write that is not on GitHub yet may still be on its way."""
+    if (wait := sent_at + run.services.settle_seconds - time.time()) > 0:
+        raise RetryLater(wait, "A write is in doubt")
+
+
+def execute(run: Run, batch: Sequence[Action]) -> None:
+    """Go through the actions in order. Those of one approval stop at the first failure."""
+    stopped = False
+    for action in batch:
+        if action.state == "ready" and stopped:
+            _end(run, action, "skipped", Result.of(SKIPPED))
+        elif action.state in ("ready", "sending"):
+            _perform(run, action)
+        stopped |= action.approval_id is not None and action.state in ("failed", "unknown")
+
+
+def _perform(run: Run, action: Action) -> None:
+    in_doubt = action.state == "sending"
+    try:
+        tool = tool_of(action)
+        if action.sent_at is not None:
+            if outcome := tool.landed(run.context, action.step):
+                return _end(run, action, "done", Result(outcome=outcome))
+            if in_doubt:
+                if not tool.repeatable:
+                    return _end(run, action, "unknown", Result.of(UNKNOWN))
+                await_settling(run, action.sent_at)
+                in_doubt = False
+        if run.config_problem:
+            raise run.config_problem
+        context = replace(run.context, api=writer(run, *tool.permissions))
+
+        def begin(tx: Tx, run_id: int) -> bool:
+            pace(tx, run)
+            action.sent_at = time.time()
+            return actions.begin(tx, run_id, action, action.sent_at)
+
+        if not run.write(begin):
+            return _end(run, action, "cancelled", Result())
+        try:
+            outcome = tool.execute(context, action.step)
+        except (RateLimited, Unreachable):
+            _end(run, action, "ready", Result())
+            raise
+        return _end(run, action, "done", Result(outcome=outcome))
+    except Problem as problem:
+        return _end(run, action, "unknown" if in_doubt else "failed", Result.of(problem))
+
+
+def _end(run: Run, action: Action, state: State, result: Result) -> None:
+    run.write(actions.end, action, state, result)
+    action.state, action.result = state, result
+    log.info("write", tool=action.plan.tool, state=state, code=result.code or None)

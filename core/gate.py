@@ -1,0 +1,92 @@
+"""The gate: one pure function turns each proposed write into a decision with its reason."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+from core.config.schema import Config
+from core.request.mention import named_numbers
+from core.request.request import Grant, Request
+from core.tools.declare import Plan, Write
+
+
+class Decision(BaseModel):
+    verdict: Literal["run", "ask", "refuse"]
+    reason: str
+    risk: float | None = None
+    intent: float | None = None
+
+
+@dataclass(frozen=True)
+class Rating:
+    """What the evaluator made of a call, or why it could not say."""
+
+    risk: float = 0
+    intent: float = 0
+    failure: str = ""
+
+
+DICTATED = Rating(intent=1)  # a call that the grammar built
+
+
+def decide(
+    plan: Plan, tool: type[Write], request: Request, config: Config, rating: Rating, sealed: bool = False
+) -> Decision:
+    if sealed:
+        return Decision(verdict="refuse", reason="This run has seen non-public findings, so it can write nothing.")
+    if reason := _needs_a_person(plan, tool, request, config):
+        return Decision(verdict="ask", reason=reason, risk=plan.risk)
+    if request.grant:
+        return Decision(verdict="run", reason=f"The automation allows `{plan.tool}`.", risk=plan.risk)
+    if config.approval_for(plan.tool) is False:
+        return Decision(verdict="run", reason=f"The config lets `{plan.tool}` run unasked.", risk=plan.risk)
+    if rating.failure:
+        return Decision(verdict="ask", reason=f"The evaluator could not judge this. {rating.failure}", risk=plan.risk)
+
+    limits, intent = config.evaluation, rating.intent
+    risk = max(rating.risk, plan.risk)
+    # Written so that a rating that is not a number asks.
+    if not risk <= limits.max_risk:
+        reason = f"This looks hard to undo: risk {risk:.3g}, at most {limits.max_risk:g} runs unasked."
+    elif not intent >= limits.min_intent:
+        reason = f"The request does not seem to ask for this: intent {intent:.3g}, needs {limits.min_intent:g}."
+    else:
+        reason = f"It is routine and was asked for: risk {risk:.3g}, intent {intent:.3g}."
+        return Decision(verdict="run", reason=reason, risk=risk, intent=intent)
+    return Decision(verdict="ask", reason=reason, risk=risk, intent=intent)
+
+
+def needs_rating(plan: Plan, tool: type[Write], request: Request, config: Config) -> bool:
+    """Whether the evaluator's answer could change the decision."""
+    best, worst = (decide(plan, tool, request, config, r).verdict for r in (DICTATED, Rating(failure="none")))
+    return best != worst
+
+
+def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Config) -> str | None:
+    """The reasons that no evaluator can overrule."""
+    setting = config.approval_for(plan.tool)
+    if plan.risk > config.evaluation.max_risk or (request.grant and plan.risk >= 2):
+        why = plan.why_risky or ("This is hard to undo." if plan.risk >= 2 else "This is visible to others.")
+        return f"{why} Its risk is {plan.risk}, so a person decides."
+    if setting is True:
+        return f"The config asks for approval of `{plan.tool}`."
+    if request.grant:
+        return _outside_the_grant(plan, request, request.grant)
+    if request.role < tool.role:
+        return f"This needs the {tool.role!s} role, and the requester has {request.role!s}."
+    if plan.target not in (None, request.number) and plan.target not in named_numbers(
+        request.text, request.repository.name
+    ):
+        return f"Its target, #{plan.target}, is not the request's thread, and the request does not name it."
+    if setting is None and not tool.routine:
+        return f"`{plan.tool}` is not a routine write, and the config does not opt it in."
+    return None
+
+
+def _outside_the_grant(plan: Plan, request: Request, grant: Grant) -> str | None:
+    if plan.tool not in grant.allow:
+        return f"The automation's `allow` list does not name `{plan.tool}`."
+    if plan.target is None or plan.target not in (request.number, *grant.targets):
+        return "An automation acts unasked only on its own thread."
+    return None

@@ -1,0 +1,130 @@
+"""Credentials: the App's JWT, installation tokens narrowed to one repository, or a person's token."""
+
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from threading import Condition
+from typing import Any, Protocol
+
+import jwt
+from cachetools import TTLCache, cachedmethod
+from cachetools.keys import hashkey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+from core.github.client import Client
+from core.github.refusals import missing_permission
+from core.request.request import Repository
+
+Scope = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Identity:
+    id: int
+    slug: str  # the handle that people mention
+    owner: str
+    owner_id: int
+
+    @classmethod
+    def of(cls, app: dict[str, Any]) -> "Identity":
+        owner = app["owner"]  # an enterprise has a slug in place of a login
+        return cls(app["id"], app["slug"], owner.get("login") or owner["slug"], owner["id"])
+
+
+class Credentials(Protocol):
+    def reader(self, repository: Repository) -> Client: ...
+
+    def writer(self, repository: Repository, permissions: Collection[str]) -> Client: ...
+
+
+class App:
+    """Tokens stay in this process's memory, and are dropped when GitHub refuses one."""
+
+    def __init__(self, api_url: str, app_id: int, private_key: str) -> None:
+        self.api_url = api_url
+        self.quota: dict[int, int] = {}  # calls left this hour, by installation
+        self._app_id = app_id
+        self._key: Any = load_pem_private_key(private_key.encode(), None)
+        self._turn = Condition()
+        self._jwts: TTLCache[Any, str] = TTLCache(1, 5 * 60)
+        self._grants: TTLCache[Any, dict[str, str]] = TTLCache(20_000, 5 * 60)
+        self._tokens: TTLCache[Any, str] = TTLCache(20_000, 50 * 60)
+        self.api = Client(api_url, lambda _: self._jwt(), may_write=True)  # as the App itself: no repository
+
+    def reader(self, repository: Repository) -> Client:
+        return self._client(repository.installation, repository, ())
+
+    def writer(self, repository: Repository, permissions: Collection[str]) -> Client:
+        """For the executor alone."""
+        return self._client(repository.installation, repository, permissions)
+
+    def lister(self, installation: int) -> Client:
+        """Can list an installation's repositories, and read none of them."""
+        return Client(self.api_url, self._renewable(lambda: (installation, None, (("metadata", "read"),))))
+
+    def forget(self, installation: int) -> None:
+        with self._turn:
+            self._grants.pop(hashkey(installation), None)
+            for key in [key for key in self._tokens if key[0] == installation]:
+                self._tokens.pop(key, None)
+
+    def _client(self, installation: int, repository: Repository, writes: Collection[str]) -> Client:
+        return Client(
+            self.api_url,
+            self._renewable(lambda: (installation, repository.id, self._scope(installation, writes))),
+            repository.name,
+            may_write=bool(writes),
+            on_quota=lambda left: self.quota.__setitem__(installation, left),
+        )
+
+    def _renewable(self, key: Callable[[], tuple[int, int | None, Scope]]) -> Callable[[bool], str]:
+        def token(renew: bool) -> str:
+            if renew:
+                self.forget(key()[0])
+            return self._token(*key())
+
+        return token
+
+    def _scope(self, installation: int, writes: Collection[str]) -> Scope:
+        granted = self._granted(installation)
+        if any(granted.get(name) != "write" for name in writes):
+            self.forget(installation)  # it may have been granted a moment ago
+            granted = self._granted(installation)
+            if lacking := [f"{name}=write" for name in writes if granted.get(name) != "write"]:
+                raise missing_permission(", ".join(lacking))
+        # `workflows` has no read level, and no token of ours may ever edit a workflow.
+        return tuple((name, "write" if name in writes else "read") for name in sorted(granted) if name != "workflows")
+
+    @cachedmethod(lambda self: self._jwts, condition=lambda self: self._turn)
+    def _jwt(self) -> str:
+        now = int(time.time())
+        return jwt.encode({"iat": now - 60, "exp": now + 9 * 60, "iss": str(self._app_id)}, self._key, "RS256")
+
+    @cachedmethod(lambda self: self._grants, condition=lambda self: self._turn)
+    def _granted(self, installation: int) -> dict[str, str]:
+        return dict(self.api.get("/app/installations/{}", installation)["permissions"])
+
+    @cachedmethod(lambda self: self._tokens, condition=lambda self: self._turn)
+    def _token(self, installation: int, repository_id: int | None, scope: Scope) -> str:
+        answer = self.api.send(
+            "POST",
+            "/app/installations/{}/access_tokens",
+            installation,
+            repository_ids=[repository_id] if repository_id else None,
+            permissions=dict(scope),
+        )
+        return str(answer["token"])
+
+
+@dataclass(frozen=True)
+class PersonalToken:
+    """GitHub cannot narrow it, so the reader's client refuses to send writes."""
+
+    api_url: str
+    token: str
+
+    def reader(self, repository: Repository) -> Client:
+        return Client(self.api_url, lambda _: self.token, repository.name)
+
+    def writer(self, repository: Repository, permissions: Collection[str]) -> Client:
+        return Client(self.api_url, lambda _: self.token, repository.name, may_write=True)

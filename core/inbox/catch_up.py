@@ -1,0 +1,61 @@
+"""GitHub never retries a failed delivery. So the app asks which ones failed, and fetches those that matter."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import httpx
+import structlog
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from core.inbox.intake import RELEVANT, receive
+from core.services import Services
+from core.store import facts
+from core.store.jobs import Job
+
+log = structlog.get_logger()
+
+FRESH = 6 * 3600  # an older request would surprise its sender
+OVERLAP = 15 * 60  # the list can lag
+MOST_PAGES = 500
+
+
+def on_catch_up(services: Services, job: Job) -> None:
+    started, database = time.time(), services.database
+    # A new database knows nothing of what an earlier one had handled.
+    born = database.read(facts.get, "born")
+    since = max(started - FRESH, born, (database.read(facts.get, "caught_up") or 0) - OVERLAP)
+    arrived: set[str] = set()
+    missed: dict[str, dict[str, Any]] = {}
+    for attempt in _attempts(services, since):
+        if 200 <= (attempt["status_code"] or 0) < 300:
+            arrived.add(attempt["guid"])
+        elif (attempt["event"], attempt["action"] or "") in RELEVANT:
+            missed[attempt["guid"]] = attempt
+
+    for guid, attempt in reversed(missed.items()):  # oldest first, to keep each thread's order
+        if guid not in arrived and not database.read(facts.get, f"recovered:{guid}"):
+            delivery = services.app.api.find("/app/hook/deliveries/{}", attempt["id"])
+            with suppress(ValidationError):
+                if delivery and receive(services, attempt["event"], guid, to_json(delivery["request"]["payload"])):
+                    log.info("recovered", delivery=guid, kind=attempt["event"])
+            database.write(facts.put, f"recovered:{guid}", True)
+    database.write(facts.put, "caught_up", started)
+
+
+def _attempts(services: Services, since: float) -> Iterator[dict[str, Any]]:
+    """Newest first. GitHub's own filter for failures may miss time-outs, so all are listed."""
+    api, cursor = services.app.api, None
+    for _ in range(MOST_PAGES):
+        with api.open("GET", api.url("/app/hook/deliveries", per_page=100, cursor=cursor)) as response:
+            response.read()
+        for attempt in response.json():
+            if datetime.fromisoformat(attempt["delivered_at"]).timestamp() < int(since):
+                return
+            yield attempt
+        if not (cursor := httpx.URL(response.links.get("next", {}).get("url", "")).params.get("cursor")):
+            return
+    log.warning("catch_up_cut_short", listed=MOST_PAGES * 100)

@@ -1,0 +1,34 @@
+"""Periodic work. Every process offers it, and the job's key, which names the period, lets one offer through."""
+
+import json
+import time
+
+from core.inbox.kinds import PERIODS
+from core.services import Services
+from core.store import approvals, facts, jobs, workers
+from core.store.database import Tx
+from core.store.jobs import Job, NewJob
+
+KEEP_PAYLOADS = 8 * 24 * 3600  # longer than GitHub offers redelivery, since their keys stop repeats
+_PRUNED_AT_ONCE = 2000
+
+
+def offer(tx: Tx, starting: bool) -> None:
+    now = int(time.time())
+    if starting and facts.get(tx, "born") is None:
+        facts.put(tx, "born", now)
+    for kind, seconds in PERIODS.items():
+        jobs.add(tx, NewJob(f"{kind}:{now if starting else now - now % seconds}", kind))
+    for short_id, run_id, installation in approvals.overdue(tx):
+        payload = json.dumps({"approval": short_id})
+        jobs.add(tx, NewJob(f"expiry:{short_id}", "expiry", payload, "quick", installation, run_id=run_id))
+
+
+def on_tidy(services: Services, job: Job) -> None:
+    """Prune payloads and conversations. Runs, actions, approvals and the trace are the audit trail, and stay."""
+    before = time.time() - KEEP_PAYLOADS
+    while services.database.write(jobs.prune, before, _PRUNED_AT_ONCE) == _PRUNED_AT_ONCE:
+        pass
+    services.database.write(workers.prune, before)
+    services.database.write(facts.prune, "worker:", time.time() - 3600)
+    services.database.write(facts.prune, "recovered:", before)

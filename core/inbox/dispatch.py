@@ -1,0 +1,119 @@
+"""Run one job under its lease, and record how it ended."""
+
+import json
+import threading
+from collections.abc import Callable
+from pkgutil import resolve_name
+
+import structlog
+
+from core.errors import Problem, RateLimited, RetryLater, Unavailable
+from core.inbox.kinds import HANDLERS
+from core.run import ChangeLane
+from core.services import Services
+from core.store import jobs, queue
+from core.store.database import StoreUnavailable, Tx
+from core.store.jobs import Job
+
+log = structlog.get_logger()
+
+OUTAGE_TRIES = 16  # with waits that double up to five minutes: about three quarters of an hour
+FAULT_TRIES = 3
+LAST_WORD_TRIES = 300  # the reply that gives up is tried for a day
+
+
+class Dispatcher:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.open = True  # False while the process drains
+        self._held: dict[tuple[int, int], Job] = {}
+        self._handlers: dict[str, Callable[[Services, Job], None]] = {}
+        self._importing = threading.Lock()
+
+    def run(self, job_id: int, lane: str) -> None:
+        """The broker may repeat an id or lose one. Only the claim in the database counts."""
+        try:
+            if not self.open:
+                self.services.database.write(jobs.unqueue, job_id)
+            elif job := self.services.database.write(jobs.claim, job_id, lane):
+                self._held[job.id, job.lease] = job
+                structlog.contextvars.bind_contextvars(job=job.id, delivery=job.delivery or None)
+                try:
+                    self.services.database.write(self._attempt(job))
+                finally:
+                    del self._held[job.id, job.lease]
+                    structlog.contextvars.clear_contextvars()
+        except StoreUnavailable as error:  # its lease runs out, and the sweeper brings it back
+            log.warning("store_unavailable", job=job_id, error=str(error))
+        finally:
+            self.services.work_waiting.set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._held)
+
+    def release(self, tx: Tx) -> None:
+        """Give up the leases, which fences this process's threads off from any further write."""
+        for job in list(self._held.values()):
+            jobs.put_back(tx, job)
+
+    def renew_leases(self, tx: Tx) -> None:
+        for job in list(self._held.values()):
+            jobs.renew(tx, job)
+
+    def handler(self, kind: str) -> Callable[[Services, Job], None]:
+        if kind not in self._handlers:
+            with self._importing:
+                self._handlers[kind] = resolve_name(HANDLERS[kind])
+        return self._handlers[kind]
+
+    def _attempt(self, job: Job) -> Callable[[Tx], object]:
+        """Returns the write that records the ending."""
+        try:
+            if job.failures >= OUTAGE_TRIES and job.kind != "give_up":
+                raise Unavailable("The process died each time that it worked on this")
+            self.handler(job.kind)(self.services, job)
+        except jobs.LeaseLost:
+            log.warning("lease_lost")
+            return lambda tx: None
+        except ChangeLane as change:
+            lane = change.lane
+            return lambda tx: jobs.put_back(tx, job, lane=lane)
+        except RetryLater as later:
+            return _put_off(job, later)
+        except Problem as problem:
+            return _failed(job, problem, tries=1)
+        except Unavailable as outage:
+            return _failed(job, Problem("UNAVAILABLE", f"{outage}.", "Ask again later."), OUTAGE_TRIES)
+        except Exception as error:
+            log.exception("job_crashed", kind=job.kind)
+            cause = f"The app failed unexpectedly ({type(error).__name__})."
+            return _failed(job, Problem("INTERNAL", cause, "The operator's log has the details."), FAULT_TRIES)
+        return lambda tx: jobs.finish(tx, job)
+
+
+def _put_off(job: Job, later: RetryLater) -> Callable[[Tx], None]:
+    log.info("put_off", seconds=round(later.seconds, 2), why=str(later))
+
+    def put_off(tx: Tx) -> None:
+        jobs.put_back(tx, job, later.seconds)
+        if isinstance(later, RateLimited):
+            queue.pause(tx, job.installation, later)
+
+    return put_off
+
+
+def _failed(job: Job, problem: Problem, tries: int) -> Callable[[Tx], None]:
+    last_word = job.kind == "give_up"
+    again = job.failures + 1 < (LAST_WORD_TRIES if last_word and problem.code == "UNAVAILABLE" else tries)
+    log.warning("job_failed", kind=job.kind, code=problem.code, cause=problem.cause, again=again)
+
+    def record(tx: Tx) -> None:
+        if again:
+            jobs.put_back(tx, job, min(300, 0.5 * 2 ** min(job.failures, 10)), error=str(problem))
+        elif jobs.finish(tx, job, str(problem)) and not last_word:
+            payload = json.dumps({"job": job.id, "problem": problem.args})
+            key = f"give_up:{job.id}:{job.lease}"
+            jobs.add(tx, jobs.NewJob(key, "give_up", payload, "quick", job.installation, delivery=job.delivery))
+
+    return record

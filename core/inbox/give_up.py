@@ -1,0 +1,66 @@
+"""A job that keeps failing is given up with a reply, and can be retried from the command line."""
+
+import json
+
+from core.errors import Problem
+from core.execute.places import replies_of
+from core.execute.posts import post
+from core.inbox.events import Event
+from core.receipt.render import render
+from core.receipt.story import load
+from core.request.admit import admit
+from core.run import Run
+from core.services import Services
+from core.store import approvals, jobs, runs
+from core.store.database import Database, Tx
+from core.store.jobs import Job
+
+
+def on_give_up(services: Services, job: Job) -> None:
+    payload = json.loads(job.payload)
+    failed, problem = services.database.read(jobs.get, payload["job"]), Problem(*payload["problem"])
+    if failed is None:
+        return None
+    if failed.kind == "specialist":  # its parent reports it
+        from core.work import specialist
+
+        return specialist.give_up(services, job, failed, problem)
+
+    run = Run.load(services, job, services.database.read(_run_of, failed))
+    story = None
+    if run:
+        run.write(runs.set_state, "failed")
+        story = run.read(load)
+    elif failed.kind == "mention" and (admitted := admit(services, failed)):
+        run = admitted[0]
+        run.job = job
+    else:
+        return None
+    run.log("gave_up", f"Job {failed.id}. {problem}")
+    if run.request.thread and not (run.request.grant or run.in_terminal):
+        text = render("gave_up", story=story, problem=runs.problem(problem).text, job=failed.id)
+        post(run, f"gave_up:{failed.id}:{failed.lease}", replies_of(run), lambda: text, keep_current=False)
+    return None
+
+
+def retry(database: Database, job_id: int) -> bool:
+    """False unless that job has failed. What its run already wrote is not written again."""
+
+    def revive(tx: Tx) -> bool:
+        job = jobs.get(tx, job_id)
+        if job is None or not jobs.retry(tx, job_id):
+            return False
+        if job.kind != "specialist":
+            runs.set_state(tx, _run_of(tx, job), "running")
+        return True
+
+    return database.write(revive)
+
+
+def _run_of(tx: Tx, job: Job) -> int:
+    """A click belongs to the run that it decided, once it has decided."""
+    if job.kind == "click" and (check := Event.model_validate_json(job.payload).check_run):
+        approval = approvals.get(tx, check.external_id)
+        if approval and approval.decided_in in (None, job.id):
+            return approval.run_id
+    return job.run_id or job.id

@@ -1,0 +1,121 @@
+"""Drop what cannot matter, and store the rest. No GitHub call is made here."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from core.inbox.events import Envelope, Event
+from core.services import Services
+from core.store import facts, jobs
+from core.store.database import Tx
+from core.text.secrets import redact
+
+MENTIONS = {
+    "issue_comment": {"created", "edited"},
+    "issues": {"opened"},
+    "pull_request": {"opened"},
+    "pull_request_review": {"submitted"},
+    "pull_request_review_comment": {"created", "edited"},
+    "discussion": {"created"},
+    "discussion_comment": {"created", "edited"},
+}
+ACTIVITY = {
+    "issues": {"opened", "edited", "labeled", "unlabeled", "closed", "reopened", "deleted", "transferred"},
+    "pull_request": {"opened", "ready_for_review", "synchronize"},
+    "workflow_run": {"completed"},
+}
+CLICKS = {"check_run": {"requested_action"}}
+LIFECYCLE = {
+    "installation": {"created", "deleted", "suspend", "unsuspend", "new_permissions_accepted"},
+    "installation_repositories": {"added", "removed"},
+    "repository": {"transferred", "archived", "deleted", "publicized"},
+}
+CHANGES = {
+    "push": {""},
+    "label": {"created", "edited", "deleted"},
+    "repository": {"renamed", "edited", "transferred", "privatized", "publicized"},
+}
+_TABLES = (MENTIONS, ACTIVITY, CLICKS, LIFECYCLE, CHANGES)
+RELEVANT = frozenset((name, action) for table in _TABLES for name, actions in table.items() for action in actions)
+
+# Only a hint, since Markdown is not parsed here. A job that proves to be an ordinary request goes back in line.
+_MAY_SKIP_THE_QUEUE = re.compile(r"\b(?:approve|reject|cancel|status|stop|abort)\b", re.IGNORECASE)
+
+
+def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
+    """True once something new is durable. Raises pydantic's ValidationError for a malformed payload."""
+    action = Envelope.model_validate_json(body).action
+    if (name, action) not in RELEVANT:
+        return False
+    event = Event.model_validate_json(body)
+    event.name = name
+    repository = event.repository
+    if event.installation is None or not (repository or name.startswith("installation")):
+        return False
+    if repository and not _is(event, LIFECYCLE):
+        owner = repository.owner
+        if owner is None or not services.serves(owner.login, owner.id):
+            return False
+
+    changed = repository and _is(event, CHANGES) and event.ref in ("", f"refs/heads/{repository.default_branch}")
+    new = list(_jobs(services, event, delivery))
+    if not (new or changed):
+        return False
+
+    def store(tx: Tx) -> bool:
+        if changed:
+            facts.touch_repository(tx, event.where())
+        return any([jobs.add(tx, job) for job in new]) or bool(changed)  # noqa: C419
+
+    stored = services.database.write(store)
+    services.work_waiting.set()
+    return stored
+
+
+def _is(event: Event, table: dict[str, set[str]]) -> bool:
+    return event.action in table.get(event.name, ())
+
+
+def _jobs(services: Services, event: Event, delivery: str) -> Iterator[jobs.NewJob]:
+    assert event.installation is not None
+    job = partial(jobs.NewJob, installation=event.installation.id, delivery=delivery)
+    by_person = event.sender is not None and event.sender.is_person
+    item, words = event.item, event.words
+
+    if _is(event, MENTIONS) and by_person and item and words and _addresses_us(services, event):
+        # The signature covers no header, so the key is the comment's id and not the delivery's.
+        key = f"{event.name}:{event.action}:{event.where().id}:{words.id}"
+        urgent = _MAY_SKIP_THE_QUEUE.search(words.body)
+        thread = jobs.thread_key(event.where().id, item.number)
+        yield job(key, "mention", _slim(event), "urgent" if urgent else "quick", thread=thread)
+    if _is(event, ACTIVITY) and (item or (event.workflow_run and event.workflow_run.conclusion in _FAILED)):
+        yield job(f"activity:{delivery}", "activity", _slim(event))
+    if _is(event, CLICKS) and by_person and event.check_run and event.requested_action:
+        app = event.check_run.app
+        if event.check_run.external_id and (app is None or app.id == services.identity.id):
+            yield job(f"click:{delivery}", "click", _slim(event), "urgent")
+    if _is(event, LIFECYCLE):
+        yield job(f"lifecycle:{delivery}", "lifecycle", _slim(event), "urgent")
+
+
+_FAILED = ("failure", "timed_out", "startup_failure")
+
+
+def _addresses_us(services: Services, event: Event) -> bool:
+    words = event.words
+    assert words is not None and event.sender is not None
+    # Others can edit a person's comment, and can move an issue here from elsewhere.
+    own_words = words.user is not None and words.user.login == event.sender.login
+    moved = event.action == "opened" and bool(event.changes)
+    return own_words and not moved and f"@{services.identity.slug}".lower() in words.body.lower()
+
+
+def _slim(event: Event) -> str:
+    """What is stored: the fields in use, without any credential that someone pasted."""
+    for words in filter(None, (event.item, event.comment, event.review)):
+        words.body, words.diff_hunk = redact(words.body), redact(words.diff_hunk[-4000:])
+    if event.item:
+        event.item.title = redact(event.item.title)
+    before = (event.changes or {}).get("body")
+    event.changes = {"body": {"from": redact(str(before.get("from")))}} if isinstance(before, dict) else None
+    return event.model_dump_json(exclude_defaults=True)

@@ -1,0 +1,114 @@
+"""The way of a request, from its stored mention to its receipt.
+
+Any step may be cut short and the job run again, in any process. So each first looks in the journal for what is done.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from core import gate, propose
+from core.commands.table import SKIP_THE_QUEUE, SLOW, WITHOUT_CONFIG, expand
+from core.errors import Problem
+from core.execute.posts import react
+from core.execute.writes import execute
+from core.receipt.publish import publish
+from core.request.admit import admit
+from core.route.grammar import Call, Scene, parse
+from core.run import ChangeLane, Run
+from core.services import Services
+from core.store import actions, runs
+from core.store.database import Tx
+from core.store.jobs import Job
+
+BATCH = "command"
+
+
+def on_mention(services: Services, job: Job) -> None:
+    opened = Run.load(services, job, job.id) if job.lease > 1 else None
+    if opened and opened.record().kind == "model":
+        return _work(opened)
+    if opened and _proposed(opened):
+        return _finish(opened)
+    if admitted := admit(services, job):
+        start(*admitted)
+    return None
+
+
+def start(run: Run, obstacle: Problem | None = None) -> None:
+    """Take up a request that is authorised: by a person's role, by the config, or at the terminal."""
+    if obstacle:
+        return carry_out(run, [], obstacle)
+    request, thread = run.request, run.request.thread
+    scene = Scene(
+        number=thread.number if thread and thread.kind != "discussion" else None,
+        is_pull=thread is not None and thread.kind == "pull",
+        sender=request.sender,
+        author=thread.author if thread else None,
+        labels=lambda: run.context.labels(False),
+    )
+    try:
+        calls = parse(request.text, scene)
+    except Problem as problem:
+        return carry_out(run, [], problem)
+    names = {call.name for call in calls or []}
+    if run.job.lane == "urgent" and not (names and names <= SKIP_THE_QUEUE):
+        raise ChangeLane("quick")
+    if calls is None and run.services.models.configured and not run.config_problem:
+        return _work(run)
+    if names & SLOW and run.job.lane != "slow":
+        raise ChangeLane("slow")
+    return carry_out(run, calls or [Call("not_understood", {})])
+
+
+def carry_out(run: Run, calls: Sequence[Call], obstacle: Problem | None = None) -> None:
+    """Commands: through the gate to the executor, with no model."""
+    if run.job.lease > 1 and _proposed(run):
+        return _finish(run)
+    if run.config_problem and not {call.name for call in calls} <= WITHOUT_CONFIG:
+        calls = []
+    writes, entries = expand(run, calls)
+    entries += [runs.problem(problem) for problem in (obstacle, run.config_problem) if problem]
+    planned = propose.plan(run, BATCH, writes)
+    sealed = run.context.findings.sealed
+    decided = propose.decide(run, BATCH, planned, [gate.DICTATED] * len(planned), sealed=sealed)
+    entries += [runs.Entry("note", note) for note in run.context.findings.notes]
+
+    def open_run(tx: Tx, run_id: int) -> None:
+        runs.add(tx, run_id, "command", run.request, run.job.created_at, sealed)
+        propose.journal(tx, run_id, decided)
+        runs.log(tx, run_id, *entries)
+
+    run.write(open_run)
+    return _finish(run, decided)
+
+
+def on_resume(services: Services, job: Job) -> None:
+    """A model run goes on after an approval."""
+    assert job.run_id is not None
+    if run := Run.load(services, job, job.run_id):
+        _work(run)
+
+
+def _proposed(run: Run) -> bool:
+    return run.read(runs.get) is not None
+
+
+def _finish(run: Run, batch: Sequence[actions.Action] | None = None) -> None:
+    batch = run.read(actions.of_run) if batch is None else batch
+    execute(run, [action for action in batch if action.approval_id is None])
+    publish(run)
+
+
+def _work(run: Run) -> None:
+    if not _proposed(run):
+        run.write(runs.add, "model", run.request, run.job.created_at)
+    if run.job.lane != "slow":
+        if not run.config.dry_run:
+            react(run, "eyes")
+        raise ChangeLane("slow")
+    from core.work import lead  # brings in pydantic-ai
+
+    with suppress(runs.Cancelled):
+        if not lead.work(run):
+            return  # parked until its specialists end
+    publish(run)

@@ -1,0 +1,107 @@
+"""From tool calls to journalled actions: check each, have it judged, and put it to the gate."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from core import gate
+from core.errors import Problem
+from core.github.wire import parallel
+from core.route.grammar import Call
+from core.run import Run
+from core.store import actions, approvals, runs
+from core.store.actions import Action, Result
+from core.store.database import Tx
+from core.text.outbound import code
+from core.tools.catalog import canonical, tools
+from core.tools.declare import Plan, Write
+from core.tools.prepare import parse, prepare
+
+SHOWN_WHOLE = 61_000  # bytes of one approval's actions. A check run's summary ends at 65,535.
+MOST_ACTIONS = 100  # in one batch
+
+Planned = Plan | Action  # an Action here is a call that was refused while it was checked
+
+
+def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
+    def check(index: int, call: Call) -> Planned:
+        try:
+            if index >= MOST_ACTIONS:
+                cause = f"At most {MOST_ACTIONS} writes can be proposed at once."
+                raise Problem("TOO_MANY_WRITES", cause, "Ask for the rest separately.")
+            tool = parse(canonical(call.name), call.args)
+            assert isinstance(tool, Write)
+            return prepare(tool, run.context)
+        except Problem as problem:
+            return refused(batch, call.name, problem)
+
+    return parallel(*(partial(check, index, call) for index, call in enumerate(calls)))
+
+
+def refused(batch: str, tool: str, problem: Problem) -> Action:
+    """Its arguments are not kept: they may hold a credential."""
+    return Action(
+        batch=batch,
+        plan=Plan(tool=tool, arguments={}, title=code(tool), risk=0),
+        decision=gate.Decision(verdict="refuse", reason=problem.cause),
+        state="refused",
+        result=Result.of(problem),
+    )
+
+
+def declared(plan: Plan) -> type[Write]:
+    tool = tools()[plan.tool]
+    assert issubclass(tool, Write)
+    return tool
+
+
+def decide(
+    run: Run,
+    batch: str,
+    planned: Sequence[Planned],
+    ratings: Sequence[gate.Rating],
+    earlier: Sequence[Action] = (),
+    sealed: bool = False,
+) -> list[Action]:
+    """One action for each call, in order."""
+    decided: list[Action] = []
+    room = SHOWN_WHOLE
+    for item, rating in zip(planned, ratings, strict=True):
+        if isinstance(item, Plan):
+            decision = gate.decide(item, declared(item), run.request, run.config, rating, sealed)
+            state: Any = {"run": "ready", "ask": "waiting", "refuse": "refused"}[decision.verdict]
+            if repeats(item, [*earlier, *decided]):
+                state = "repeat"
+            elif run.config.dry_run and state != "refused":
+                state = "dry_run"
+            item = Action(batch=batch, plan=item, decision=decision, state=state)
+        if item.state == "waiting":
+            size = len(f"{item.plan.title}{item.plan.preview}{item.decision.reason}".encode()) + 80
+            if size > room:
+                cause = "Together with the other waiting actions, it is too large to show whole."
+                item = refused(batch, item.plan.tool, Problem("REFUSED", cause, "Ask for it separately."))
+            else:
+                room -= size
+        item.position = len(earlier) + len(decided)
+        decided.append(item)
+    return decided
+
+
+def repeats(plan: Plan, earlier: Sequence[Action]) -> bool:
+    """A write that is repeated within one run happens once."""
+    return any(
+        (action.plan.tool, action.plan.arguments) == (plan.tool, plan.arguments)
+        for action in earlier
+        if action.state not in ("refused", "failed", "skipped")
+    )
+
+
+def journal(tx: Tx, run_id: int, decided: Sequence[Action]) -> None:
+    """Store a batch, with one approval for all that wait."""
+    runs.require_live(tx, run_id)
+    waiting = [action for action in decided if action.state == "waiting"]
+    if waiting:
+        approval_id = approvals.add(tx, run_id)
+        for action in waiting:
+            action.approval_id = approval_id
+    actions.add(tx, run_id, decided)

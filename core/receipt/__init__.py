@@ -1,0 +1,1 @@
+"""What people are told: built by code from the journal, never from a model's claims."""

@@ -1,0 +1,116 @@
+"""Tell people where a run stands. Safe to call again, from any job."""
+
+import time
+from functools import partial
+
+from core.errors import Problem
+from core.execute.places import CheckRun, replies_of
+from core.execute.posts import post, react
+from core.propose import declared
+from core.receipt import render
+from core.receipt.story import FAILED, Story, load
+from core.run import Run
+from core.store import actions, posts, runs, workers
+from core.store.approvals import Approval
+from core.store.database import Tx
+from core.text.outbound import cut
+from core.tools.declare import Write
+
+MOST_IDLE_REPLIES = 30  # an hour in one thread. Past that, something is answering our answers.
+
+
+def publish(run: Run) -> None:
+    """Work out the run's state, and bring its check run and reply up to date."""
+    story = run.write(_settle)
+    if not run.in_terminal:
+        if story.approvals and run.config.check_runs:
+            _show_check_run(run, story, story.approvals[-1])
+        if run.request.thread:
+            _answer(run, story)
+    if story.run.answered_at is None:
+        run.write(runs.answered)
+
+
+def _settle(tx: Tx, run_id: int) -> Story:
+    runs.lock(tx, run_id)
+    story = load(tx, run_id)
+    states = {action.state for action in story.told}
+    lead = workers.of_run(tx, run_id).get(workers.LEAD) if story.run.kind == "model" else None
+    state: runs.State = "done"
+    if story.run.state in ("cancelled", "failed"):
+        state = story.run.state
+    elif "waiting" in states:
+        state = "waiting"
+    elif states & {"ready", "sending"} or (lead and lead.state in ("running", "blocked")):
+        state = "running"
+    elif states & {*FAILED} or story.said("problem"):
+        state = "failed"
+    runs.set_state(tx, run_id, state)
+    if state not in ("running", "waiting") and states - {"done"}:
+        actions.release_undo(tx, run_id)  # if this run was an undo, it may be tried again
+    return story
+
+
+def _answer(run: Run, story: Story) -> None:
+    # Each further approval gets a reply of its own, so that it notifies.
+    name = f"reply:{max(1, len(story.approvals))}"
+    if name not in story.posts and _needs_no_words(run, story):
+        return
+    place, services = replies_of(run), run.services
+    text = partial(render.reply, handle=services.identity.slug, dashboard=services.settings.countersign_url)
+    post(run, name, place, lambda: text(run.read(load)))
+    if story.approvals and (failure := render.failure(story, story.approvals[-1])):
+        post(run, f"failure:{story.approvals[-1].id}", place, lambda: failure, keep_current=False)
+
+
+def _needs_no_words(run: Run, story: Story) -> bool:
+    if run.request.grant:  # an automation with nothing to say says nothing
+        said = story.said("answer") or story.said("closing") or story.approvals
+        return story.run.sealed or not (said or any(action.state == "dry_run" for action in story.actions))
+    if story.run.state == "cancelled":
+        return bool(story.said("cancelled"))  # the answer to `cancel` lists what it had done
+    if story.run.kind == "model":
+        return False
+    if story.went_as_asked and (story.actions or story.said("decided")):
+        return not run.config.dry_run and react(run, "+1")
+    idle = not story.actions and run.services.database.read(posts.in_thread, run.request, time.time() - 3600)
+    return idle >= MOST_IDLE_REPLIES and react(run, "confused")
+
+
+def _show_check_run(run: Run, story: Story, approval: Approval) -> None:
+    name = f"check:{approval.id}"
+    if name not in story.posts and approval.state != "pending":
+        return None
+    try:
+        commit = _carrier(run, story, approval)
+    except Problem as problem:  # an empty repository, say. The reply shows the actions instead.
+        return run.log("post_failed", f"{name}: {problem}")
+
+    def content() -> dict[str, object]:
+        now = run.read(load)
+        current = next(each for each in now.approvals if each.id == approval.id)
+        undoable = run.request.thread is not None and any(
+            action.state == "done" and declared(action.plan).inverse is not Write.inverse
+            for action in now.under(current)
+        )
+        check = render.check_run(now, current, run.services.identity.slug, undoable)
+        if current.state != "pending":  # what waits was sized to fit; with its outcomes added, it may not
+            check["output"]["summary"] = cut(check["output"]["summary"], render.COMMENT_LIMIT)
+        return check
+
+    post(run, name, CheckRun(run, approval.id, render.check_name(story, approval), commit), content)
+    return None
+
+
+def _carrier(run: Run, story: Story, approval: Approval) -> str:
+    """The commit that carries the check run. It is noted first, so that a post in doubt is looked for there."""
+    for entry in story.trace:
+        if (entry.kind, entry.worker) == ("carrier", approval.id):
+            return entry.text
+    thread = run.request.thread
+    if thread and thread.kind == "pull":
+        commit = run.api.get("pulls/{}", thread.number)["head"]["sha"]
+    else:
+        commit = run.api.get("git/ref/heads/{path}", run.request.repository.default_branch)["object"]["sha"]
+    run.log("carrier", commit, approval.id)
+    return next(e.text for e in run.read(runs.trace) if (e.kind, e.worker) == ("carrier", approval.id))

@@ -1,0 +1,76 @@
+"""From a stored mention to a request, if its sender may ask."""
+
+from typing import Any
+
+from core.errors import Problem
+from core.github.wire import parallel
+from core.inbox.events import Event
+from core.request.mention import find_request
+from core.request.request import Request, Source
+from core.request.roles import Role
+from core.run import Run
+from core.services import Services
+from core.store.jobs import Job
+from core.text.outbound import code, fence
+from core.text.secrets import REDACTED
+
+_SOURCES: dict[str, Any] = {
+    "issue_comment": "comment",
+    "pull_request_review": "review",
+    "pull_request_review_comment": "review_comment",
+    "discussion_comment": "discussion_comment",
+}
+
+
+def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
+    """The run to open, and why it can only be answered, if so. None: the sender gets no reply."""
+    event = Event.model_validate_json(job.payload)
+    words, sender, handle = event.words, event.sender, services.identity.slug
+    assert words is not None and sender is not None
+    try:
+        text = find_request(words.body, handle)
+        if text is None:
+            return None
+        obstacle = None
+        if event.action == "edited":
+            before = (event.changes or {}).get("body", {}).get("from")
+            if before is None or find_request(before, handle) is not None:
+                return None
+            obstacle = Problem("EDITED", "Editing a comment never starts a run.", "Post the request as a new comment.")
+        elif REDACTED in text:
+            fix = "Revoke it, delete the comment, and ask again without it."
+            obstacle = Problem("REFUSED", "The request seems to hold a credential.", fix)
+    except Problem as too_large:
+        if event.action == "edited":
+            return None
+        text, obstacle = "", too_large
+
+    request = Request(
+        repository=event.where(),
+        thread=event.thread(),
+        source=Source(
+            kind=_SOURCES.get(event.name, "body"),
+            id=words.id,
+            node_id=words.node_id,
+            parent_id=words.parent_id,
+            url=words.html_url,
+            context=f"{code(words.path)}\n{fence(words.diff_hunk, 'diff')}" if words.path else "",
+        ),
+        text=text.replace("\0", ""),
+        at=words.created_at.timestamp() if words.created_at else job.created_at,
+        sender=sender.login,
+        sender_id=sender.id,
+        role=Role.NONE,
+    )
+    run = Run.of(services, job, job.id, request, job.created_at)
+    return (run, obstacle) if authorise(run) else None
+
+
+def authorise(run: Run) -> bool:
+    """Look up the sender's role, and say whether it may ask."""
+    request = run.request
+    if run.services.has_config(request.repository, run.changed_at):
+        request.role = run.role_of(request.sender)
+    else:
+        request.role, _ = parallel(lambda: run.role_of(request.sender), lambda: run.config_problem)
+    return request.role >= Role[run.config.respond_to.upper()]

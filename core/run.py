@@ -1,0 +1,120 @@
+"""A run, as the job that works on it holds it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Concatenate, ParamSpec, TypeVar
+
+import structlog
+
+from core.config.parse import effective_config
+from core.config.schema import Config
+from core.errors import Problem
+from core.github.client import Client
+from core.request.request import Request
+from core.request.roles import Role, role_from
+from core.services import Services
+from core.store import facts, jobs, runs
+from core.store.database import Tx
+from core.tools.context import Context
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class ChangeLane(Exception):
+    """The job goes on in another pool of workers, and keeps its place in its thread."""
+
+    def __init__(self, lane: jobs.Lane) -> None:
+        self.lane = lane
+
+
+@dataclass
+class Run:
+    services: Services
+    job: jobs.Job
+    id: int
+    request: Request
+    changed_at: float  # when the repository's config or labels last changed
+
+    def __post_init__(self) -> None:
+        structlog.contextvars.bind_contextvars(run=self.id)
+
+    @classmethod
+    def load(cls, services: Services, job: jobs.Job, run_id: int) -> "Run | None":
+        record = services.database.read(runs.get, run_id)
+        return cls.of(services, job, run_id, record.request, record.created_at) if record else None
+
+    @classmethod
+    def of(cls, services: Services, job: jobs.Job, run_id: int, request: Request, seen_at: float) -> "Run":
+        repository, changed_at = services.database.read(facts.repository, request.repository, seen_at)
+        return cls(services, job, run_id, request.model_copy(update={"repository": repository}), changed_at)
+
+    def sibling(self, run_id: int) -> "Run":
+        """Another run in the same repository, which this one has the newer news of."""
+        record = self.services.database.read(runs.get, run_id)
+        assert record is not None
+        request = record.request.model_copy(update={"repository": self.request.repository})
+        return Run(self.services, self.job, run_id, request, self.changed_at)
+
+    @cached_property
+    def api(self) -> Client:
+        """Reads this one repository, and cannot write."""
+        return self.services.github.reader(self.request.repository)
+
+    @property
+    def config_problem(self) -> Problem | None:
+        return self._config if isinstance(self._config, Problem) else None
+
+    @property
+    def config(self) -> Config:
+        """While the file is invalid, the operator's defaults. Nothing is written under them but the reply."""
+        return effective_config(None, self.services.policy) if isinstance(self._config, Problem) else self._config
+
+    @property
+    def context(self) -> Context:
+        # Not a cached_property, which before Python 3.12 holds one lock for all instances.
+        if "_context" not in vars(self):
+            labels = partial(self.services.labels, self.request.repository, self.changed_at)
+            self._context = Context(self.api, self.request, self.config, self.services.login, labels)
+        return self._context
+
+    @property
+    def _config(self) -> Config | Problem:
+        if "_loaded" not in vars(self):
+            self._loaded = self.services.config(self.request.repository, self.changed_at)
+        return self._loaded
+
+    @property
+    def in_terminal(self) -> bool:
+        return self.request.source.kind == "terminal"
+
+    def role_of(self, login: str) -> Role:
+        """Live, from the permission API."""
+        return role_from(self.api.find("collaborators/{}/permission", login) or {})
+
+    def read(self, work: Callable[Concatenate[Tx, int, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self.services.database.read(work, self.id, *args, **kwargs)
+
+    def write(self, work: Callable[Concatenate[Tx, int, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """A transaction on this run that fails if the job's lease was lost."""
+
+        def fenced(tx: Tx) -> T:
+            jobs.hold(tx, self.job)
+            return work(tx, self.id, *args, **kwargs)
+
+        return self.services.database.write(fenced)
+
+    def record(self) -> runs.Record:
+        record = self.read(runs.get)
+        assert record is not None
+        return record
+
+    def log(self, kind: str, text: str, worker: str = "") -> None:
+        self.write(runs.log, runs.Entry(kind, text, worker))
+
+    def follow_up(self, key: str, kind: str, payload: str = "{}", *, in_order: bool = False) -> jobs.NewJob:
+        """A job that carries this run's model work on."""
+        repository = self.request.repository
+        thread = jobs.thread_key(repository.id, self.request.number) if in_order else None
+        return jobs.NewJob(key, kind, payload, "slow", repository.installation, thread, self.id, self.job.delivery)

@@ -1,0 +1,148 @@
+"""What one process shares between its jobs. Built once at start, and passed in."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from cachetools import TTLCache
+
+from core.config.parse import CONFIG_PATH, effective_config, load_policy
+from core.config.schema import Config, Policy
+from core.errors import Problem, RetryLater, Unavailable
+from core.github.app import App, Credentials, Identity
+from core.github.refusals import Refusal
+from core.judge.evaluator import Evaluator, make_evaluator
+from core.models import Models
+from core.request.request import Repository
+from core.settings import Settings, bad_setting
+from core.store import facts, jobs
+from core.store.database import Database
+
+T = TypeVar("T")
+_CONFIG_READ_LIMIT = 1 << 20
+
+
+@dataclass
+class Services:
+    settings: Settings
+    policy: Policy
+    database: Database
+    github: Credentials
+    identity: Identity
+    login: str  # whom our writes appear under
+    settle_seconds: float = 12  # GitHub may still apply a write for ten seconds after it was sent
+    work_waiting: threading.Event = field(default_factory=threading.Event)  # wakes this process's relay
+    _configs: TTLCache[Any, Any] = field(default_factory=lambda: TTLCache(4096, 300))
+    _labels: TTLCache[Any, Any] = field(default_factory=lambda: TTLCache(2048, 60))
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @cached_property
+    def models(self) -> Models:
+        return Models(self.settings)
+
+    @cached_property
+    def evaluator(self) -> Evaluator | None:
+        return make_evaluator(self.settings, self.models)
+
+    @property
+    def app(self) -> App:
+        assert isinstance(self.github, App), "only a server acts as the App"
+        return self.github
+
+    def serves(self, account: str, account_id: int) -> bool:
+        return account_id == self.identity.owner_id or account.lower() in map(str.lower, self.policy.accounts)
+
+    def enqueue(self, *new: jobs.NewJob) -> bool:
+        """Store jobs durably. False if all had been seen."""
+        added = self.database.write(lambda tx: [jobs.add(tx, job) for job in new])
+        self.work_waiting.set()
+        return any(added)
+
+    def config(self, repository: Repository, changed_at: float) -> Config | Problem:
+        """The effective config, or what is wrong with the file. It is read from the default branch only."""
+
+        def load() -> Config | Problem:
+            data = b""
+            try:
+                chunks = self.github.reader(repository).stream(
+                    "contents/{path}", CONFIG_PATH, accept="application/vnd.github.raw+json"
+                )
+                for chunk in chunks:
+                    data += chunk
+                    if len(data) > _CONFIG_READ_LIMIT:
+                        break
+                return effective_config(data, self.policy)
+            except Refusal as refusal:
+                if refusal.code != "NOT_FOUND":
+                    raise
+                return effective_config(None, self.policy)
+            except Problem as invalid:
+                return invalid
+
+        return self._cached(self._configs, (repository.id, changed_at), load)
+
+    def labels(self, repository: Repository, changed_at: float, fresh: bool) -> list[str]:
+        def load() -> list[str]:
+            return [label["name"] for label in self.github.reader(repository).every("labels")]
+
+        return self._cached(self._labels, (repository.id, changed_at), load, fresh)
+
+    def has_config(self, repository: Repository, changed_at: float) -> bool:
+        with self._lock:
+            return (repository.id, changed_at) in self._configs
+
+    def _cached(self, cache: TTLCache[Any, Any], key: object, load: Callable[[], T], fresh: bool = False) -> T:
+        with self._lock:
+            value: T | None = None if fresh else cache.get(key)
+        if value is None:
+            value = load()
+            with self._lock:
+                cache[key] = value
+        return value
+
+
+def open_database(settings: Settings) -> Database:
+    try:
+        settings.countersign_home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        fault = f"cannot be used: {error.strerror}"
+        raise bad_setting("COUNTERSIGN_HOME", fault, "Name a folder that this user can write to.") from error
+    database = Database(settings.database)
+    try:
+        database.migrate()
+    except Unavailable as error:
+        name = "DATABASE_URL" if settings.database_url else "COUNTERSIGN_HOME"
+        raise bad_setting(name, f"gives no usable database. {error}", "Check it, and the disk's free space.") from error
+    return database
+
+
+def start(settings: Settings) -> Services:
+    """Check the settings against the database and GitHub, and act as the App."""
+    settings.require_app()
+    assert settings.github_app_id is not None
+    policy = load_policy(settings.countersign_policy)
+    Models(settings).check()
+    database = open_database(settings)
+    app = App(settings.github_api_url, settings.github_app_id, settings.private_key)
+    identity = _identify(app, database, settings.github_app_id)
+    return Services(settings, policy, database, app, identity, f"{identity.slug}[bot]")
+
+
+def _identify(app: App, database: Database, app_id: int) -> Identity:
+    """The last answer stands in while GitHub is down, so that deliveries can still be stored."""
+    try:
+        identity = Identity.of(app.api.get("/app"))
+    except Refusal as refusal:
+        raise bad_setting(
+            "GITHUB_APP_ID",
+            f"and `GITHUB_PRIVATE_KEY` were refused. {refusal.cause.removesuffix('.')}",
+            "Take both from the same App's settings page, and check this machine's clock and `GITHUB_API_URL`.",
+        ) from refusal
+    except (Unavailable, RetryLater) as error:
+        if known := database.read(facts.get, f"app:{app_id}"):
+            return Identity(**known)
+        raise bad_setting("GITHUB_API_URL", f"does not answer: {error}", "Check it, and the network.") from error
+    database.write(facts.put, f"app:{app_id}", asdict(identity))
+    return identity

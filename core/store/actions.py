@@ -1,0 +1,127 @@
+"""The journal of writes.
+
+waiting -> ready -> sending -> done, failed or unknown. `sending` is on disk before GitHub is called, so a write found
+in that state may or may not have happened.
+"""
+
+import secrets
+import time
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from core.errors import Problem
+from core.gate import Decision
+from core.store.database import Tx
+from core.tools.declare import Outcome, Plan, Step
+
+State = Literal[
+    "waiting", "ready", "sending", "done", "failed", "unknown",
+    "refused", "dry_run", "repeat", "skipped", "rejected", "void", "expired", "cancelled",
+]  # fmt: skip
+OPEN = ("waiting", "ready", "sending")
+
+
+class Result(BaseModel):
+    outcome: Outcome = Outcome()
+    code: str = ""
+    error: str = ""
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Result":
+        return cls(code=problem.code, error=f"{problem.cause} {problem.fix}")
+
+
+class Action(BaseModel):
+    id: str = Field(default_factory=lambda: secrets.token_hex(8))
+    batch: str  # the command, or the model's turn, that proposed it
+    plan: Plan
+    decision: Decision
+    state: State
+    position: int = 0
+    approval_id: str | None = None
+    sent_at: float | None = None
+    ended_at: float | None = None
+    undone_by: int | None = None
+    result: Result = Result()
+
+    @property
+    def step(self) -> Step:
+        return Step(self.id, self.plan.pins, self.sent_at or time.time())
+
+
+class _Document(BaseModel):
+    plan: Plan
+    decision: Decision
+
+
+def add(tx: Tx, run_id: int, actions: Sequence[Action]) -> None:
+    tx.many(
+        """INSERT INTO actions (run_id, position, id, batch, tool, verdict, state, document, approval_id, result)
+        VALUES (:run_id, :position, :id, :batch, :tool, :verdict, :state, :document, :approval_id, :result)""",
+        [
+            {
+                **action.model_dump(include={"position", "id", "batch", "state", "approval_id"}),
+                "run_id": run_id,
+                "tool": action.plan.tool,
+                "verdict": action.decision.verdict,
+                "document": action.model_dump_json(include={"plan", "decision"}),
+                "result": action.result.model_dump_json(exclude_defaults=True),
+            }
+            for action in actions
+        ],
+    )
+
+
+def of_run(tx: Tx, run_id: int) -> list[Action]:
+    rows = tx.all("SELECT * FROM actions WHERE run_id = :id ORDER BY position", id=run_id)
+    return [
+        Action(
+            **{**row._mapping, "result": Result.model_validate_json(row.result)},
+            **vars(_Document.model_validate_json(row.document)),
+        )
+        for row in rows
+    ]
+
+
+def begin(tx: Tx, run_id: int, action: Action, now: float) -> bool:
+    """False if it was cancelled meanwhile."""
+    return bool(
+        tx.run(
+            """UPDATE actions SET state = 'sending', sent_at = :now
+            WHERE run_id = :run AND position = :position AND state IN ('ready', 'sending')
+            AND (SELECT state FROM runs WHERE id = :run) != 'cancelled'""",
+            run=run_id,
+            position=action.position,
+            now=now,
+        )
+    )
+
+
+def end(tx: Tx, run_id: int, action: Action, state: State, result: Result) -> None:
+    tx.run(
+        """UPDATE actions SET state = :state, result = :result, ended_at = :now
+        WHERE run_id = :run AND position = :position AND state IN ('ready', 'sending')""",
+        run=run_id,
+        position=action.position,
+        state=state,
+        result=result.model_dump_json(exclude_defaults=True),
+        now=time.time(),
+    )
+
+
+def claim_for_undo(tx: Tx, run_id: int, position: int, undoing_run: int) -> bool:
+    return bool(
+        tx.run(
+            """UPDATE actions SET undone_by = :by
+            WHERE run_id = :run AND position = :position AND (undone_by IS NULL OR undone_by = :by)""",
+            run=run_id,
+            position=position,
+            by=undoing_run,
+        )
+    )
+
+
+def release_undo(tx: Tx, undoing_run: int) -> None:
+    tx.run("UPDATE actions SET undone_by = NULL WHERE undone_by = :by", by=undoing_run)

@@ -1,0 +1,97 @@
+"""Approvals: one for each batch of waiting actions, decided once."""
+
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from core.store import runs
+from core.store.database import Tx
+
+State = Literal["pending", "approved", "rejected", "void", "expired", "cancelled"]
+LIFETIME = 72 * 3600
+
+
+@dataclass(frozen=True)
+class Approval:
+    id: str
+    run_id: int
+    state: State
+    decided_by: str | None
+    reason: str | None
+    decided_in: int | None  # the job that decided it, and that alone may execute it
+    created_at: float
+    decided_at: float | None
+
+    @property
+    def expires_at(self) -> float:
+        return self.created_at + LIFETIME
+
+
+def add(tx: Tx, run_id: int) -> str:
+    while True:
+        short_id = secrets.token_hex(4)
+        if tx.run(
+            """INSERT INTO approvals (id, run_id, state, created_at) VALUES (:id, :run, 'pending', :now)
+            ON CONFLICT (id) DO NOTHING""",
+            id=short_id,
+            run=run_id,
+            now=time.time(),
+        ):
+            return short_id
+
+
+def get(tx: Tx, short_id: str) -> Approval | None:
+    row = tx.one("SELECT * FROM approvals WHERE id = :id", id=short_id)
+    return Approval(**row._mapping) if row else None
+
+
+def of_run(tx: Tx, run_id: int) -> list[Approval]:
+    rows = tx.all("SELECT * FROM approvals WHERE run_id = :id ORDER BY created_at", id=run_id)
+    return [Approval(**row._mapping) for row in rows]
+
+
+def overdue(tx: Tx) -> list[tuple[str, int, int]]:
+    """Each with its run and installation."""
+    rows = tx.all(
+        """SELECT a.id, run_id, installation FROM approvals a JOIN runs ON runs.id = run_id
+        WHERE a.state = 'pending' AND a.created_at < :before""",
+        before=time.time() - LIFETIME,
+    )
+    return [(row.id, row.run_id, row.installation) for row in rows]
+
+
+def decide(tx: Tx, approval: Approval, state: State, job_id: int, by: str | None = None, reason: str = "") -> bool:
+    """False if another decision came first."""
+    runs.lock(tx, approval.run_id)
+    now = time.time()
+    if not tx.run(
+        """UPDATE approvals SET state = :state, decided_by = :by, reason = :reason, decided_in = :job, decided_at = :now
+        WHERE id = :id AND state = 'pending'""",
+        id=approval.id,
+        state=state,
+        by=by,
+        reason=reason,
+        job=job_id,
+        now=now,
+    ):
+        return False
+    tx.run(
+        "UPDATE actions SET state = :state WHERE run_id = :run AND approval_id = :id AND state = 'waiting'",
+        state="ready" if state == "approved" else state,
+        run=approval.run_id,
+        id=approval.id,
+    )
+    # Waiting for a person does not use up the run's time.
+    sql = "UPDATE runs SET deadline = deadline + :waited WHERE id = :run"
+    tx.run(sql, run=approval.run_id, waited=now - approval.created_at)
+    return True
+
+
+def cancel_run(tx: Tx, run_id: int, job_id: int, by: str | None, reason: str) -> None:
+    """Stop all that has not been sent. What is being sent is still settled by its own job."""
+    runs.set_state(tx, run_id, "cancelled")
+    for approval in of_run(tx, run_id):
+        decide(tx, approval, "cancelled", job_id, by, reason)
+    tx.run("UPDATE actions SET state = 'cancelled' WHERE run_id = :run AND state = 'ready'", run=run_id)
+    runs.log(tx, run_id, runs.Entry("note", reason))

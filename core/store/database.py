@@ -1,0 +1,193 @@
+"""Transactions on SQLite or PostgreSQL.
+
+The other modules here are functions that take a `Tx` first and touch nothing but the database, so that
+`database.write(jobs.claim, 7)` may run them in a commit shared with other threads, or run them again.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import Connection, TextClause, create_engine, event, inspect, text
+from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from core.errors import Problem, Unavailable
+
+P = ParamSpec("P")
+T = TypeVar("T")
+MIGRATIONS = Path(__file__).parent / "migrations"
+_MIGRATION_LOCK = 0x636F756E
+
+
+class StoreUnavailable(Unavailable):
+    """The disk is full, or the database cannot be reached."""
+
+
+@cache
+def _statement(sql: str) -> TextClause:
+    return text(sql)
+
+
+class Tx:
+    """SQL that both databases accept, with `:named` parameters."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    def run(self, sql: str, /, **values: Any) -> int:
+        """Returns the number of rows changed."""
+        return self.connection.execute(_statement(sql), values).rowcount
+
+    def many(self, sql: str, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            self.connection.execute(_statement(sql), rows)
+
+    def all(self, sql: str, /, **values: Any) -> list[Any]:
+        return list(self.connection.execute(_statement(sql), values).all())
+
+    def one(self, sql: str, /, **values: Any) -> Any:
+        """The first row, or None."""
+        return next(iter(self.all(sql, **values)), None)
+
+    def value(self, sql: str, /, **values: Any) -> Any:
+        row = self.one(sql, **values)
+        return row[0] if row else None
+
+
+@dataclass(slots=True)
+class _Write:
+    work: Callable[[Tx], Any]
+    turn: threading.Lock  # released when the write has ended, or when its thread is to commit for the others
+    ended: bool = False
+    result: Any = None
+    error: Exception | None = None
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.embedded = url.startswith("sqlite")
+        if self.embedded:
+            self.engine = create_engine(
+                url, isolation_level="AUTOCOMMIT", pool_size=16, max_overflow=-1, hide_parameters=True,
+                pool_use_lifo=True, connect_args={"timeout": 8},
+            )  # fmt: skip
+            event.listen(self.engine, "connect", _make_durable)
+        else:
+            self.engine = create_engine(
+                url, pool_size=8, max_overflow=4, pool_timeout=8, pool_pre_ping=True, hide_parameters=True,
+                connect_args={"connect_timeout": 4, "tcp_user_timeout": 8000},
+            )  # fmt: skip
+        self._waiting: deque[_Write] = deque()
+        self._guard = threading.Lock()
+        self._committing = False
+
+    def read(self, work: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            with self.engine.connect() as connection:
+                return work(Tx(connection), *args, **kwargs)
+        except (DBAPIError, PoolTimeout) as error:
+            raise _translate(error) from error
+
+    def write(self, work: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run `work` atomically, and return once it is on disk."""
+        try:
+            if self.embedded:
+                return self._write_in_group(lambda tx: work(tx, *args, **kwargs))
+            with self.engine.begin() as connection:
+                return work(Tx(connection), *args, **kwargs)
+        except (DBAPIError, PoolTimeout) as error:
+            raise _translate(error) from error
+
+    def migrate(self) -> None:
+        """Bring the schema up to date. Safe when several processes start at once."""
+        known = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+        found = self.read(_revision)
+        if found and found not in known:
+            raise Problem(
+                "DATABASE_TOO_NEW",
+                "A newer Countersign wrote this database.",
+                "Upgrade Countersign, or restore a backup made with this version.",
+            )
+        if found != known[-1]:
+            self.write(self._upgrade)
+
+    def _upgrade(self, tx: Tx) -> None:
+        from alembic import command, config  # slow to import, and rarely needed
+
+        if not self.embedded:
+            tx.run("SELECT pg_advisory_xact_lock(:lock)", lock=_MIGRATION_LOCK)
+        settings = config.Config(attributes={"connection": tx.connection})
+        settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        command.upgrade(settings, "head")
+
+    def _write_in_group(self, work: Callable[[Tx], T]) -> T:
+        """SQLite has one writer, and a commit costs a sync. So one thread commits for all that are waiting."""
+        mine = _Write(work, threading.Lock())
+        mine.turn.acquire()
+        with self._guard:
+            self._waiting.append(mine)
+            leading, self._committing = not self._committing, True
+        if not leading:
+            mine.turn.acquire()
+        if not mine.ended:
+            group = [self._waiting.popleft() for _ in range(len(self._waiting))]
+            try:
+                self._commit(group)
+            finally:
+                with self._guard:
+                    self._committing = bool(self._waiting)
+                    if self._waiting:
+                        self._waiting[0].turn.release()
+                for write in group:
+                    write.ended = True
+                    write.turn.release()
+        if mine.error:
+            raise mine.error
+        result: T = mine.result
+        return result
+
+    def _commit(self, group: list[_Write]) -> None:
+        left = list(group)
+        while left:
+            current = None
+            try:
+                with self.engine.connect() as connection:
+                    raw: Any = connection.connection.driver_connection
+                    tx = Tx(connection)
+                    tx.run("BEGIN IMMEDIATE")
+                    try:
+                        for current in left:
+                            current.result = current.work(tx)
+                        current = None
+                        tx.run("COMMIT")
+                        return
+                    finally:
+                        raw.rollback()
+            except Exception as error:
+                # One write's failure is its own: the others run again without it.
+                for failed in [current] if current else list(left):
+                    failed.error = error
+                    left = [write for write in left if write is not failed]
+
+
+def _make_durable(connection: Any, _: object) -> None:
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=FULL")
+
+
+def _revision(tx: Tx) -> str | None:
+    if not inspect(tx.connection).has_table("alembic_version"):
+        return None
+    revision: str | None = tx.value("SELECT version_num FROM alembic_version")
+    return revision
+
+
+def _translate(error: Exception) -> Exception:
+    if isinstance(error, IntegrityError | ProgrammingError):
+        return RuntimeError(f"A statement is wrong: {error}")
+    return StoreUnavailable(f"The database failed: {str(getattr(error, 'orig', error)).splitlines()[0]}")

@@ -1,0 +1,180 @@
+"""The inbox: every piece of work, with its order, lease and retry time.
+
+pending -> queued (its id was published) -> running -> done, failed, pending again, or parked until its specialists
+end. `due_at` is when a pending job may start, and when a queued or running one is taken to be lost.
+"""
+
+import time
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from core.store.database import Tx
+
+Lane = Literal["urgent", "quick", "slow"]  # urgent jobs skip their thread's queue; slow ones wait for models
+LEASE = 15.0
+LANES: tuple[Lane, ...] = ("urgent", "quick", "slow")
+
+
+class LeaseLost(Exception):
+    """The job belongs to another worker now."""
+
+
+@dataclass(frozen=True)
+class NewJob:
+    key: str  # a second job with the same key is dropped
+    kind: str
+    payload: str = "{}"
+    lane: Lane = "quick"
+    installation: int = 0
+    thread: str | None = None  # jobs of one thread run in order
+    run_id: int | None = None
+    delivery: str = ""
+    delay: float = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    kind: str
+    payload: str
+    lane: Lane
+    installation: int
+    run_id: int | None
+    delivery: str
+    lease: int  # grows with each claim, which fences off earlier holders
+    failures: int
+    created_at: float
+
+
+_JOB = "id, kind, payload, lane, installation, run_id, delivery, lease, failures, created_at"
+_HELD = "id = :id AND lease = :lease AND state = 'running'"
+
+
+def thread_key(repository_id: int, number: int | None) -> str | None:
+    return f"{repository_id}#{number}" if number else None
+
+
+def add(tx: Tx, job: NewJob) -> bool:
+    """False if the key was seen before."""
+    now = time.time()
+    return bool(
+        tx.run(
+            """INSERT INTO jobs
+            (key, kind, payload, lane, installation, thread, run_id, delivery, state, created_at, due_at)
+            VALUES (:key, :kind, :payload, :lane, :installation, :thread, :run_id, :delivery, 'pending', :now, :due)
+            ON CONFLICT (key) DO NOTHING""",
+            **vars(job),
+            now=now,
+            due=now + job.delay,
+        )
+    )
+
+
+def get(tx: Tx, job_id: int) -> Job | None:
+    row = tx.one(f"SELECT {_JOB} FROM jobs WHERE id = :id", id=job_id)
+    return Job(*row) if row else None
+
+
+def claim(tx: Tx, job_id: int, lane: str) -> Job | None:
+    """None if the message was a repeat, or is from before the job changed lanes."""
+    row = tx.one(
+        f"""UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until
+        WHERE id = :id AND state = 'queued' AND lane = :lane RETURNING {_JOB}""",
+        id=job_id,
+        lane=lane,
+        until=time.time() + LEASE,
+    )
+    return Job(*row) if row else None
+
+
+def unqueue(tx: Tx, job_id: int) -> None:
+    tx.run("UPDATE jobs SET state = 'pending', due_at = 0 WHERE id = :id AND state = 'queued'", id=job_id)
+
+
+def renew(tx: Tx, job: Job) -> bool:
+    return bool(
+        tx.run(f"UPDATE jobs SET due_at = :until WHERE {_HELD}", id=job.id, lease=job.lease, until=time.time() + LEASE)
+    )
+
+
+def hold(tx: Tx, job: Job) -> None:
+    """Make the transaction depend on the lease."""
+    if not renew(tx, job):
+        raise LeaseLost
+
+
+def finish(tx: Tx, job: Job, error: str | None = None) -> bool:
+    return bool(
+        tx.run(
+            f"UPDATE jobs SET state = :state, thread = NULL, error = :error WHERE {_HELD}",
+            id=job.id,
+            lease=job.lease,
+            state="failed" if error else "done",
+            error=error,
+        )
+    )
+
+
+def put_back(tx: Tx, job: Job, seconds: float = 0, *, lane: Lane | None = None, error: str | None = None) -> None:
+    """The job keeps its place in its thread. With an error, this counts as a failure."""
+    tx.run(
+        f"""UPDATE jobs SET state = 'pending', due_at = :due, lane = :lane, failures = :failures, error = :error
+        WHERE {_HELD}""",
+        id=job.id,
+        lease=job.lease,
+        due=time.time() + seconds,
+        lane=lane or job.lane,
+        failures=job.failures + bool(error),
+        error=error,
+    )
+
+
+def park(tx: Tx, job: Job) -> None:
+    tx.run(f"UPDATE jobs SET state = 'parked' WHERE {_HELD}", id=job.id, lease=job.lease)
+
+
+def wake(tx: Tx, job_id: int) -> None:
+    tx.run("UPDATE jobs SET state = 'pending', due_at = 0 WHERE id = :id AND state = 'parked'", id=job_id)
+
+
+def retry(tx: Tx, job_id: int) -> bool:
+    """Give a failed job a fresh start."""
+    sql = "UPDATE jobs SET state = 'pending', due_at = 0, failures = 0 WHERE id = :id AND state = 'failed'"
+    return bool(tx.run(sql, id=job_id))
+
+
+def failed(tx: Tx) -> list[Any]:
+    return tx.all("SELECT id, kind, run_id, error, created_at FROM jobs WHERE state = 'failed' ORDER BY id DESC")
+
+
+def unopened(tx: Tx, thread: str | None, before: int) -> list[Job]:
+    """Requests in a thread that have no run yet."""
+    rows = tx.all(
+        f"""SELECT {_JOB} FROM jobs WHERE thread = :thread AND id < :before AND kind = 'mention'
+        AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = jobs.id)""",
+        thread=thread,
+        before=before,
+    )
+    return [Job(*row) for row in rows]
+
+
+def drop(tx: Tx, job_id: int) -> None:
+    tx.run("UPDATE jobs SET state = 'done', thread = NULL, error = 'cancelled' WHERE id = :id", id=job_id)
+
+
+def sweep(tx: Tx, everything: bool = False) -> int:
+    """Take back what the broker lost, or what a dead worker held."""
+    return tx.run(
+        """UPDATE jobs SET failures = failures + CASE WHEN state = 'running' THEN 1 ELSE 0 END,
+        state = 'pending', due_at = 0 WHERE state IN ('queued', 'running') AND due_at < :now""",
+        now=float("inf") if everything else time.time(),
+    )
+
+
+def prune(tx: Tx, before: float, most: int) -> int:
+    return tx.run(
+        """DELETE FROM jobs WHERE id IN
+        (SELECT id FROM jobs WHERE state = 'done' AND created_at < :before LIMIT :most)""",
+        before=before,
+        most=most,
+    )

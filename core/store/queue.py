@@ -1,0 +1,117 @@
+"""Which jobs go next: in order within a thread, fairly across installations, and at GitHub's pace."""
+
+import time
+from collections import Counter
+
+from core.config.schema import Pace
+from core.errors import RateLimited
+from core.store.database import Tx
+from core.store.jobs import LANES, Lane
+
+QUEUED = 32  # ids in the broker for each lane. The backlog stays here, where it can be reordered.
+SHARE = 8  # threads of each lane, in each worker process, that one installation may fill
+BROKER_PATIENCE = 8.0
+
+# Hops from one installation to the next through the index, so that one's backlog costs the others nothing.
+_DUE = """
+WITH RECURSIVE waiting(installation) AS (
+    SELECT min(installation) FROM jobs WHERE state = 'pending' AND lane = :lane AND installation > :after
+    UNION ALL
+    SELECT (SELECT min(installation) FROM jobs
+            WHERE state = 'pending' AND lane = :lane AND installation > waiting.installation)
+    FROM waiting WHERE waiting.installation IS NOT NULL
+)
+SELECT installation FROM waiting WHERE installation IS NOT NULL AND NOT EXISTS (
+    SELECT 1 FROM installations i WHERE i.id = waiting.installation AND (paused_until > :now OR paced_until > :ahead)
+) LIMIT :most"""
+_TAKE = """
+UPDATE jobs SET state = 'queued', due_at = :until WHERE state = 'pending' AND id IN (
+    SELECT id FROM jobs j WHERE state = 'pending' AND lane = :lane AND installation = :installation AND due_at <= :now
+    AND (lane = 'urgent' OR NOT EXISTS (SELECT 1 FROM jobs e WHERE e.thread = j.thread AND e.id < j.id))
+    ORDER BY id LIMIT :most
+) RETURNING id"""
+
+
+class Turns:
+    """Deals out jobs round robin. No installation gets more than `share` workers of a lane."""
+
+    def __init__(self, pace: Pace) -> None:
+        self.pace = pace
+        self.share = SHARE
+        self._last = dict.fromkeys(LANES, -1)
+
+    def take(self, tx: Tx) -> list[tuple[int, Lane]]:
+        """Mark the next jobs as queued, and return them for publishing."""
+        queued: Counter[str] = Counter()
+        busy: Counter[tuple[str, int]] = Counter()
+        for state, lane, installation, count in tx.all(
+            """SELECT state, lane, installation, count(*) FROM jobs WHERE state IN ('queued', 'running')
+            GROUP BY state, lane, installation"""
+        ):
+            queued[lane] += count if state == "queued" else 0
+            busy[lane, installation] += count
+        lanes = tx.all(
+            """SELECT lane FROM (SELECT 'urgent' AS lane UNION ALL SELECT 'quick' UNION ALL SELECT 'slow') lanes
+            WHERE EXISTS (SELECT 1 FROM jobs WHERE state = 'pending' AND jobs.lane = lanes.lane)"""
+        )
+        return [(job, lane) for (lane,) in lanes for job in self._take_lane(tx, lane, QUEUED - queued[lane], busy)]
+
+    def _take_lane(self, tx: Tx, lane: Lane, room: int, busy: Counter[tuple[str, int]]) -> list[int]:
+        now = time.time()
+        ahead = now + _allowance(self.pace, lane == "urgent")
+        taken: list[int] = []
+        seen: set[int] = set()
+        after, wrapped = self._last[lane], self._last[lane] < 0
+        while len(taken) < room:
+            found = [row[0] for row in tx.all(_DUE, lane=lane, after=after, now=now, ahead=ahead, most=QUEUED)]
+            for installation in found:
+                most = min(self.share - busy[lane, installation], room - len(taken))
+                if most > 0 and installation not in seen:
+                    seen.add(installation)
+                    until = now + BROKER_PATIENCE
+                    rows = tx.all(_TAKE, lane=lane, installation=installation, now=now, until=until, most=most)
+                    taken += sorted(row[0] for row in rows)
+                    if len(taken) == room:
+                        self._last[lane] = installation
+                        return taken
+            if len(found) == QUEUED:
+                after = found[-1]
+            elif wrapped:
+                self._last[lane] = -1
+                break
+            else:
+                after, wrapped = -1, True
+        return taken
+
+
+def charge(tx: Tx, installation: int, pace: Pace, urgent: bool) -> float:
+    """Count one write. Returns 0, or the seconds to wait if the installation has used up its burst."""
+    now = time.time()
+    ahead = now + _allowance(pace, urgent)
+    if tx.run(
+        """INSERT INTO installations (id, paced_until) VALUES (:id, :now + :step) ON CONFLICT (id) DO UPDATE
+        SET paced_until =
+            CASE WHEN installations.paced_until > :now THEN installations.paced_until ELSE :now END + :step
+        WHERE installations.paced_until <= :ahead AND installations.paused_until <= :now""",
+        id=installation,
+        now=now,
+        step=1 / pace.per_second,
+        ahead=ahead,
+    ):
+        return 0
+    paced, paused = tx.one("SELECT paced_until, paused_until FROM installations WHERE id = :id", id=installation)
+    return max(0.01, float(paced) - ahead, float(paused) - now)
+
+
+def pause(tx: Tx, installation: int, limit: RateLimited) -> None:
+    tx.run(
+        """INSERT INTO installations (id, paused_until) VALUES (:id, :until)
+        ON CONFLICT (id) DO UPDATE SET paused_until = :until WHERE installations.paused_until < :until""",
+        id=installation,
+        until=time.time() + limit.seconds,
+    )
+
+
+def _allowance(pace: Pace, urgent: bool) -> float:
+    """How far ahead of the pace an installation may get. Clicks have a burst of their own, on top."""
+    return (pace.burst * (2 if urgent else 1) - 1) / pace.per_second

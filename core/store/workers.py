@@ -1,0 +1,65 @@
+"""A run's model workers, the lead and its specialists, each with its conversation up to the last finished turn."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from core.store.database import Tx
+
+LEAD = "lead"
+State = Literal["blocked", "running", "done", "failed", "skipped"]
+
+
+class Worker(BaseModel):
+    name: str  # a specialist's starts with its parent's: lead/api
+    state: State = "running"
+    prompt: str = ""
+    task: str = ""
+    tools: list[str] = []
+    model: str | None = None
+    brief: dict[str, Any] = {}
+    batch: str = ""  # the parent's turn that started it
+    parent_job: int = 0  # parked until the batch ends
+    starts: int = 0
+    failures: int = 0
+    outages: int = 0  # model calls that failed in a row
+    feedback: str = ""  # a verifier's, still to be given to it
+    people: list[str] = []  # seen in the request's thread, whom a post may mention
+    output: str = ""
+
+    @property
+    def depth(self) -> int:
+        return self.name.count("/")
+
+
+def save(tx: Tx, run_id: int, worker: Worker, messages: str | None = None) -> None:
+    """Without `messages`, the stored ones stay."""
+    tx.run(
+        """INSERT INTO workers (run_id, name, state, document, messages) VALUES (:run, :name, :state, :document, :fresh)
+        ON CONFLICT (run_id, name) DO UPDATE
+        SET state = :state, document = :document, messages = coalesce(:messages, workers.messages)""",
+        run=run_id,
+        name=worker.name,
+        state=worker.state,
+        document=worker.model_dump_json(exclude_defaults=True),
+        messages=messages,
+        fresh=messages or "[]",
+    )
+
+
+def of_run(tx: Tx, run_id: int) -> dict[str, Worker]:
+    rows = tx.all("SELECT name, document FROM workers WHERE run_id = :id ORDER BY name", id=run_id)
+    return {row.name: Worker.model_validate_json(row.document) for row in rows}
+
+
+def messages(tx: Tx, run_id: int, name: str) -> str:
+    return str(tx.value("SELECT messages FROM workers WHERE run_id = :id AND name = :name", id=run_id, name=name))
+
+
+def prune(tx: Tx, before: float) -> None:
+    """Conversations are large, and of no use once a run cannot be resumed."""
+    tx.run(
+        """DELETE FROM workers WHERE EXISTS (SELECT 1 FROM runs
+        WHERE runs.id = run_id AND created_at < :before AND runs.state NOT IN ('running', 'waiting'))""",
+        before=before,
+    )

@@ -1,0 +1,80 @@
+"""Budgets. A call's likely cost is charged before it is made, so parallel workers and crashes cannot overspend."""
+
+import time
+from dataclasses import dataclass
+
+from core.errors import Problem
+from core.models import Cost
+from core.run import Run
+from core.store import runs, spend
+from core.store.database import Tx
+
+EXCEEDED = "BUDGET_EXCEEDED"
+
+
+@dataclass(frozen=True)
+class Reservation:
+    run: Run
+    day: str
+    cost: Cost
+    seconds_left: float
+
+    def settle(self, tx: Tx, actual: Cost) -> None:
+        _charge(tx, self.run, self.day, 0, Cost(actual.tokens - self.cost.tokens, actual.dollars - self.cost.dollars))
+
+
+def reserve(run: Run, estimate: Cost, turns: int) -> Reservation:
+    """Raises a Problem that names the limit, and then charges nothing."""
+    limits, day = run.config.budgets, spend.today()
+
+    def charge(tx: Tx, run_id: int) -> float:
+        runs.require_live(tx, run_id)
+        totals = _charge(tx, run, day, turns, estimate)
+        record = runs.get(tx, run_id)
+        assert record is not None and record.deadline is not None
+        smaller = "Ask for a smaller part, or raise `budgets.{}`."
+        for key, over, limit in (
+            ("turns", record.turns > limits.turns, f"{limits.turns} model turns"),
+            ("tokens", record.tokens > limits.tokens, f"{limits.tokens:,} tokens"),
+            ("dollars", record.dollars > limits.dollars, f"${limits.dollars:.2f}"),
+            ("seconds", time.time() >= record.deadline, f"{limits.seconds:g} seconds"),
+        ):
+            if over:
+                raise Problem(EXCEEDED, f"The run stopped at its limit of {limit}.", smaller.format(key))
+        for (_, whose, key, most), total in zip(_scopes(run), totals, strict=True):
+            if total > most:
+                cause = f"The run stopped at {whose} limit of ${most:.2f} a day."
+                raise Problem(EXCEEDED, cause, f"Commands still work. Ask again after midnight UTC, or raise `{key}`.")
+        return record.deadline - time.time()
+
+    return Reservation(run, day, estimate, run.write(charge))
+
+
+def check_rate(run: Run) -> None:
+    most = run.config.budgets.requests_per_hour
+    if not run.request.grant and run.read(spend.model_runs_before, run.request.sender, time.time() - 3600) >= most:
+        cause = f"You have reached the limit of {most} requests an hour that need a model."
+        raise Problem(EXCEEDED, cause, "Commands still work. Ask again later, or raise `budgets.requests_per_hour`.")
+
+
+def _scopes(run: Run) -> list[tuple[str, str, str, float]]:
+    """Strangers can set off automations, so those have purses of their own and at most half of the whole."""
+    limits, repository = run.config.budgets, run.request.repository.id
+    overall = run.services.policy.ceilings.dollars_per_day
+    everyone = ("all", "this deployment's", "ceilings.dollars_per_day", overall)
+    if not run.request.grant:
+        return [
+            (f"people:{repository}", "this repository's", "budgets.dollars_per_day", limits.dollars_per_day),
+            everyone,
+        ]
+    key = "budgets.automation_dollars_per_day"
+    return [
+        (f"automations:{repository}", "this repository's automations'", key, limits.automation_dollars_per_day),
+        ("automations", "all automations'", "ceilings.dollars_per_day", overall / 2),
+        everyone,
+    ]
+
+
+def _charge(tx: Tx, run: Run, day: str, turns: int, cost: Cost) -> list[float]:
+    spend.add_to_run(tx, run.id, turns, cost.tokens, cost.dollars, run.config.budgets.seconds)
+    return [spend.add_to_day(tx, day, scope, cost.dollars) for scope, *_ in _scopes(run)]

@@ -1,0 +1,161 @@
+"""The lead worker: it reads, may start specialists, and proposes the run's writes."""
+
+from collections.abc import Sequence
+
+from core.errors import Problem
+from core.route.grammar import Call
+from core.route.presets import Route
+from core.run import Run
+from core.store import actions, runs, workers
+from core.store.actions import OPEN, Action
+from core.store.database import Tx
+from core.store.runs import Entry
+from core.store.workers import LEAD, Worker
+from core.text.outbound import code
+from core.tools.catalog import canonical, tools
+from core.tools.declare import Read
+from core.tools.presets import presets
+from core.work import hooks, prompts, reads, team, writes
+from core.work.opening import open_lead
+from core.work.turns import Conversation, Stopped, Turn
+
+LONGEST_PLAN = 2500
+
+
+def work(run: Run) -> bool:
+    """Take the lead as far as it can go. False: it is parked until its specialists end, with nothing to report yet."""
+    record, lead = run.record(), run.read(workers.of_run).get(LEAD)
+    route = Route.model_validate_json(record.route) if record.route else None
+    if lead and lead.state != "running":
+        return True
+    try:
+        if run.config_problem:
+            raise run.config_problem
+        if route is None or lead is None:
+            route, lead = open_lead(run)
+        _converse(run, route, lead)
+    except team.Parked:
+        return False
+    except Stopped:
+        pass
+    except Problem as problem:
+        finished = [w for w in run.read(workers.of_run).values() if w.name != LEAD and w.state == "done"]
+        partial = "\n\n".join(f"**{team.short_name(worker)}**\n\n{worker.output}" for worker in finished)
+        words = _closing(run, route, partial) if route else []
+        _end(run, lead or Worker(name=LEAD), "failed", runs.problem(problem), *words)
+    return True
+
+
+def _converse(run: Run, route: Route, lead: Worker) -> None:
+    names = [*lead.tools, "finish", *team.offered(route, run.config.workers, lead)]
+    conversation = Conversation(run, lead, lambda: prompts.definitions(names))
+    while True:
+        turn = conversation.turn()
+        if not turn.calls:
+            return _end(run, lead, "done", *_closing(run, route, turn.text))
+        if route.note.action == "write_plan_first" and turn.text.strip() and not run.record().sealed:
+            run.log("plan", run.context.inert(turn.text, LONGEST_PLAN), LEAD)
+
+        reading, writing = _sort(lead, turn.calls)
+        results = dict(zip(reading, reads.read(run, LEAD, [turn.calls[i] for i in reading]), strict=True))
+        batch = writes.write(run, turn.name, [turn.calls[i] for i in writing])
+        results |= dict(zip(writing, map(writes.result_of, batch), strict=True))
+
+        finish = next((call for call in turn.calls if call.name == "finish"), None)
+        # It goes on if it has results to look at, or a slip to mend.
+        slipped = any(action.state == "refused" and action.result.code not in ("", "REFUSED") for action in batch)
+        if finish and not slipped and len(writing) + 1 == len(turn.calls):
+            return _end(run, lead, "done", *_finish(run, route, turn, finish))
+        if any(action.state in OPEN for action in batch):
+            if _wait_for_approval(run, lead, turn):
+                return None
+            continue
+        if any(action.approval_id and action.state != "done" for action in batch):
+            return _end(run, lead, "done")
+        conversation.answer(
+            [results[i] if i in results else _other(run, route, lead, turn, i) for i in range(len(turn.calls))]
+        )
+
+
+def _sort(lead: Worker, calls: Sequence[Call]) -> tuple[list[int], list[int]]:
+    """The positions of the reads and of the writes, among the tools that this run has."""
+    held = {canonical(name) for name in lead.tools}
+    known = {index: tools()[call.name] for index, call in enumerate(calls) if canonical(call.name) in held}
+    reading = [index for index, tool in known.items() if issubclass(tool, Read)]
+    return reading, [index for index in known if index not in reading]
+
+
+def _other(run: Run, route: Route, lead: Worker, turn: Turn, index: int) -> str:
+    call = turn.calls[index]
+    if call.name in team.TOOLS:
+        return team.answer(run, route, lead, f"{turn.name}:{index}", call)
+    if call.name == "finish":
+        return "Not yet: look at the other results first."
+    if call.name in tools():
+        run.write(runs.log, _lacking(run, call.name))
+    return "UNKNOWN_TOOL: This run does not have that tool. Use those that you were given, or finish and say so."
+
+
+def _wait_for_approval(run: Run, lead: Worker, turn: Turn) -> bool:
+    """False if a quick click has already settled the batch."""
+    notes = reads.notes(run)
+
+    def block(tx: Tx, run_id: int) -> bool:
+        runs.require_live(tx, run_id)
+        batch: list[Action] = [action for action in actions.of_run(tx, run_id) if action.batch == turn.name]
+        waits = any(action.state in OPEN for action in batch)
+        if waits:
+            workers.save(tx, run_id, lead.model_copy(update={"state": "blocked"}))
+            runs.log(tx, run_id, *notes)
+        return waits
+
+    return run.write(block)
+
+
+def _finish(run: Run, route: Route, turn: Turn, call: Call) -> list[Entry]:
+    given = call.args if isinstance(call.args, dict) else {}
+    missing = str(given.get("missing_tool") or "")
+    lacked = [_lacking(run, missing)] if missing and missing not in route.tools else []
+    planned = route.note.action == "write_plan_first"
+    return [*_closing(run, route, str(given.get("answer") or ("" if planned else turn.text))), *lacked]
+
+
+def _lacking(run: Run, name: str) -> Entry:
+    """In code's words. The model's own would be a way round the gate."""
+    if name not in tools():
+        fix = "Ask for that part in a request of its own, or add its tool with `include:` in `.github/countersign.yml`."
+        return Entry("note", f"The model lacked a tool for part of this. {fix}")
+    holders = [each.name for each in presets().values() if each.routable and name in each.tools]
+    if tools()[name].personal:
+        fix = "Only `countersign ask` offers it."
+    elif canonical(name) in map(canonical, run.config.exclude):
+        fix = "Take it out of `exclude:` in `.github/countersign.yml`."
+    else:
+        separately = f"Ask for that in a request of its own (preset {code(holders[0])}), or add" if holders else "Add"
+        fix = f"{'Add' if run.config.preset else separately} `include: [{name}]` to `.github/countersign.yml`."
+    return Entry("note", f"This run did not have the tool `{name}`. {fix}")
+
+
+def _closing(run: Run, route: Route, words: str) -> list[Entry]:
+    """A model's words are posted only where the request itself asked for an answer."""
+    if not words.strip():
+        return []
+    grant = run.request.grant
+    allowed = route.wants_answer and (grant is None or "add_issue_comment" in grant.allow)
+    if run.in_terminal or (allowed and not run.record().sealed):
+        return [Entry("closing", run.context.inert(words), LEAD)]
+    return [Entry("withheld", words, LEAD)]
+
+
+def _end(run: Run, lead: Worker, state: workers.State, *entries: Entry) -> None:
+    lead.state = state
+    ending = Entry("worker_finish" if state == "done" else "worker_fail", "", LEAD)
+    notes = reads.notes(run)
+
+    def end(tx: Tx, run_id: int) -> None:
+        runs.require_live(tx, run_id)
+        workers.save(tx, run_id, lead)
+        runs.log(tx, run_id, *entries, *notes, ending)
+
+    run.write(end)
+    hooks.emit(run, "on_worker_finish" if state == "done" else "on_worker_fail", lead, state, trace=False)

@@ -1,0 +1,104 @@
+"""A specialist's job: read within its brief, and report to its parent."""
+
+import json
+
+from core.errors import Problem, RetryLater
+from core.route.presets import Route
+from core.run import Run
+from core.services import Services
+from core.store import runs, workers
+from core.store.database import Tx
+from core.store.jobs import Job
+from core.store.workers import LEAD, Worker
+from core.text.secrets import redact
+from core.work import budget, hooks, prompts, reads, team
+from core.work.briefs import Brief
+from core.work.turns import Conversation, Stopped, Turn
+
+LONGEST_REPORT = 20_000
+
+
+def on_specialist(services: Services, job: Job) -> None:
+    run, worker = _load(services, job, job)
+    if worker.state != "running":
+        return None
+    try:
+        _end(run, worker, "done", _work(run, worker))
+    except (team.Parked, Stopped):
+        return None
+    except runs.Cancelled:
+        _end(run, worker, "skipped", "The run was cancelled.")
+    except Problem as problem:
+        worker.failures += 1
+        if problem.code == budget.EXCEEDED or worker.failures > run.config.workers.retries:
+            return _end(run, worker, "failed", runs.problem(problem).text)
+        run.write(_save_if_running, worker)
+        raise RetryLater(0.2, problem.cause) from problem
+
+
+def give_up(services: Services, job: Job, failed: Job, problem: Problem) -> None:
+    _end(*_load(services, job, failed), "failed", runs.problem(problem).text)
+
+
+def _load(services: Services, job: Job, about: Job) -> tuple[Run, Worker]:
+    run = Run.load(services, job, about.run_id or 0)
+    assert run is not None
+    return run, run.read(workers.of_run)[json.loads(about.payload)["worker"]]
+
+
+def _work(run: Run, worker: Worker) -> str:
+    route, everyone = Route.model_validate_json(run.record().route or ""), run.read(workers.of_run)
+    brief = Brief.model_construct(**worker.brief)
+    if not worker.task:
+        parent = worker.name.rpartition("/")[0]
+        before = {name: everyone[f"{parent}/{name}"].output for name in brief.depends_on}
+        worker.task = prompts.assignment(everyone[LEAD].task, brief, before)
+        hooks.emit(run, "on_worker_start", worker, brief.objective)
+    extra = team.offered(route, run.config.workers, worker)
+    conversation = Conversation(run, worker, lambda: prompts.definitions([*worker.tools, *extra]))
+    if feedback := worker.feedback:
+        worker.feedback = ""
+        conversation.tell(feedback)
+    while True:
+        turn = conversation.turn()
+        if turn.calls:
+            conversation.answer(_results(run, route, worker, turn))
+        elif (lacking := brief.lacks(turn.text)) is None:
+            return turn.text
+        else:
+            conversation.tell(f"{lacking} Give the whole report again.")
+            raise Problem("INVALID_OUTPUT", "Its report did not have the form that its brief requires.", "Ask again.")
+
+
+def _results(run: Run, route: Route, worker: Worker, turn: Turn) -> list[str]:
+    found = iter(reads.read(run, worker.name, [call for call in turn.calls if call.name in worker.tools]))
+    return [
+        next(found)
+        if call.name in worker.tools
+        else team.answer(run, route, worker, f"{turn.name}:{index}", call)
+        if call.name in team.TOOLS
+        else f"UNKNOWN_TOOL: You only read, with: {', '.join(worker.tools)}. Put anything else in your report."
+        for index, call in enumerate(turn.calls)
+    ]
+
+
+def _save_if_running(tx: Tx, run_id: int, worker: Worker) -> bool:
+    runs.lock(tx, run_id)
+    running = workers.of_run(tx, run_id)[worker.name].state == "running"
+    if running:
+        workers.save(tx, run_id, worker)
+    return running
+
+
+def _end(run: Run, worker: Worker, state: workers.State, output: str) -> None:
+    worker.state, worker.output = state, redact(output)[:LONGEST_REPORT]
+    notes = reads.notes(run)
+
+    def end(tx: Tx, run_id: int) -> None:
+        if _save_if_running(tx, run_id, worker):
+            kind = "worker_finish" if state == "done" else "worker_fail"
+            runs.log(tx, run_id, runs.Entry(kind, worker.output, worker.name), *notes)
+            team.advance(tx, run, worker.batch)
+
+    run.write(end)
+    hooks.emit(run, "on_worker_finish" if state == "done" else "on_worker_fail", worker, state, trace=False)

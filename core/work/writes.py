@@ -1,0 +1,117 @@
+"""A turn's proposed writes: judged in one round, gated, and carried out or left waiting."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from core import gate, propose
+from core.errors import Problem
+from core.execute.writes import execute
+from core.github.wire import parallel
+from core.judge.questions import Proposed, judge
+from core.models import Cost
+from core.route.grammar import Call
+from core.route.labels import resolve
+from core.run import Run
+from core.store import actions, runs
+from core.store.actions import Action
+from core.store.database import Tx
+from core.text.outbound import code
+from core.tools.declare import Plan
+from core.tools.evidence import last_events
+from core.tools.prepare import without_prose
+from core.work import budget
+
+JUDGEMENT = Cost(1500, 0.002)  # reserved for one question to the evaluator
+
+
+def write(run: Run, batch: str, calls: Sequence[Call]) -> list[Action]:
+    """One action for each call. A turn that is taken up again finds its actions in the journal."""
+    if not calls:
+        return []
+    earlier = run.read(actions.of_run)
+    decided = [action for action in earlier if action.batch == batch]
+    if not decided:
+        planned, sealed = propose.plan(run, batch, calls), run.record().sealed
+        ratings, planned = parallel(
+            lambda: _rate(run, planned, earlier, sealed), lambda: [_hold_back(run, batch, item) for item in planned]
+        )
+        decided = propose.decide(run, batch, planned, ratings, earlier, sealed)
+        run.write(propose.journal, decided)
+    execute(run, [action for action in decided if action.approval_id is None])
+    return decided
+
+
+def result_of(action: Action) -> str:
+    """What the model is told."""
+    outcome = action.result.outcome
+    if action.state == "done":
+        return f"Done. {outcome.model_dump_json(exclude_defaults=True)[:2000]}".removesuffix(" {}")
+    if action.state == "repeat":
+        return "This run has already proposed exactly that. Do not repeat it."
+    if action.state == "dry_run":
+        return "Recorded, as this is a dry run. Go on as if it were done."
+    return f"{action.result.code or action.state.upper()}: {action.result.error or action.decision.reason}"
+
+
+def _rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action], sealed: bool) -> list[gate.Rating]:
+    """The evaluator is asked only where its answer could change the decision."""
+    ratings = [gate.Rating(failure="It was not asked.")] * len(planned)
+    open_questions = {
+        index: Proposed(item.tool, item.title, item.arguments, without_prose(item))
+        for index, item in enumerate(planned)
+        if isinstance(item, Plan)
+        and not (sealed or propose.repeats(item, earlier))
+        and gate.needs_rating(item, propose.declared(item), run.request, run.config)
+    }
+    evaluator = run.services.evaluator
+    if not open_questions or evaluator is None:
+        return ratings
+    try:
+        reservation = budget.reserve(run, sum([JUDGEMENT] * len(open_questions), Cost()), turns=0)
+    except Problem as problem:
+        return [gate.Rating(failure=problem.cause)] * len(planned)
+    judgements = judge(evaluator, run.request, list(open_questions.values()))
+    warnings = []
+    for index, judged in zip(open_questions, judgements, strict=True):
+        ratings[index] = gate.Rating(judged.risk, judged.intent, judged.failure.cause if judged.failure else "")
+        if judged.failure:
+            warnings.append(runs.Entry("note", runs.problem(judged.failure).text))
+
+    def charge(tx: Tx, run_id: int) -> None:
+        reservation.settle(tx, sum((judged.cost for judged in judgements), Cost()))
+        runs.log(tx, run_id, *warnings)
+
+    run.write(charge)
+    return ratings
+
+
+def _hold_back(run: Run, batch: str, item: propose.Planned) -> propose.Planned:
+    """Labels that a model may not pick: outside an automation's list, or removed by a person and not named again."""
+    if not isinstance(item, Plan) or not (labels := item.arguments.get("labels")) or item.target is None:
+        return item
+    try:
+        if grant := run.request.grant:
+            listed = _resolved(run, grant.labels)
+            if outside := [label for label in labels if label not in listed]:
+                cause = f"This automation may not use the label {code(outside[0])}."
+                raise Problem("LABEL_NOT_ALLOWED", cause, f"Pick from: {', '.join(map(code, listed))}.")
+        unnamed = [label for label in labels if grant or label.casefold() not in run.request.text.casefold()]
+        if unnamed and (removed := sorted(removed_labels(run, item.target).intersection(unnamed))):
+            cause = f"A person removed the label {code(removed[0])} from #{item.target}."
+            raise Problem("LABEL_REMOVED", cause, "It stays off unless a request names it.")
+    except Problem as problem:
+        return propose.refused(batch, item.tool, problem)
+    return item
+
+
+def _resolved(run: Run, names: Sequence[str]) -> list[str]:
+    found = []
+    for name in names:
+        with suppress(Problem):
+            found.append(resolve(name, run.context.labels(False)))
+    return found
+
+
+def removed_labels(run: Run, number: int) -> set[str]:
+    events = last_events(run.context, number, "labeled", "unlabeled").values()
+    return {event["label"]["name"] for event in events if event["event"] == "unlabeled"}

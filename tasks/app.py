@@ -1,0 +1,47 @@
+"""The Celery app. Its one task takes a job's id; everything else is in the database."""
+
+import threading
+from uuid import uuid4
+
+from celery import Celery
+
+from core.inbox.dispatch import Dispatcher
+from core.store.jobs import Lane
+
+TASK = "countersign.run_job"
+
+
+def make_app(broker_url: str | None, lane: Lane, dispatcher: Dispatcher) -> Celery:
+    """One app for each lane, since a Celery app has one set of queues to consume."""
+    app = Celery("countersign", set_as_current=False)
+    app.conf.update(
+        task_default_queue=f"countersign.{lane}",
+        task_ignore_result=True,
+        task_default_delivery_mode="transient",
+        # The sweeper publishes again whatever is lost, so neither side needs to try hard.
+        task_publish_retry=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        broker_heartbeat=0,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        # The relay already limits what is in the broker, and a worker claims a job only when it has a free thread.
+        worker_prefetch_multiplier=0,
+    )
+    if broker_url:
+        app.conf.update(broker_url=broker_url, broker_transport_options={"max_retries": 0, "socket_connect_timeout": 3})
+    else:
+        arrived = threading.Event()
+        app.conf.update(
+            broker_url="memory://localhost",
+            broker_transport="tasks.memory:Transport",
+            broker_transport_options={"arrived": lambda: arrived},
+            task_default_queue=f"countersign.{lane}.{uuid4().hex}",  # memory queues are shared by the whole process
+        )
+
+    def run_job(job_id: int) -> None:
+        dispatcher.run(job_id, lane)
+
+    app.task(name=TASK, shared=False, lazy=False)(run_job)
+    return app

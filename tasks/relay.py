@@ -1,0 +1,69 @@
+"""The relay publishes due jobs' ids. The sweeper keeps leases alive, and takes back those that ran out."""
+
+import socket
+import threading
+import time
+from collections.abc import Mapping
+from uuid import uuid4
+
+import structlog
+from celery import Celery
+
+from core.inbox import chores
+from core.inbox.dispatch import Dispatcher
+from core.store import facts, jobs, queue
+from core.store.database import StoreUnavailable, Tx
+from tasks.app import TASK
+
+log = structlog.get_logger()
+
+IDLE = 0.25  # how soon a retry that has come due, or a job that another process stored, is noticed
+SWEEP = 2.0
+CHORES = 60.0
+
+
+class Relay:
+    """Every process runs one. None is special: the database settles who publishes a job."""
+
+    def __init__(self, dispatcher: Dispatcher, apps: Mapping[jobs.Lane, Celery], working: bool) -> None:
+        self.dispatcher, self.services, self.apps = dispatcher, dispatcher.services, apps
+        self.turns = queue.Turns(self.services.policy.pace)
+        self.heartbeat = f"worker:{socket.gethostname()}:{uuid4().hex[:8]}" if working else None
+        self.publishing = threading.Event()
+        self._stopped = threading.Event()
+
+    def publish_forever(self) -> None:
+        waiting = self.services.work_waiting
+        while self.publishing.is_set():
+            waiting.clear()
+            try:
+                for job_id, lane in self.services.database.write(self.turns.take):
+                    self.apps[lane].send_task(TASK, (job_id,), ignore_result=True)
+            except Exception as error:  # the database or the broker is away. What was taken is swept back.
+                log.warning("relay_failed", error=str(error))
+                time.sleep(1)
+            waiting.wait(IDLE)
+
+    def sweep_forever(self) -> None:
+        offered = 0.0
+        while not self._stopped.is_set():
+            try:
+                self.services.database.write(self.dispatcher.renew_leases)
+                self.services.database.write(self._sweep)
+                if time.time() - offered > CHORES:
+                    self.services.database.write(chores.offer, starting=not offered)
+                    offered = time.time()
+                    self.services.work_waiting.set()
+            except StoreUnavailable as error:
+                log.warning("sweep_failed", error=str(error))
+            self._stopped.wait(SWEEP)
+
+    def stop_sweeping(self) -> None:
+        self._stopped.set()
+
+    def _sweep(self, tx: Tx) -> None:
+        if taken_back := jobs.sweep(tx):
+            log.info("swept", jobs=taken_back)
+        if self.heartbeat:
+            facts.put(tx, self.heartbeat, True)
+        self.turns.share = queue.SHARE * max(1, facts.live_workers(tx))

@@ -1,0 +1,5 @@
+"""Commands for the operator."""
+
+import click
+
+COMMANDS: list[click.Command] = []
