@@ -23,7 +23,7 @@ _BY_ACTION = {
     "answer_directly": "Answer directly if you can.",
     "write_plan_first": "Write a short plan as text, in the turn that proposes the change. The approver reads it.",
     "spawn_one_specialist": "If this needs much more reading, run_subagents can hand it to exactly one specialist.",
-    "spawn_multiple_specialists": "Give each separate part to a specialist with run_subagents, then merge their findings.",
+    "spawn_multiple_specialists": "Give each separate part to a specialist with run_subagents. Merge the findings.",
 }
 
 _TEXT, _TEXTS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
