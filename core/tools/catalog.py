@@ -16,7 +16,7 @@ ToolType = type[Read] | type[Write]
 GROUPS = (
     *("repository", "branches", "files", "commits", "search"),
     *("issues", "comments", "assignees", "labels", "reactions"),
-    *("pulls", "merging", "reviews", "checks", "workflows"),
+    *("pulls", "merging", "reviews", "checks", "failures", "workflows"),
     *("releases", "discussions", "security", "personal"),
 )
 ALIASES = {f"{verb}_pull_request_comment": f"{verb}_issue_comment" for verb in ("add", "update", "delete")}

@@ -12,7 +12,9 @@ from core.request.mention import named_people
 from core.request.request import Repository, Request
 from core.text.outbound import inert
 
-_MENTION = re.compile(r"(?<![A-Za-z0-9])@([A-Za-z0-9][\w/-]*)")
+_LIVE = re.compile(
+    r"(?<![a-z0-9])(?:@[a-z0-9][\w/-]*|(?:https?://|www\.)\S+|[\w.-]{1,100}/[\w.-]{1,100}#\d+)", re.I | re.A
+)
 
 
 @dataclass
@@ -22,7 +24,7 @@ class Findings:
     notes: list[str] = field(default_factory=list)  # sentences for the reply, such as what was not read
     people: list[str] = field(default_factory=list)  # seen taking part in the request's thread
     sealed: bool = False  # it read something non-public, and so can write nothing
-    pages: dict[int, set[int]] = field(default_factory=dict)  # of each pull request's patches, those that were read
+    pages: dict[int, list[int]] = field(default_factory=dict)  # of each pull request's patches, those that were read
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,23 @@ class Context:
         people.update(request.thread.people if request.thread else ())
         return people
 
-    def unmentioned(self, text: str) -> str:
-        """For a title or a commit's message, which are not Markdown but do notify."""
-        people = {person.lower() for person in self.people}
-        return _MENTION.sub(lambda found: found[0] if found[1].lower() in people else f"@\u200b{found[1]}", text)
+    def inert_line(self, text: str) -> str:
+        """For a title or a commit's message, which are not Markdown, and yet notify and link."""
+        owner, url = self.repository.name.lower().partition("/")[0], self.repository.url.lower()
+        allowed = {self.repository.name.lower(), *(f"@{person.lower()}" for person in self.people)}
+
+        def defuse(found: re.Match[str]) -> str:
+            words = found[0].lower()
+            is_package = words[0] == "@" and "/" in words.rstrip("/") and not words.startswith(f"@{owner}/")
+            if (
+                is_package
+                or words.partition("#")[0] in allowed
+                or (f"{words}/".startswith(f"{url}/") and ".." not in words)
+            ):
+                return found[0]
+            return re.sub(r"[@#:]|www", "\\g<0>\u200b", found[0], flags=re.IGNORECASE)
+
+        return _LIVE.sub(defuse, text)
 
     def inert(self, markdown: str, limit: int = 60_000) -> str:
         return inert(markdown, repo_url=self.repository.url, people=self.people, limit=limit)

@@ -131,7 +131,7 @@ def prepare(tool: Write, context: Context) -> Plan:
     def defuse(marker: str, text: str) -> str:
         if marker == POSTED:
             return _post(text, context)
-        return context.unmentioned(without_invisible(" ".join(text.split()))) if marker == ONE_LINE else text
+        return context.inert_line(without_invisible(" ".join(text.split()))) if marker == ONE_LINE else text
 
     _refuse_credentials(tool.model_dump())
     defused = _on_free_text(tool, defuse)

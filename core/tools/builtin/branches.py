@@ -55,7 +55,7 @@ class GetBranchRules(Read):
 
 
 class CreateBranch(Write):
-    """Create a branch."""
+    """Create a branch, by default from the default branch."""
 
     permissions = ("contents",)
     risk, repeatable = 1, True

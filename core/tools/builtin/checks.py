@@ -55,7 +55,7 @@ def check_states(context: Context, ref: str) -> dict[str, str]:
 
 
 class ListCheckRuns(Read):
-    """List a commit's check runs."""
+    """List a commit's check runs; by default, this pull request's."""
 
     permissions = ("checks",)
     ref: Ref | None = None

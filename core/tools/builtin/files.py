@@ -93,7 +93,7 @@ def _folders(path: str) -> list[str]:
 
 class EditFiles(Write):
     """Commit edits to branch, made from base if new. Each replaces old, which must occur once; without old, new is the
-    whole file."""
+    whole file. pull_request also opens one."""
 
     permissions = ("contents", "pull_requests")
     repeatable = True
@@ -127,7 +127,7 @@ class EditFiles(Write):
     def plan(self, context: Context) -> Plan:
         edits = [edit.model_copy(update={"path": checked_path(edit.path)}) for edit in self.edits]
         base = self.base or context.repository.default_branch
-        call = self.having(edits=edits, base=base, message=context.unmentioned(self.message.strip()))
+        call = self.having(edits=edits, base=base, message=context.inert_line(self.message.strip()))
         head, start = parallel(lambda: writable_head(context, self.branch), lambda: head_of(context, base))
         if not start or base == self.branch:
             raise invalid(f"{code(base)} cannot be the base.", "Name another branch that exists, or leave it out.")
@@ -156,16 +156,16 @@ class EditFiles(Write):
         people += [f"{person.name} <{person.email}>" for person in context.config.commits.co_authors]
         return f"{self.message}\n\n" + "".join(f"Co-authored-by: {person}\n" for person in people)
 
-    def require_same(self, files: dict[str, Any], head: str | None, pins: dict[str, Any]) -> None:
-        if pins["new"] != (head is None):
-            raise void(f"The branch {code(self.branch)} was created or deleted since this was proposed.")
+    def require_same(self, files: dict[str, Any], pins: dict[str, Any]) -> None:
         if changed := [path for path, blob in _blobs(files).items() if blob != pins["blobs"][path]]:
             raise void(f"{names(changed)} changed since this was proposed.")
 
     def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
         source = f"refs/heads/{self.base if pins['new'] else self.branch}"
         head, files = parallel(lambda: writable_head(context, self.branch), lambda: self.files(context, source))
-        self.require_same(files, head, pins)
+        if pins["new"] != (head is None):
+            raise void(f"The branch {code(self.branch)} was created or deleted since this was proposed.")
+        self.require_same(files, pins)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         head = writable_head(context, self.branch)
@@ -176,11 +176,12 @@ class EditFiles(Write):
 
     def commit(self, context: Context, step: Step, head: str | None) -> str:
         """Only the last call shows, so stopping after any other leaves nothing behind."""
-        api, parent = context.api, head or head_of(context, str(self.base))
-        if not parent:
-            raise void(f"The branch {code(str(self.base))} no longer exists.")
+        # A branch that was to be new may exist by now, made by an earlier action of the same approval.
+        api, source = context.api, str(self.base) if step.pins["new"] else self.branch
+        if not (parent := head or head_of(context, source)):
+            raise void(f"The branch {code(source)} no longer exists.")
         files, last = parallel(lambda: self.files(context, parent), lambda: api.get("git/commits/{}", parent))
-        self.require_same(files, head, step.pins)
+        self.require_same(files, step.pins)
         entries = [
             {"path": path, "mode": step.pins["modes"][path], "type": "blob", "content": after}
             for path, (_, after) in self.results(context, files).items()

@@ -45,7 +45,7 @@ class GetIssue(Read):
 
 
 class GetIssueContext(Read):
-    """Get an issue, its latest comments and the repository's labels."""
+    """Get an issue, its latest comments and the repository's labels. number defaults to this thread."""
 
     permissions = ("issues", "pull_requests")
     number: Id | None = None
@@ -218,7 +218,7 @@ class CloseIssue(Write):
     def execute(self, context: Context, step: Step) -> Outcome:
         api = context.api
         if self.duplicate_of and "original" not in step.pins:
-            comments = api.every("issues/{}/comments", self.number, since=step.since)
+            comments = api.every("issues/{}/comments", self.number)
             if not marked(context, step, comments):
                 api.send(
                     "POST", "issues/{}/comments", self.number, body=step.mark(f"Duplicate of #{self.duplicate_of}")

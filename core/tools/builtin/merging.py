@@ -45,7 +45,7 @@ def _requesters(context: Context, pull: dict[str, Any]) -> list[str]:
     opening, closing = REQUESTER.split("{}")
     found = [m.removeprefix(opening).removesuffix(closing) for m in markers(pull["body"]) if m.startswith(opening)]
     for commit in context.api.every("pulls/{}/commits", pull["number"]):
-        found += _CO_AUTHOR.findall(commit["commit"]["message"])[:1]
+        found += _CO_AUTHOR.findall(commit["commit"]["message"])
     return sorted({login.lower() for login in found})
 
 

@@ -60,8 +60,8 @@ def _files(context: Context, number: int, page: int) -> dict[str, Any]:
     """One page of a pull request's patches. The receipt names the files that no page has shown so far."""
     files = list(context.api.every("pulls/{}/files", number))
     pages = file_pages(files, PATCH_BUDGET)
-    read = context.findings.pages.setdefault(number, set())
-    read.add(page)
+    read = context.findings.pages.setdefault(number, [])
+    read.append(page)
     unseen = (file for at, each in enumerate(pages, 1) for file in each if at not in read or "patch" not in file)
     unread = list(dict.fromkeys(file["path"] for file in unseen))
     opening = f"Not read, or not whole, in #{number}:"
@@ -87,7 +87,7 @@ class ListPullRequests(Read):
 
 
 class GetPullRequest(Read):
-    """Get a pull request."""
+    """Get a pull request, without patches. In every tool, number defaults to this thread."""
 
     permissions = ("pull_requests",)
     number: Id | None = None
@@ -97,7 +97,7 @@ class GetPullRequest(Read):
 
 
 class GetPullRequestContext(Read):
-    """Get a pull request with its patches, reviews, comments and checks."""
+    """Get a pull request with its line-numbered patches, reviews, comments and checks. Start here."""
 
     permissions = ("pull_requests", "checks", "statuses")
     number: Id | None = None
@@ -121,7 +121,7 @@ class GetPullRequestContext(Read):
 
 
 class ListPullRequestFiles(Read):
-    """Get a pull request's patches, source first."""
+    """Get a pull request's patches, source first. Each line starts with its number (the old one, if removed)."""
 
     permissions = ("pull_requests",)
     number: Id | None = None

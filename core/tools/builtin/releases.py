@@ -232,8 +232,10 @@ class UpdateRelease(_OnRelease):
     prerelease: bool | None = None
 
     def plan(self, context: Context) -> Plan:
-        title = "Publish the release {}" if self.draft is False else "Change the release {}"
-        return self.proposal(context, title, changes(self, "tag"))
+        if self.draft is False:
+            rest = f"The rest goes out as it stands in the draft: read it at {context.repository.url}/releases."
+            return self.proposal(context, "Publish the release {}", f"{changes(self, 'tag')}\n\n{rest}")
+        return self.proposal(context, "Change the release {}", changes(self, "tag"))
 
     def execute(self, context: Context, step: Step) -> Outcome:
         # A draft that is updated without its tag's name loses it.

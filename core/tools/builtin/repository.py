@@ -49,7 +49,7 @@ class GetRepository(Read):
 
 
 class GetFileContent(Read):
-    """Read a file."""
+    """Read a file at ref, a branch, tag or commit; by default the default branch."""
 
     permissions = ("contents",)
     path: Path
@@ -57,7 +57,7 @@ class GetFileContent(Read):
     start_line: Id = 1
 
     def read(self, context: Context) -> Any:
-        text = text_file(context, tidy(self.path), self.ref).removeprefix("\ufeff")
+        text = text_file(context, tidy(self.path), self.ref).removeprefix("\ufeff").replace("\r\n", "\n")
         lines = redact_lines(text).removesuffix("\n").split("\n")
         if self.start_line > len(lines):
             raise invalid(f"The file has only {len(lines)} lines.", "Give a lower start_line.")
@@ -81,22 +81,14 @@ class GetRepositoryTree(Read):
     page: Page = 1
 
     def read(self, context: Context) -> Any:
-        folder, ref = tidy(self.path).removeprefix(".") if self.path == "." else tidy(self.path), self.ref
-        tree = context.api.get("git/trees/{path}", ref or context.repository.default_branch, recursive=1)
+        api, folder = context.api, tidy(f"{self.path}/")
+        tree = api.get("git/trees/{path}", self.ref or context.repository.default_branch, recursive=1)
+        entries = [each for each in tree["tree"] if each["type"] != "tree"]
         if tree["truncated"]:  # past 100,000 entries, go one level at a time
-            entries = (
-                context.api.get("contents/{path}", folder, ref=ref)
-                if folder
-                else context.api.get("git/trees/{}", tree["sha"])["tree"]
-            )
-            paths = (
-                [each["path"] + "/" * (each["type"] in ("dir", "tree")) for each in entries]
-                if isinstance(entries, list)
-                else []
-            )
-        else:
-            files = (each["path"] for each in tree["tree"] if each["type"] != "tree")
-            paths = sorted((p for p in files if not folder or p.startswith(f"{folder}/")), key=lambda p: p.count("/"))
+            level = api.get("contents/{path}", folder, ref=self.ref) if folder else api.get("contents", ref=self.ref)
+            entries = level if isinstance(level, list) else []
+        named = (each["path"] + "/" * (each["type"] == "dir") for each in entries)
+        paths = sorted((p for p in named if not folder or p.startswith(f"{folder}/")), key=lambda p: p.count("/"))
         if not paths:
             raise invalid(f"There is no folder {code(folder)}.", "Leave out path to list the whole repository.")
         end = self.page * ENTRIES

@@ -177,7 +177,7 @@ class CreatePullRequestReview(Write):
 
 
 class ReplyToReviewComment(Write):
-    """Reply in a review thread."""
+    """Reply to an inline review comment."""
 
     permissions = ("pull_requests",)
     routine, risk, role, repeatable = True, 1, Role.READ, True

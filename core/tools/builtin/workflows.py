@@ -1,118 +1,25 @@
-"""GitHub Actions: workflows, runs, jobs and why they failed."""
+"""GitHub Actions: workflows, runs and jobs."""
 
-from dataclasses import asdict, dataclass
-from functools import partial
 from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import Field
 
 from core.errors import Problem
-from core.github.refusals import Refusal
 from core.github.wire import parallel
-from core.text.inbound import visible
 from core.text.outbound import code
 from core.tools.arguments import Branch, Id, Name, Page, Ref, invalid, void
 from core.tools.builtin.branches import commit_of
-from core.tools.builtin.checks import PASSING, check_runs, current_ref, states_of, statuses
+from core.tools.builtin.failures import failed
 from core.tools.builtin.pulls import is_fork
 from core.tools.builtin.repository import text_file
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Read, Step, Write
-from core.tools.logs import tail, telling
-from core.tools.shape import clip, listing, pick
+from core.tools.declare import Outcome, Plan, Read, Step, Verbatim, Write
+from core.tools.logs import tail
+from core.tools.shape import listing, pick
 from core.tools.show import fields
 
 RUN = "id name event status conclusion head_branch head_sha run_attempt created_at"
-LOGS_READ = 5  # a failed matrix tells the same story many times
-
-
-@dataclass(frozen=True)
-class Failure:
-    """A failed job, or another service's failed check. Its texts are redacted, but not yet inert."""
-
-    name: str
-    conclusion: str
-    url: str
-    steps: list[str]  # those that failed
-    lines: list[str]  # of its log, those that matter; for another service, its summary
-    job_id: int | None = None
-    run_id: int | None = None
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    ref: str
-    failures: list[Failure]
-    pending: list[str]
-    passed: int
-
-
-def diagnose(context: Context, ref: str | None = None, run_id: int | None = None, lines: int = 60) -> Diagnosis:
-    """What failed in one run, or on a commit: by default the request's pull request's head, or the default branch's."""
-    api, others = context.api, []
-    if run_id:
-        runs = [api.get("actions/runs/{}", run_id)]
-        sha, states = runs[0]["head_sha"], states_of(runs, [])
-    else:
-        sha = (
-            commit_of(context, ref or context.repository.default_branch)
-            if ref or not _on_pull(context)
-            else current_ref(context, None)
-        )
-        checks, reported, found = parallel(
-            lambda: check_runs(context, sha),
-            lambda: statuses(context, sha),
-            lambda: api.get("actions/runs", head_sha=sha, per_page=100)["workflow_runs"],
-        )
-        runs = list({(run["workflow_id"], run["event"]): run for run in sorted(found, key=lambda r: r["id"])}.values())
-        states = states_of(checks, reported)
-        others = [_from_check(c) for c in checks if _failed(c) and (c["app"] or {}).get("slug") != "github-actions"]
-        others += [_from_status(status) for status in reported if status["state"] in ("failure", "error")]
-    unwell = [run for run in runs if run["conclusion"] not in PASSING]
-    listed = parallel(*(partial(_failed_jobs, context, run) for run in unwell))
-    jobs = sorted((job for each in listed for job in each), key=lambda job: job["conclusion"] == "cancelled")
-    if len(jobs) > LOGS_READ:
-        context.note(f"Of {len(jobs)} failed jobs, the logs of only {LOGS_READ} were read.")
-    failures = parallel(*(partial(_from_job, context, job, lines * (n < LOGS_READ)) for n, job in enumerate(jobs)))
-    # A run can fail with no job at all: its file is invalid, or it waits for a maintainer's approval.
-    failures += [_from_check(run) for run, each in zip(unwell, listed, strict=True) if _failed(run) and not each]
-    named = {failure.name for failure in failures}
-    pending = [name for name, state in states.items() if state == "pending"]
-    return Diagnosis(
-        sha, failures + [f for f in others if f.name not in named], pending, [*states.values()].count("passed")
-    )
-
-
-def _on_pull(context: Context) -> bool:
-    return context.request.thread is not None and context.request.thread.kind == "pull"
-
-
-def _failed(item: dict[str, Any]) -> bool:
-    return item["conclusion"] not in (*PASSING, None)
-
-
-def _failed_jobs(context: Context, run: dict[str, Any]) -> list[dict[str, Any]]:
-    return [job for job in context.api.every("actions/runs/{}/jobs", run["id"], under="jobs") if _failed(job)]
-
-
-def _from_job(context: Context, job: dict[str, Any], most: int) -> Failure:
-    try:
-        lines = telling(tail(context.api.stream("actions/jobs/{}/logs", job["id"])), most) if most else []
-    except Refusal as refusal:
-        lines = [f"[the log could not be read: {refusal.code}]"]
-    steps = [step["name"] for step in job.get("steps") or [] if _failed(step)]
-    return Failure(job["name"], job["conclusion"], job["html_url"] or "", steps, lines, job["id"], job["run_id"])
-
-
-def _from_check(check: dict[str, Any]) -> Failure:
-    output = check.get("output") or {}
-    text = clip(visible(f"{output.get('title') or ''}\n{output.get('summary') or ''}").strip(), 1_500)
-    return Failure(check["name"] or "", check["conclusion"], check["html_url"] or "", [], text.splitlines())
-
-
-def _from_status(status: dict[str, Any]) -> Failure:
-    return Failure(status["context"], status["state"], "", [], clip(status["description"] or "", 500).splitlines())
 
 
 class ListWorkflows(Read):
@@ -158,8 +65,8 @@ class ListWorkflowJobs(Read):
 
     def read(self, context: Context) -> Any:
         def line(job: dict[str, Any]) -> Any:
-            failed = [step for step in job.get("steps") or [] if _failed(step)]
-            return pick(job | {"steps": failed}, "id name status conclusion started_at completed_at failed=steps.name")
+            steps = [step for step in job.get("steps") or [] if failed(step)]
+            return pick(job | {"steps": steps}, "id name status conclusion started_at completed_at failed=steps.name")
 
         return listing(context, line, "actions/runs/{}/jobs", self.run_id, under="jobs", page=self.page)
 
@@ -179,28 +86,13 @@ class GetWorkflowJobLogs(Read):
         return "\n".join(more + lines[start:end]) or "[no lines]"
 
 
-class GetCiFailureContext(Read):
-    """Get failed jobs, steps and key log lines for a ref or a run; by default, this pull request."""
-
-    permissions = ("actions", "checks", "statuses", "contents", "pull_requests")
-    ref: Ref | None = None
-    run_id: Id | None = None
-
-    def read(self, context: Context) -> Any:
-        found = asdict(diagnose(context, self.ref, self.run_id))
-        shown = "name conclusion run_id job_id steps lines"
-        return found | {
-            "failures": [pick(f | {"lines": "\n".join(f["lines"])}, shown, 12_000) for f in found["failures"]]
-        }
-
-
 class TriggerWorkflow(Write):
     """Start a workflow, named by its file, on a branch or tag."""
 
     permissions = ("actions",)
     workflow: Name
     ref: Ref | None = None
-    inputs: Annotated[dict[str, str | bool | int], Field(max_length=25)] = {}
+    inputs: Annotated[dict[str, Verbatim | bool | int], Field(max_length=25)] = {}
 
     def plan(self, context: Context) -> Plan:
         name, ref = self.workflow.rpartition("/")[2], self.ref or context.repository.default_branch
@@ -256,7 +148,8 @@ class _OnRun(Write):
 
     def is_own_ci(self, context: Context, run: dict[str, Any]) -> bool:
         """Other events run with the repository's secrets, and a push to a long-lived branch may deploy."""
-        if not _on_pull(context) or run["event"] not in ("pull_request", "push"):
+        thread = context.request.thread
+        if not thread or thread.kind != "pull" or run["event"] not in ("pull_request", "push"):
             return False
         pull = context.api.get("pulls/{}", context.request.number)
         branch = pull["head"]["ref"]
