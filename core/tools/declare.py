@@ -3,16 +3,20 @@
 Its name, schema, row in the docs and token scope, and the App's manifest, all derive from that class.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_snake
 
 from core.request.roles import Role
-from core.tools.context import Context
+
+if TYPE_CHECKING:  # it brings in the HTTP client, which a plan's readers do not need
+    from core.tools.context import Context
 
 POSTED = "posted"
 ONE_LINE = "one line"
@@ -119,7 +123,7 @@ class Write(Tool):
         """After an unknown outcome: read GitHub back, and return the outcome if the write is there."""
         return None
 
-    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence["Write"] | None:
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write] | None:
         """The writes that undo this one, leaving alone what a person changed since. None: it cannot be undone."""
         return None
 

@@ -1,15 +1,19 @@
 """Unified diffs: which lines a review may comment on, and which files to read first."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Any, Literal
 
+from core.tools.arguments import refused
 from core.tools.shape import clip, redact_lines
 
 Side = Literal["LEFT", "RIGHT"]
 
 PATCH_BUDGET = 36_000  # characters of patches in one result
+CONTEXT = 3  # unchanged lines around each change
+MOST_PAIRS = 5_000_000  # of equal lines, which is about a second's work
 
 _HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})(?:,\d+)? @@", re.ASCII)
 _GENERATED = re.compile(
@@ -60,8 +64,25 @@ def numbered(patch: str) -> str:
 def unified(before: str, after: str) -> str:
     """The hunks that turn one text into another."""
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
-    rows = list(unified_diff(old, new))[2:]
+    # difflib is quadratic in lines that repeat, so it gets only what lies between the first and last change.
+    start = max(_alike(old, new) - CONTEXT, 0)
+    end = max(_alike(old[start + CONTEXT :][::-1], new[start + CONTEXT :][::-1]) - CONTEXT, 0)
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    times = Counter(new)
+    if sum(times[row] for row in old if times[row] <= len(new) // 100 + 1) > MOST_PAIRS:
+        raise refused("These edits lie too far apart, in too repetitive a file, to compare.", "Propose each by itself.")
+
+    def moved(row: str) -> str:
+        return re.sub(r"(?<=[-+])\d+", lambda at: str(int(at[0]) + start), row) if row.startswith("@@") else row
+
+    rows = [moved(row) for row in unified_diff(old, new, n=CONTEXT)][2:]
     return "".join(row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n" for row in rows)
+
+
+def _alike(old: list[str], new: list[str]) -> int:
+    return next(
+        (at for at, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), min(len(old), len(new))
+    )
 
 
 def reading_order(file: dict[str, Any]) -> int:

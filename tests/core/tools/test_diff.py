@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.tools.diff import commentable, file_pages
+from core.tools.diff import commentable, file_pages, unified
 from core.tools.logs import KEPT, tail, telling
 from core.tools.show import reveal
-from tests.core.tools.conftest import TOKEN
+from tests.core.tools.conftest import TOKEN, problem
 from tests.core.tools.properties import PIECES, SPLIT, check_diff
 
 texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
@@ -19,6 +19,16 @@ def test_a_range_cannot_span_hunks():
     patch = "@@ -1,2 +1,2 @@ def f():\n a\n-b\n+c\n@@ -20 +20,2 @@\n d\n+e"
     assert [commentable(patch, "RIGHT", *ends) for ends in ((1, 2), (20, 21), (2, 20), (3, 3))] == [1, 1, 0, 0]
     assert not commentable(patch, "LEFT", 21, 21)
+
+
+def test_a_large_repetitive_file_is_compared_or_refused():
+    text = "".join(f"{n % 150}\n" for n in range(150_000))
+    assert (
+        unified(f"{text}a\n{text}", f"{text}b\n{text}")
+        == "@@ -149998,7 +149998,7 @@\n 147\n 148\n 149\n-a\n+b\n 0\n 1\n 2\n"
+    )
+    with problem("REFUSED"):
+        unified(f"a\n{text}a\n", f"b\n{text}b\n")
 
 
 def file(name, rows):
