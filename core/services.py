@@ -62,26 +62,22 @@ class Services:
 
     def config(self, repository: Repository, changed_at: float) -> Config | Problem:
         """The effective config, or what is wrong with the file. It is read from the default branch only."""
+        return self._cached(self._configs, (repository.id, changed_at), lambda: self.read_config(repository))
 
-        def load() -> Config | Problem:
-            data = b""
-            try:
-                chunks = self.github.reader(repository).stream(
-                    "contents/{path}", CONFIG_PATH, accept="application/vnd.github.raw+json"
-                )
-                for chunk in chunks:
-                    data += chunk
-                    if len(data) > _CONFIG_READ_LIMIT:
-                        break
-                return effective_config(data, self.policy)
-            except Refusal as refusal:
-                if refusal.code != "NOT_FOUND":
-                    raise
-                return effective_config(None, self.policy)
-            except Problem as invalid:
-                return invalid
-
-        return self._cached(self._configs, (repository.id, changed_at), load)
+    def read_config(self, repository: Repository, ref: str | None = None) -> Config | Problem:
+        data, raw = b"", "application/vnd.github.raw+json"
+        try:
+            for chunk in self.github.reader(repository).stream("contents/{path}", CONFIG_PATH, accept=raw, ref=ref):
+                data += chunk
+                if len(data) > _CONFIG_READ_LIMIT:
+                    break
+            return effective_config(data, self.policy)
+        except Refusal as refusal:
+            if refusal.code != "NOT_FOUND":
+                raise
+            return effective_config(None, self.policy)
+        except Problem as invalid:
+            return invalid
 
     def labels(self, repository: Repository, changed_at: float, fresh: bool) -> list[str]:
         def load() -> list[str]:
