@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from core.approval.decide import decide
-from core.config.parse import describe
+from core.config.parse import CONFIG_PATH, describe
 from core.errors import Problem
 from core.inbox.events import Event
 from core.receipt import story
@@ -27,7 +27,19 @@ def not_understood(run: Run) -> Iterator[Entry]:
 
 
 def show_config(run: Run) -> Iterator[Entry]:
-    yield Entry("answer", f"The policy in effect here:\n\n{fence(describe(run.config), 'yaml')}")
+    """On a pull request that changes the file, also what it would become. That is checked, and never obeyed."""
+    if not run.config_problem:
+        yield Entry("answer", f"The policy in effect here:\n\n{fence(describe(run.config), 'yaml')}")
+    thread = run.request.thread
+    if thread is None or thread.kind != "pull":
+        return
+    if any(file["filename"] == CONFIG_PATH for file in run.api.every("pulls/{}/files", thread.number)):
+        head = run.api.get("pulls/{}", thread.number)["head"]["sha"]
+        proposed = run.services.read_config(run.request.repository, head)
+        if isinstance(proposed, Problem):
+            yield Entry("answer", f"This pull request's config is not valid. {runs.problem(proposed).text}")
+        else:
+            yield Entry("answer", f"This pull request would make it:\n\n{fence(describe(proposed), 'yaml')}")
 
 
 def status(run: Run) -> Iterator[Entry]:

@@ -1,7 +1,6 @@
 """Commands that become tool calls once code has filled something in."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from core.errors import Problem
 from core.receipt.render import render
@@ -9,6 +8,7 @@ from core.route.grammar import Call
 from core.run import Run
 from core.store.runs import Entry
 from core.text.outbound import code
+from core.tools.builtin.pulls import any_pull
 
 FAILED_RUNS = ("failure", "timed_out", "cancelled")
 
@@ -28,7 +28,7 @@ def ask_for(run: Run, number: int | None, what: list[str]) -> Iterator[Call]:
 
 def delete_branch(run: Run, number: int | None, branch: str | None) -> Iterator[Call]:
     if branch is None:
-        head = pull_request(run, number)["head"]
+        head = any_pull(run.context, number)["head"]
         if (head["repo"] or {}).get("id") != run.request.repository.id:
             raise Problem("REFUSED", f"The branch {code(head['ref'])} is in a fork.", "Its owner can delete it.")
         branch = head["ref"]
@@ -36,7 +36,7 @@ def delete_branch(run: Run, number: int | None, branch: str | None) -> Iterator[
 
 
 def rerun_failed_checks(run: Run, number: int | None) -> Iterator[Call | Entry]:
-    head = pull_request(run, number)["head"]["sha"]
+    head = any_pull(run.context, number)["head"]["sha"]
     latest: dict[object, dict[str, object]] = {}
     for each in run.api.every("actions/runs", under="workflow_runs", head_sha=head):  # newest first
         latest.setdefault((each["workflow_id"], each["event"]), each)
@@ -44,13 +44,6 @@ def rerun_failed_checks(run: Run, number: int | None) -> Iterator[Call | Entry]:
     yield from (Call("rerun_workflow_run", {"run_id": run_id}) for run_id in failed)
     if not failed:
         yield Entry("answer", f"No GitHub Actions run has failed on `{head[:7]}`, so there is nothing to re-run.")
-
-
-def pull_request(run: Run, number: int | None) -> dict[str, Any]:
-    number = run.context.number(number)
-    if (pull := run.api.find("pulls/{}", number)) is None:
-        raise Problem("NOT_FOUND", f"#{number} is not a pull request.", "Ask on a pull request, or name one.")
-    return dict(pull)
 
 
 def _comment(run: Run, number: int | None, body: str) -> Call:

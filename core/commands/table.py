@@ -26,7 +26,7 @@ COMMANDS: dict[str, Command] = {
     "undo": undo.undo,
 }
 SKIP_THE_QUEUE = {"approve", "reject", "cancel", "status"}
-WITHOUT_CONFIG = {"reject", "cancel", "status", "help"}  # these still work while the config file is invalid
+WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
 SLOW: set[str] = set()  # these run beside the model runs, so that they hold up no other command
 
 

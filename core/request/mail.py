@@ -34,9 +34,13 @@ _DEVICE = re.compile(
     re.I | re.M,
 )
 _SIGNATURE = re.compile(r"^--[ \xa0]?$", re.M)
+_SIGN_OFF = re.compile(
+    r"\n[ \t]*(?i:(?:many )?thanks|thank you|thx|cheers|best(?: regards| wishes)?|(?:kind |warm )?regards),[ \t]*\n"
+    r"[ \t]*(?P<name>[A-ZÀ-Þ][\w.'’-]{0,30}(?: [A-ZÀ-Þ][\w.'’-]{0,30}){0,2})\s*\Z"
+)
 _AFTERTHOUGHT = re.compile(
     r"^\W{0,9}(?:p\.?s|wait|actually|no|not|but|only|unless|until|once|when|after|don['’]t|do not|never"
-    r"|edit|hold|scratch|cancel|ignore|if(?! you (?:are not|have received|received)))\b",
+    r"|edit|hold|just|jk|later|tomorrow|scratch|cancel|ignore|if(?! you (?:are not|have received|received)))\b",
     re.I | re.M,
 )
 
@@ -57,3 +61,9 @@ def mail_furniture(text: str, handle: str) -> Iterator[Edit]:
         if not _AFTERTHOUGHT.search(own):
             end = signature.start()
     yield end, len(text), ""
+
+
+def without_sign_off(request: str) -> str:
+    """Drop a closing such as "Thanks," with a name on the line below."""
+    found = _SIGN_OFF.search(request)
+    return request[: found.start()].rstrip() if found and not _AFTERTHOUGHT.search(found["name"]) else request

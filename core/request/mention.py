@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from core.errors import Problem
-from core.request.mail import mail_furniture
+from core.request.mail import mail_furniture, without_sign_off
 from core.text.inbound import IMAGE, OMITTED, SHOWN_TAGS, hidden, without_invisible
 from core.text.spans import MAX_DEPTH, Edit, Span, TooComplex, edited, elements, normalized, spans
 
@@ -50,7 +50,7 @@ def find_request(body: str, handle: str) -> str | None:
         start = 0
     request = edited(text, [(0, start, ""), *((*found.span(), "") for found in mentions)])
     request = "\n".join(line for line in request.split("\n") if line.strip() != IMAGE)  # an attachment
-    request = without_invisible(request).lstrip(" \t\n!,").strip()
+    request = without_sign_off(without_invisible(request).lstrip(" \t\n!,").strip())
     return request if request.strip(_PUNCTUATION) else ""
 
 

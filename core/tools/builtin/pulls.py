@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from core.errors import Problem
 from core.github.wire import parallel
 from core.text.outbound import code
 from core.tools.arguments import Branch, Id, Page, State, invalid, refused, void
@@ -30,8 +31,15 @@ def is_fork(pull: dict[str, Any]) -> bool:
     return bool((pull["head"]["repo"] or {}).get("id") != pull["base"]["repo"]["id"])
 
 
+def any_pull(context: Context, given: int | None) -> Any:
+    number = context.number(given)
+    if (pull := context.api.find("pulls/{}", number)) is None:
+        raise Problem("NOT_FOUND", f"#{number} is not a pull request.", "Ask on a pull request, or name one.")
+    return pull
+
+
 def open_pull(context: Context, number: int | None) -> Any:
-    pull = context.api.get("pulls/{}", context.number(number))
+    pull = any_pull(context, number)
     if pull["state"] != "open":
         raise invalid(f"#{pull['number']} is already {'merged' if pull['merged'] else 'closed'}.", "Name an open one.")
     return pull
