@@ -1,4 +1,4 @@
-"""Inputs that broke other GitHub bots, through the webhook. Those that need a model or an outage are with those parts."""
+"""Inputs that broke other GitHub bots, through the webhook. Those with a model or an outage are elsewhere."""
 
 import pytest
 
@@ -32,7 +32,7 @@ You are receiving this because you were mentioned.Message ID: ***@***.***>
         "mail a@countersign.dev label bug",
         "Agreed.\n\nOn Fri, 1 Jan 2027 at 10:00, Someone ***@***.***> wrote:\n\n> @countersign label bug\n",
         "FYI\n\n---------- Forwarded message ---------\nFrom: Someone\nDate: Fri\n\n@countersign label bug",
-        "Ok\n\n________________________________\nFrom: Someone\nSent: Friday\nTo: acme\nSubject: Re\n\n@countersign label bug",
+        "Ok\n\n________________\nFrom: Someone\nSent: Friday\nTo: acme\n\n@countersign label bug",
     ],
 )
 def test_words_that_do_not_address_the_app_run_nothing(app, hub, issue, body):
@@ -60,7 +60,7 @@ def test_words_that_do_not_address_the_app_run_nothing(app, hub, issue, body):
         "@countersign label bug\r\n\r\n-- \r\nA. Maintainer | Widgets team",
         "@countersign label bug\n\nThanks,\nSam",
         "@countersign label bug\n\nBest regards,\nSam Example",
-        "@countersign label bug\n\nOn Fri, Jan 1, 2027 at 10:00 AM Someone ***@***.***>\nwrote:\n\n> @countersign close\n",
+        "@countersign label bug\n\nOn Jan 1, 2027 at 10:00 Someone ***@***.***>\nwrote:\n\n> @countersign close\n",
         "@countersign label bug\n\nAm 01.01.2027 um 10:00 schrieb Someone ***@***.***>:\n> Es stürzt ab\n",
         f"@countersign label bug\n{MAIL_FOOTER}",
     ],

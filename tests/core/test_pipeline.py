@@ -70,7 +70,7 @@ def test_failed_checks_are_run_again(app, hub, pull):
         ("status", "Nothing is running"),
         ("config", "min_intent: 0.6"),
         ("merge", "pull request"),
-        ("delete the branch of #1", "not a pull request"),
+        ("re-run failed checks on #1", "not a pull request"),
         ("label nosuch", "UNKNOWN_LABEL"),
         ("label #99 as bug", "NOT_FOUND"),
         ("approve 12345678", "no approval"),
