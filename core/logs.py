@@ -1,6 +1,7 @@
 """Structured logs: a JSON object a line, or columns on a terminal. They hold no secret."""
 
 import logging
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -9,24 +10,42 @@ import structlog
 
 from core.text.secrets import REDACTED, redact
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_known: list[str] = []
+
+
+def hide(secrets: Sequence[str]) -> None:
+    """From now on. The longest go first, since one may hold another."""
+    _known[:] = sorted({*_known, *(secret for secret in secrets if len(secret) >= 6)}, key=len, reverse=True)
+
+
+def scrubbed(value: Any) -> Any:
+    """Without secrets, however deep they lie, and without characters that would steer a terminal."""
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, dict):
+        return {scrubbed(key): scrubbed(each) for key, each in value.items() if each is not None}
+    if isinstance(value, list | tuple):
+        return [scrubbed(each) for each in value]
+    text = str(value)
+    for secret in _known:
+        text = text.replace(secret, REDACTED)
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], redact(text))
+
+
+def _scrub(_: object, __: str, event: Any) -> Any:
+    # Keys that start with an underscore are structlog's own.
+    return {key: value if key[0] == "_" else scrubbed(value) for key, value in event.items() if value is not None}
+
 
 def configure(secrets: Sequence[str], level: int = logging.INFO) -> None:
-    known = [secret for secret in secrets if len(secret) >= 6]
-
-    def scrub(_: object, __: str, event: Any) -> Any:
-        for key, value in event.items():
-            if isinstance(value, str):
-                for secret in known:
-                    value = value.replace(secret, REDACTED)
-                event[key] = redact(value)
-        return {key: value for key, value in event.items() if value is not None}
-
+    hide(secrets)
     steps: list[Any] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper("iso"),
         structlog.processors.format_exc_info,
-        scrub,
+        _scrub,
     ]
     renderer: Any = structlog.processors.JSONRenderer()
     if sys.stderr.isatty():

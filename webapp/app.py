@@ -1,14 +1,69 @@
-"""The Flask app."""
+"""The Flask app, and what holds for all of its pages."""
 
-from flask import Flask
+import threading
 
+from flask import Flask, Response, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException, ServiceUnavailable
+
+from core.errors import Problem, RetryLater, Unavailable
 from webapp import health
+from webapp.dashboard import display, pages, sign_in
 from webapp.runtime import Runtime
+from webapp.setup import flow
 from webapp.webhook import Webhook
+
+PAGES_AT_ONCE = 4  # half of the server's threads. The others stay free for deliveries, however slow a page is.
+_ALWAYS_SERVED = ("static", "health.alive", "health.ready")
+_POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 
 def create_app(runtime: Runtime) -> Flask:
     app = Flask(__name__)
-    app.register_blueprint(health.blueprint(runtime))
+    app.config["MAX_CONTENT_LENGTH"] = 64 * 1024
+    app.url_map.strict_slashes = False
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "finalize": display.visible}
+    app.jinja_env.filters |= display.FILTERS
+    for part in (health, flow, sign_in, pages):
+        app.register_blueprint(part.blueprint(runtime))
+    seats = threading.Semaphore(PAGES_AT_ONCE)
+
+    @app.get("/")
+    def home() -> ResponseReturnValue:
+        return redirect(url_for("dashboard.listing"))
+
+    @app.before_request
+    def take_a_seat() -> None:
+        if request.endpoint not in _ALWAYS_SERVED:
+            g.seated = seats.acquire(blocking=False)
+            if not g.seated:
+                raise ServiceUnavailable("The server is busy with other pages. Reload in a moment.", retry_after=2)
+
+    @app.teardown_request
+    def leave_the_seat(_: object) -> None:
+        if g.pop("seated", False):
+            seats.release()
+
+    app.after_request(_guarded)
+    for kind in (HTTPException, Problem, Unavailable, RetryLater):
+        app.register_error_handler(kind, _explain)
     app.wsgi_app = Webhook(app.wsgi_app, lambda: runtime.services)  # type: ignore[method-assign]
     return app
+
+
+def _guarded(response: Response) -> Response:
+    # The one page that posts a form to GitHub says so, and has a script that submits it.
+    extra = "script-src 'self'" if g.get("posts_to_github") else "form-action 'self'"
+    response.headers["Content-Security-Policy"] = f"{_POLICY}; {extra}"
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response
+
+
+def _explain(error: Exception) -> ResponseReturnValue:
+    if isinstance(error, HTTPException):
+        page = render_template("notice.html", heading=error.name, text=error.description)
+        return page, error.code or 500, error.get_headers()
+    text = f"{error.cause} {error.fix}" if isinstance(error, Problem) else f"{error}. Reload in a moment."
+    return render_template("notice.html", heading="That did not work", text=text), 503

@@ -1,9 +1,14 @@
-"""What a platform asks of a running process."""
+"""What a platform asks of a running process: is it alive, is it ready, and its figures."""
 
-from flask import Blueprint
+import time
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import get_args
 
-from core.store import facts
-from core.store.database import StoreUnavailable
+from flask import Blueprint, Response
+
+from core.store import approvals, facts, jobs, spend, trail
+from core.store.database import StoreUnavailable, Tx
 from webapp.runtime import Runtime
 
 
@@ -25,4 +30,45 @@ def blueprint(runtime: Runtime) -> Blueprint:
             return "Work cannot be stored.", 503
         return "ok", 200
 
+    @pages.get("/metrics")
+    def metrics() -> Response:
+        if runtime.services is None:
+            return Response("The App is not set up yet.", 503)
+        try:
+            return runtime.services.database.read(_metrics)
+        except StoreUnavailable:
+            return Response("The database cannot be read.", 503)
+
     return pages
+
+
+def _metrics(tx: Tx) -> Response:
+    """All come from the database, so every web process gives those of the whole cluster."""
+    from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
+
+    found: list[Metric] = []
+
+    def add(name: str, text: str, values: Mapping[str, float], *labels: str) -> None:
+        kind = "counter" if name.endswith("_total") else "gauge"
+        found.append(Metric(f"countersign_{name.removesuffix('_total')}", text, kind))
+        for key, value in values.items():
+            found[-1].add_sample(f"countersign_{name}", dict(zip(labels, key.split(), strict=True)), value)
+
+    backlog, now = trail.backlog(tx), time.time()
+    states = ("pending", "queued", "running", "parked", "failed")
+    sizes = {f"{state} {lane}": 0 for state in states for lane in jobs.LANES}
+    sizes |= {f"{row.state} {row.lane}": row.size for row in backlog}
+    waiting = [row for row in backlog if row.state in ("pending", "queued")]
+    ages = {lane: max((now - row.created_at for row in waiting if row.lane == lane), default=0) for lane in jobs.LANES}
+    decided = dict.fromkeys(get_args(approvals.State), 0) | trail.approvals_by_state(tx)
+
+    add("jobs", "Jobs that are not done.", sizes, "state", "lane")
+    add("queue_age_seconds", "Age of the oldest job that waits for a worker.", ages, "lane")
+    add("workers", "Worker processes seen in the last 15 seconds.", {"": facts.live_workers(tx)})
+    add("decisions_total", "Proposed writes, by the gate's verdict.", trail.decisions(tx), "verdict")
+    add("approvals", "Approvals, by state.", decided, "state")
+    add("spend_dollars", "Estimated cost of models, in all.", {"": trail.spent(tx)})
+    add("spend_today_dollars", "The same since midnight UTC.", {"": trail.spent(tx, spend.today())})
+    if (quota := trail.lowest_quota(tx)) is not None:
+        add("github_quota_remaining", "Calls left to the installation that has the fewest.", {"": quota})
+    return Response(generate_latest(SimpleNamespace(collect=lambda: found)), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -20,7 +20,8 @@ def serve(settings: Settings) -> None:
     from granian import Granian
     from granian.constants import Interfaces
 
-    settings.require_app()
+    if settings.has_app:
+        settings.require_app()
     Granian(
         "countersign",
         address=_free_address(settings),
@@ -69,11 +70,21 @@ def _start(settings: Settings, working: bool | None = None) -> "Runtime":
 
     logs.configure(settings.secrets())
     runtime = Runtime(settings)
+    if not (working or settings.has_app):
+        runtime.await_setup()
+        link = f"{settings.countersign_url or _local_address(settings)}/setup?token={runtime.setup_token}"
+        print(f"Countersign has no GitHub App yet. To create one, open\n\n    {link}\n", flush=True)
+        return runtime
     runtime.start(settings, working)
     assert runtime.services is not None
     address = None if working else f"{settings.host}:{settings.port}"
     structlog.get_logger().info("ready", handle=f"@{runtime.services.identity.slug}", listening=address)
     return runtime
+
+
+def _local_address(settings: Settings) -> str:
+    host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
+    return f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
 
 
 def _end(runtime: "Runtime") -> None:

@@ -61,6 +61,9 @@ def upgrade() -> None:
     _index("runs", "repository_id", "created_at")
     _index("runs", "sender", "created_at")
     _index("runs", "state", "id")
+    _index("runs", "repository_id", "id")
+    _index("runs", "state", "repository_id", "id")
+    _index("runs", "sender", "repository_id", "id", "state")
 
     op.create_table(
         "actions",
@@ -71,6 +74,7 @@ def upgrade() -> None:
         *_optional(sa.BigInteger, "undone_by"),
         *_optional(sa.Double, "sent_at", "ended_at"),
     )
+    _index("actions", "verdict")
     _index("actions", "undone_by", where="undone_by IS NOT NULL")
 
     op.create_table(
@@ -110,6 +114,7 @@ def upgrade() -> None:
     _index("trace", "run_id", "id")
 
     op.create_table("spend", _key("day", sa.Text), _key("scope", sa.Text), *_required(sa.Double, "dollars"))
+    _index("spend", "scope", "day")
     op.create_table("installations", _key("id", Id), *_required(sa.Double, "paced_until", "paused_until", default="0"))
     op.create_table(
         "repositories", _key("id", Id), *_required(sa.Text, "document"), *_required(sa.Double, "changed_at")

@@ -1,0 +1,134 @@
+"""Questions about many runs at once: for the dashboard, `countersign runs` and `/metrics`."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import BigInteger, bindparam, text
+
+from core.store import runs
+from core.store.database import Tx
+
+DAY = 86_400
+MOST_PLOTTED = 20_000  # runs. It keeps the overview's cost the same however busy the repositories are.
+
+
+@dataclass(frozen=True)
+class Filter:
+    repositories: Collection[int] | None = None  # None: all of them
+    sender: str = ""
+    state: str = ""
+
+
+@dataclass(frozen=True)
+class Day:
+    start: int
+    runs: int = 0
+    dollars: float = 0
+    automatic: int = 0  # writes that ran unasked
+    asked: int = 0
+    rejected: int = 0
+    latency: float | None = None  # the median, from the delivery to the first answer
+
+
+def _ask(tx: Tx, sql: str, chosen: Filter, **values: Any) -> list[Any]:
+    """`{chosen}` stands for the filter's conditions."""
+    conditions = {
+        "repository_id IN :repositories": chosen.repositories is not None,
+        "sender = :sender": chosen.sender,
+        "state = :state": chosen.state,
+    }
+    statement = text(sql.format(chosen=" AND ".join(part for part, given in conditions.items() if given) or "1 = 1"))
+    if chosen.repositories is not None:
+        listed = bindparam("repositories", list(chosen.repositories), BigInteger, expanding=True, literal_execute=True)
+        statement = statement.bindparams(listed)
+    sender = chosen.sender.strip().removeprefix("@").lower().replace("\0", "")
+    return list(tx.connection.execute(statement, {"sender": sender, "state": chosen.state, **values}))
+
+
+def latest(tx: Tx, chosen: Filter, most: int, before: int | None = None) -> list[runs.Record]:
+    """Newest first."""
+    sql = f"""SELECT {runs.COLUMNS} FROM runs WHERE id IN
+    (SELECT id FROM runs WHERE {{chosen}} AND id < :before ORDER BY id DESC LIMIT :most) ORDER BY id DESC"""
+    return [runs.record(row) for row in _ask(tx, sql, chosen, before=before or 2**63 - 1, most=most)]
+
+
+def repositories_named(tx: Tx, name: str) -> list[int]:
+    """By the name that each had in its latest run. Hops through the index from one repository to the next."""
+    rows = tx.all(
+        """WITH RECURSIVE seen(id) AS (
+            SELECT min(repository_id) FROM runs UNION ALL
+            SELECT (SELECT min(repository_id) FROM runs WHERE repository_id > seen.id) FROM seen WHERE id IS NOT NULL
+        ) SELECT id FROM seen WHERE :name =
+        (SELECT lower(repository) FROM runs WHERE repository_id = seen.id ORDER BY created_at DESC LIMIT 1)""",
+        name=name.strip().lower(),
+    )
+    return [row.id for row in rows]
+
+
+_DAYS = """
+WITH recent AS (
+    SELECT id, dollars, answered_at - created_at AS latency, CAST(floor(created_at / 86400) AS BIGINT) AS day FROM runs
+    WHERE id IN (SELECT id FROM runs WHERE {chosen} AND created_at >= :since ORDER BY created_at DESC LIMIT :most)
+), ranked AS (
+    SELECT day, dollars, latency, count(latency) OVER (PARTITION BY day) AS answered,
+    row_number() OVER (PARTITION BY day ORDER BY latency NULLS LAST) AS place FROM recent
+), decided AS (
+    SELECT day, count(*) FILTER (WHERE verdict = 'run') AS automatic, count(*) FILTER (WHERE verdict = 'ask') AS asked,
+    count(*) FILTER (WHERE state = 'rejected') AS rejected
+    FROM recent CROSS JOIN actions WHERE run_id = recent.id AND state NOT IN ('repeat', 'dry_run') GROUP BY day
+)
+SELECT day * 86400, count(*), sum(dollars),
+coalesce(max(automatic), 0), coalesce(max(asked), 0), coalesce(max(rejected), 0),
+avg(latency) FILTER (WHERE 2 * place BETWEEN answered AND answered + 2)
+FROM ranked LEFT JOIN decided USING (day) GROUP BY day"""
+
+
+def days(tx: Tx, chosen: Filter, count: int) -> list[Day]:
+    """The last days in UTC, oldest first, from the latest `MOST_PLOTTED` runs."""
+    since = (int(time.time()) // DAY - count + 1) * DAY
+    found = {row[0]: Day(*row) for row in _ask(tx, _DAYS, chosen, since=since, most=MOST_PLOTTED)}
+    return [found.get(start, Day(start)) for start in range(since, since + count * DAY, DAY)]
+
+
+def failed_jobs(tx: Tx, most: int) -> tuple[list[Any], int]:
+    """The newest, and how many there are."""
+    sql = """SELECT id, kind, error, created_at FROM jobs WHERE id IN
+    (SELECT id FROM jobs WHERE state = 'failed' ORDER BY id DESC LIMIT :most) ORDER BY id DESC"""
+    return tx.all(sql, most=most), tx.value("SELECT count(*) FROM jobs WHERE state = 'failed'")
+
+
+def first_delivery(tx: Tx, since: float) -> str | None:
+    sql = "SELECT delivery FROM jobs WHERE delivery != '' AND created_at >= :since ORDER BY id DESC LIMIT 1"
+    delivery: str | None = tx.value(sql, since=since)
+    return delivery
+
+
+def backlog(tx: Tx) -> list[Any]:
+    """The jobs that are not done: state, lane, how many, and when the oldest came."""
+    return tx.all(
+        """SELECT queue.state, queue.lane, size, created_at FROM (
+            SELECT state, lane, count(*) AS size, min(id) AS oldest FROM jobs
+            WHERE state IN ('pending', 'queued', 'running', 'parked', 'failed') GROUP BY state, lane
+        ) queue JOIN jobs ON id = oldest"""
+    )
+
+
+def decisions(tx: Tx) -> dict[str, int]:
+    sql = "SELECT count(*) FROM actions WHERE verdict = :verdict"
+    return {verdict: tx.value(sql, verdict=verdict) for verdict in ("run", "ask", "refuse")}
+
+
+def approvals_by_state(tx: Tx) -> dict[str, int]:
+    return dict(tx.all("SELECT state, count(*) FROM approvals GROUP BY state"))
+
+
+def spent(tx: Tx, since_day: str = "") -> float:
+    return float(tx.value("SELECT sum(dollars) FROM spend WHERE scope = 'all' AND day >= :day", day=since_day) or 0)
+
+
+def lowest_quota(tx: Tx) -> int | None:
+    """GitHub refills a quota within the hour, so older readings say nothing."""
+    rows = tx.all("SELECT value FROM facts WHERE name LIKE 'quota:%' AND at > :since", since=time.time() - 3600)
+    return min((int(row.value) for row in rows), default=None)

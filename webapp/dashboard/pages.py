@@ -1,0 +1,97 @@
+"""The dashboard's pages. Each asks GitHub what the viewer may see."""
+
+from dataclasses import replace
+from typing import get_args
+
+from flask import Blueprint, abort, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from core.errors import Problem
+from core.github.refusals import Refusal
+from core.receipt import story
+from core.store import runs, trail
+from core.store.database import Database
+from webapp.dashboard import display, plots, sign_in
+from webapp.dashboard.viewer import Viewer
+from webapp.runtime import Runtime
+
+RUNS_A_PAGE = 50
+MOST_WAITING = 10
+DAYS = 14
+
+
+def blueprint(runtime: Runtime) -> Blueprint:
+    pages = Blueprint("dashboard", __name__)
+
+    def database() -> Database:
+        assert runtime.services is not None
+        return runtime.services.database
+
+    def to_sign_in() -> ResponseReturnValue:
+        return redirect(url_for("sign_in.welcome", next=request.full_path.rstrip("?")))
+
+    @pages.before_request
+    def require_viewer() -> ResponseReturnValue | None:
+        sign_in.require_app(runtime)
+        session = sign_in.opened(runtime.settings, sign_in.SESSION)
+        if session is None:
+            return to_sign_in()
+        g.viewer = Viewer(runtime.settings.github_api_url, **session)
+        return None
+
+    @pages.errorhandler(Refusal)
+    def refused(refusal: Problem) -> ResponseReturnValue:
+        """A token that was revoked, or that ran out."""
+        if refusal.code != "UNAUTHORIZED":
+            abort(502, refusal.cause)
+        return to_sign_in()
+
+    @pages.get("/runs")
+    def listing() -> str:
+        names, chosen = _chosen()
+        before = request.args.get("before", type=int)
+        if before is not None and not 0 < before < 2**63:
+            abort(400, "`before` is not a run's number.")
+        found = database().read(trail.latest, chosen, RUNS_A_PAGE + 1, before)
+        waiting = []
+        if not (before or chosen.state):
+            waiting = database().read(trail.latest, replace(chosen, state="waiting"), MOST_WAITING + 1)
+        return render_template(
+            "dashboard/runs.html",
+            names=names,
+            states=get_args(runs.State),
+            runs=found[:RUNS_A_PAGE],
+            older=len(found) > RUNS_A_PAGE,
+            waiting=[database().read(story.load, run.id) for run in waiting[:MOST_WAITING]],
+            more_waiting=len(waiting) > MOST_WAITING,
+            filters={name: value for name in ("repository", "person", "state") if (value := request.args.get(name))},
+            handle=runtime.services and runtime.services.identity.slug,
+        )
+
+    @pages.get(f"/runs/<int(max={2**63 - 1}):run_id>")
+    def one(run_id: int) -> str:
+        run = database().read(runs.get, run_id)
+        if run is None or not g.viewer.can_write(run.request.repository.id):
+            abort(404, "There is no such run in the repositories that you can write to.")
+        return render_template("dashboard/run.html", **display.parts(database().read(story.load, run_id)))
+
+    @pages.get("/overview")
+    def overview() -> str:
+        names, chosen = _chosen()
+        days = database().read(trail.days, trail.Filter(chosen.repositories), DAYS)
+        capped = sum(day.runs for day in days) >= trail.MOST_PLOTTED
+        return render_template(
+            "dashboard/overview.html", names=names, days=days, plots=plots.of(days), cap=capped and trail.MOST_PLOTTED
+        )
+
+    return pages
+
+
+def _chosen() -> tuple[list[str], trail.Filter]:
+    """The names on offer, and the filter, which never reaches beyond them."""
+    writable = g.viewer.repositories()
+    wanted, person, state = (request.args.get(name, "").strip().lower() for name in ("repository", "person", "state"))
+    if state and state not in get_args(runs.State):
+        abort(400, f"A run's state is one of: {', '.join(get_args(runs.State))}.")
+    chosen = [number for number, name in writable.items() if wanted in ("", name.lower())]
+    return sorted(writable.values(), key=str.lower), trail.Filter(chosen, person, state)

@@ -1,0 +1,138 @@
+"""Signing in with GitHub. The session is one encrypted cookie, which every web process can open and no reader can."""
+
+import base64
+import hashlib
+import hmac
+import json
+import re
+import secrets
+from typing import Any
+from urllib.parse import urlencode
+
+from cryptography.fernet import Fernet, InvalidToken
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug import Response
+
+from core import logs
+from core.github.client import Client
+from core.github.wire import exchange
+from core.settings import Settings
+from webapp.runtime import Runtime
+
+SESSION, ATTEMPT = "countersign_session", "countersign_sign_in"
+LIFETIMES = {SESSION: 8 * 3600, ATTEMPT: 600}  # GitHub's user token lasts 8 hours too
+CALLBACK = "/login/callback"
+
+
+def opened(settings: Settings, name: str) -> dict[str, str] | None:
+    """A cookie's content, unless it is missing, forged or too old."""
+    try:
+        content = _cipher(settings, name).decrypt(request.cookies.get(name, "").encode(), LIFETIMES[name])
+    except InvalidToken:
+        return None
+    return dict(json.loads(content))
+
+
+def _seal(response: Response, settings: Settings, name: str, **content: str) -> Response:
+    value = _cipher(settings, name).encrypt(json.dumps(content).encode()).decode()
+    secure = _address(settings).lower().startswith("https:")
+    response.set_cookie(name, value, LIFETIMES[name], secure=secure, httponly=True, samesite="Lax")
+    return response
+
+
+def _cipher(settings: Settings, name: str) -> Fernet:
+    """All processes share the App's key, so none needs another secret. A new key signs everyone out."""
+    return Fernet(base64.urlsafe_b64encode(hmac.digest(settings.private_key.encode(), name.encode(), "sha256")))
+
+
+def _address(settings: Settings) -> str:
+    return settings.countersign_url or request.host_url.rstrip("/")
+
+
+def _destination() -> str:
+    """Only a page of the dashboard, so that no link can use signing in to lead elsewhere."""
+    wanted = request.args.get("next", "")
+    return wanted if re.fullmatch(r"/(runs|overview)[/?\w=&%+.@-]{0,500}", wanted, re.A) else "/runs"
+
+
+def require_app(runtime: Runtime) -> None:
+    if runtime.services is None:
+        abort(503, "Countersign has no GitHub App yet. Open the link to `/setup` that `countersign serve` printed.")
+
+
+def blueprint(runtime: Runtime) -> Blueprint:
+    pages = Blueprint("sign_in", __name__)
+
+    @pages.before_request
+    def require_client() -> None:
+        require_app(runtime)
+        if not (runtime.settings.github_client_id and runtime.settings.github_client_secret):
+            abort(
+                503,
+                "The dashboard needs `GITHUB_CLIENT_ID` and `GITHUB_CLIENT_SECRET`, from the App's settings on GitHub, "
+                f"where the callback URL must be this server's `{CALLBACK}`. `countersign runs` shows the same trail.",
+            )
+
+    @pages.get("/login")
+    def welcome() -> str:
+        # On the public address, where GitHub will send the browser back to, whichever one this page came from.
+        link = _address(runtime.settings) + url_for(".start", next=_destination())
+        return render_template("dashboard/sign_in.html", link=link)
+
+    @pages.get("/login/start")
+    def start() -> Response:
+        settings, state, verifier = runtime.settings, secrets.token_urlsafe(24), secrets.token_urlsafe(48)
+        query = {
+            "client_id": settings.github_client_id,
+            "redirect_uri": _address(settings) + CALLBACK,
+            "state": state,
+            "code_challenge": base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"="),
+            "code_challenge_method": "S256",
+        }
+        onward = redirect(f"{settings.web_url}/login/oauth/authorize?{urlencode(query)}")
+        return _seal(onward, settings, ATTEMPT, state=state, verifier=verifier, next=_destination())
+
+    @pages.get(CALLBACK)
+    def callback() -> ResponseReturnValue:
+        settings = runtime.settings
+        attempt = opened(settings, ATTEMPT)
+        if not attempt or not hmac.compare_digest(attempt["state"].encode(), request.args.get("state", "").encode()):
+            abort(400, "This sign-in was not started in this browser, or took over ten minutes. Sign in again.")
+        if "code" not in request.args:
+            abort(403, "GitHub did not sign you in. Sign in again, and authorize the App.")
+        token = _trade(settings, request.args["code"], attempt["verifier"])
+        login = Client(settings.github_api_url, lambda _: token).get("/user")["login"]
+        response = _seal(redirect(attempt["next"]), settings, SESSION, login=login, token=token)
+        response.delete_cookie(ATTEMPT)
+        return response
+
+    @pages.post("/logout")
+    def leave() -> Response:
+        response = redirect(url_for(".welcome"), 303)
+        if SESSION in request.cookies:  # another site's form comes without it
+            response.delete_cookie(SESSION)
+        return response
+
+    return pages
+
+
+def _trade(settings: Settings, code: str, verifier: str) -> str:
+    assert settings.github_client_secret is not None
+    body = {
+        "client_id": settings.github_client_id,
+        "client_secret": settings.github_client_secret.get_secret_value(),
+        "code": code,
+        "code_verifier": verifier,
+        "redirect_uri": _address(settings) + CALLBACK,
+    }
+    with exchange(
+        "POST", f"{settings.web_url}/login/oauth/access_token", {"Accept": "application/json"}, body
+    ) as reply:
+        reply.read()
+    is_json = "json" in reply.headers.get("content-type", "")
+    answer: dict[str, Any] = reply.json() if is_json else {}
+    if "access_token" not in answer:  # GitHub answers 200 to errors too
+        why = logs.scrubbed(answer.get("error", reply.status_code))
+        abort(403, f"GitHub refused the sign-in (`{why}`). Try again; if it stays so, check `GITHUB_CLIENT_SECRET`.")
+    return str(answer["access_token"])

@@ -1,0 +1,69 @@
+"""Who is looking, and which repositories GitHub says they can write to."""
+
+import threading
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from cachetools import TTLCache
+
+from core.github.client import Client
+from core.github.refusals import Refusal
+from core.github.wire import parallel
+
+PAGE = 100
+# A list that takes several pages is kept for a minute. Shorter ones, and access to a run's own page, never are.
+_long_lists: TTLCache[str, dict[int, str]] = TTLCache(200_000, 60, getsizeof=len)
+_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Viewer:
+    api_url: str
+    login: str
+    token: str = field(repr=False)
+
+    @property
+    def _api(self) -> Client:
+        return Client(self.api_url, lambda _: self.token)
+
+    def can_write(self, repository_id: int) -> bool:
+        """By id, since another repository may have taken the name."""
+        return _writable(self._unless_barred("/repositories/{}", repository_id))
+
+    def repositories(self) -> dict[int, str]:
+        """Those that have the App, with their names."""
+        with _lock:
+            if kept := _long_lists.get(self.token):
+                return kept
+        installations = [each["id"] for each in self._api.every("/user/installations", under="installations")]
+        pages = parallel(*(partial(self._page, installation, 1) for installation in installations))
+        pages += parallel(
+            *(
+                partial(self._page, installation, number)
+                for installation, first in zip(installations, pages, strict=True)
+                for number in range(2, (first.get("total_count", 0) - 1) // PAGE + 2)
+            )
+        )
+        listed = [each for page in pages for each in page.get("repositories", [])]
+        found = {each["id"]: each["full_name"] for each in listed if _writable(each)}
+        if len(listed) > PAGE and len(found) <= _long_lists.maxsize:
+            with _lock:
+                _long_lists[self.token] = found
+        return found
+
+    def _page(self, installation: int, number: int) -> dict[str, Any]:
+        return self._unless_barred("/user/installations/{}/repositories", installation, per_page=PAGE, page=number)
+
+    def _unless_barred(self, path: str, argument: int, **query: int) -> dict[str, Any]:
+        """A suspended installation, or an organization's single sign-on, hides its own repositories and no others."""
+        try:
+            return dict(self._api.get(path, argument, **query))
+        except Refusal as refusal:
+            if refusal.status == 401:
+                raise
+            return {}
+
+
+def _writable(repository: dict[str, Any]) -> bool:
+    return repository.get("permissions", {}).get("push") is True

@@ -1,0 +1,1 @@
+"""From no credentials to an installed App, through GitHub's manifest flow."""

@@ -1,0 +1,58 @@
+"""What the App asks GitHub for, derived from the tools and from the events that the inbox takes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from core.inbox.intake import RELEVANT
+from webapp.dashboard.sign_in import CALLBACK
+
+# Whatever the tools: replies, approvals, and reading the config.
+ESSENTIAL = {"checks": "write", "contents": "read", "issues": "write", "metadata": "read", "pull_requests": "write"}
+
+# The permission without which GitHub refuses a subscription, by how the event's name starts. Events of installations
+# and of the App's own check runs come unasked.
+_SUBJECTS = {
+    "discussion": "discussions",
+    "issue": "issues",
+    "label": "metadata",
+    "pull_request": "pull_requests",
+    "push": "contents",
+    "release": "contents",
+    "repository": "metadata",
+    "workflow_run": "actions",
+}
+
+
+def lacking(granted: Mapping[str, str], needed: Mapping[str, str]) -> dict[str, str]:
+    return {name: level for name, level in needed.items() if granted.get(name) not in (level, "write", "admin")}
+
+
+def permissions(triage_only: bool) -> dict[str, str]:
+    from core.tools.catalog import app_permissions, tools
+    from core.tools.presets import tool_names
+
+    names = tool_names(["issue-triage"]) if triage_only else [n for n, tool in tools().items() if not tool.personal]
+    needed = app_permissions(names)
+    return dict(sorted({**needed, **lacking(needed, ESSENTIAL)}.items()))
+
+
+def events(granted: Mapping[str, str]) -> list[str]:
+    allowed = tuple(start for start, permission in _SUBJECTS.items() if permission in granted)
+    return sorted({name for name, _ in RELEVANT if name.startswith(allowed)})
+
+
+def build(name: str, address: str, browser_address: str, triage_only: bool) -> dict[str, Any]:
+    granted = permissions(triage_only)
+    return {
+        "name": name,
+        "description": "Does what maintainers ask, and waits for approval before anything risky.",
+        "url": address,
+        "public": False,
+        "hook_attributes": {"url": f"{address}/webhook"},
+        # The credentials come back by the way that is known to work, even if the public address does not yet.
+        "redirect_url": f"{browser_address}/setup/created",
+        "setup_url": f"{address}/setup/progress",
+        "callback_urls": [address + CALLBACK],
+        "default_permissions": granted,
+        "default_events": events(granted),
+    }
