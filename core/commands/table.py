@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from core.commands import control, shortcuts, undo
+from core.commands import control, reports, shortcuts, stale, triage, undo
 from core.errors import Problem
 from core.route.grammar import Call
 from core.run import Run
@@ -24,16 +24,26 @@ COMMANDS: dict[str, Command] = {
     "reject": control.reject,
     "cancel": control.cancel,
     "undo": undo.undo,
+    "triage": triage.triage,
+    "similar": triage.similar,
+    "why_ci_failing": reports.why_ci_failing,
+    "release_notes": reports.release_notes,
+    "release": reports.release,
+    "stale": stale.stale,
 }
 SKIP_THE_QUEUE = {"approve", "reject", "cancel", "status"}
 WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
-SLOW: set[str] = set()  # these run beside the model runs, so that they hold up no other command
+# These run beside the model runs, so that they hold up no other command.
+SLOW = {"triage", "similar", "why_ci_failing", "release_notes", "release", "stale"}
 
 
 def expand(run: Run, calls: Sequence[Call]) -> tuple[list[Call], list[runs.Entry]]:
     found: list[Call | runs.Entry] = []
     for call in calls:
         try:
+            if call.name == "not_understood" and run.request.grant:  # help is no use to a passer-by
+                cause = "The automation's request is not a command, and no model is set up."
+                raise Problem("NOT_UNDERSTOOD", cause, "Reword it in the config.")
             found += COMMANDS[call.name](run, **call.args) if call.name in COMMANDS else [call]
         except Problem as problem:
             found.append(runs.problem(problem))

@@ -74,6 +74,9 @@ class Item(Words):
     number: Id
     title: Text = ""
     state: Text = "open"
+    state_reason: Text = ""
+    updated_at: datetime | None = None
+    author_association: Text = ""
     draft: bool | None = None
     labels: list[Named | None] | None = None
     assignees: list[User | None] | None = None
@@ -109,6 +112,7 @@ class Button(BaseModel):
 class WorkflowRun(BaseModel):
     id: Id = 0
     run_attempt: int | None = None
+    event: Text = ""
     conclusion: Text = ""
     head_sha: Text = ""
     head_branch: Text = ""
@@ -147,6 +151,16 @@ class Event(Envelope):
     def words(self) -> Words | None:
         """The text that the sender wrote, if this event is about one."""
         return self.comment or self.review or self.item
+
+    @property
+    def trigger(self) -> str:
+        """As an automation's `event` names it."""
+        return "workflow_run.failed" if self.workflow_run else f"{self.name}.{self.action}"
+
+    @property
+    def teaches(self) -> bool:
+        """Whether it can change a repository's stored history."""
+        return self.name in ("issues", "label")
 
     def where(self) -> request.Repository:
         assert self.repository is not None and self.installation is not None

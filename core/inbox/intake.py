@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import get_args
 
+from core.config.parse import CONFIG_PATH
+from core.config.schema import Automation
 from core.inbox.events import Envelope, Event
 from core.services import Services
-from core.store import facts, jobs
+from core.store import facts, history, jobs, watches
 from core.store.database import Tx
 from core.text.secrets import redact
 
@@ -23,6 +26,7 @@ ACTIVITY = {
     "issues": {"opened", "edited", "labeled", "unlabeled", "closed", "reopened", "deleted", "transferred"},
     "pull_request": {"opened", "ready_for_review", "synchronize"},
     "workflow_run": {"completed"},
+    "label": {"edited"},
 }
 CLICKS = {"check_run": {"requested_action"}}
 LIFECYCLE = {
@@ -59,6 +63,9 @@ def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
 
     changed = repository and _is(event, CHANGES) and event.ref in ("", f"refs/heads/{repository.default_branch}")
     new = list(_jobs(services, event, delivery))
+    if changed and name == "push" and CONFIG_PATH.encode() in body:  # it may have gained a schedule
+        where = event.where()
+        new.append(jobs.NewJob(f"schedule:{delivery}", "schedule", where.model_dump_json(), "slow", where.installation))
     if not (new or changed):
         return False
 
@@ -88,17 +95,40 @@ def _jobs(services: Services, event: Event, delivery: str) -> Iterator[jobs.NewJ
         urgent = _MAY_SKIP_THE_QUEUE.search(words.body)
         thread = jobs.thread_key(event.where().id, item.number)
         yield job(key, "mention", _slim(event), "urgent" if urgent else "quick", thread=thread)
-    if _is(event, ACTIVITY) and (item or (event.workflow_run and event.workflow_run.conclusion in _FAILED)):
-        yield job(f"activity:{delivery}", "activity", _slim(event))
+    if _is(event, ACTIVITY) and _is_awaited(services, event):
+        # One at a time in each repository, so that a flood takes one worker.
+        yield job(f"activity:{delivery}", "activity", _slim(event), thread=f"activity:{event.where().id}")
     if _is(event, CLICKS) and by_person and event.check_run and event.requested_action:
         app = event.check_run.app
         if event.check_run.external_id and (app is None or app.id == services.identity.id):
             yield job(f"click:{delivery}", "click", _slim(event), "urgent")
     if _is(event, LIFECYCLE):
         yield job(f"lifecycle:{delivery}", "lifecycle", _slim(event), "urgent")
+        yield job(f"survey:{delivery}", "survey", lane="slow")
 
 
 _FAILED = ("failure", "timed_out", "startup_failure")
+_TRIGGERS = get_args(Automation.model_fields["event"].annotation)
+
+
+def _is_awaited(services: Services, event: Event) -> bool:
+    """Whether an automation may listen for it, or the repository learns from it."""
+    failed = event.workflow_run and event.workflow_run.conclusion in _FAILED
+    if not (event.item or failed or (event.label and _former(event, "name"))):
+        return False
+    may_start = event.trigger in _TRIGGERS and event.sender is not None and event.sender.login != services.login
+
+    def awaited(tx: Tx, repository_id: int) -> bool:
+        if may_start and ((events := watches.events(tx, repository_id)) is None or event.trigger in events):
+            return True
+        return event.teaches and history.state(tx, repository_id) is not None
+
+    return (may_start or event.teaches) and services.database.read(awaited, event.where().id)
+
+
+def _former(event: Event, field: str) -> dict[str, dict[str, str]]:
+    before = (event.changes or {}).get(field)
+    return {field: {"from": redact(str(before.get("from")))}} if isinstance(before, dict) else {}
 
 
 def _addresses_us(services: Services, event: Event) -> bool:
@@ -116,6 +146,5 @@ def _slim(event: Event) -> str:
         words.body, words.diff_hunk = redact(words.body), redact(words.diff_hunk[-4000:])
     if event.item:
         event.item.title = redact(event.item.title)
-    before = (event.changes or {}).get("body")
-    event.changes = {"body": {"from": redact(str(before.get("from")))}} if isinstance(before, dict) else None
+    event.changes = _former(event, "name" if event.name == "label" else "body") or None
     return event.model_dump_json(exclude_defaults=True)

@@ -16,6 +16,7 @@ from scipy import sparse
 from core.learning.embed import DIMENSIONS, Vectors
 
 LIKELY_DUPLICATE = 0.5
+RELATED = 0.25  # worth a look, for someone who asked
 
 _MEANING = 0.25  # the vectors' share of a score; the words have the rest
 _BUCKETS = 1 << 18
@@ -51,17 +52,20 @@ class Index:
 
     def add(self, number: int, title: str, body: str, vector: Vectors) -> None:
         """Add an issue, or replace the one with this number."""
-        terms = _terms(title, body)
-        # No part of a MiniLM unit vector comes near a half, so a byte holds it in steps of 1/254.
-        packed = (vector.reshape(DIMENSIONS) * 254).round().clip(-127, 127).astype(np.int8).tobytes()
+        self.put(number, pack(title, body, vector))
+
+    def put(self, number: int, packed: bytes) -> None:
+        """Like `add`, from what `pack` gave. Empty bytes remove the issue."""
+        length = (len(packed) - DIMENSIONS) // 5
         with self._lock:
             self._remove(number)
-            self._numbers.append(number)
-            self._known.add(number)
-            self._lengths.append(len(terms))
-            self._terms.extend(terms)
-            self._counts.extend([count if count < 255 else 255 for count in terms.values()])
-            self._vectors.extend(packed)
+            if packed:
+                self._numbers.append(number)
+                self._known.add(number)
+                self._lengths.append(length)
+                self._vectors.extend(packed[:DIMENSIONS])
+                self._counts.extend(packed[DIMENSIONS : DIMENSIONS + length])
+                self._terms.frombytes(packed[DIMENSIONS + length :])
 
     def remove(self, number: int) -> None:
         """Forget an issue, if it is here."""
@@ -117,6 +121,18 @@ class Index:
         shared = issues @ (asked * rarity)
         issues.data **= 2
         return np.asarray(shared / (np.sqrt(issues @ rarity**2) * np.linalg.norm(asked) + 1e-9), np.float64)
+
+
+def pack(title: str, body: str, vector: Vectors) -> bytes:
+    """An issue's vector, counts and terms. These bytes are stored, so a change to them needs a migration."""
+    terms = _terms(title, body)
+    # No part of a MiniLM unit vector comes near a half, so a byte holds it in steps of 1/254.
+    meaning = (vector.reshape(DIMENSIONS) * 254).round().clip(-127, 127).astype(np.int8).tobytes()
+    return meaning + bytes([count if count < 255 else 255 for count in terms.values()]) + array("i", terms).tobytes()
+
+
+def vector_of(packed: bytes) -> Vectors:
+    return np.frombuffer(packed, np.int8, DIMENSIONS).astype(np.float32) / np.float32(254)
 
 
 def _terms(title: str, body: str) -> Counter[int]:

@@ -1,0 +1,39 @@
+"""An automation's `if`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
+
+from core.config.schema import Condition
+from core.github.client import Client
+from core.inbox.events import Item
+from core.route.labels import matching
+
+
+def holds(condition: Condition, item: Item | None, paths: Callable[[], Iterable[str]], branch: str = "") -> bool:
+    """Every key that is given must fit. `branch` stands in for the base where there is no pull request."""
+    labels = item.thread().labels if item else []
+    is_draft = bool(item and item.draft)
+    base = item.base.ref if item and item.base else branch
+    return (
+        (not condition.label or any(matching(name, labels) for name in condition.label))
+        and (not condition.author or names_author(condition, item))
+        and condition.draft in (None, is_draft)
+        and (not condition.base or any(fnmatchcase(base, pattern) for pattern in condition.base))
+        and (not condition.paths or any(fits(path, pattern) for path in paths() for pattern in condition.paths))
+    )
+
+
+def changed_paths(api: Client, item: Item | None) -> Iterator[str]:
+    for file in api.every("pulls/{}/files", item.number) if item and item.head else ():
+        yield from filter(None, [file["filename"], file.get("previous_filename")])
+
+
+def names_author(condition: Condition, item: Item | None) -> bool:
+    author = item.user.login.lower() if item and item.user else None
+    return author in (name.lower().removeprefix("@") for name in condition.author)
+
+
+def fits(path: str, pattern: str) -> bool:
+    """`*` spans folders, `**/` may also be none, and a folder's name means all that is in it."""
+    pattern = pattern.removeprefix("./").strip("/")
+    return any(fnmatchcase(path, each) for each in (pattern, pattern.replace("**/", ""), f"{pattern}/*"))

@@ -1,0 +1,93 @@
+"""Warn once on each idle issue, and propose closing those where nobody answered."""
+
+import json
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from core.inbox.events import Item
+from core.receipt.render import render
+from core.route.grammar import Call
+from core.run import Run
+from core.store import watches
+from core.store.runs import Entry
+from core.tools.builtin.labels import is_protected
+from core.tools.declare import timestamp
+
+DAY = 24 * 3600
+IDLE_DAYS = 60
+GRACE_DAYS = 7
+MOST = 30  # warnings in one run, and as many closings
+SCANNED = 3000
+EXEMPT = ["pinned", "security", "keep open", "never stale"]
+
+
+def stale(run: Run, days: int | None) -> Iterator[Call | Entry]:
+    request, days = run.request, days or IDLE_DAYS
+    warned, settled = _journal(run)
+    idle_since = timestamp(time.time() - days * DAY)
+    to_warn: list[Item] = []
+    to_close: list[Item] = []
+    for issue in islice(run.api.every("issues", state="open", sort="updated", direction="asc"), SCANNED):
+        number, idle = issue["number"], issue["updated_at"] <= idle_since
+        if not (idle or warned):
+            break
+        if not (idle or number in warned) or settled.get(number) == "waiting" or _is_exempt(run, issue):
+            continue
+        warned_at = _unanswered(run, issue, warned[number]) if number in warned else None
+        if warned_at is None:
+            to_warn += [Item.model_validate(issue)] * (idle and len(to_warn) < MOST)
+        elif time.time() - warned_at >= GRACE_DAYS * DAY and number not in settled and len(to_close) < MOST:
+            to_close.append(Item.model_validate(issue))
+
+    selected = to_close + to_warn
+    if request.grant and request.thread is None and selected:
+        # A schedule has no thread. If it comes to an approval, people are asked on the first issue concerned.
+        request.grant.targets, request.thread = [item.number for item in selected], selected[0].thread()
+    yield Entry("stale", f"{len(to_warn)} to warn, {len(to_close)} to close")
+    warning = render("stale", days=days, grace=GRACE_DAYS)
+    yield from (Call("add_issue_comment", {"number": item.number, "body": warning}) for item in to_warn)
+    yield from (Call("close_issue", {"number": item.number, "reason": "not_planned"}) for item in to_close)
+    if not (selected or request.grant):
+        yield Entry("answer", f"No issue is due for a warning (after {days} idle days) or for closing.")
+
+
+def _journal(run: Run) -> tuple[dict[int, int], dict[int, str]]:
+    """By issue: the id of its latest warning, and whether a later proposal waits or was turned down."""
+    warned, settled = {}, {}
+    for action in run.services.database.read(watches.stale_actions, run.request.repository.id):
+        number = json.loads(action.document)["plan"]["target"]
+        if (action.tool, action.state) == ("add_issue_comment", "done"):
+            warned[number] = json.loads(action.result)["outcome"]["data"]["id"]
+            settled.pop(number, None)
+        elif action.state in ("waiting", "ready", "sending"):
+            settled[number] = "waiting"
+        elif action.tool == "close_issue" and action.state in ("rejected", "done"):  # done, and yet open: reopened
+            settled[number] = "kept"
+    return warned, settled
+
+
+def _is_exempt(run: Run, issue: dict[str, Any]) -> bool:
+    grant, patterns = run.request.grant, [*EXEMPT, *run.config.protected_labels]
+    if issue.get("pull_request") or issue.get("milestone") or issue.get("locked"):
+        return True
+    unselected = bool(grant and grant.targets and issue["number"] not in grant.targets)
+    return unselected or any(is_protected(label["name"], patterns) for label in issue["labels"])
+
+
+def _unanswered(run: Run, issue: dict[str, Any], warning_id: int) -> float | None:
+    """When the warning was posted, if nobody but the app has touched the issue since."""
+    warning = run.api.find("issues/comments/{}", warning_id)
+    if warning is None:
+        return None
+    comments = run.api.every("issues/{}/comments", issue["number"], since=warning["created_at"])
+    later = [comment for comment in comments if comment["id"] > warning_id]
+    ours = max(_seconds(comment["updated_at"]) for comment in [warning, *later])
+    answered = not all(run.context.wrote(comment["user"]) for comment in later)
+    return None if answered or _seconds(issue["updated_at"]) > ours + 10 else _seconds(warning["created_at"])
+
+
+def _seconds(moment: str) -> float:
+    return datetime.fromisoformat(moment).timestamp()

@@ -1,0 +1,62 @@
+"""Commands that answer from a repository's own history: triage and similar."""
+
+from collections.abc import Iterator
+
+from core.errors import Problem
+from core.inbox.events import Item
+from core.receipt.render import render
+from core.request.request import Thread
+from core.route.grammar import Call
+from core.route.labels import matching
+from core.run import Run
+from core.store.runs import Entry
+
+
+def triage(run: Run, number: int | None) -> Iterator[Call | Entry]:
+    from core.learning import memory, reading  # brings in scikit-learn
+
+    thread = _thread(run, number)
+    if thread.kind != "issue":
+        cause = f"`triage` learns from issues, and #{thread.number} is not one."
+        raise Problem("VALIDATION_FAILED", cause, "Name the label, as in `label bug`.")
+    state = reading.learn_now(run)
+    try:
+        found = [each for each in memory.suggestions(run, state, thread) if _may_apply(run, each.label)]
+    except Problem as problem:
+        if problem.code == "TOO_LITTLE_HISTORY" and state.progress.pages:
+            raise Problem(problem.code, "The history is still being read.", "Ask again in an hour.") from problem
+        raise
+    yield Entry("triage", ", ".join(f"{each.label} {each.probability:.2f}" for each in found[:10]))
+    if sure := [each.label for each in found if each.sure]:
+        yield Call("add_labels", {"number": thread.number, "labels": sure})
+    elif not run.request.grant:
+        likely = [each for each in found[:3] if each.probability >= 0.2]
+        yield Entry("answer", render("triage", thread=thread, likely=likely))
+
+
+def similar(run: Run, number: int | None) -> Iterator[Entry]:
+    from core.learning import duplicates, memory, reading
+
+    thread, state = _thread(run, number), reading.learn_now(run)
+    found = memory.similar(run, state, thread)
+    likely = [issue for issue, score in found if score >= duplicates.LIKELY_DUPLICATE]
+    if likely or not run.request.grant:
+        shown = likely or [issue for issue, score in found[:3] if score >= duplicates.RELATED]
+        partial = bool(state.progress.pages)
+        yield Entry("answer", render("similar", thread=thread, issues=shown, likely=bool(likely), partial=partial))
+
+
+def _thread(run: Run, number: int | None) -> Thread:
+    thread = run.request.thread
+    if thread and number in (None, thread.number):
+        return thread
+    return Item.model_validate(run.api.get("issues/{}", run.context.number(number))).thread()
+
+
+def _may_apply(run: Run, label: str) -> bool:
+    """The default list of labels binds a model. What maintainers taught is bound only by a list that they wrote."""
+    grant = run.request.grant
+    written = [each.labels for each in run.config.automations if "labels" in each.model_fields_set]
+    if grant is None or grant.labels not in written:
+        return True
+    return any(label in matching(name, run.context.labels(False)) for name in grant.labels)

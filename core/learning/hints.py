@@ -1,0 +1,30 @@
+"""What has been learned about a thread, for a model's prompt."""
+
+from contextlib import suppress
+
+from core.errors import Problem
+from core.run import Run
+from core.store import history
+from core.text.inbound import visible
+
+
+def for_prompt(run: Run) -> dict[str, str]:
+    """Texts by the name of the command that they come from. It starts no learning, and is empty if none was done."""
+    thread, state = run.request.thread, run.services.database.read(history.state, run.request.repository.id)
+    if state is None or thread is None or thread.kind != "issue":
+        return {}
+    from core.learning import duplicates, memory  # brings in scikit-learn
+
+    hints = {}
+    with suppress(Problem):
+        hints["similar"] = "\n".join(
+            f"#{issue.number} ({issue.state}, similarity {score:.2f}): {visible(issue.title)}"
+            for issue, score in memory.similar(run, state, thread)
+            if score >= duplicates.RELATED
+        )
+        hints["triage"] = "\n".join(
+            f"{each.label}: probability {each.probability:.2f}, by the maintainers' past labels"
+            for each in memory.suggestions(run, state, thread, quick=True)[:5]
+            if each.probability >= 0.2
+        )
+    return {name: text for name, text in hints.items() if text}
