@@ -4,7 +4,7 @@ import asyncio
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # Dollars for a million tokens in and out, for a model with no known price. High, so that budgets still bind.
 UNKNOWN_PRICE = (10.0, 50.0)
 BYTES_PER_TOKEN = 3  # errs on the side of more tokens
+WATCH_SECONDS = 1.0
 
 _VENDORS = {"openai-chat": "openai", "openai-responses": "openai"}
 _importing = threading.Lock()  # pydantic-ai's modules import each other, which breaks if two threads start at once
@@ -63,8 +64,12 @@ class Models:
         timeout: float,
         max_tokens: int = 4096,
         require_tool: bool = False,
+        watch: Callable[[], None] = lambda: None,
     ) -> "ModelResponse":
-        """Send one request, once. Raises Problem if it will always fail, and otherwise RetryLater or Unavailable."""
+        """Send one request, once. Raises Problem if it will always fail, and otherwise RetryLater or Unavailable.
+
+        `watch` is called while the answer is awaited, and ends the request by raising.
+        """
         deadline, name = time.monotonic() + timeout, self._name(model)
         target = self._model(name)
         from pydantic_ai.direct import model_request
@@ -89,9 +94,11 @@ class Models:
                 function_tools=definitions, allow_text_output=not require_tool
             ),
         )
-        bounded = asyncio.wait_for(call, deadline - time.monotonic())
+        answer = self._kept.loop.run_until_complete(
+            _watched(asyncio.wait_for(call, deadline - time.monotonic()), watch)
+        )
         try:
-            response: ModelResponse = self._kept.loop.run_until_complete(bounded)
+            response: ModelResponse = answer.result()
         except TimeoutError:
             raise Unavailable("The model did not answer in time") from None
         except Exception as error:  # the SDKs do not check an answer's shape, so a wrong one can raise anything
@@ -168,6 +175,17 @@ class Models:
         for secret in self._settings.secrets():
             detail = detail.replace(secret, "[secret]")
         _log.warning("model_failed", model=name, error=type(error).__name__, detail=detail[:500])
+
+
+async def _watched(call: Coroutine[Any, Any, Any], watch: Callable[[], None]) -> "asyncio.Task[Any]":
+    task = asyncio.create_task(call)
+    try:
+        while not (await asyncio.wait([task], timeout=WATCH_SECONDS))[0]:
+            watch()
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+    return task
 
 
 def _connect(settings: Settings, name: str) -> "Model":

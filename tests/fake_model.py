@@ -6,7 +6,8 @@
         ...
         assert "add_labels" in model.chats[0].tools
 
-A turn is text, a list of (tool, arguments), or a `Failure`. `script` is a list of turns, taken in order, or a function
+A turn is text, a list of (tool, arguments), or a `Failure`. In such a list, text goes along with the calls.
+`script` is a list of turns, taken in order, or a function
 `(messages, tool_names) -> turn`. Whatever the protocol, messages are dicts with a `role` (system, user, assistant or
 tool) and a string as `content`. A list that has run out answers 400.
 
@@ -140,13 +141,14 @@ def _typed(question, value):
 
 def _calls(turn):
     """Each call's id, name and arguments. Arguments given as a string go as they are, so that they can be broken."""
-    calls = [] if isinstance(turn, str) else turn
+    calls = [] if isinstance(turn, str) else [each for each in turn if not isinstance(each, str)]
     return [(f"call_{uuid4().hex[:12]}", name, it if isinstance(it, str) else json.dumps(it)) for name, it in calls]
 
 
 def _completion(turn, read, written):
     calls = [{"id": id, "type": "function", "function": {"name": n, "arguments": a}} for id, n, a in _calls(turn)]
-    message = {"role": "assistant", **({"content": None, "tool_calls": calls} if calls else {"content": turn or ""})}
+    text = "".join(each for each in turn if isinstance(each, str))
+    message = {"role": "assistant", **({"content": text or None, "tool_calls": calls} if calls else {"content": text})}
     usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
     return {
         "id": f"chatcmpl-{uuid4().hex}",

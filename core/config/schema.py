@@ -52,7 +52,7 @@ class Terms(Section):
 class Budgets(Section):
     turns: int = Field(30, ge=1, description="Model calls in one run.")
     tokens: int = Field(400_000, ge=1, description="Tokens in one run.")
-    dollars: float = Field(1.0, ge=0, description="Dollars for one run.")
+    dollars: float = Field(2.0, ge=0, description="Dollars for one run.")
     seconds: float = Field(600, gt=0, description="Seconds for one run.")
     dollars_per_day: float = Field(5.0, ge=0, description="Dollars a day for the repository.")
     automation_dollars_per_day: float = Field(1.0, ge=0, description="Dollars a day for its automations.")

@@ -97,7 +97,7 @@ _ASKS = re.compile(
 _QUESTION = re.compile(r"(?:what|why|how|where|who|which|is|are|does|did|was|were|has)\b")
 _UNMARKED_QUESTION = re.compile(r"(?:what|why|how|where|who|when)(?:'s| is| are| was| were| does| did| has)\b")
 _ORDER = re.compile(
-    r"(?:(?:un|re)?(?:label|assign)|tag|close|reopen|merge|re-?run|retry|cancel|add|remove|delete|rename|react)\b"
+    r"(?:(?:un|re)?(?:label|assign)|tag|triage|close|reopen|merge|re-?run|retry|cancel|add|remove|delete|rename|react)\b"
 )
 _ABOUT_WORDS = re.compile(
     r"\b(?:what|why|how|which|who|whether|tell|know|say|expla|summar|review|report|repl|answer|thought|think|look|list)"

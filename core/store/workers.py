@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from core.store import runs
 from core.store.database import Tx
 
 LEAD = "lead"
@@ -25,6 +26,8 @@ class Worker(BaseModel):
     outages: int = 0  # model calls that failed in a row
     feedback: str = ""  # a verifier's, still to be given to it
     people: list[str] = []  # seen in the request's thread, whom a post may mention
+    notes: list[str] = []  # this and the next: what its reads left behind
+    pages: dict[int, set[int]] = {}
     output: str = ""
 
     @property
@@ -54,6 +57,12 @@ def of_run(tx: Tx, run_id: int) -> dict[str, Worker]:
 
 def messages(tx: Tx, run_id: int, name: str) -> str:
     return str(tx.value("SELECT messages FROM workers WHERE run_id = :id AND name = :name", id=run_id, name=name))
+
+
+def replace_notes(tx: Tx, run_id: int, notes: list[str]) -> None:
+    """The lead's notes say what was not read, which a later read can make untrue."""
+    tx.run("DELETE FROM trace WHERE run_id = :id AND kind = 'note' AND worker = :lead", id=run_id, lead=LEAD)
+    runs.log(tx, run_id, *(runs.Entry("note", note, LEAD) for note in notes))
 
 
 def prune(tx: Tx, before: float) -> None:

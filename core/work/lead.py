@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from core.errors import Problem
+from core.receipt.story import FAILED
 from core.route.grammar import Call
 from core.route.presets import Route
 from core.run import Run
@@ -17,6 +18,7 @@ from core.tools.declare import Read
 from core.tools.presets import presets
 from core.work import hooks, prompts, reads, team, writes
 from core.work.opening import open_lead
+from core.work.speech import may_speak
 from core.work.turns import Conversation, Stopped, Turn
 
 LONGEST_PLAN = 2500
@@ -53,13 +55,14 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
         turn = conversation.turn()
         if not turn.calls:
             return _end(run, lead, "done", *_closing(run, route, turn.text))
-        if route.note.action == "write_plan_first" and turn.text.strip() and not run.record().sealed:
-            run.log("plan", run.context.inert(turn.text, LONGEST_PLAN), LEAD)
 
         reading, writing = _sort(lead, turn.calls)
         results = dict(zip(reading, reads.read(run, LEAD, [turn.calls[i] for i in reading]), strict=True))
         batch = writes.write(run, turn.name, [turn.calls[i] for i in writing])
         results |= dict(zip(writing, map(writes.result_of, batch), strict=True))
+        # A plan belongs to the approval that it explains. Later text must not replace it on the check run.
+        if route.note.action == "write_plan_first" and turn.text.strip() and any(each.approval_id for each in batch):
+            run.log("plan", run.context.inert(turn.text, LONGEST_PLAN), LEAD)
 
         finish = next((call for call in turn.calls if call.name == "finish"), None)
         # It goes on if it has results to look at, or a slip to mend.
@@ -70,7 +73,8 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
             if _wait_for_approval(run, lead, turn):
                 return None
             continue
-        if any(action.approval_id and action.state != "done" for action in batch):
+        # What a person or GitHub turned down is not paid for and proposed again.
+        if any(each.state in FAILED or (each.approval_id and each.state != "done") for each in batch):
             return _end(run, lead, "done")
         conversation.answer(
             [results[i] if i in results else _other(run, route, lead, turn, i) for i in range(len(turn.calls))]
@@ -98,7 +102,7 @@ def _other(run: Run, route: Route, lead: Worker, turn: Turn, index: int) -> str:
 
 def _wait_for_approval(run: Run, lead: Worker, turn: Turn) -> bool:
     """False if a quick click has already settled the batch."""
-    notes = reads.notes(run)
+    reads.pool(run, lead)
 
     def block(tx: Tx, run_id: int) -> bool:
         runs.require_live(tx, run_id)
@@ -106,7 +110,7 @@ def _wait_for_approval(run: Run, lead: Worker, turn: Turn) -> bool:
         waits = any(action.state in OPEN for action in batch)
         if waits:
             workers.save(tx, run_id, lead.model_copy(update={"state": "blocked"}))
-            runs.log(tx, run_id, *notes)
+            workers.replace_notes(tx, run_id, lead.notes)
         return waits
 
     return run.write(block)
@@ -140,9 +144,7 @@ def _closing(run: Run, route: Route, words: str) -> list[Entry]:
     """A model's words are posted only where the request itself asked for an answer."""
     if not words.strip():
         return []
-    grant = run.request.grant
-    allowed = route.wants_answer and (grant is None or "add_issue_comment" in grant.allow)
-    if run.in_terminal or (allowed and not run.record().sealed):
+    if may_speak(run, route):
         return [Entry("closing", run.context.inert(words), LEAD)]
     return [Entry("withheld", words, LEAD)]
 
@@ -150,12 +152,13 @@ def _closing(run: Run, route: Route, words: str) -> list[Entry]:
 def _end(run: Run, lead: Worker, state: workers.State, *entries: Entry) -> None:
     lead.state = state
     ending = Entry("worker_finish" if state == "done" else "worker_fail", "", LEAD)
-    notes = reads.notes(run)
+    reads.pool(run, lead)
 
     def end(tx: Tx, run_id: int) -> None:
         runs.require_live(tx, run_id)
         workers.save(tx, run_id, lead)
-        runs.log(tx, run_id, *entries, *notes, ending)
+        workers.replace_notes(tx, run_id, lead.notes)
+        runs.log(tx, run_id, *entries, ending)
 
     run.write(end)
     hooks.emit(run, "on_worker_finish" if state == "done" else "on_worker_fail", lead, state, trace=False)

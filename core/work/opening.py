@@ -5,15 +5,16 @@ from collections.abc import Mapping
 
 from core.errors import Problem
 from core.github.wire import parallel
+from core.judge.answers import EvaluationFailed
 from core.judge.questions import RequestRating, rate_request
+from core.learning import hints
 from core.models import Cost
-from core.route.grammar import Call
 from core.route.presets import Route, choose, note_for
 from core.run import Run
 from core.store import runs, workers
 from core.store.database import Tx
 from core.store.workers import LEAD, Worker
-from core.work import budget, hooks, prompts, reads
+from core.work import budget, hooks, preload, prompts, reads
 from core.work.writes import JUDGEMENT
 
 _AUDIT = re.compile(r"\b(?:audit|vulnerab|exploit|cve-\d|leaked)", re.IGNORECASE)
@@ -28,19 +29,16 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
     if note_for(run.request.text, run.config).action == "reject_clarify_escalate":
         raise _UNSAFE
     budget.check_rate(run)
-    thread, context = run.request.thread, run.context
 
     def route_and_load() -> tuple[Route, dict[str, str]]:
         route = _route(run)
-        return route, _load(run, *_likely_reads(run, route))
+        learned = hints.for_prompt(run) if "issue-triage" in route.presets else {}
+        return route, preload.likely(run, route) | learned
 
-    own = {"issue": "get_issue_context", "pull": "get_issue_context", "discussion": "get_discussion"}
-    (route, extra), loaded = parallel(
-        route_and_load, lambda: _load(run, Call(own[thread.kind], {"number": thread.number})) if thread else {}
-    )
-    task = prompts.task(run.request, loaded | extra)
+    (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
+    task = prompts.task(run.request, preload.together(thread, likely, route))
     lead = Worker(name=LEAD, prompt=prompts.lead(route, run.config), task=task, tools=route.tools)
-    lead.people = context.findings.people
+    reads.remember(run, lead)
 
     def begin(tx: Tx, run_id: int) -> None:
         runs.set_route(tx, run_id, route.model_dump_json())
@@ -67,6 +65,9 @@ def _route(run: Run) -> Route:
             rating = rate_request(evaluator, request.text, on, purposes)
             cost = rating.cost
             return rating
+        except EvaluationFailed as failure:
+            cost = failure.cost
+            raise
         finally:
             run.write(lambda tx, _: reservation.settle(tx, cost))
 
@@ -78,23 +79,10 @@ def _route(run: Run) -> Route:
     )
 
 
-def _likely_reads(run: Run, route: Route) -> list[Call]:
-    on_pull = run.request.thread is not None and run.request.thread.kind == "pull"
-    wanted = {
-        "get_pull_request_context": on_pull and not {*route.presets} <= {"issue-triage", "ci-ops", "release-manager"},
-        "get_ci_failure_context": on_pull and "ci-ops" in route.presets,
-    }
-    return [Call(name, {}) for name, likely in wanted.items() if likely and name not in run.config.exclude]
-
-
-def _load(run: Run, *calls: Call) -> dict[str, str]:
-    return dict(zip((call.name for call in calls), reads.read(run, LEAD, calls), strict=True))
-
-
 def _audits_in_public(run: Run, route: Route) -> bool:
-    """Presets that the config fixed say nothing of this one request, so there its words count."""
+    """Presets that the config fixed, or a fallback, say nothing of this one request, so there its words count."""
     if run.request.repository.private:
         return False
-    if route.chosen_by != "config":
+    if route.chosen_by not in ("config", "fallback"):
         return "security-audit" in route.presets
     return route.presets == ["security-audit"] or bool(_AUDIT.search(run.request.text))

@@ -8,6 +8,7 @@ from core.config.schema import Config, Profile
 from core.request.request import Request
 from core.route.presets import Route
 from core.text.outbound import fence
+from core.text.secrets import redact
 from core.tools.catalog import definition
 from core.tools.presets import presets
 from core.work.briefs import Brief
@@ -68,12 +69,14 @@ def lead(route: Route, config: Config) -> str:
 def task(request: Request, loaded: Mapping[str, str]) -> str:
     thread, grant = request.thread, request.grant
     where = request.repository.name + (f", {thread.kind} #{thread.number}" if thread else "")
+    targets = ", ".join(f"#{number}" for number in grant.targets[:100]) if grant else ""
     who = "the repository's config" if grant else f"@{request.sender}"
     return _join(
         *(f"Context, from {name}:\n{fence(text)}" for name, text in loaded.items()),
         f"The request is a comment on these lines of {request.source.context}" if request.source.context else "",
+        f"The items selected for you: {targets}." if targets else "",
         f"You may pick only these labels: {', '.join(grant.labels)}." if grant else "",
-        f"Request from {who} in {where}:\n{request.text}",
+        f"Request from {who} in {where}:\n{redact(request.text)}",
     )
 
 

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from core.errors import Problem
 from core.github.wire import parallel
 from core.route.grammar import Call
 from core.run import Run
-from core.store import runs
+from core.store import runs, workers
 from core.store.database import Tx
+from core.store.workers import LEAD, Worker
+from core.tools.builtin.pulls import ListPullRequestFiles
 from core.tools.declare import Read
 from core.tools.prepare import parse, run_read
 
@@ -43,6 +46,30 @@ def read(run: Run, worker: str, calls: Sequence[Call]) -> list[str]:
     return results + [f"TOO_MANY_READS: At most {MOST_READS} run in one turn."] * len(calls[MOST_READS:])
 
 
-def notes(run: Run) -> list[runs.Entry]:
-    """What was not read. Stored when a worker ends or parks, since a later read may make a note untrue."""
-    return [runs.Entry("note", note) for note in run.context.findings.notes]
+def remember(run: Run, worker: Worker) -> None:
+    """Put what the reads left behind into the worker, which outlives this job."""
+    findings = run.context.findings
+    worker.people, worker.notes = sorted({*findings.people}), [*findings.notes]
+    worker.pages = {number: {*pages} for number, pages in findings.pages.items()}
+
+
+def recall(run: Run, worker: Worker) -> None:
+    context = run.context
+    context.findings.people += worker.people
+    for note in worker.notes:
+        context.note(note)
+    for number, pages in worker.pages.items():
+        context.findings.pages.setdefault(number, []).extend(pages)
+
+
+def pool(run: Run, lead: Worker) -> None:
+    """Give the lead notes that are true of the whole run: what one worker left unread, another may have read."""
+    remember(run, lead)
+    specialists = [worker for worker in run.read(workers.of_run).values() if worker.name != LEAD]
+    for worker in specialists:
+        recall(run, worker)
+    for number, pages in [*run.context.findings.pages.items()]:
+        if any(worker.pages.get(number, {*pages}) != {*pages} for worker in (lead, *specialists)):
+            with suppress(Problem):  # reading a page again rewrites the note from all the pages read
+                ListPullRequestFiles(number=number, page=min(pages)).read(run.context)
+    remember(run, lead)

@@ -92,12 +92,11 @@ def _save_if_running(tx: Tx, run_id: int, worker: Worker) -> bool:
 
 def _end(run: Run, worker: Worker, state: workers.State, output: str) -> None:
     worker.state, worker.output = state, redact(output)[:LONGEST_REPORT]
-    notes = reads.notes(run)
 
     def end(tx: Tx, run_id: int) -> None:
         if _save_if_running(tx, run_id, worker):
             kind = "worker_finish" if state == "done" else "worker_fail"
-            runs.log(tx, run_id, runs.Entry(kind, worker.output, worker.name), *notes)
+            runs.log(tx, run_id, runs.Entry(kind, worker.output, worker.name))
             team.advance(tx, run, worker.batch)
 
     run.write(end)

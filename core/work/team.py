@@ -15,6 +15,7 @@ from core.store.workers import LEAD, Worker
 from core.text.outbound import code
 from core.work import briefs, prompts
 from core.work.briefs import Brief
+from core.work.speech import may_speak
 
 TOOLS = ("route_subagents", "run_subagents", "delegate_subagents")
 UNFINISHED = ("blocked", "running")
@@ -47,7 +48,7 @@ def answer(run: Run, route: Route, parent: Worker, batch: str, call: Call) -> st
         raise _park(run, [], batch)
     if more := _verify(run, route, parent, team):
         raise _park(run, more, batch)
-    return _findings(run, team)
+    return _findings(run, route, team)
 
 
 def advance(tx: Tx, run: Run, batch: str) -> None:
@@ -170,12 +171,16 @@ def _verdict(verifier: Worker) -> dict[str, Any]:
     return briefs.json_in(verifier.output) if verifier.state == "done" else {}
 
 
-def _findings(run: Run, team: list[Worker]) -> str:
+def _findings(run: Run, route: Route, team: list[Worker]) -> str:
     limits = run.config.workers
     specialists, verifiers = _split(team)
     verdict = _verdict(verifiers[-1]) if verifiers else {}
     unfinished = [worker for worker in specialists if worker.state != "done"]
-    notes = [f"The specialist {code(short_name(w))} did not finish. {w.output}" for w in unfinished]
+    named = may_speak(run, route)  # a model chose their names
+    notes = [
+        f"Specialist {code(short_name(w)) if named else specialists.index(w) + 1} did not finish. {w.output}"
+        for w in unfinished
+    ]
     status = "partial" if unfinished else "completed"
     if (limits.verifier or limits.require_verification) and verdict.get("passed") is not True:
         status = "needs_review"

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic_ai.messages import (
+# Not from a submodule: two threads that enter the package by different doors can deadlock.
+from pydantic_ai import (
     ModelMessage,
     ModelMessagesTypeAdapter,
     ModelRequest,
@@ -24,7 +25,7 @@ from core.store import runs, workers
 from core.store.database import Tx
 from core.store.workers import Worker
 from core.text.secrets import redact
-from core.work import budget, hooks
+from core.work import budget, hooks, reads
 
 MOST_OUTPUT = 8192  # tokens in one answer
 LIKELY_OUTPUT = 1000
@@ -50,7 +51,7 @@ class Conversation:
         self.messages: list[ModelMessage] = ModelMessagesTypeAdapter.validate_json(stored)
         if not self.messages:
             self.messages = [ModelRequest([SystemPromptPart(worker.prompt), UserPromptPart(worker.task)])]
-        run.context.findings.people += worker.people
+        reads.recall(run, worker)
 
     def turn(self) -> Turn:
         """The model's latest turn if it is still unanswered, and otherwise its next."""
@@ -73,7 +74,7 @@ class Conversation:
 
     def _add(self, message: ModelMessage, also: Callable[[Tx], None] = lambda tx: None) -> None:
         self.messages.append(message)
-        self.worker.people = sorted({*self.run.context.findings.people})
+        reads.remember(self.run, self.worker)
         stored = ModelMessagesTypeAdapter.dump_json(self.messages).decode()
 
         def save(tx: Tx, run_id: int) -> bool:
@@ -96,7 +97,12 @@ class Conversation:
         timeout = min(LONGEST_CALL, reservation.seconds_left)
         try:
             response = models.request(
-                self.messages, definitions, model=worker.model, timeout=timeout, max_tokens=MOST_OUTPUT
+                self.messages,
+                definitions,
+                model=worker.model,
+                timeout=timeout,
+                max_tokens=MOST_OUTPUT,
+                watch=self._watch,
             )
         except (Problem, RetryLater, Unavailable) as error:
             raise self._failed(error, reservation) from error
@@ -107,9 +113,18 @@ class Conversation:
             reservation.settle(tx, cost)
             runs.log(tx, run.id, runs.Entry("turn", f"{cost.tokens:,} tokens; called {asked}", worker.name))
 
+        if response.finish_reason == "length" and not response.tool_calls:
+            run.context.note(f"A model's text was cut off at its limit of {MOST_OUTPUT:,} tokens.")
         worker.outages = 0
         self._add(response, charge)
         hooks.emit(run, "on_worker_update", worker, trace=False)
+
+    def _watch(self) -> None:
+        """Hang up on a call whose answer nobody wants any more. Its reservation stays charged."""
+        if self.run.record().state == "cancelled":
+            raise runs.Cancelled
+        if self.run.read(workers.of_run)[self.worker.name].state != "running":
+            raise Stopped
 
     def _failed(self, error: Exception, reservation: budget.Reservation) -> Exception:
         self.worker.outages += 1

@@ -1,5 +1,6 @@
 """A turn's proposed writes: judged in one round, gated, and carried out or left waiting."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -20,6 +21,7 @@ from core.tools.declare import Plan
 from core.tools.evidence import last_events
 from core.tools.prepare import without_prose
 from core.work import budget
+from core.work.speech import hush
 
 JUDGEMENT = Cost(1500, 0.002)  # reserved for one question to the evaluator
 
@@ -31,11 +33,17 @@ def write(run: Run, batch: str, calls: Sequence[Call]) -> list[Action]:
     earlier = run.read(actions.of_run)
     decided = [action for action in earlier if action.batch == batch]
     if not decided:
-        planned, sealed = propose.plan(run, batch, calls), run.record().sealed
+        planned = propose.plan(run, batch, calls)
+        if run.context.findings.sealed:  # checking a write can read a draft release
+            run.write(runs.seal)
+        sealed = run.record().sealed
         ratings, planned = parallel(
             lambda: _rate(run, planned, earlier, sealed), lambda: [_hold_back(run, batch, item) for item in planned]
         )
         decided = propose.decide(run, batch, planned, ratings, earlier, sealed)
+        for action in decided:
+            if action.result.error:
+                hush(run, action)
         run.write(propose.journal, decided)
     execute(run, [action for action in decided if action.approval_id is None])
     return decided
@@ -50,7 +58,8 @@ def result_of(action: Action) -> str:
         return "This run has already proposed exactly that. Do not repeat it."
     if action.state == "dry_run":
         return "Recorded, as this is a dry run. Go on as if it were done."
-    return f"{action.result.code or action.state.upper()}: {action.result.error or action.decision.reason}"
+    why = action.decision.reason if action.state == "refused" else action.result.error or action.decision.reason
+    return f"{action.result.code or action.state.upper()}: {why}"
 
 
 def _rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action], sealed: bool) -> list[gate.Rating]:
@@ -95,13 +104,21 @@ def _hold_back(run: Run, batch: str, item: propose.Planned) -> propose.Planned:
             if outside := [label for label in labels if label not in listed]:
                 cause = f"This automation may not use the label {code(outside[0])}."
                 raise Problem("LABEL_NOT_ALLOWED", cause, f"Pick from: {', '.join(map(code, listed))}.")
-        unnamed = [label for label in labels if grant or label.casefold() not in run.request.text.casefold()]
+        unnamed = [label for label in labels if grant or not _names(run.request.text, label)]
         if unnamed and (removed := sorted(removed_labels(run, item.target).intersection(unnamed))):
             cause = f"A person removed the label {code(removed[0])} from #{item.target}."
             raise Problem("LABEL_REMOVED", cause, "It stays off unless a request names it.")
     except Problem as problem:
         return propose.refused(batch, item.tool, problem)
     return item
+
+
+def _names(text: str, label: str) -> bool:
+    """With or without its prefix and emoji, but as whole words: "debug" does not name `bug`."""
+    words, wanted = (
+        " ".join(re.findall(r"\w+", each.casefold())) for each in (text, re.split(r": ?|/", label.strip(":"))[-1])
+    )
+    return f" {wanted} " in f" {words} " if wanted else label in text
 
 
 def _resolved(run: Run, names: Sequence[str]) -> list[str]:

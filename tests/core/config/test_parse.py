@@ -165,7 +165,7 @@ def test_a_repository_stays_within_the_ceilings(policy):
         "profiles: {a: {tool_names: [], model: openai:dear}, b: {tool_names: [], model: openai:cheap}}"
     )
     config = parse(text, policy("ceilings: {models: openai:cheap}"))
-    assert (config.evaluation.max_risk, config.budgets.dollars, config.budgets.turns) == (1, 1, 5)
+    assert (config.evaluation.max_risk, config.budgets.dollars, config.budgets.turns) == (1, 2, 5)
     assert [profile.model for profile in config.profiles.values()] == [None, "openai:cheap"]
     assert effective_config(None, policy("ceilings: {max_risk: 0}")).evaluation.max_risk == 0
 
