@@ -59,7 +59,11 @@ def _load() -> tuple[Any, Any]:
 
 
 def _fetch(name: str) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     cached = try_to_load_from_cache(MODEL, name, revision=REVISION)
-    return cached if isinstance(cached, str) else hf_hub_download(MODEL, name, revision=REVISION)
+    if isinstance(cached, str):
+        return cached
+    # One try first: with no route to the Hub, a download goes on trying for half a minute.
+    get_hf_file_metadata(hf_hub_url(MODEL, name, revision=REVISION))
+    return hf_hub_download(MODEL, name, revision=REVISION)

@@ -1,17 +1,14 @@
 """Score the labeller and the duplicate index on rows whose answers are known."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, field_validator
 from sklearn.metrics import f1_score
 
 from core.errors import Problem
+from core.evals.rows import Result, Rows, means, shaped
 from core.learning.duplicates import Index
 from core.learning.labels import Example, embed_issues, learn
-
-Rows = Sequence[Mapping[str, Any]]
-Result = tuple[list[dict[str, Any]], dict[str, float]]
 
 
 class _Issue(BaseModel):
@@ -33,12 +30,9 @@ class _Report(_Issue):
     duplicate_of: list[int | str] | None = None
 
 
-_Row = TypeVar("_Row", bound=_Issue)
-
-
 def score_labels(rows: Rows, train: Rows) -> Result:
     """Predict each row's label with a model learned from the training rows of its `repo`."""
-    issues, history = _read(rows, _Issue, "Row"), _read(train, _Issue, "Training row")
+    issues, history = shaped(rows, _Issue), shaped(train, _Issue, "Training row")
     predictions: list[dict[str, Any]] = [{} for _ in issues]
     f1 = {}
     for repo in sorted({issue.repo.casefold() for issue in issues}):
@@ -63,7 +57,7 @@ def score_labels(rows: Rows, train: Rows) -> Result:
         for issue, prediction in zip(issues, predictions, strict=True)
         if issue.label
     ]
-    shares = _means(
+    shares = means(
         macro_f1=list(f1.values()),
         accuracy=[right for right, _ in scored],
         applied_precision=[right for right, applied in scored if applied],
@@ -74,7 +68,7 @@ def score_labels(rows: Rows, train: Rows) -> Result:
 
 def score_duplicates(rows: Rows) -> Result:
     """Rank the rows before each row, which come oldest first. A row counts if it names what it duplicates."""
-    reports = _read(rows, _Report, "Row")
+    reports = shaped(rows, _Report)
     vectors = embed_issues([(report.title, report.body) for report in reports])
     index = Index()
     predictions = []
@@ -85,22 +79,5 @@ def score_duplicates(rows: Rows) -> Result:
         predictions.append({"similar": similar})
         if report.duplicate_of:
             hits.append([str(found) in map(str, report.duplicate_of) for found in similar])
-    recalls = _means(**{f"recall@{k}": [any(found[:k]) for found in hits] for k in (1, 5, 10)})
+    recalls = means(**{f"recall@{k}": [any(found[:k]) for found in hits] for k in (1, 5, 10)})
     return predictions, {"rows": len(reports), "scored": len(hits), **recalls}
-
-
-def _read(rows: Rows, shape: type[_Row], name: str) -> list[_Row]:
-    read = []
-    for number, row in enumerate(rows, 1):
-        try:
-            read.append(shape.model_validate(row))
-        except ValidationError as error:
-            first = error.errors()[0]
-            field = first["loc"][0] if first["loc"] else "row"
-            raise Problem("BAD_ROW", f"{name} {number}, `{field}`: {first['msg']}.", "Mend that row.") from error
-    return read
-
-
-def _means(**series: Sequence[float]) -> dict[str, float]:
-    """A share of nothing is left out, rather than shown as zero."""
-    return {name: sum(values) / len(values) for name, values in series.items() if values}

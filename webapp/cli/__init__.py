@@ -4,19 +4,27 @@ from typing import Any
 
 import click
 
-from core.errors import Problem
-from webapp.cli import operating, running
+from core.errors import Problem, RetryLater, Unavailable
+from webapp.cli import asking, inspecting, operating, running
 
 
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except Problem as problem:
-            raise click.ClickException(str(problem)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly on it
+        except (Problem, Unavailable, RetryLater, OSError) as error:
+            from core.tools.show import reveal
+
+            raise click.ClickException(reveal(str(error))) from None
 
 
-@click.group(cls=_Group, commands=[running.serve, running.worker, *operating.COMMANDS])
+@click.group(
+    cls=_Group,
+    commands=[running.demo, running.serve, running.worker, asking.ask, *inspecting.COMMANDS, *operating.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="countersign-app")
 def main() -> None:
     """Countersign: a GitHub App that does what maintainers ask, and waits for approval before anything risky."""

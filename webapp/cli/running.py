@@ -4,6 +4,15 @@ import click
 
 
 @click.command()
+@click.option("--once", is_flag=True, help="Play the tour, and exit with 0 only if it all happened.")
+def demo(once: bool) -> None:
+    """Run the real app against a sandbox, with no account or key."""
+    from webapp.demo.tour import play
+
+    play(once)
+
+
+@click.command()
 def serve() -> None:
     """Take webhooks and, without a broker, do the work too."""
     from core.settings import load_settings

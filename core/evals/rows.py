@@ -1,0 +1,86 @@
+"""Read a file of rows: JSON Lines or CSV, plain or gzipped."""
+
+import csv
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from core.errors import Problem
+from core.text.outbound import code
+
+MOST_CHARACTERS = 500_000_000
+
+Rows = Sequence[Mapping[str, Any]]
+Result = tuple[list[dict[str, Any]], dict[str, float]]  # a prediction for each row, and the scores
+_Row = TypeVar("_Row", bound=BaseModel)
+
+
+def read_rows(path: Path) -> list[dict[str, Any]]:
+    """Fields' names are in lower case, and empty lines are left out."""
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(MOST_CHARACTERS + 1)
+        if len(text) > MOST_CHARACTERS:
+            raise ValueError(f"it has over {MOST_CHARACTERS:,} characters")
+        rows = [_named(fields) for fields in (_json if text.lstrip()[:1] in "{[" else _csv)(text)]
+        if not rows:
+            raise ValueError("it has no rows")
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        fix = "Give UTF-8 JSON Lines, or CSV with a header, and end its name in `.gz` if it is gzipped."
+        raise Problem("BAD_FILE", f"{code(path.name)} cannot be read: {error}.", fix) from None
+    return rows
+
+
+def shaped(rows: Rows, shape: type[_Row], name: str = "Row") -> list[_Row]:
+    read = []
+    for number, row in enumerate(rows, 1):
+        try:
+            read.append(shape.model_validate(row))
+        except ValidationError as error:
+            first = error.errors()[0]
+            field = first["loc"][0] if first["loc"] else "row"
+            raise Problem("BAD_ROW", f"{name} {number}, `{field}`: {first['msg']}.", "Mend that row.") from error
+    return read
+
+
+def means(**series: Sequence[float]) -> dict[str, float]:
+    """A share of nothing is left out, rather than shown as zero."""
+    return {name: sum(values) / len(values) for name, values in series.items() if values}
+
+
+def _named(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    row: dict[str, Any] = {}
+    for name, value in fields:
+        if name.strip() and row.setdefault(name.strip().lower(), value) != value:
+            raise ValueError(f"two fields are named {code(name)}")
+    return row
+
+
+def _json(text: str) -> Iterator[list[tuple[str, Any]]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                yield list(json.loads(line).items())
+            except (ValueError, AttributeError, RecursionError):
+                raise ValueError(f"line {number} is not one whole JSON object") from None
+
+
+def _csv(text: str) -> Iterator[list[tuple[str, Any]]]:
+    csv.field_size_limit(MOST_CHARACTERS)
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        lines = (cells for cells in reader if "".join(cells).strip())
+        header = next(lines, [])
+        for cells in lines:
+            if len(cells) != len(header):
+                raise csv.Error(f"{len(cells)} fields, but the header has {len(header)}")
+            yield list(zip(header, cells, strict=True))
+    except csv.Error as error:
+        raise ValueError(f"at line {reader.line_num}, {error}") from None

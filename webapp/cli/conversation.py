@@ -1,0 +1,118 @@
+"""Follow a request at the terminal: its progress, each approval with a prompt, and the receipt."""
+
+import signal
+import sys
+import time
+from contextlib import suppress
+from enum import IntEnum
+
+import click
+
+from core.receipt import render
+from core.receipt.story import Story
+from core.store.approvals import Approval
+from core.terminal import HANDLE, Session
+from webapp.cli.screen import aside, line, markdown, out
+
+PATIENCE = 16  # seconds for a write that is on its way: just over its own time-out
+_PROGRESS = {
+    "worker_start": "starts",
+    "worker_update": "goes on",
+    "worker_finish": "is finished",
+    "worker_fail": "failed",
+    "model_failed": "got no answer",
+    "read": "reads",
+    "turn": "thought",
+}
+
+
+class Status(IntEnum):
+    DONE = 0
+    FAILED = 1
+    NOT_APPROVED = 3
+    INTERRUPTED = 130
+
+
+class Conversation:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._shown: set[object] = set()
+
+    def hold(self) -> Status:
+        interrupted = False
+        try:
+            while approval := self._follow():
+                self._ask(*approval)
+        except (KeyboardInterrupt, click.Abort):
+            interrupted = True
+            self._interrupt()
+        story, errors = self.session.story(), self.session.errors()
+        if story:
+            markdown(out, render.reply(story, HANDLE, None))
+        elif interrupted:
+            line(out, "Interrupted. Nothing was done.")
+        for error in errors:
+            line(aside, f"Error: {error}", "red")
+        return Status.INTERRUPTED if interrupted else _status(story, errors)
+
+    def _follow(self) -> tuple[Story, Approval] | None:
+        """Show progress until the work ends or waits for a person."""
+        while True:
+            unfinished, story = self.session.unfinished(), self.session.story()
+            for seconds, error in unfinished:
+                if seconds > 1:
+                    self._once(("put off", error), error or "Holding back, to stay within GitHub's limits.")
+            if story:
+                self._progress(story)
+            if not unfinished:
+                break
+            time.sleep(0.05)
+        waiting = [each for each in story.approvals if each.state == "pending"] if story else []
+        if waiting and ("asked", waiting[0].id) in self._shown:
+            self.session.stop("The decision could not be carried out.")
+            return None
+        return (story, waiting[0]) if story and waiting else None
+
+    def _progress(self, story: Story) -> None:
+        for at, entry in enumerate(story.trace):
+            if entry.kind in _PROGRESS:
+                self._once(at, f"{entry.worker} {_PROGRESS[entry.kind]}: {entry.text[:200]}".removesuffix(": "))
+        for action in story.actions:
+            if action.state == "done":
+                self._once(action.id, f"done: {action.plan.title}")
+
+    def _once(self, key: object, text: str) -> None:
+        if key not in self._shown:
+            self._shown.add(key)
+            line(aside, f"· {text}", "dim")
+
+    def _ask(self, story: Story, approval: Approval) -> None:
+        self._shown.add(("asked", approval.id))
+        markdown(aside, render.render("prompt", story=story, batch=story.under(approval)))
+        if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+            return self.session.stop("What waited was left undone, because approving needs a terminal.")
+        if sys.platform != "win32":
+            import termios
+
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed before the preview approve nothing
+        return self.session.answer(approval, click.confirm("\nApprove?", err=True))
+
+    def _interrupt(self) -> None:
+        with suppress(KeyboardInterrupt):  # a second one ends the wait
+            self.session.stop("Interrupted. Nothing but what is listed was done.")
+            line(aside, "")
+            deadline = time.monotonic() + PATIENCE
+            while self.session.sending() and time.monotonic() < deadline:
+                self._once("sending", "Waiting for a write that is already on its way.")
+                time.sleep(0.05)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        self.session.abandon()
+
+
+def _status(story: Story | None, errors: list[str]) -> Status:
+    if story is None or errors or story.run.state == "failed" or story.said("not_understood"):
+        return Status.FAILED
+    states = {action.state for action in story.told}
+    if states & {"refused", "failed", "unknown"}:
+        return Status.FAILED
+    return Status.DONE if states <= {"done", "dry_run"} else Status.NOT_APPROVED

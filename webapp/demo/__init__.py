@@ -1,0 +1,1 @@
+"""`countersign demo`: the real app against the sandbox."""

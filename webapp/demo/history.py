@@ -1,0 +1,36 @@
+"""A made-up repository whose maintainer has labelled enough issues for triage to learn from."""
+
+from itertools import product
+
+from webapp.sandbox import Sandbox
+from webapp.sandbox.state import Repo
+
+_GADGETS = ("teleporter", "shrink ray", "time machine", "weather dial", "jetpack", "cloning vat", "tractor beam")
+_ISSUES = {
+    "bug": (
+        ("The {} crashes on start", "It fails with an error and a traceback. This worked in the last release."),
+        ("Error when the {} is switched off", "Steps to reproduce: switch it off. It throws an exception."),
+        ("The {} hangs after an update", "I expected it to run, but it freezes and then fails."),
+    ),
+    "enhancement": (
+        ("Add a quiet mode to the {}", "It would be nice to have an option for this."),
+        ("Let the {} run on a timer", "Feature request: please add support for schedules."),
+        ("Support batteries in the {}", "I would like a new setting for this, which would be useful outdoors."),
+    ),
+    "question": (
+        ("How do I calibrate the {}?", "I could not find it in the manual. Can someone explain?"),
+        ("Is the {} safe indoors?", "Just wondering. What do you recommend?"),
+        ("Which fuel does the {} take?", "I am new to this. Where should I look?"),
+    ),
+}
+
+
+def add_gadgets(hub: Sandbox) -> Repo:
+    config = "automations:\n  - {event: issues.opened, request: triage}\n"
+    repo = hub.add_repo("acme/gadgets", files={"README.md": "# Fictional gadgets\n", ".github/countersign.yml": config})
+    for gadget, (label, forms) in product(_GADGETS, _ISSUES.items()):
+        for title, body in forms:
+            issue = hub.stranger.open_issue(repo, title.format(gadget), body)
+            hub.maintainer.label(issue, label)
+            hub.maintainer.close(issue)
+    return repo
