@@ -30,7 +30,8 @@ def make_app(broker_url: str | None, lane: Lane, dispatcher: Dispatcher) -> Cele
         worker_prefetch_multiplier=0,
     )
     if broker_url:
-        app.conf.update(broker_url=broker_url, broker_transport_options={"max_retries": 0, "socket_connect_timeout": 3})
+        patience = {"max_retries": 0, "socket_connect_timeout": 3, "socket_timeout": 10, "socket_keepalive": True}
+        app.conf.update(broker_url=broker_url, broker_transport_options=patience)
     else:
         arrived = threading.Event()
         app.conf.update(

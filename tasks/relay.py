@@ -12,7 +12,7 @@ from celery import Celery
 from core.inbox import chores
 from core.inbox.dispatch import Dispatcher
 from core.store import facts, jobs, queue
-from core.store.database import StoreUnavailable, Tx
+from core.store.database import Tx
 from tasks.app import TASK
 
 log = structlog.get_logger()
@@ -20,6 +20,7 @@ log = structlog.get_logger()
 IDLE = 0.25  # how soon a retry that has come due, or a job that another process stored, is noticed
 SWEEP = 2.0
 CHORES = 60.0
+SECOND_LOOK = 10.0  # deliveries fail until the port is open, and GitHub lists them late
 
 
 class Relay:
@@ -45,17 +46,19 @@ class Relay:
             waiting.wait(IDLE)
 
     def sweep_forever(self) -> None:
-        offered = 0.0
+        due, looks = 0.0, 2  # after a start or an outage, missed deliveries are looked for at once, and once more
         while not self._stopped.is_set():
             try:
-                self.services.database.write(self.dispatcher.renew_leases)
+                self.dispatcher.renew_leases()
                 self.services.database.write(self._sweep)
-                if time.time() - offered > CHORES:
-                    self.services.database.write(chores.offer, starting=not offered)
-                    offered = time.time()
+                if time.monotonic() >= due:
+                    self.services.database.write(chores.offer, starting=looks > 0)
+                    looks = max(0, looks - 1)
+                    due = time.monotonic() + (SECOND_LOOK if looks else CHORES)
                     self.services.work_waiting.set()
-            except StoreUnavailable as error:
+            except Exception as error:  # without this thread, every lease would run out
                 log.warning("sweep_failed", error=str(error))
+                due, looks = 0.0, 2
             self._stopped.wait(SWEEP)
 
     def stop_sweeping(self) -> None:
@@ -66,4 +69,5 @@ class Relay:
             log.info("swept", jobs=taken_back)
         if self.heartbeat:
             facts.put(tx, self.heartbeat, True)
-        self.turns.share = queue.SHARE * max(1, facts.live_workers(tx))
+        # With no worker alive nothing is published, so ids do not pile up in the broker.
+        self.turns.share = queue.SHARE * (1 if self.services.database.embedded else facts.live_workers(tx))

@@ -1,11 +1,13 @@
 """Replies, check runs and reactions are writes too: each is made once, and then kept current."""
 
 from collections.abc import Callable
+from functools import partial
+from hashlib import sha256
 from typing import Any
 
 from core.errors import Problem, RateLimited, RetryLater, Unreachable
 from core.execute.places import Made, Place, replies_of, send_reaction
-from core.execute.writes import await_settling, pace, writer
+from core.execute.writes import guarded, pace, read_back, writer
 from core.run import Run
 from core.store import posts
 from core.store.database import Tx
@@ -13,17 +15,19 @@ from core.store.database import Tx
 
 def post(run: Run, name: str, place: Place, render: Callable[[], Any], *, keep_current: bool = True) -> Made:
     """Make the run's post of that name, or bring it up to date. Empty if GitHub refuses it for good."""
-    entry, shown = run.read(posts.of_run).get(name), None
+    entry = run.read(posts.of_run).get(name)
     try:
         if entry is None or entry.result is None:
-            entry, shown = _create(run, name, place, render, entry)
-        assert entry.result is not None
+            entry = _create(run, name, place, render, entry)
+        made = entry.result or {}
         # Another job may move the run on while this one writes. Whoever writes last sees that here, and writes again.
-        while keep_current and entry.result and (content := render()) != shown:
-            run.write(lambda tx, _: pace(tx, run))
-            place.update(writer(run, *place.permissions), entry.result, content, entry.marker)
-            shown = content
-        return entry.result
+        while keep_current and made and (shown := _shown(run, content := render())) != made.get("shown"):
+            api = writer(run, *place.permissions)
+            run.write(_begin_update, run, name, made)
+            place.update(api, made, content, entry.marker)
+            made = {**made, "shown": shown}
+            run.write(posts.end, name, made)
+        return made
     except Problem as problem:
         run.log("post_failed", f"{name}: {problem}")
         if entry and entry.result is not None:
@@ -32,31 +36,41 @@ def post(run: Run, name: str, place: Place, render: Callable[[], Any], *, keep_c
         return {}
 
 
-def _create(
-    run: Run, name: str, place: Place, render: Callable[[], Any], earlier: posts.Post | None
-) -> tuple[posts.Post, Any]:
-    content = None
-    made = place.find(earlier.marker) if earlier else None
-    entry = earlier
-    if made is None:
-        if earlier:
-            await_settling(run, earlier.sent_at)
-        api, content = writer(run, *place.permissions), render()
+def _shown(run: Run, content: Any) -> str:
+    """Notes what this job last wrote. Without it, a job that is paced would spend each turn on the same edit."""
+    return sha256(f"{run.job.id} {content}".encode()).hexdigest()[:16]
 
-        def begin(tx: Tx, run_id: int) -> posts.Post | None:
+
+def _begin_update(tx: Tx, run_id: int, run: Run, name: str, made: Made) -> None:
+    pace(tx, run)
+    posts.end(tx, run_id, name, {**made, "shown": None})
+
+
+def _create(run: Run, name: str, place: Place, render: Callable[[], Any], entry: posts.Post | None) -> posts.Post:
+    def stamp(tx: Tx, run_id: int, paced: bool) -> posts.Post:
+        if paced:
             pace(tx, run)
-            return posts.begin(tx, run_id, name, earlier)
-
-        if (entry := run.write(begin)) is None:
+        if (stamped := posts.begin(tx, run_id, name, entry)) is None:
             raise RetryLater(0.5, "Another job is making this post")
+        return stamped
+
+    def restamp(_: float) -> None:
+        nonlocal entry
+        entry = run.write(stamp, False)
+
+    made = read_back(run, entry.sent_at, partial(place.find, entry.marker)) if entry else None
+    if made is None:
+        api, content = writer(run, *place.permissions), render()
+        entry = run.write(stamp, True)
         try:
-            made = place.create(api, content, entry.marker)
+            made = place.create(guarded(api, entry.sent_at, restamp), content, entry.marker)
         except (RateLimited, Unreachable):
-            run.write(posts.forget, name)
+            run.write(posts.forget, name, entry)
             raise
+        made["shown"] = _shown(run, content)
     assert entry is not None
     run.write(posts.end, name, made)
-    return posts.Post(entry.marker, entry.sent_at, made), content
+    return posts.Post(entry.marker, entry.sent_at, made)
 
 
 def react(run: Run, content: str) -> bool:

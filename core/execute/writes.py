@@ -1,8 +1,9 @@
 """Carry out a run's actions, each at most once."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import structlog
 
@@ -16,6 +17,9 @@ from core.tools.declare import Write
 from core.tools.prepare import parse
 
 log = structlog.get_logger()
+
+T = TypeVar("T")
+STAMP_LASTS = 1.0  # seconds for which a journal entry vouches for the lease, and for the time of sending
 
 UNKNOWN = Problem(
     "OUTCOME_UNKNOWN",
@@ -45,10 +49,25 @@ def pace(tx: Tx, run: Run) -> None:
         raise RetryLater(wait, "Writes are paced")
 
 
-def await_settling(run: Run, sent_at: float) -> None:
-    """A write that is not on GitHub yet may still be on its way."""
-    if (wait := sent_at + run.services.settle_seconds - time.time()) > 0:
-        raise RetryLater(wait, "A write is in doubt")
+def guarded(api: Client, sent_at: float, restamp: Callable[[float], None]) -> Client:
+    """After a pause or a slow step, the journal is stamped again before more is sent. That needs the lease."""
+
+    def guard() -> None:
+        nonlocal sent_at
+        if (now := time.time()) - sent_at > STAMP_LASTS:
+            restamp(now)
+            sent_at = now
+
+    return replace(api, guard=guard)
+
+
+def read_back(run: Run, sent_at: float, look: Callable[[], T | None]) -> T | None:
+    """A write in doubt may still be on its way, so only a look that starts late enough shows that it never came."""
+    age = time.time() - sent_at
+    found, left = look(), run.services.settle_seconds - age
+    if found is None and left > 0:
+        raise RetryLater(min(left, max(0.5, age)), "A write is in doubt")
+    return found
 
 
 def execute(run: Run, batch: Sequence[Action]) -> None:
@@ -67,16 +86,16 @@ def _perform(run: Run, action: Action) -> None:
     try:
         tool = tool_of(action)
         if action.sent_at is not None:
-            if outcome := tool.landed(run.context, action.step):
+            if outcome := read_back(
+                run, action.sent_at if in_doubt else 0, lambda: tool.landed(run.context, action.step)
+            ):
                 return _end(run, action, "done", Result(outcome=outcome))
-            if in_doubt:
-                if not tool.repeatable:
-                    return _end(run, action, "unknown", Result.of(UNKNOWN))
-                await_settling(run, action.sent_at)
-                in_doubt = False
+            if in_doubt and not tool.repeatable:
+                return _end(run, action, "unknown", Result.of(UNKNOWN))
+            in_doubt = False
         if run.config_problem:
             raise run.config_problem
-        context = replace(run.context, api=writer(run, *tool.permissions))
+        context, api = run.context, writer(run, *tool.permissions)
 
         def begin(tx: Tx, run_id: int) -> bool:
             pace(tx, run)
@@ -85,8 +104,9 @@ def _perform(run: Run, action: Action) -> None:
 
         if not run.write(begin):
             return _end(run, action, "cancelled", Result())
+        api = guarded(api, action.step.sent_at, lambda now: run.write(actions.restamp, action, now))
         try:
-            outcome = tool.execute(context, action.step)
+            outcome = tool.execute(replace(context, api=api), action.step)
         except (RateLimited, Unreachable):
             _end(run, action, "ready", Result())
             raise

@@ -12,7 +12,7 @@ from cachetools.keys import hashkey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from core.github.client import Client
-from core.github.refusals import missing_permission
+from core.github.refusals import Refusal, missing_permission
 from core.request.request import Repository
 
 Scope = tuple[tuple[str, str], ...]
@@ -49,7 +49,7 @@ class App:
         self._jwts: TTLCache[Any, str] = TTLCache(1, 5 * 60)
         self._grants: TTLCache[Any, dict[str, str]] = TTLCache(20_000, 5 * 60)
         self._tokens: TTLCache[Any, str] = TTLCache(20_000, 50 * 60)
-        self.api = Client(api_url, lambda _: self._jwt(), may_write=True)  # as the App itself: no repository
+        self.api = Client(api_url, self._as_app, may_write=True)  # as the App itself: no repository
 
     def reader(self, repository: Repository) -> Client:
         return self._client(repository.installation, repository, ())
@@ -75,13 +75,23 @@ class App:
             repository.name,
             may_write=bool(writes),
             on_quota=lambda left: self.quota.__setitem__(installation, left),
+            repository_id=repository.id,
         )
 
     def _renewable(self, key: Callable[[], tuple[int, int | None, Scope]]) -> Callable[[bool], str]:
         def token(renew: bool) -> str:
-            if renew:
-                self.forget(key()[0])
-            return self._token(*key())
+            try:
+                if renew:
+                    self.forget(key()[0])
+                return self._token(*key())
+            except Refusal as refusal:
+                if refusal.status == 422 and not renew:  # a permission may have been withdrawn
+                    return token(True)
+                if refusal.status not in (404, 422):
+                    raise
+                # Never NOT_FOUND, which callers take to mean that what they asked for does not exist.
+                cause, fix = "The App is not installed on this repository.", "Install it there, then ask again."
+                raise Refusal("NOT_INSTALLED", cause, fix, 403) from refusal
 
         return token
 
@@ -94,6 +104,12 @@ class App:
                 raise missing_permission(", ".join(lacking))
         # `workflows` has no read level, and no token of ours may ever edit a workflow.
         return tuple((name, "write" if name in writes else "read") for name in sorted(granted) if name != "workflows")
+
+    def _as_app(self, renew: bool) -> str:
+        if renew:  # the cache's clock stands still while a machine sleeps
+            with self._turn:
+                self._jwts.clear()
+        return self._jwt()
 
     @cachedmethod(lambda self: self._jwts, condition=lambda self: self._turn)
     def _jwt(self) -> str:

@@ -46,6 +46,8 @@ class Client:
     repository: str = ""
     may_write: bool = False
     on_quota: Callable[[int], None] | None = None
+    repository_id: int = 0  # by which GitHub redirects once the repository is renamed
+    guard: Callable[[], None] | None = None  # see `exchange`
 
     def get(self, path: str, /, *arguments: object, **query: Any) -> Any:
         return self.page(path, *arguments, **query)[0]
@@ -111,18 +113,24 @@ class Client:
 
     @contextmanager
     def open(self, method: str, url: str, body: Any = None, accept: str = JSON) -> Iterator[httpx.Response]:
-        for renew in (False, True):
-            token = self.token(renew)
+        """A 401 and a redirect had no effect, so each earns one more try."""
+        token, renewed, by_id = self.token(False), False, f"{self.api_url}/repositories/{self.repository_id}/"
+        while True:
             headers = {"Authorization": f"Bearer {token}", "Accept": accept, "X-GitHub-Api-Version": API_VERSION}
-            with exchange(method, url, headers, body) as response:
+            with exchange(method, url, headers, body, self.guard) as response:
                 if self.on_quota and (left := response.headers.get("x-ratelimit-remaining", "")).isdigit():
                     self.on_quota(int(left))
                 if response.is_success or (method, response.status_code) == ("GET", 302):
                     yield response
                     return
                 response.read()
-                if renew or response.status_code != 401:  # a 401 had no effect, so one more try is safe
-                    raise http_error(response)
+            moved_to = response.headers.get("location", "") if response.status_code in (301, 307) else ""
+            if response.status_code == 401 and not renewed:
+                token, renewed = self.token(True), True
+            elif f"{moved_to}/".startswith(by_id) and not f"{url}/".startswith(by_id):
+                url = moved_to
+            else:
+                raise http_error(response)
 
     def _require_write(self) -> None:
         if not self.may_write:

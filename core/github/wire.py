@@ -47,10 +47,20 @@ def _client() -> httpx.Client:
 
 
 @contextmanager
-def exchange(method: str, url: str, headers: Mapping[str, str], body: Any = None) -> Iterator[httpx.Response]:
-    """Send one request, once. The response's body is streamed, so that the caller can cap it."""
+def exchange(
+    method: str, url: str, headers: Mapping[str, str], body: Any = None, guard: Callable[[], None] | None = None
+) -> Iterator[httpx.Response]:
+    """Send one request, once. The response's body is streamed, so that the caller can cap it.
+
+    `guard` is called when the connection stands, just before the first byte goes out, and may raise to stop it.
+    """
+
+    def trace(step: str, _: object) -> None:
+        if guard and step.endswith("send_request_headers.started"):
+            guard()
+
     try:
-        with _client().stream(method, url, headers=headers, json=body) as response:
+        with _client().stream(method, url, headers=headers, json=body, extensions={"trace": trace}) as response:
             yield response
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
         raise Unreachable(f"GitHub could not be reached ({type(error).__name__})") from error

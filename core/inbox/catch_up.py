@@ -11,6 +11,8 @@ import structlog
 from pydantic import ValidationError
 from pydantic_core import to_json
 
+from core.errors import Unavailable
+from core.github.client import Client
 from core.inbox.intake import RELEVANT, receive
 from core.services import Services
 from core.store import facts
@@ -25,9 +27,12 @@ MOST_PAGES = 500
 
 def on_catch_up(services: Services, job: Job) -> None:
     started, database = time.time(), services.database
+    caught_up = database.read(facts.get, "caught_up") or 0
+    if caught_up > job.created_at:  # a later look has done this one's work
+        return
     # A new database knows nothing of what an earlier one had handled.
     born = database.read(facts.get, "born")
-    since = max(started - FRESH, born, (database.read(facts.get, "caught_up") or 0) - OVERLAP)
+    since = max(started - FRESH, born, caught_up - OVERLAP)
     arrived: set[str] = set()
     missed: dict[str, dict[str, Any]] = {}
     for attempt in _attempts(services, since):
@@ -50,8 +55,7 @@ def _attempts(services: Services, since: float) -> Iterator[dict[str, Any]]:
     """Newest first. GitHub's own filter for failures may miss time-outs, so all are listed."""
     api, cursor = services.app.api, None
     for _ in range(MOST_PAGES):
-        with api.open("GET", api.url("/app/hook/deliveries", per_page=100, cursor=cursor)) as response:
-            response.read()
+        response = _page(api, cursor)
         for attempt in response.json():
             if datetime.fromisoformat(attempt["delivered_at"]).timestamp() < int(since):
                 return
@@ -59,3 +63,15 @@ def _attempts(services: Services, since: float) -> Iterator[dict[str, Any]]:
         if not (cursor := httpx.URL(response.links.get("next", {}).get("url", "")).params.get("cursor")):
             return
     log.warning("catch_up_cut_short", listed=MOST_PAGES * 100)
+
+
+def _page(api: Client, cursor: str | None, tries: int = 3) -> httpx.Response:
+    """GitHub is often still shaky after an outage, and a long list would never end if each slip began it anew."""
+    try:
+        with api.open("GET", api.url("/app/hook/deliveries", per_page=100, cursor=cursor)) as response:
+            response.read()
+            return response
+    except Unavailable:
+        if tries == 1:
+            raise
+        return _page(api, cursor, tries - 1)

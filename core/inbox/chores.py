@@ -14,11 +14,11 @@ _PRUNED_AT_ONCE = 2000
 
 
 def offer(tx: Tx, starting: bool) -> None:
-    now = int(time.time())
+    now = time.time()
     if starting and facts.get(tx, "born") is None:
         facts.put(tx, "born", now)
     for kind, seconds in PERIODS.items():
-        jobs.add(tx, NewJob(f"{kind}:{now if starting else now - now % seconds}", kind))
+        jobs.add(tx, NewJob(f"{kind}:{now if starting else int(now // seconds)}", kind))
     for short_id, run_id, installation in approvals.overdue(tx):
         payload = json.dumps({"approval": short_id})
         jobs.add(tx, NewJob(f"expiry:{short_id}", "expiry", payload, "quick", installation, run_id=run_id))

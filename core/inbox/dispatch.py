@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from collections.abc import Callable
 from pkgutil import resolve_name
 
@@ -20,13 +21,15 @@ log = structlog.get_logger()
 OUTAGE_TRIES = 16  # with waits that double up to five minutes: about three quarters of an hour
 FAULT_TRIES = 3
 LAST_WORD_TRIES = 300  # the reply that gives up is tried for a day
+LONGEST = {"urgent": 900, "quick": 900, "slow": 7200}  # seconds. Every call has a time-out, so this is a last resort.
+STUCK = Problem("STUCK", "The work stopped making progress.", "Ask again, and tell the operator if it recurs.")
 
 
 class Dispatcher:
     def __init__(self, services: Services) -> None:
         self.services = services
         self.open = True  # False while the process drains
-        self._held: dict[tuple[int, int], Job] = {}
+        self._held: dict[Job, float] = {}  # with the time of its claim
         self._handlers: dict[str, Callable[[Services, Job], None]] = {}
         self._importing = threading.Lock()
 
@@ -36,12 +39,12 @@ class Dispatcher:
             if not self.open:
                 self.services.database.write(jobs.unqueue, job_id)
             elif job := self.services.database.write(jobs.claim, job_id, lane):
-                self._held[job.id, job.lease] = job
+                self._held[job] = time.monotonic()
                 structlog.contextvars.bind_contextvars(job=job.id, delivery=job.delivery or None)
                 try:
                     self.services.database.write(self._attempt(job))
                 finally:
-                    del self._held[job.id, job.lease]
+                    self._held.pop(job, None)
                     structlog.contextvars.clear_contextvars()
         except StoreUnavailable as error:  # its lease runs out, and the sweeper brings it back
             log.warning("store_unavailable", job=job_id, error=str(error))
@@ -54,12 +57,18 @@ class Dispatcher:
 
     def release(self, tx: Tx) -> None:
         """Give up the leases, which fences this process's threads off from any further write."""
-        for job in list(self._held.values()):
+        tx.take_turns("queue")
+        for job in self._held.copy():
             jobs.put_back(tx, job)
 
-    def renew_leases(self, tx: Tx) -> None:
-        for job in list(self._held.values()):
-            jobs.renew(tx, job)
+    def renew_leases(self) -> None:
+        """Each in its own transaction, so that none waits for one job's row while it holds another's."""
+        for job, since in self._held.copy().items():
+            if (age := time.monotonic() - since) > LONGEST[job.lane]:
+                self.services.database.write(_failed(job, STUCK, tries=1))
+                self._held.pop(job, None)
+            elif age > jobs.LEASE / 10:
+                self.services.database.write(jobs.renew, job)
 
     def handler(self, kind: str) -> Callable[[Services, Job], None]:
         if kind not in self._handlers:
@@ -113,7 +122,7 @@ def _failed(job: Job, problem: Problem, tries: int) -> Callable[[Tx], None]:
             jobs.put_back(tx, job, min(300, 0.5 * 2 ** min(job.failures, 10)), error=str(problem))
         elif jobs.finish(tx, job, str(problem)) and not last_word:
             payload = json.dumps({"job": job.id, "problem": problem.args})
-            key = f"give_up:{job.id}:{job.lease}"
+            key = jobs.give_up_key(job)
             jobs.add(tx, jobs.NewJob(key, "give_up", payload, "quick", job.installation, delivery=job.delivery))
 
     return record

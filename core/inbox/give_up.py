@@ -1,6 +1,8 @@
 """A job that keeps failing is given up with a reply, and can be retried from the command line."""
 
 import json
+from contextlib import suppress
+from dataclasses import replace
 
 from core.errors import Problem
 from core.execute.places import replies_of
@@ -26,15 +28,19 @@ def on_give_up(services: Services, job: Job) -> None:
 
         return specialist.give_up(services, job, failed, problem)
 
-    run = Run.load(services, job, services.database.read(_run_of, failed))
-    story = None
+    run, story = Run.load(services, job, services.database.read(_run_of, failed)), None
     if run:
         run.write(runs.set_state, "failed")
         story = run.read(load)
-    elif failed.kind == "mention" and (admitted := admit(services, failed)):
-        run = admitted[0]
-        run.job = job
-    else:
+    elif failed.kind == "click":  # it decided nothing, so the approval still waits
+        check = Event.model_validate_json(failed.payload).check_run
+        approval = services.database.read(approvals.get, check.external_id) if check else None
+        run = Run.load(services, job, approval.run_id) if approval else None
+    elif failed.kind == "mention":
+        with suppress(Problem):  # the App was shut out of the repository, so no reply can be made
+            if admitted := admit(services, failed):
+                run = replace(admitted[0], job=job)
+    if run is None:
         return None
     run.log("gave_up", f"Job {failed.id}. {problem}")
     if run.request.thread and not (run.request.grant or run.in_terminal):
@@ -58,9 +64,7 @@ def retry(database: Database, job_id: int) -> bool:
 
 
 def _run_of(tx: Tx, job: Job) -> int:
-    """A click belongs to the run that it decided, once it has decided."""
-    if job.kind == "click" and (check := Event.model_validate_json(job.payload).check_run):
-        approval = approvals.get(tx, check.external_id)
-        if approval and approval.decided_in in (None, job.id):
-            return approval.run_id
-    return job.run_id or job.id
+    """A click or an approving comment belongs to the run that it decided, until it has opened one of its own."""
+    if job.run_id or runs.get(tx, job.id):
+        return job.run_id or job.id
+    return approvals.run_decided_in(tx, job.id) or job.id

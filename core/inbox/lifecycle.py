@@ -23,11 +23,9 @@ def on_lifecycle(services: Services, job: Job) -> None:
     event = Event.model_validate_json(job.payload)
     services.app.forget(job.installation)
     reason = _ENDINGS.get((event.name, event.action))
-    if reason is None:
+    repositories = [event.repository.id] if event.repository else [each.id for each in event.repositories_removed]
+    if reason is None or not (repositories or event.name == "installation"):
         return
-    repositories = [each.id for each in event.repositories_removed] or (
-        [event.repository.id] if event.repository else []
-    )
 
     def cancel(tx: Tx) -> None:
         jobs.hold(tx, job)

@@ -99,6 +99,11 @@ def begin(tx: Tx, run_id: int, action: Action, now: float) -> bool:
     )
 
 
+def restamp(tx: Tx, run_id: int, action: Action, now: float) -> None:
+    sql = "UPDATE actions SET sent_at = :now WHERE run_id = :run AND position = :position"
+    tx.run(sql, run=run_id, position=action.position, now=now)
+
+
 def end(tx: Tx, run_id: int, action: Action, state: State, result: Result) -> None:
     tx.run(
         """UPDATE actions SET state = :state, result = :result, ended_at = :now

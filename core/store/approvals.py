@@ -51,6 +51,13 @@ def of_run(tx: Tx, run_id: int) -> list[Approval]:
     return [Approval(**row._mapping) for row in rows]
 
 
+def run_decided_in(tx: Tx, job_id: int) -> int | None:
+    run_id: int | None = tx.value(
+        "SELECT run_id FROM approvals WHERE decided_in = :job AND state != 'cancelled'", job=job_id
+    )
+    return run_id
+
+
 def overdue(tx: Tx) -> list[tuple[str, int, int]]:
     """Each with its run and installation."""
     rows = tx.all(

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
+from zlib import crc32
 
 from sqlalchemy import Connection, TextClause, create_engine, event, inspect, text
-from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from core.errors import Problem, Unavailable
@@ -21,7 +22,7 @@ from core.errors import Problem, Unavailable
 P = ParamSpec("P")
 T = TypeVar("T")
 MIGRATIONS = Path(__file__).parent / "migrations"
-_MIGRATION_LOCK = 0x636F756E
+_DEADLOCK = "40P01"
 
 
 class StoreUnavailable(Unavailable):
@@ -33,6 +34,11 @@ def _statement(sql: str) -> TextClause:
     return text(sql)
 
 
+def _storable(values: dict[str, Any]) -> dict[str, Any]:
+    """PostgreSQL's text cannot hold a NUL."""
+    return {name: value.replace("\0", "") if isinstance(value, str) else value for name, value in values.items()}
+
+
 class Tx:
     """SQL that both databases accept, with `:named` parameters."""
 
@@ -41,14 +47,14 @@ class Tx:
 
     def run(self, sql: str, /, **values: Any) -> int:
         """Returns the number of rows changed."""
-        return self.connection.execute(_statement(sql), values).rowcount
+        return self.connection.execute(_statement(sql), _storable(values)).rowcount
 
     def many(self, sql: str, rows: list[dict[str, Any]]) -> None:
         if rows:
-            self.connection.execute(_statement(sql), rows)
+            self.connection.execute(_statement(sql), [_storable(row) for row in rows])
 
     def all(self, sql: str, /, **values: Any) -> list[Any]:
-        return list(self.connection.execute(_statement(sql), values).all())
+        return list(self.connection.execute(_statement(sql), _storable(values)).all())
 
     def one(self, sql: str, /, **values: Any) -> Any:
         """The first row, or None."""
@@ -57,6 +63,11 @@ class Tx:
     def value(self, sql: str, /, **values: Any) -> Any:
         row = self.one(sql, **values)
         return row[0] if row else None
+
+    def take_turns(self, name: str) -> None:
+        """Wait for any other transaction that has given this name. On SQLite all writers take turns anyway."""
+        if self.connection.dialect.name != "sqlite":
+            self.run("SELECT pg_advisory_xact_lock(:lock)", lock=crc32(f"countersign {name}".encode()))
 
 
 @dataclass(slots=True)
@@ -82,6 +93,7 @@ class Database:
                 url, pool_size=8, max_overflow=4, pool_timeout=8, pool_pre_ping=True, hide_parameters=True,
                 connect_args={"connect_timeout": 4, "tcp_user_timeout": 8000},
             )  # fmt: skip
+            event.listen(self.engine, "connect", _limit_idling)
         self._waiting: deque[_Write] = deque()
         self._guard = threading.Lock()
         self._committing = False
@@ -96,10 +108,8 @@ class Database:
     def write(self, work: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` atomically, and return once it is on disk."""
         try:
-            if self.embedded:
-                return self._write_in_group(lambda tx: work(tx, *args, **kwargs))
-            with self.engine.begin() as connection:
-                return work(Tx(connection), *args, **kwargs)
+            commit = self._write_in_group if self.embedded else self._write_alone
+            return commit(lambda tx: work(tx, *args, **kwargs))
         except (DBAPIError, PoolTimeout) as error:
             raise _translate(error) from error
 
@@ -120,10 +130,22 @@ class Database:
         from alembic import command, config  # slow to import, and rarely needed
 
         if not self.embedded:
-            tx.run("SELECT pg_advisory_xact_lock(:lock)", lock=_MIGRATION_LOCK)
+            tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")
+        tx.take_turns("migration")
         settings = config.Config(attributes={"connection": tx.connection})
         settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(settings, "head")
+
+    def _write_alone(self, work: Callable[[Tx], T], tries: int = 3) -> T:
+        """Rows are locked in the order: own job, run, the rest. Only a step on others' jobs, such as a cancel, can
+        deadlock. PostgreSQL then rolls one side back, and that side runs again."""
+        try:
+            with self.engine.begin() as connection:
+                return work(Tx(connection))
+        except DBAPIError as error:
+            if tries == 1 or getattr(error.orig, "sqlstate", None) != _DEADLOCK:
+                raise
+        return self._write_alone(work, tries - 1)
 
     def _write_in_group(self, work: Callable[[Tx], T]) -> T:
         """SQLite has one writer, and a commit costs a sync. So one thread commits for all that are waiting."""
@@ -138,6 +160,10 @@ class Database:
             group = [self._waiting.popleft() for _ in range(len(self._waiting))]
             try:
                 self._commit(group)
+            except BaseException:  # such as Ctrl-C: the others must not take their writes for stored
+                for write in group:
+                    write.error = StoreUnavailable("The commit was interrupted")
+                raise
             finally:
                 with self._guard:
                     self._committing = bool(self._waiting)
@@ -180,6 +206,12 @@ def _make_durable(connection: Any, _: object) -> None:
     connection.execute("PRAGMA synchronous=FULL")
 
 
+def _limit_idling(connection: Any, _: object) -> None:
+    """A process that freezes inside a transaction must not keep its locks from the others."""
+    connection.execute("SET idle_in_transaction_session_timeout = '10s'")
+    connection.commit()
+
+
 def _revision(tx: Tx) -> str | None:
     if not inspect(tx.connection).has_table("alembic_version"):
         return None
@@ -188,6 +220,6 @@ def _revision(tx: Tx) -> str | None:
 
 
 def _translate(error: Exception) -> Exception:
-    if isinstance(error, IntegrityError | ProgrammingError):
+    if isinstance(error, IntegrityError | ProgrammingError | DataError):
         return RuntimeError(f"A statement is wrong: {error}")
     return StoreUnavailable(f"The database failed: {str(getattr(error, 'orig', error)).splitlines()[0]}")

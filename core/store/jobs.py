@@ -138,9 +138,16 @@ def wake(tx: Tx, job_id: int) -> None:
 
 
 def retry(tx: Tx, job_id: int) -> bool:
-    """Give a failed job a fresh start."""
+    """Give a failed job a fresh start. If the reply that gives it up is still to be made, it is dropped."""
     sql = "UPDATE jobs SET state = 'pending', due_at = 0, failures = 0 WHERE id = :id AND state = 'failed'"
-    return bool(tx.run(sql, id=job_id))
+    job = get(tx, job_id) if tx.run(sql, id=job_id) else None
+    if job:
+        tx.run("UPDATE jobs SET state = 'done' WHERE key = :key", key=give_up_key(job))
+    return job is not None
+
+
+def give_up_key(job: Job) -> str:
+    return f"give_up:{job.id}:{job.lease}"
 
 
 def failed(tx: Tx) -> list[Any]:
@@ -164,6 +171,7 @@ def drop(tx: Tx, job_id: int) -> None:
 
 def sweep(tx: Tx, everything: bool = False) -> int:
     """Take back what the broker lost, or what a dead worker held."""
+    tx.take_turns("queue")
     return tx.run(
         """UPDATE jobs SET failures = failures + CASE WHEN state = 'running' THEN 1 ELSE 0 END,
         state = 'pending', due_at = 0 WHERE state IN ('queued', 'running') AND due_at < :now""",
@@ -174,7 +182,7 @@ def sweep(tx: Tx, everything: bool = False) -> int:
 def prune(tx: Tx, before: float, most: int) -> int:
     return tx.run(
         """DELETE FROM jobs WHERE id IN
-        (SELECT id FROM jobs WHERE state = 'done' AND created_at < :before LIMIT :most)""",
+        (SELECT id FROM jobs WHERE state IN ('done', 'failed') AND created_at < :before LIMIT :most)""",
         before=before,
         most=most,
     )

@@ -42,9 +42,10 @@ def end(tx: Tx, run_id: int, name: str, result: dict[str, Any]) -> None:
     tx.run(sql, run=run_id, name=name, result=json.dumps(result))
 
 
-def forget(tx: Tx, run_id: int, name: str) -> None:
-    """It is certain that the post was not made."""
-    tx.run("DELETE FROM posts WHERE run_id = :run AND name = :name", run=run_id, name=name)
+def forget(tx: Tx, run_id: int, name: str, attempt: Post) -> None:
+    """It is certain that this attempt made no post. Another job's later attempt stays."""
+    sql = "DELETE FROM posts WHERE run_id = :run AND name = :name AND sent_at = :at AND result IS NULL"
+    tx.run(sql, run=run_id, name=name, at=attempt.sent_at)
 
 
 def in_thread(tx: Tx, request: Request, since: float) -> int:

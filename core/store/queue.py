@@ -42,6 +42,13 @@ class Turns:
 
     def take(self, tx: Tx) -> list[tuple[int, Lane]]:
         """Mark the next jobs as queued, and return them for publishing."""
+        lanes = tx.all(
+            """SELECT lane FROM (SELECT 'urgent' AS lane UNION ALL SELECT 'quick' UNION ALL SELECT 'slow') lanes
+            WHERE EXISTS (SELECT 1 FROM jobs WHERE state = 'pending' AND jobs.lane = lanes.lane)"""
+        )
+        if not lanes:
+            return []
+        tx.take_turns("queue")  # or two relays would each deal out a whole share
         queued: Counter[str] = Counter()
         busy: Counter[tuple[str, int]] = Counter()
         for state, lane, installation, count in tx.all(
@@ -50,10 +57,6 @@ class Turns:
         ):
             queued[lane] += count if state == "queued" else 0
             busy[lane, installation] += count
-        lanes = tx.all(
-            """SELECT lane FROM (SELECT 'urgent' AS lane UNION ALL SELECT 'quick' UNION ALL SELECT 'slow') lanes
-            WHERE EXISTS (SELECT 1 FROM jobs WHERE state = 'pending' AND jobs.lane = lanes.lane)"""
-        )
         return [(job, lane) for (lane,) in lanes for job in self._take_lane(tx, lane, QUEUED - queued[lane], busy)]
 
     def _take_lane(self, tx: Tx, lane: Lane, room: int, busy: Counter[tuple[str, int]]) -> list[int]:

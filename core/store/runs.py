@@ -126,8 +126,7 @@ def log(tx: Tx, run_id: int, *entries: Entry) -> None:
     tx.many(
         "INSERT INTO trace (run_id, at, kind, worker, text) VALUES (:run_id, :at, :kind, :worker, :text)",
         [
-            # PostgreSQL cannot store a NUL.
-            {**vars(entry), "run_id": run_id, "at": time.time(), "text": redact(entry.text).replace("\0", "")}
+            {**vars(entry), "run_id": run_id, "at": time.time(), "text": redact(entry.text.replace("\0", ""))}
             for entry in entries
         ],
     )
