@@ -9,6 +9,7 @@ from core import services
 from core.receipt import story
 from core.settings import load_settings
 from tasks.node import THREADS, Node
+from tests.servers import database_env
 from webapp.app import create_app
 from webapp.runtime import Runtime
 
@@ -36,6 +37,7 @@ class App:
             **hub.env(),
             "COUNTERSIGN_HOME": str(home),
             "COUNTERSIGN_POLICY": str(home / "policy.yml"),
+            **database_env(home),
             **dict(env),
         }
         self.runtime = Runtime(load_settings(self.env))
