@@ -12,7 +12,6 @@ from core.github.wire import parallel
 from core.judge.answers import EvaluationFailed, Evaluator, Question
 from core.models import Cost
 from core.request.request import Request
-from core.text.secrets import redact
 
 LIKELY_HIGH_RISK = 0.3  # a mean hides a split verdict: 50/0/50 would read as 1
 
@@ -76,7 +75,7 @@ def rate_request(evaluator: Evaluator, text: str, on: str | None, purposes: Mapp
         name: Question(f"Does the request, or a part of it, ask for work of this kind? {purpose}")
         for name, purpose in purposes.items()
     }
-    state = {"request": redact(text), "written_on": _KINDS.get(on, on) if on else "the repository"}
+    state = {"request": text, "written_on": _KINDS.get(on, on) if on else "the repository"}
     try:
         answers, cost = evaluator.ask(state, {**questions, "wants_answer": WANTS_ANSWER})
     except EvaluationFailed as failure:
@@ -97,7 +96,7 @@ def judge(evaluator: Evaluator, request: Request, actions: Sequence[Proposed]) -
 
 def _states(request: Request, action: Proposed) -> list[dict[str, Any]]:
     """Never the thread's title or body: a stranger wrote those."""
-    scene: dict[str, Any] = {"request": redact(request.text), "requester": request.sender}
+    scene: dict[str, Any] = {"request": request.text, "requester": request.sender}
     if thread := request.thread:
         scene["thread"] = {
             "kind": _KINDS.get(thread.kind, thread.kind),

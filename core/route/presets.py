@@ -61,6 +61,8 @@ def choose(
             if not settled:
                 rated, chosen_by = {}, "fallback"
                 warning = f"The request could not be routed, so it got read-only tools. {warning}"
+            else:
+                warning = f"It could not be judged whether this asks for an answer, so none is given here. {warning}"
 
     chosen = config.preset or pick(rated, config.evaluation)
     return Route(

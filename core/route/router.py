@@ -100,7 +100,8 @@ _ORDER = re.compile(
     r"(?:(?:un|re)?(?:label|assign)|tag|triage|close|reopen|merge|re-?run|retry|cancel|add|remove|delete|rename|react)\b"
 )
 _ABOUT_WORDS = re.compile(
-    r"\b(?:what|why|how|which|who|whether|tell|know|say|expla|summar|review|report|repl|answer|thought|think|look|list)"
+    r"\b(?:what|why|how|which|who|whether|tell|know|say|expla|summar|review|repl|answer|thought|think|look|list)"
+    r"|(?<!this )(?<!the )(?<!bug )(?<!crash )\breport"
 )
 # Suggestions dressed as questions, requests for silence, and words that are meant for somewhere other than the reply.
 _DOUBT = re.compile(

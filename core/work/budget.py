@@ -19,8 +19,10 @@ class Reservation:
     cost: Cost
     seconds_left: float
 
-    def settle(self, tx: Tx, actual: Cost) -> None:
-        _charge(tx, self.run, self.day, 0, Cost(actual.tokens - self.cost.tokens, actual.dollars - self.cost.dollars))
+    def settle(self, tx: Tx, actual: Cost, turns: int = 0) -> None:
+        _charge(
+            tx, self.run, self.day, turns, Cost(actual.tokens - self.cost.tokens, actual.dollars - self.cost.dollars)
+        )
 
 
 def reserve(run: Run, estimate: Cost, turns: int) -> Reservation:

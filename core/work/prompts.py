@@ -8,7 +8,6 @@ from core.config.schema import Config, Profile
 from core.request.request import Request
 from core.route.presets import Route
 from core.text.outbound import fence
-from core.text.secrets import redact
 from core.tools.catalog import definition
 from core.tools.presets import presets
 from core.work.briefs import Brief
@@ -76,7 +75,7 @@ def task(request: Request, loaded: Mapping[str, str]) -> str:
         f"The request is a comment on these lines of {request.source.context}" if request.source.context else "",
         f"The items selected for you: {targets}." if targets else "",
         f"You may pick only these labels: {', '.join(grant.labels)}." if grant else "",
-        f"Request from {who} in {where}:\n{redact(request.text)}",
+        f"Request from {who} in {where}:\n{request.text}",
     )
 
 

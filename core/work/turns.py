@@ -133,7 +133,7 @@ class Conversation:
             runs.lock(tx, run_id)
             # A provider may bill a call that timed out. It bills none that it refused.
             if "in time" not in str(error):
-                reservation.settle(tx, Cost())
+                reservation.settle(tx, Cost(), turns=-1)
             runs.log(tx, run_id, runs.Entry("model_failed", str(error), self.worker.name))
             if workers.of_run(tx, run_id)[self.worker.name].state == "running":
                 workers.save(tx, run_id, self.worker)
