@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import get_args
+from typing import Any, get_args
 
 from flask import Blueprint, Response
 
@@ -48,7 +48,7 @@ def _metrics(tx: Tx) -> Response:
 
     found: list[Metric] = []
 
-    def add(name: str, text: str, values: Mapping[str, float], *labels: str) -> None:
+    def add(name: str, text: str, values: Mapping[Any, float], *labels: str) -> None:
         kind = "counter" if name.endswith("_total") else "gauge"
         found.append(Metric(f"countersign_{name.removesuffix('_total')}", text, kind))
         for key, value in values.items():

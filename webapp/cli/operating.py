@@ -1,5 +1,130 @@
 """Commands for the operator."""
 
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+if TYPE_CHECKING:
+    from core.store.database import Database
+    from core.store.trail import Filter
+
+NUMBER = click.IntRange(1, 2**63 - 2)
+STATES = click.Choice(["running", "waiting", "done", "failed", "cancelled"], case_sensitive=False)
+
+
+def _database() -> "Database":
+    """Needs neither GitHub nor the App's credentials."""
+    from core.services import open_database
+    from core.settings import bad_setting, load_settings
+
+    settings = load_settings()
+    if settings.database_url is None and not (settings.countersign_home / "countersign.db").exists():
+        fix = "Run this as the server's user, with the server's `COUNTERSIGN_HOME` or `DATABASE_URL`."
+        raise bad_setting("COUNTERSIGN_HOME", f"is `{settings.countersign_home}`, which holds no database", fix)
+    return open_database(settings)
+
+
+def _filters(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--state", type=STATES)(command)
+    command = click.option("--person", metavar="LOGIN", help="Who asked.")(command)
+    return click.option("--repo", metavar="OWNER/NAME")(command)
+
+
+def _chosen(database: "Database", repo: str | None, person: str | None, state: str | None) -> "Filter":
+    from core.store import trail
+
+    return trail.Filter(database.read(trail.repositories_named, repo) if repo else None, person or "", state or "")
+
+
+@click.group(invoke_without_command=True)
+@_filters
+@click.option("--limit", "-n", type=click.IntRange(1, 10_000), default=20, show_default=True)
+@click.pass_context
+def runs(context: click.Context, limit: int, **filters: Any) -> None:
+    """List the latest runs, and jobs that failed."""
+    if context.invoked_subcommand:
+        if any(filters.values()):
+            raise click.UsageError("Filters go after the subcommand, as in `runs export --repo OWNER/NAME`.")
+        return
+    from webapp.dashboard import terminal
+
+    database = _database()
+    click.echo(database.read(terminal.listing, _chosen(database, **filters), limit))
+
+
+@runs.command()
+@click.argument("run", type=NUMBER)
+@click.option("--json", "as_json", is_flag=True, help="As `runs export` gives it.")
+def show(run: int, as_json: bool) -> None:
+    """Tell one run's story."""
+    from webapp.dashboard import terminal
+
+    click.echo(_database().read(terminal.exported if as_json else terminal.told, run))
+
+
+@runs.command()
+@_filters
+def export(**filters: Any) -> None:
+    """Print every run's story as JSON Lines, newest first."""
+    from core.store import trail
+    from webapp.dashboard import terminal
+
+    database, before = _database(), None
+    chosen = _chosen(database, **filters)
+    while batch := database.read(trail.latest, chosen, 500, before):
+        for run in batch:
+            click.echo(database.read(terminal.exported, run.id))
+        before = batch[-1].id
+
+
+@runs.command()
+@click.argument("job", type=NUMBER)
+def retry(job: int) -> None:
+    """Take up a failed job where it stopped."""
+    from core.inbox import give_up
+
+    if not give_up.retry(_database(), job):
+        raise click.ClickException(f"There is no failed job {job}. `countersign runs` lists those that failed.")
+    click.echo(f"Job {job} is back in the queue.")
+
+
+@click.command()
+@click.option("--live", metavar="OWNER/NAME#N", help="Then walk through one real approval on this open issue.")
+def doctor(live: str | None) -> None:
+    """Check the whole set-up, and say how to mend what is wrong."""
+    from core.settings import load_settings
+    from webapp.doctor import checks, walk
+
+    target = walk.target(live) if live is not None else None
+    examination = checks.Examination(load_settings())
+    if not checks.report(examination.findings()) or (target and not checks.report(walk.through(examination, *target))):
+        sys.exit(1)
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Copy the embedded database to a new file. The server can keep running."""
+    from webapp import backups
+
+    backups.save(_database(), file)
+    click.echo(f"Saved to {file}. It holds the audit trail, and none of the App's credentials.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path), required=False)
+def restore(file: Path | None) -> None:
+    """Put a backup in place, and hold back the work that was unfinished in it.
+
+    With PostgreSQL, run pg_restore first, and then this without a file.
+    """
+    from core.settings import load_settings
+    from webapp import backups
+
+    click.echo(backups.restore(load_settings(), file))
+
+
+COMMANDS: list[click.Command] = [runs, doctor, backup, restore]

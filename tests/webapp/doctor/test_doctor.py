@@ -1,0 +1,77 @@
+import re
+import socket
+import time
+
+import pytest
+
+from core import logs
+from core.store import facts
+from tests.fake_model import Failure
+from tests.webapp.shell import countersign
+from webapp.doctor import checks, walk
+
+
+@pytest.fixture(autouse=True)
+def keep_logging(monkeypatch):
+    """The log's stream would be one that the command runner closes."""
+    monkeypatch.setattr(logs, "configure", logs.hide)
+
+
+def examine(app, *arguments, typed=None, **env):
+    app.hub.wait_for(lambda: app.database.read(facts.live_workers))
+    result = countersign(app.env | env, "doctor", *arguments, typed=typed)
+    failures = re.findall(r"^FAIL +(\w+) +(.*\n +Fix: .+)", result.output, re.M)
+    assert (result.exit_code, result.output.count("FAIL  ")) == (bool(failures), len(failures)), result.output
+    return dict(failures), result.output
+
+
+def test_a_healthy_deployment(agent, model, issue):
+    agent.ask(issue, "label bug")
+    model.script = [[("ping", {})]]
+    failures, output = examine(agent)
+    assert failures == {} and "calls tools" in output and "takes a signed ping" in output
+
+
+def test_faults_on_github_are_named(app, hub, repo, issue):
+    del hub.app.permissions["checks"], repo.installation.permissions["actions"]
+    hub.app.events.remove("issue_comment")
+    hub.app.webhook_secret = "another"
+    hub.maintainer.comment(issue, "@countersign help")
+    failures, _ = examine(app, COUNTERSIGN_URL="https://bot.example.com")
+    expected = {
+        "permissions": "checks=write",
+        "events": "issue_comment",
+        "installations": "actions=write",
+        "webhook": "https://bot.example.com/webhook",
+        "deliveries": "GITHUB_WEBHOOK_SECRET",
+    }
+    assert failures.keys() == expected.keys() and all(expected[name] in failures[name] for name in expected)
+
+
+def test_faults_here_are_named_without_secrets(agent, model, repo, tmp_path):
+    model.failure = Failure(401)
+    failures, _ = examine(agent, GITHUB_WEBHOOK_SECRET="not-the-servers", COUNTERSIGN_HOME=str(tmp_path / "other"))
+    assert failures.keys() == {"webhook", "workers", "model", "evaluator"}
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        place = f"user:hunter2hunter2@127.0.0.1:{unused.getsockname()[1]}"
+        urls = {"DATABASE_URL": f"postgresql://{place}/name", "BROKER_URL": f"redis://{place}"}
+        failures, output = examine(agent, GITHUB_APP_ID="7", **urls)
+    assert failures.keys() == {"key", "storage", "broker", "model", "evaluator"} and "hunter2" not in output
+
+
+def test_a_wrong_clock(app, repo, monkeypatch):
+    monkeypatch.setattr(checks, "time", type("Clock", (), {"time": lambda: time.time() - 90}))
+    assert "seconds behind" in examine(app)[0]["clock"]
+
+
+@pytest.mark.parametrize(("button", "state", "failed"), [("approve", "closed", set()), ("reject", "open", {"write"})])
+def test_the_live_walk(app, hub, repo, issue, monkeypatch, button, state, failed):
+    acts = iter([lambda: app.ask(issue, "close"), lambda: app.click(repo.check_runs[0], button)])
+    monkeypatch.setattr(walk, "time", type("Clock", (), {**vars(time), "sleep": lambda _: next(acts)()}))
+    failures, output = examine(app, "--live", "acme/widgets#1", typed="y\nn\ny\n")
+    assert (issue.state, failures.keys()) == (state, failed) and "@countersign close" in output
+
+
+def test_the_live_walk_needs_an_issue():
+    assert "OWNER/NAME#NUMBER" in countersign({}, "doctor", "--live", "acme/widgets").output

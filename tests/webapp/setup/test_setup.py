@@ -1,0 +1,122 @@
+import html
+import json
+import re
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from core.errors import Problem
+from core.inbox.intake import RELEVANT
+from core.settings import Settings, load_settings
+from tests.webapp.process import Serve, until
+from tests.webapp.visitor import chromium, needs_chromium
+from webapp.app import create_app
+from webapp.runtime import Runtime
+from webapp.setup import flow, form, manifest
+
+
+@needs_chromium
+def test_from_nothing_to_a_first_command_with_no_restart(hub, repo, issue, tmp_path):
+    with Serve(tmp_path, {"GITHUB_API_URL": hub.url}) as server, chromium() as page:
+        page.goto(server.setup_link)
+        page.get_by_label("Public address").fill(f" {server.url}/ ")
+        page.get_by_label("Organization").first.fill("acme")
+        for button in ("#register", "#create", "#choose", "#install"):
+            page.click(button)
+        expect(page.locator("main")).to_contain_text("The first delivery has arrived", timeout=30_000)
+        hub.maintainer.comment(issue, "@countersign-acme label bug")
+        until(lambda: issue.labels == ["bug"])
+        for step in ("text=Open the dashboard", "#sign-in", "#writer"):
+            page.click(step)
+        expect(page.locator("#runs")).to_contain_text("label bug")
+        assert httpx.get(server.setup_link).status_code == 404
+        assert hub.app.webhook_secret not in server.log.read_text()
+    home = tmp_path / "home"
+    assert (home / "credentials.env").stat().st_mode & 0o777 == 0o600
+    assert load_settings({"COUNTERSIGN_HOME": str(home)}).private_key == hub.env()["GITHUB_PRIVATE_KEY"]
+
+
+@pytest.fixture
+def runtime(hub, tmp_path):
+    runtime = Runtime(load_settings({"GITHUB_API_URL": hub.url, "COUNTERSIGN_HOME": str(tmp_path)}))
+    runtime.await_setup()
+    yield runtime
+    runtime.stop()
+
+
+def register(client, runtime, **answers):
+    """Returns where GitHub sends the browser back to."""
+    page = client.post(f"/setup?token={runtime.setup_token}", data={"address": "http://localhost", **answers}).text
+    action, document = (html.unescape(re.search(f'{name}="(.*?)"', page)[1]) for name in ("action", "value"))
+    assert json.loads(document)["public"] is False
+    return httpx.post(action, data={"manifest": document, "confirmed": "create"}).headers["Location"]
+
+
+def test_without_the_token_or_the_state_it_does_nothing(runtime):
+    client = create_app(runtime).test_client()
+    back = register(client, runtime)
+    for answer in (client.get("/setup"), client.post("/setup?token=é"), client.get(re.sub("state=", "state=x", back))):
+        assert answer.status_code == 404
+    assert [client.get(path).status_code for path in ("/healthz", "/readyz", "/runs")] == [200, 503, 503]
+    assert runtime.setup_token not in client.get("/", follow_redirects=True).text and runtime.services is None
+
+
+def test_a_triage_app_shown_once_after_github_failed_once(runtime, hub, tmp_path):
+    client = create_app(runtime).test_client()
+    back = register(client, runtime, permissions="triage", keep="show")
+    assert (hub.app.permissions["contents"], "actions" in hub.app.permissions) == ("read", False)
+    hub.inject("error", "POST", "/app-manifests/*")
+    assert client.get(back).status_code == 503
+    shown = client.get(back)
+    values = dict(re.findall(r"^([A-Z_]+)=(.*)$", html.unescape(shown.text), re.M))
+    settings = load_settings(values | {"COUNTERSIGN_HOME": str(tmp_path)})
+    assert settings.private_key == hub.env()["GITHUB_PRIVATE_KEY"] and shown.headers["Cache-Control"] == "no-store"
+    assert not (tmp_path / "credentials.env").exists()
+    assert (client.get(back).status_code, client.get("/readyz").status_code) == (404, 200)
+
+
+def test_credentials_that_cannot_be_stored_are_shown(runtime, hub, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(flow, "save_credentials", full)
+    client = create_app(runtime).test_client()
+    page = client.get(register(client, runtime)).text
+    assert "No space left" in page and f"GITHUB_WEBHOOK_SECRET={hub.app.webhook_secret}" in page
+
+
+def test_the_manifest_covers_every_event_that_needs_a_subscription():
+    granted = manifest.permissions(triage_only=False)
+    unasked = {"installation", "installation_repositories", "check_run"}
+    assert set(manifest.events(granted)) == {name for name, _ in RELEVANT} - unasked
+    assert granted["checks"] == granted["contents"] == "write" and not granted.keys() & {"workflows", "administration"}
+
+
+@pytest.mark.parametrize(
+    ("answers", "registration", "api"),
+    [
+        ({}, "https://github.com/settings/apps/new", "https://api.github.com"),
+        (
+            {"organization": " https://github.com/Acme/ ", "server": "GitHub.com"},
+            "https://github.com/organizations/Acme/settings/apps/new",
+            "https://api.github.com",
+        ),
+        ({"server": "git.example.com/"}, "https://git.example.com/settings/apps/new", "https://git.example.com/api/v3"),
+        ({"server": "acme.ghe.com"}, "https://acme.ghe.com/settings/apps/new", "https://api.acme.ghe.com"),
+    ],
+)
+def test_where_the_app_is_registered(answers, registration, api):
+    choices = form.read({"address": "Bot.example.com/webhook", **answers}, Settings())
+    assert (choices.registration_url, choices.settings.github_api_url) == (registration, api)
+    assert choices.settings.countersign_url == "https://bot.example.com"
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [{"address": each} for each in ("", "http://localhost:3000", "ftp://a.example.com", "a.example.com/bot")]
+    + [{"organization": "a b?"}, {"name": "n" * 35}],
+)
+def test_bad_answers_are_refused(answers):
+    with pytest.raises(Problem):
+        form.read({"address": "bot.example.com", **answers}, Settings())

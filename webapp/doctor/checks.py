@@ -1,0 +1,235 @@
+"""The checks. Each yields what it found, or raises a Problem, and none stops the others."""
+
+import hmac
+import time
+from collections.abc import Callable, Iterable, Iterator
+from email.utils import parsedate_to_datetime
+from typing import Any, Literal, NamedTuple
+
+import click
+import httpx
+
+from core import logs
+from core.config.parse import load_policy
+from core.errors import Problem, RetryLater, Unavailable
+from core.github.app import App
+from core.github.refusals import Refusal
+from core.github.wire import exchange
+from core.inbox.intake import RELEVANT
+from core.judge.answers import Question
+from core.judge.evaluator import make_evaluator
+from core.models import Models
+from core.services import open_database
+from core.settings import Settings
+from core.store import facts, trail
+from core.store.database import Database
+from webapp.setup import manifest
+
+MOST_SKEW = 30  # seconds. GitHub refuses the App's tokens from about 60.
+_COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
+_IN_SETTINGS = "in the App's settings on GitHub"
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "FAIL"]
+    text: str
+    fix: str = ""
+
+
+Check = Callable[[], Iterator[Finding]]
+
+
+def report(findings: Iterable[tuple[str, Finding]]) -> bool:
+    """Print each as it comes. True if none is a failure."""
+    healthy = True
+    for name, (level, text, fix) in findings:
+        click.echo(f"{click.style(level.ljust(5), _COLOURS[level])} {name:<13} {logs.scrubbed(text)}")
+        if fix:
+            click.echo(f"{'Fix:':>19} {logs.scrubbed(fix)}")
+        healthy &= level != "FAIL"
+    return healthy
+
+
+class Examination:
+    app: App  # these three are set by the checks that prove them
+    registration: dict[str, Any]
+    database: Database
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.models = settings, Models(settings)
+        logs.configure(settings.secrets())
+
+    def findings(self) -> Iterator[tuple[str, Finding]]:
+        yield from _run(self.clock, self.key)
+        if hasattr(self, "registration"):
+            yield from _run(self.permissions, self.events, self.installations, self.webhook, self.deliveries)
+        yield from _run(self.storage, self.broker)
+        if hasattr(self, "database"):
+            yield from _run(self.workers)
+        yield from _run(self.policy, self.model, self.evaluator, self.dashboard)
+
+    def clock(self) -> Iterator[Finding]:
+        with exchange("GET", f"{self.settings.github_api_url}/rate_limit", {}) as response:
+            skew = time.time() - parsedate_to_datetime(response.headers["date"]).timestamp()
+        if abs(skew) > MOST_SKEW:
+            text = f"It is {abs(skew):.0f} seconds {'ahead of' if skew > 0 else 'behind'} GitHub's."
+            yield Finding("FAIL", text, "Turn on this machine's time synchronization (NTP).")
+        else:
+            yield Finding("ok", "It agrees with GitHub's.")
+
+    def key(self) -> Iterator[Finding]:
+        settings = self.settings
+        if not settings.has_app:
+            raise _wrong("There is no App yet.", "Run `countersign serve`, and open the link that it prints.")
+        settings.require_app()
+        self.app = App(settings.github_api_url, settings.github_app_id or 0, settings.private_key)
+        try:
+            self.registration = self.app.api.get("/app")
+        except Refusal as refusal:
+            fix = "Take `GITHUB_APP_ID` and `GITHUB_PRIVATE_KEY` from the same App, and check `GITHUB_API_URL`."
+            raise _wrong(refusal.cause, fix) from None
+        yield Finding("ok", f"GitHub knows it as @{self.registration['slug']}.")
+
+    def permissions(self) -> Iterator[Finding]:
+        granted = self.registration["permissions"]
+        fix = f"Add them under Permissions & events {_IN_SETTINGS}, and accept the change on each installation."
+        if essential := manifest.lacking(granted, manifest.ESSENTIAL):
+            yield Finding("FAIL", f"Replies and approvals need {_listed(essential)}.", fix)
+        elif optional := manifest.lacking(granted, manifest.permissions(triage_only=False)):
+            yield Finding("note", f"Some tools will not work without {_listed(optional)}.", fix)
+        else:
+            yield Finding("ok", "Every tool has what it needs.")
+
+    def events(self) -> Iterator[Finding]:
+        wanted = manifest.events(self.registration["permissions"])
+        if missing := [name for name in wanted if name not in self.registration["events"]]:
+            fix = f"Subscribe under Permissions & events {_IN_SETTINGS}."
+            raise _wrong(f"The App is not subscribed to {', '.join(missing)}.", fix)
+        yield Finding("ok", f"It is subscribed to all {len(wanted)}.")
+
+    def installations(self) -> Iterator[Finding]:
+        found = list(self.app.api.every("/app/installations"))
+        if not found:
+            raise _wrong("The App is not installed.", f"Open {self.registration['html_url']}/installations/new")
+        yield Finding("ok", f"{len(found)} found.")
+        for each in found:
+            account = each["account"].get("login") or each["account"].get("slug")
+            if each.get("suspended_at"):
+                yield Finding("note", f"That of {account} is suspended.", f"Unsuspend it at {each['html_url']}")
+            elif behind := manifest.lacking(each["permissions"], self.registration["permissions"]):
+                fix = f"Accept the new permissions at {each['html_url']}"
+                yield Finding("FAIL", f"That of {account} has not accepted {_listed(behind)}.", fix)
+
+    def webhook(self) -> Iterator[Finding]:
+        hook, public = self.app.api.find("/app/hook/config") or {}, self.settings.countersign_url
+        url, wanted = hook.get("url", "").rstrip("/"), f"{public or 'https://HOST'}/webhook"
+        if not url.endswith("/webhook") or (public and url.lower() != wanted.lower()):
+            raise _wrong(f"Its address is `{url}`.", f"Set the webhook's URL to {wanted} {_IN_SETTINGS}.")
+        if hook.get("content_type") != "json":
+            raise _wrong("It sends forms.", "Set `content_type` to `json` with `PATCH /app/hook/config`.")
+        assert self.settings.github_webhook_secret is not None
+        signature = hmac.digest(self.settings.github_webhook_secret.get_secret_value().encode(), b"{}", "sha256")
+        headers = {"X-GitHub-Event": "ping", "X-GitHub-Delivery": "doctor", "Content-Type": "application/json"}
+        headers["X-Hub-Signature-256"] = f"sha256={signature.hex()}"
+        fix = "Start `countersign serve`, and the tunnel or proxy that leads to it."
+        try:
+            status = httpx.post(url, content=b"{}", headers=headers, timeout=10).status_code
+        except httpx.HTTPError as error:
+            raise _wrong(f"{url} does not answer from here ({type(error).__name__}).", fix) from None
+        if status == 401:
+            fix = "Restart it with the same `GITHUB_WEBHOOK_SECRET` as here, or take a login off that path."
+        if status != 200:
+            raise _wrong(f"{url} answered a signed ping with {status}.", fix)
+        yield Finding("ok", f"{url} takes a signed ping.")
+
+    def deliveries(self) -> Iterator[Finding]:
+        listed = self.app.api.find("/app/hook/deliveries", per_page=100) or []
+        recent = [each for each in listed if (each["event"], each["action"] or "") in RELEVANT]
+        failed = [each for each in recent if not 200 <= (each["status_code"] or 0) < 300]
+        if not recent:
+            yield Finding("note", "GitHub has sent none lately.", "Mention the App in a comment, and check again.")
+        elif not failed:
+            yield Finding("ok", f"The latest {len(recent)} all arrived.")
+        elif failed[0] is recent[0]:
+            fix = "Check that the webhook's address can be reached from the internet."
+            if failed[0]["status_code"] == 401:
+                fix = f"Make `GITHUB_WEBHOOK_SECRET` and the webhook's secret {_IN_SETTINGS} the same."
+            yield Finding("FAIL", f"The newest, at {failed[0]['delivered_at']}, failed: {failed[0]['status']}.", fix)
+        else:
+            fix = "None, if it was down then: it fetches what it missed in the last six hours."
+            yield Finding("note", f"{len(failed)} of the latest {len(recent)} failed, but the newest arrived.", fix)
+
+    def storage(self) -> Iterator[Finding]:
+        database = open_database(self.settings)
+        database.write(facts.put, "ready", True)
+        self.database = database
+        where = f"SQLite in {self.settings.countersign_home}" if database.embedded else "PostgreSQL"
+        yield Finding("ok", f"The database, {where}, takes writes.")
+        if failed := database.read(trail.failed_jobs, 1)[1]:
+            yield Finding("note", f"Jobs that failed: {failed}.", "See `countersign runs`.")
+
+    def broker(self) -> Iterator[Finding]:
+        if url := self.settings.broker_url:
+            from kombu import Connection
+
+            try:
+                with Connection(url, connect_timeout=4, transport_options={"socket_connect_timeout": 4}) as connection:
+                    connection.ensure_connection(max_retries=0)
+            except Exception as error:  # each transport has errors of its own
+                raise _wrong(f"It does not answer: {error}", "Start it, and check `BROKER_URL`.") from None
+        yield Finding("ok", "It answers." if url else "None is needed: the server does its own work.")
+
+    def workers(self) -> Iterator[Finding]:
+        if not (count := self.database.read(facts.live_workers)):
+            command = "worker" if self.settings.broker_url else "serve"
+            raise _wrong("None is running.", f"Start `countersign {command}` with the same settings as here.")
+        yield Finding("ok", f"{count} running.")
+
+    def policy(self) -> Iterator[Finding]:
+        load_policy(self.settings.countersign_policy)
+        yield Finding("ok", "It is valid." if self.settings.countersign_policy else "The defaults apply.")
+
+    def model(self) -> Iterator[Finding]:
+        if not self.models.configured:
+            yield Finding("note", "None is set, so only commands work.", "Set `COUNTERSIGN_MODEL` to go beyond them.")
+            return
+        self.models.check()
+        from pydantic_ai.messages import ModelRequest
+
+        tool = {"name": "ping", "description": "Say hello.", "parameters": {"type": "object", "properties": {}}}
+        answer = self.models.request([ModelRequest.user_text_prompt("Call the tool `ping`.")], [tool], timeout=60)
+        if not answer.tool_calls:
+            raise _wrong("It answered, but called no tool.", "Choose a model that supports tool calls.")
+        yield Finding("ok", f"{self.settings.countersign_model} answers, and calls tools.")
+
+    def evaluator(self) -> Iterator[Finding]:
+        if evaluator := make_evaluator(self.settings, self.models):
+            evaluator.ask({"request": "Label this as a bug."}, {"intent": Question("Does it ask for a label?")})
+        yield Finding("ok", "It answers." if evaluator else "None is needed without a model.")
+
+    def dashboard(self) -> Iterator[Finding]:
+        if self.settings.github_client_id and self.settings.github_client_secret:
+            yield Finding("ok", f"Sign-in is set up, at {self.settings.countersign_url or ''}/runs")
+        else:
+            yield Finding("note", "Nobody can sign in.", "Set `GITHUB_CLIENT_ID` and `GITHUB_CLIENT_SECRET`.")
+
+
+def _run(*checks: Check) -> Iterator[tuple[str, Finding]]:
+    for check in checks:
+        name = check.__name__
+        try:
+            yield from ((name, finding) for finding in check())
+        except Problem as problem:
+            yield name, Finding("FAIL", problem.cause, problem.fix)
+        except (Unavailable, RetryLater) as error:
+            yield name, Finding("FAIL", f"{error}.", "Check its address and the network, and try again.")
+        except Exception as error:  # something else answers at that address
+            yield name, Finding("FAIL", f"The answer makes no sense ({error!r}).", "Check the service's address.")
+
+
+def _wrong(cause: str, fix: str) -> Problem:
+    return Problem("BAD_SETTING", cause, fix)
+
+
+def _listed(permissions: dict[str, str]) -> str:
+    return ", ".join(f"{name}={level}" for name, level in permissions.items())

@@ -1,0 +1,83 @@
+"""`doctor --live`: the operator asks and approves on GitHub, and this watches the trail. It writes nothing itself."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import click
+
+from core.errors import Problem
+from core.receipt import story
+from core.store import trail
+from webapp.doctor.checks import Examination, Finding
+
+T = TypeVar("T")
+PATIENCE = 300.0  # seconds, for each step
+POLL = 0.5
+
+
+def target(text: str) -> tuple[str, str, int]:
+    found = re.fullmatch(r"(?:https?://[^/]+/)?([\w.-]+)/([\w.-]+)(?:#|/issues/)(\d{1,10})/?", text.strip())
+    if not found:
+        raise click.BadParameter("Write it as OWNER/NAME#NUMBER, or give the issue's address.", param_hint="--live")
+    return found[1], found[2], int(found[3])
+
+
+def through(examination: Examination, owner: str, name: str, number: int) -> Iterator[tuple[str, Finding]]:
+    database, handle, place = examination.database, examination.registration["slug"], f"{owner}/{name}#{number}"
+    if examination.app.api.find("/repos/{}/{}/installation", owner, name) is None:
+        raise Problem("NOT_FOUND", f"The App is not installed on `{owner}/{name}`.", "Check the name, or install it.")
+    started = time.time()
+
+    def answered() -> int | None:
+        chosen = trail.Filter(database.read(trail.repositories_named, f"{owner}/{name}"))
+        runs = database.read(trail.latest, chosen, 50)
+        return next(
+            (r.id for r in runs if r.request.number == number and r.created_at > started and r.answered_at), None
+        )
+
+    click.echo(f"\n1. On {place}, an open issue that you can spare, comment:  @{handle} close")
+    run = _wait(
+        answered, "No request was answered.", "Comment as someone with write access, and read the server's log."
+    )
+    told = database.read(story.load, run)
+    if not told.approvals or not (url := told.check_url(told.approvals[0])):
+        fix = f"`countersign runs show {run}` says why. Use an open issue, where the config lets `close_issue` ask."
+        yield "approval", Finding("FAIL", "The request was answered, but with no check run to approve.", fix)
+        return
+    yield "approval", Finding("ok", f"Run {run} waits, and has its check run.")
+
+    click.echo(f"\n2. Open {url}")
+    by_comment = "Approving by comment, as each reply offers, works without them."
+    if not click.confirm("   Does it show the buttons Approve and Reject?", default=True):
+        yield "buttons", Finding("FAIL", "GitHub shows no buttons on a neutral check run here.", by_comment)
+        return
+    if click.confirm("   If you can, look as someone without write access. Did they get buttons too?", default=False):
+        yield "buttons", Finding("note", "People without write access see them.", "None: their clicks are refused.")
+
+    def settled() -> story.Story | None:
+        now = database.read(story.load, run)
+        return now if now.run.state not in ("running", "waiting") else None
+
+    click.echo("\n3. Press Approve.")
+    told = _wait(settled, "No click arrived.", f"Look for a `check_run` delivery in the App's settings. {by_comment}")
+    approval = told.approvals[0]
+    if any(action.state != "done" for action in told.under(approval)):
+        text = f"The approval is {approval.state}, and the issue was not closed."
+        yield "write", Finding("FAIL", text, f"`countersign runs show {run}` says why.")
+        return
+    yield "write", Finding("ok", f"{approval.decided_by} approved, and {place} is closed.")
+    if click.confirm("\n4. Reload the check run. Are Approve and Reject gone?", default=True):
+        yield "buttons", Finding("ok", "A whole approval works on this GitHub.")
+    else:
+        yield "buttons", Finding("note", "GitHub keeps the old buttons.", "None: an approval is decided only once.")
+
+
+def _wait(look: Callable[[], T | None], cause: str, fix: str) -> T:
+    deadline = time.monotonic() + PATIENCE
+    while (found := look()) is None:
+        if time.monotonic() > deadline:
+            raise Problem("TIMED_OUT", cause, fix)
+        time.sleep(POLL)
+    return found
