@@ -29,8 +29,8 @@ def changed_paths(api: Client, item: Item | None) -> Iterator[str]:
 
 
 def names_author(condition: Condition, item: Item | None) -> bool:
-    author = item.user.login.lower() if item and item.user else None
-    return author in (name.lower().removeprefix("@") for name in condition.author)
+    author = item.user.login.lower() if item and item.user else ""
+    return author in [name.lower().removeprefix("@") for name in condition.author]
 
 
 def fits(path: str, pattern: str) -> bool:

@@ -17,7 +17,7 @@ from core.store import facts, jobs, runs, watches
 from core.store.database import Tx
 from core.store.jobs import Job, NewJob
 
-AT_ONCE = 3  # runs in one repository, which leaves most of its share of the workers to people
+AT_ONCE = 4  # runs in one installation, which leaves half of its share of the workers to people
 
 
 class Order(BaseModel):
@@ -83,7 +83,7 @@ def place(tx: Tx, placed: Order, occasion: str, whose: str, most: int, delivery:
     if len(recent) >= most:
         placed, key = placed.model_copy(update={"over_budget": whose}), f"{name}:{now // 3600:.0f}"
     # Not the thread's own line, where a maintainer's command would wait behind it.
-    line = f"automations:{repository.id}:{(placed.request.number or 0) % AT_ONCE}"
+    line = f"automations:{repository.installation}:{(repository.id + (placed.request.number or 0)) % AT_ONCE}"
     job = NewJob(key, "automation", placed.model_dump_json(), "slow", repository.installation, line, delivery=delivery)
     if jobs.add(tx, job) and not placed.over_budget:
         facts.put(tx, name, [*recent, now])

@@ -36,7 +36,7 @@ def on_survey(services: Services, job: Job) -> None:
     try:
         listed = list(services.app.lister(job.installation).every("/installation/repositories", under="repositories"))
     except Refusal as refusal:
-        if refusal.code != "NOT_FOUND":  # suspended, say, and so it may come back
+        if refusal.code != "NOT_INSTALLED":  # suspended, say, and so it may come back
             return
         listed = []
     services.database.write(watches.keep_only, job.installation, {each["id"] for each in listed})

@@ -26,7 +26,7 @@ EXEMPT = ["pinned", "security", "keep open", "never stale"]
 
 def stale(run: Run, days: int | None) -> Iterator[Call | Entry]:
     request, days = run.request, days or IDLE_DAYS
-    warned, settled = _journal(run)
+    warned, settled = _journal(run, days)
     idle_since = timestamp(time.time() - days * DAY)
     to_warn: list[Item] = []
     to_close: list[Item] = []
@@ -34,7 +34,7 @@ def stale(run: Run, days: int | None) -> Iterator[Call | Entry]:
         number, idle = issue["number"], issue["updated_at"] <= idle_since
         if not (idle or warned):
             break
-        if not (idle or number in warned) or settled.get(number) == "waiting" or _is_exempt(run, issue):
+        if not (idle or number in warned) or settled.get(number) in ("waiting", "spared") or _is_exempt(run, issue):
             continue
         warned_at = _unanswered(run, issue, warned[number]) if number in warned else None
         if warned_at is None:
@@ -54,9 +54,10 @@ def stale(run: Run, days: int | None) -> Iterator[Call | Entry]:
         yield Entry("answer", f"No issue is due for a warning (after {days} idle days) or for closing.")
 
 
-def _journal(run: Run) -> tuple[dict[int, int], dict[int, str]]:
+def _journal(run: Run, days: int) -> tuple[dict[int, int], dict[int, str]]:
     """By issue: the id of its latest warning, and whether a later proposal waits or was turned down."""
-    warned, settled = {}, {}
+    warned: dict[int, int] = {}
+    settled: dict[int, str] = {}
     for action in run.services.database.read(watches.stale_actions, run.request.repository.id):
         number = json.loads(action.document)["plan"]["target"]
         if (action.tool, action.state) == ("add_issue_comment", "done"):
@@ -66,6 +67,8 @@ def _journal(run: Run) -> tuple[dict[int, int], dict[int, str]]:
             settled[number] = "waiting"
         elif action.tool == "close_issue" and action.state in ("rejected", "done"):  # done, and yet open: reopened
             settled[number] = "kept"
+        elif action.state == "rejected" and action.created_at > time.time() - days * DAY:
+            settled[number] = "spared"
     return warned, settled
 
 

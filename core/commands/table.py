@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from core.commands import control, reports, shortcuts, stale, triage, undo
+from core.commands import control, reports, shortcuts, stale, triage, unattended, undo
 from core.errors import Problem
 from core.route.grammar import Call
 from core.run import Run
@@ -31,6 +31,7 @@ COMMANDS: dict[str, Command] = {
     "release": reports.release,
     "stale": stale.stale,
 }
+_IN_AUTOMATIONS: dict[str, Command] = {"add_labels": unattended.add_labels, "not_understood": unattended.not_understood}
 SKIP_THE_QUEUE = {"approve", "reject", "cancel", "status"}
 WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
 # These run beside the model runs, so that they hold up no other command.
@@ -39,12 +40,10 @@ SLOW = {"triage", "similar", "why_ci_failing", "release_notes", "release", "stal
 
 def expand(run: Run, calls: Sequence[Call]) -> tuple[list[Call], list[runs.Entry]]:
     found: list[Call | runs.Entry] = []
+    commands = COMMANDS | _IN_AUTOMATIONS if run.request.grant else COMMANDS
     for call in calls:
         try:
-            if call.name == "not_understood" and run.request.grant:  # help is no use to a passer-by
-                cause = "The automation's request is not a command, and no model is set up."
-                raise Problem("NOT_UNDERSTOOD", cause, "Reword it in the config.")
-            found += COMMANDS[call.name](run, **call.args) if call.name in COMMANDS else [call]
+            found += commands[call.name](run, **call.args) if call.name in commands else [call]
         except Problem as problem:
             found.append(runs.problem(problem))
     return [item for item in found if isinstance(item, Call)], [item for item in found if isinstance(item, runs.Entry)]

@@ -94,7 +94,7 @@ class Automation(Section):
     preset: list[str] = Field([], description="`auto`, or the presets whose tools it gets.")
     allow: list[str] = Field(["add_labels"], description="The writes that it may make unasked.")
     labels: list[Word] = Field(
-        ["bug", "enhancement", "question", "documentation"], description="The labels that it may apply unasked."
+        ["bug", "enhancement", "question", "documentation"], description="The labels that a model may pick."
     )
     condition: Condition = Field(Condition(), alias="if", description="What must hold for it to run.")
 

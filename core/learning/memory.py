@@ -130,7 +130,8 @@ def _examples(run: Run, state: history.State, learnable: Set[str]) -> Iterator[E
     for issue, actors in database.read(history.labelled, repository, state.progress.horizon, 2 * MAX_ISSUES):
         actors |= {label: "maintainer" for label in actors if (issue.number, label) in dictated}
         labels = set(issue.labels.split("\n")) & learnable
-        vetted = not actors or "maintainer" in actors.values()  # an imported issue has no events
+        imported = not actors and issue.created_at < state.progress.born  # labelled, and yet with no events
+        vetted = imported or "maintainer" in actors.values()
         if labels and vetted and all(actors.get(label) != "app" for label in labels):
             yield Example(issue.title, issue.body, vector_of(issue.packed), labels)
 

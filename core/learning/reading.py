@@ -47,7 +47,8 @@ def learn_now(run: Run) -> history.State:
         fresh = Progress(born=last.born, began=now, since=since, pages=pages, horizon=last.horizon)
         database.write(history.move_on, repository.id, last, fresh)
     while (state := database.read(history.state, repository.id)) and state.progress.pages:
-        if state.progress.seconds >= WHILE_WAITING or _turn_page(services, repository, RESERVE_WHILE_WAITING):
+        waited = time.time() - now if run.in_terminal else state.progress.seconds  # a terminal has no background
+        if waited >= WHILE_WAITING or _turn_page(services, repository, RESERVE_WHILE_WAITING):
             if not run.in_terminal:  # keyed by the hour, so that a job that was given up gets a successor
                 key, payload = f"learn:{repository.id}", repository.model_dump_json()
                 hourly = f"{key}:{state.progress.began}:{now // 3600:.0f}"

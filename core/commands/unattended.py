@@ -1,0 +1,24 @@
+"""Commands that differ when an automation gives them."""
+
+from collections.abc import Iterator
+
+from core.errors import Problem
+from core.route.grammar import Call
+from core.run import Run
+from core.store import runs
+from core.tools.builtin.labels import resolved
+from core.tools.evidence import last_events
+
+
+def add_labels(run: Run, number: int | None, labels: list[str]) -> Iterator[Call]:
+    """A label that was taken off stays off."""
+    latest = last_events(run.context, run.context.number(number), "labeled", "unlabeled")
+    removed = {name for name, event in latest.items() if event["event"] == "unlabeled"}
+    if wanted := [label for label in resolved(run.context, labels) if label.lower() not in removed]:
+        yield Call("add_labels", {"number": number, "labels": wanted})
+
+
+def not_understood(run: Run) -> Iterator[runs.Entry]:
+    """The usual help would be posted to a passer-by."""
+    cause = "The automation's request is not a command, and no model is set up."
+    yield runs.problem(Problem("NOT_UNDERSTOOD", cause, "Reword it in the config."))
