@@ -88,6 +88,11 @@ def in_thread(tx: Tx, request: Request, *, unfinished: bool = False) -> list[Rec
     return [record(row) for row in rows]
 
 
+def waiting_without_thread(tx: Tx, repository_id: int) -> list[Record]:
+    sql = f"SELECT {COLUMNS} FROM runs WHERE state = 'waiting' AND repository_id = :id AND number IS NULL ORDER BY id"
+    return [record(row) for row in tx.all(f"{sql} LIMIT 100", id=repository_id)]
+
+
 def unfinished(tx: Tx, installation: int, repositories: list[int]) -> list[int]:
     """Those in these repositories, or with none given, in the whole installation."""
     rows = tx.all("SELECT id, installation, repository_id FROM runs WHERE state IN ('running', 'waiting') ORDER BY id")
