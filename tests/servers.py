@@ -36,6 +36,7 @@ class Server:
     """`with` starts it and clears it away. In between, `stop` and `start` keep its port and its data."""
 
     stop_signal = signal.SIGKILL
+    own_group = False  # so that a signal which ends the tests ends the server too
 
     def __enter__(self):
         self.port, self.folder, self.processes = free_port(), Path(tempfile.mkdtemp(prefix="countersign-")), []
@@ -52,7 +53,7 @@ class Server:
 
     def spawn(self, *command, **options):
         with (self.folder / "log").open("a") as log:
-            options |= {"stdout": log, "stderr": log, "cwd": self.folder, "start_new_session": True}
+            options |= {"stdout": log, "stderr": log, "cwd": self.folder, "start_new_session": self.own_group}
             self.processes.append(subprocess.Popen(list(map(str, command)), **options))
 
     def start(self):
@@ -70,7 +71,7 @@ class Server:
         while self.processes:
             process = self.processes.pop()
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, self.stop_signal)
+                (os.killpg if self.own_group else os.kill)(process.pid, self.stop_signal)
             process.wait()
 
 
@@ -118,6 +119,8 @@ class Redis(Server):
 
 
 class RabbitMQ(Server):
+    own_group = True  # a shell script starts it
+
     @property
     def url(self):
         return f"amqp://guest:guest@{HOST}:{self.port}"

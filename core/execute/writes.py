@@ -44,8 +44,10 @@ def writer(run: Run, *permissions: str) -> Client:
 
 def pace(tx: Tx, run: Run) -> None:
     """Count a write against the installation's pace, or put the job off."""
-    installation = run.request.repository.installation
-    if wait := queue.charge(tx, installation, run.services.policy.pace, run.job.lane == "urgent"):
+    installation, limits = run.request.repository.installation, run.services.policy.pace
+    if run.request.grant and run.job.kind == "automation":  # half of the burst is left to people
+        limits = limits.model_copy(update={"burst": max(1, limits.burst // 2)})
+    if wait := queue.charge(tx, installation, limits, run.job.lane == "urgent"):
         raise RetryLater(wait, "Writes are paced")
 
 

@@ -193,7 +193,8 @@ class Database:
                         tx.run("COMMIT")
                         return
                     finally:
-                        raw.rollback()
+                        if not connection.invalidated:
+                            raw.rollback()
             except Exception as error:
                 # One write's failure is its own: the others run again without it.
                 for failed in [current] if current else list(left):

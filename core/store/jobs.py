@@ -170,12 +170,18 @@ def drop(tx: Tx, job_id: int) -> None:
 
 
 def sweep(tx: Tx, everything: bool = False) -> int:
-    """Take back what the broker lost, or what a dead worker held."""
+    """Take back what the broker lost, or what a dead worker held.
+
+    A job that was cut short several times waits longer each time. If it is the cause, the others get to run. If it is
+    not, a process that keeps restarting does not use up its tries.
+    """
     tx.take_turns("queue")
     return tx.run(
         """UPDATE jobs SET failures = failures + CASE WHEN state = 'running' THEN 1 ELSE 0 END,
-        state = 'pending', due_at = 0 WHERE state IN ('queued', 'running') AND due_at < :now""",
-        now=float("inf") if everything else time.time(),
+        due_at = CASE WHEN state = 'running' AND failures BETWEEN 3 AND 16 THEN :now + failures * failures ELSE 0 END,
+        state = 'pending' WHERE state IN ('queued', 'running') AND due_at < :before""",
+        now=time.time(),
+        before=float("inf") if everything else time.time(),
     )
 
 

@@ -1,0 +1,101 @@
+"""Repeats, order and fairness."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tasks.node import THREADS
+from tests.harness import reactions, replies
+
+
+@pytest.fixture
+def gate(model):
+    """The model answers only once this is set."""
+    gate = threading.Event()
+    model.script = lambda *_: gate.wait(60) and "Done."
+    yield gate
+    gate.set()
+
+
+def test_repeated_deliveries_give_one_run(app, hub, issue):
+    hub.delivery_mode = "hold"
+    hub.maintainer.comment(issue, '@countersign comment "Seen"')
+    with ThreadPoolExecutor(6) as pool:
+        copies = list(pool.map(lambda n: hub.redeliver(hub.held[0], new_guid=n > 2), range(6)))
+    app.settle()
+    assert sorted(copy.status for copy in copies) == [200] * 5 + [202]
+    assert len(replies(issue)) == len(app.rows("SELECT id FROM runs")) == 1
+
+
+def test_requests_in_a_thread_take_effect_in_order_though_the_first_must_be_retried(app, hub, issue):
+    hub.inject("error", "POST", "*/comments")
+    for number in range(5):
+        hub.maintainer.comment(issue, f'@countersign comment "Note {number}"')
+    app.settle()
+    assert [f"Note {number}" in reply for number, reply in enumerate(replies(issue))] == [True] * 5
+
+
+def test_a_waiting_run_does_not_hold_its_thread(app, repo, pull):
+    app.ask(pull, "merge")
+    app.ask(pull, "label bug")
+    assert pull.labels == ["bug"] and repo.check_runs[0].buttons == ["approve", "reject"]
+
+
+@pytest.mark.parametrize("word", ["status", "cancel", "approve", "reject"])
+def test_control_commands_skip_the_queue(agent, model, gate, hub, repo, pull, word):
+    agent.ask(pull, "merge", hub.writer)
+    hub.maintainer.comment(pull, "@countersign what do you make of this?")
+    hub.wait_for(lambda: model.chats, 40)
+    hub.writer.comment(pull, "@countersign label bug")
+    text = f"{word} {repo.check_runs[0].external_id}" if word in ("approve", "reject") else word
+    comment = hub.maintainer.comment(pull, f"@countersign {text}")
+    hub.wait_for(lambda: reactions(comment) or len(replies(pull)) == 2, 30)
+    assert (pull.labels, pull.merged) == ([], word == "approve")
+    gate.set()
+    agent.settle()
+    assert pull.labels == ["bug"]
+
+
+def test_a_full_pool_of_model_runs_delays_no_command_and_no_click(launch, model, gate, hub, repo, issue, pull):
+    app = launch(env=model.env() | model.evaluator_env(), threads={**THREADS, "slow": 2})
+    app.ask(pull, "merge")
+    for _ in range(3):
+        hub.maintainer.comment(hub.stranger.open_issue(repo, "Odd"), "@countersign what do you make of this?")
+    hub.wait_for(lambda: len(model.chats) == 2, 40)
+    hub.maintainer.comment(issue, "@countersign label bug")
+    hub.maintainer.click(repo.check_runs[0], "approve")
+    hub.wait_for(lambda: issue.labels == ["bug"] and pull.merged, 30)
+    assert len(model.chats) == 2
+
+
+def test_a_flood_that_hangs_delays_no_other_installation_and_no_click(launch, hub, repo, pull):
+    other = hub.stranger.open_issue(hub.add_repo("other/gadgets"), "It crashes")
+    app = launch(policy="{accounts: [other], pace: {burst: 1000}}")
+    app.ask(pull, "merge")
+    hangs = hub.inject("hang", "POST", "/repos/acme/*/labels", times=None, seconds=12)
+    for _ in range(THREADS["quick"] + 6):
+        hub.maintainer.comment(hub.stranger.open_issue(repo, "Flood"), "@countersign label bug")
+    hub.maintainer.comment(other, "@countersign label bug")
+    hub.maintainer.click(repo.check_runs[0], "approve")
+    hub.wait_for(lambda: other.labels == ["bug"] and pull.merged, 30)
+    assert hangs.hits < THREADS["quick"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "seconds"), [("primary_limit", 900), ("secondary_limit", 900), ("secondary_limit", 0)]
+)
+def test_a_rate_limit_frees_the_worker_and_pauses_one_installation(launch, hub, issue, limit, seconds):
+    other = hub.stranger.open_issue(hub.add_repo("other/gadgets"), "It crashes")
+    app = launch(policy="accounts: [other]", threads={**THREADS, "quick": 1})
+    hub.inject(limit, "POST", "*/comments", seconds=seconds)
+    comment = hub.maintainer.comment(issue, '@countersign comment "Seen"')
+    [(until,)] = hub.wait_for(lambda: app.rows("SELECT paused_until FROM installations WHERE paused_until > 0"), 30)
+    assert until - comment.created_at >= (seconds or 60) - 1
+    hub.maintainer.comment(other, "@countersign label bug")
+    hub.wait_for(lambda: other.labels, 30)
+    assert replies(issue) == []
+    app.sql("UPDATE installations SET paused_until = 0")
+    app.sql("UPDATE jobs SET due_at = 0 WHERE state = 'pending'")
+    app.settle()
+    assert (len(replies(issue)), reactions(comment)) == (1, ["+1"])
