@@ -1,0 +1,39 @@
+"""Four specialists against one, on a model that takes a second for each."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from tests.core.work.scripts import SEPARATELY, rates, team
+from tests.fake_model import FakeModel
+from tests.harness import App, replies
+from webapp.sandbox import Sandbox
+
+ROUNDS = 5
+
+
+def measure() -> dict[int, float]:
+    """Median seconds from the comment to the reply, by the number of specialists. A first round warms up."""
+
+    def specialist(name: str, messages: Any) -> str:
+        time.sleep(1)
+        return f"{name} is fine"
+
+    seconds: dict[int, list[float]] = {1: [], 4: []}
+    with (
+        Sandbox() as hub,
+        FakeModel(judge=rates("code-review")) as model,
+        TemporaryDirectory() as home,
+        closing(App(hub, Path(home), model.env() | model.evaluator_env())) as app,
+    ):
+        pull = hub.writer.open_pull(hub.add_repo("acme/widgets"), "A change", files={"src/new.py": "new = True\n"})
+        for count in [1, 4] * (ROUNDS + 1):
+            model.script = team(*"abcd"[:count], specialist=specialist)
+            start = time.perf_counter()
+            app.ask(pull, SEPARATELY if count > 1 else "review this")
+            seconds[count].append(time.perf_counter() - start)
+            assert replies(pull)[-1].count("is fine") == count
+    return {count: median(each[1:]) for count, each in seconds.items()}
