@@ -1,38 +1,57 @@
 """Running a process: the web app under granian, or a worker of a cluster."""
 
-import multiprocessing
+import gc
 import os
 import signal
 import socket
-import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from core.errors import Problem
-from core.settings import Settings, bad_setting, load_settings
+from core.settings import Settings, bad_setting
 
 if TYPE_CHECKING:
     from webapp.runtime import Runtime
 
+LAST_REQUESTS = 3.0  # seconds. With the jobs' drain it stays within the 30 that platforms allow.
+
 
 def serve(settings: Settings) -> None:
-    """granian's parent process only supervises. The app, and when embedded the workers, are in its one child."""
-    from granian import Granian
-    from granian.constants import Interfaces
-
     if settings.has_app:
         settings.require_app()
-    Granian(
+    address = _free_address(settings)
+    with _starting():
+        from granian import Granian
+        from granian.constants import Interfaces
+
+        from webapp.app import create_app
+
+        runtime = _start(settings)
+        app = create_app(runtime)
+
+    class InThisProcess(Granian):  # type: ignore[misc, valid-type]
+        """granian would supervise a child from a second interpreter and start a third, at 70 MB for the two."""
+
+        def _serve(self, target: Any, loader: Any) -> None:
+            self._init_shared_socket()
+            self._spawn_worker(0, target, loader).inner.run()
+
+    closed = threading.Event()
+    ending = threading.Thread(target=_end_after_signal, args=(runtime, _signals(), closed), name="ending", daemon=True)
+    ending.start()
+    InThisProcess(
         "countersign",
-        address=_free_address(settings),
+        address=address,
         port=settings.port,
         interface=Interfaces.WSGI,
         websockets=False,
         blocking_threads=8,
         backpressure=1024,
-        workers_kill_timeout=30,
         log_enabled=False,
-    ).serve(spawn_target=_child)
+    ).serve(target_loader=lambda: app, wrap_loader=False)
+    closed.set()
+    ending.join()
 
 
 def work(settings: Settings) -> None:
@@ -42,24 +61,21 @@ def work(settings: Settings) -> None:
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    runtime = _start(settings, working=True)
+    with _starting():
+        runtime = _start(settings, working=True)
     stop.wait()
     _end(runtime)
 
 
-def _child(worker_id: int, name: str, _loader: object, *rest: Any) -> None:
-    """granian's own worker, with the app's start before it and the drain after it. It has no hook for the second."""
-    from granian import Granian
-
-    from webapp.app import create_app
-
-    threading.Thread(target=_follow_parent, name="parent watch", daemon=True).start()
+@contextmanager
+def _starting() -> Iterator[None]:
+    """What is loaded at the start stays for good, so collecting garbage among it only costs time."""
+    gc.disable()
     try:
-        runtime = _start(load_settings())
-    except Problem as problem:
-        sys.exit(f"Error: {problem}")
-    Granian._spawn_wsgi_worker(worker_id, name, lambda: create_app(runtime), *rest)
-    _end(runtime)
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _start(settings: Settings, working: bool | None = None) -> "Runtime":
@@ -87,16 +103,24 @@ def _local_address(settings: Settings) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
 
 
+def _signals() -> int:
+    """A pipe that hears of each signal, whoever handles it."""
+    heard, told = os.pipe()
+    os.set_blocking(told, False)
+    signal.set_wakeup_fd(told)
+    return heard
+
+
+def _end_after_signal(runtime: "Runtime", signals: int, closed: threading.Event) -> None:
+    """granian waits for its open requests without limit, so one stalled sender would keep the process for ever."""
+    os.read(signals, 1)
+    closed.wait(LAST_REQUESTS)
+    _end(runtime)
+
+
 def _end(runtime: "Runtime") -> None:
     runtime.stop()
     os._exit(0)  # threads that still wait for a model have lost their leases, and are not waited for
-
-
-def _follow_parent() -> None:
-    """A child that outlived a killed parent would hold the port and the database."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _free_address(settings: Settings) -> str:

@@ -46,8 +46,11 @@ def test_one_server_owns_a_home_until_it_is_killed_or_stopped(hub, issue, tmp_pa
         hub.latency, calls = 0.3, len(hub.calls)
         hub.maintainer.comment(issue, "@countersign label question")
         until(lambda: any("permission" in call.path for call in hub.calls[calls:]))
-        third.process.terminate()
-        code, output = third.ending()
+        with socket.create_connection(("127.0.0.1", httpx.URL(third.url).port)) as stalled:
+            stalled.sendall(b"POST /webhook HTTP/1.1\r\nHost: here\r\nContent-Length: 9\r\n\r\n{")
+            assert third.answers()
+            third.process.terminate()
+            code, output = third.ending()
     assert (code, issue.labels) == (0, ["bug", "question"])
     assert json.loads(output.splitlines()[0])["event"] == "ready"
     assert hub.app.webhook_secret not in output and "ghs_" not in output
