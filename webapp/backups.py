@@ -76,7 +76,8 @@ def _hold_back(tx: Tx) -> tuple[int, int]:
     for row in waiting:
         approvals.cancel_run(tx, row.run_id, 0, None, "Cancelled, since the database was restored from a backup.")
     tx.run("UPDATE runs SET state = 'failed' WHERE state = 'running'")
-    sql = "UPDATE jobs SET state = 'failed', thread = NULL, error = :error WHERE state NOT IN ('done', 'failed')"
+    sql = """UPDATE jobs SET state = 'failed', thread = NULL, error = :error
+    WHERE state NOT IN ('done', 'failed') AND installation != 0"""  # the others are the app's own chores
     held = tx.run(sql, error=_HELD)
     facts.put(tx, "born", time.time())
     return len(waiting), held

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import BigInteger, bindparam, text
@@ -37,7 +37,8 @@ def _ask(tx: Tx, sql: str, chosen: Filter, **values: Any) -> list[Any]:
     conditions = {
         "repository_id IN :repositories": chosen.repositories is not None,
         "sender = :sender": chosen.sender,
-        "state = :state": chosen.state,
+        # With a sender, this form keeps the planner on the sender's index, which holds the state too.
+        "state || '' = :state" if chosen.sender else "state = :state": chosen.state,
     }
     statement = text(sql.format(chosen=" AND ".join(part for part, given in conditions.items() if given) or "1 = 1"))
     if chosen.repositories is not None:
@@ -49,19 +50,21 @@ def _ask(tx: Tx, sql: str, chosen: Filter, **values: Any) -> list[Any]:
 
 def latest(tx: Tx, chosen: Filter, most: int, before: int | None = None) -> list[runs.Record]:
     """Newest first."""
+    if chosen.repositories is None and (chosen.sender or chosen.state):  # the indexes are ordered within a repository
+        chosen = replace(chosen, repositories=repositories_named(tx, ""))
     sql = f"""SELECT {runs.COLUMNS} FROM runs WHERE id IN
     (SELECT id FROM runs WHERE {{chosen}} AND id < :before ORDER BY id DESC LIMIT :most) ORDER BY id DESC"""
     return [runs.record(row) for row in _ask(tx, sql, chosen, before=before or 2**63 - 1, most=most)]
 
 
 def repositories_named(tx: Tx, name: str) -> list[int]:
-    """By the name that each had in its latest run. Hops through the index from one repository to the next."""
+    """By the name that each had in its latest run; with no name, all. Hops through the index from one to the next."""
     rows = tx.all(
         """WITH RECURSIVE seen(id) AS (
             SELECT min(repository_id) FROM runs UNION ALL
             SELECT (SELECT min(repository_id) FROM runs WHERE repository_id > seen.id) FROM seen WHERE id IS NOT NULL
-        ) SELECT id FROM seen WHERE :name =
-        (SELECT lower(repository) FROM runs WHERE repository_id = seen.id ORDER BY created_at DESC LIMIT 1)""",
+        ) SELECT id FROM seen WHERE id IS NOT NULL AND (:name = '' OR :name =
+        (SELECT lower(repository) FROM runs WHERE repository_id = seen.id ORDER BY created_at DESC LIMIT 1))""",
         name=name.strip().lower(),
     )
     return [row.id for row in rows]

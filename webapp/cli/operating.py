@@ -43,7 +43,7 @@ def _chosen(database: "Database", repo: str | None, person: str | None, state: s
 @_filters
 @click.option("--limit", "-n", type=click.IntRange(1, 10_000), default=20, show_default=True)
 @click.pass_context
-def runs(context: click.Context, limit: int, **filters: Any) -> None:
+def runs(context: click.Context, /, limit: int, **filters: Any) -> None:
     """List the latest runs, and jobs that failed."""
     if context.invoked_subcommand:
         if any(filters.values()):

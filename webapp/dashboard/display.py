@@ -21,7 +21,6 @@ _WORDS = {
     "worker_finish": "finished",
     "worker_fail": "failed",
     "turn": "model turn",
-    "carrier": "check run on",
 }
 
 
@@ -42,7 +41,7 @@ def _timeline(story: Story) -> list[Entry]:
     run = story.run
     moments = [Entry("received", "", run.request.sender, run.created_at)]
     for entry in story.trace:
-        if entry.kind not in _REPORTED:
+        if entry.kind not in (*_REPORTED, "carrier"):
             moments.append(
                 Entry(_WORDS.get(entry.kind, entry.kind.replace("_", " ")), entry.text, entry.worker, entry.at)
             )

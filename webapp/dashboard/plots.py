@@ -31,12 +31,12 @@ def of(days: list[Day]) -> list[Plot]:
 
     latencies = [day.latency for day in days]
     last = next((value for value in reversed(latencies) if value is not None), None)
-    unasked = "of the writes that ran unasked or asked a person"
+    unasked = "of the writes not refused"
     return [
         summed("Runs", "requests and automations", "runs"),
         Plot("Approved automatically", unasked, share(*days), [share(day) for day in days], "{:.0%}".format),
         summed("Sent for approval", "writes that asked a person", "asked"),
         summed("Rejected", "writes that a person turned down", "rejected"),
-        Plot("Latency", "median time to an answer, on the latest day", last, latencies, display.duration),
+        Plot("Latency", "the latest day's median", last, latencies, display.duration),
         summed("Spend", "on models, estimated", "dollars", display.money),
     ]

@@ -34,13 +34,13 @@ def test_a_healthy_deployment(agent, model, issue):
 
 def test_faults_on_github_are_named(app, hub, repo, issue):
     del hub.app.permissions["checks"], repo.installation.permissions["actions"]
-    hub.app.events.remove("issue_comment")
+    hub.app.events.remove("workflow_run")
     hub.app.webhook_secret = "another"
     hub.maintainer.comment(issue, "@countersign help")
     failures, _ = examine(app, COUNTERSIGN_URL="https://bot.example.com")
     expected = {
         "permissions": "checks=write",
-        "events": "issue_comment",
+        "events": "workflow_run",
         "installations": "actions=write",
         "webhook": "https://bot.example.com/webhook",
         "deliveries": "GITHUB_WEBHOOK_SECRET",

@@ -60,7 +60,6 @@ def upgrade() -> None:
     _index("runs", "repository_id", "number", "id")
     _index("runs", "repository_id", "created_at")
     _index("runs", "sender", "created_at")
-    _index("runs", "state", "id")
     _index("runs", "repository_id", "id")
     _index("runs", "state", "repository_id", "id")
     _index("runs", "sender", "repository_id", "id", "state")
