@@ -28,7 +28,8 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
             text = file.read(MOST_CHARACTERS + 1)
         if len(text) > MOST_CHARACTERS:
             raise ValueError(f"it has over {MOST_CHARACTERS:,} characters")
-        rows = [_named(fields) for fields in (_json if text.lstrip()[:1] in "{[" else _csv)(text)]
+        is_json = ".jsonl" in path.name.lower() or text.lstrip().startswith(("{", "["))
+        rows = [_named(fields) for fields in (_json if is_json else _csv)(text)]
         if not rows:
             raise ValueError("it has no rows")
     except (OSError, EOFError, ValueError, zlib.error) as error:
@@ -57,8 +58,9 @@ def means(**series: Sequence[float]) -> dict[str, float]:
 def _named(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     row: dict[str, Any] = {}
     for name, value in fields:
-        if name.strip() and row.setdefault(name.strip().lower(), value) != value:
-            raise ValueError(f"two fields are named {code(name)}")
+        if (key := name.strip().lower()) and key in row:
+            raise ValueError(f"two fields are named {code(key)}")
+        row[key] = value
     return row
 
 

@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
+import sys
 from typing import Any
 
 import click
@@ -28,3 +30,5 @@ class _Group(click.Group):
 @click.version_option(package_name="countersign-app")
 def main() -> None:
     """Countersign: a GitHub App that does what maintainers ask, and waits for approval before anything risky."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a receipt must not be lost to an encoding with no emoji

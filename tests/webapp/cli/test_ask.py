@@ -131,6 +131,12 @@ def test_the_prompt_decides_and_earlier_keys_do_not(terminal, pull, tmp_path, ke
     assert list(tmp_path.iterdir()) == []
 
 
+def test_the_receipt_survives_an_ascii_terminal(terminal, env, issue):
+    env["PYTHONIOENCODING"] = "ascii"
+    with terminal("label bug", issue) as shell:
+        assert shell.status() == 0 and "Done:" in shell.screen
+
+
 def test_a_push_during_the_prompt_voids_it(hub, terminal, pull):
     with terminal("merge", pull) as shell:
         shell.expect("Approve?")

@@ -155,6 +155,8 @@ def test_eval_duplicates(score):
     [
         ("routing", "f.jsonl", b"", "no rows"),
         ("routing", "f.jsonl", b'{"message": "a"}\n\n{"message"', "line 3"),
+        ("routing", "f.jsonl", b'# rows\n{"message": "a"}', "line 1 is not one whole JSON"),
+        ("routing", "f.jsonl", b'{"message": NaN}', "Row 1, `message`"),
         ("routing", "f.jsonl", b"[" * 100_000, "line 1"),
         ("routing", "f.jsonl", b'{"text": "a"}', "Row 1, `message`"),
         ("routing", "f.jsonl", b'{"message": "a", "accept": ["cio"]}', "no preset 'cio'"),
