@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from core import gate, propose
+from core.commands import triage
 from core.commands.table import SKIP_THE_QUEUE, SLOW, WITHOUT_CONFIG, expand
 from core.errors import Problem
 from core.execute.posts import react
@@ -53,10 +54,12 @@ def start(run: Run, obstacle: Problem | None = None) -> None:
     names = {call.name for call in calls or []}
     if run.job.lane == "urgent" and not (names and names <= SKIP_THE_QUEUE):
         raise ChangeLane("quick")
-    if calls is None and run.services.models.configured and not run.config_problem:
-        return _work(run)
     if names & SLOW and run.job.lane != "slow":
         raise ChangeLane("slow")
+    if run.services.models.configured and not run.config_problem:
+        unlearned = names == {"triage"} and not request.grant and not triage.can_label(run)
+        if calls is None or unlearned:
+            return _work(run)
     return carry_out(run, calls or [Call("not_understood", {})])
 
 

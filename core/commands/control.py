@@ -103,7 +103,10 @@ def cancel(run: Run) -> Iterator[Entry]:
 
 
 def _unfinished(run: Run) -> list[runs.Record]:
-    return run.services.database.read(runs.in_thread, run.request, unfinished=True)[::-1]
+    """In this thread, and those of automations that have no thread to be seen in."""
+    database = run.services.database
+    here = database.read(runs.in_thread, run.request, unfinished=True)
+    return here[::-1] + database.read(runs.waiting_without_thread, run.request.repository.id)
 
 
 def _in_line(run: Run) -> list[jobs.Job]:

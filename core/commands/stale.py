@@ -42,6 +42,7 @@ def stale(run: Run, days: int | None) -> Iterator[Call | Entry]:
         elif time.time() - warned_at >= GRACE_DAYS * DAY and number not in settled and len(to_close) < MOST:
             to_close.append(Item.model_validate(issue))
 
+    run.context.findings.idle.update(item.number for item in to_close)
     selected = to_close + to_warn
     if request.grant and request.thread is None and selected:
         # A schedule has no thread. If it comes to an approval, people are asked on the first issue concerned.

@@ -34,6 +34,20 @@ def triage(run: Run, number: int | None) -> Iterator[Call | Entry]:
         yield Entry("answer", render("triage", thread=thread, likely=likely))
 
 
+def can_label(run: Run) -> bool:
+    """Whether the history is enough for this thread. If not, a person's `triage` goes to the model, if there is one."""
+    from core.learning import memory, reading
+
+    thread = run.request.thread
+    if thread is None or thread.kind != "issue":
+        return thread is None
+    try:
+        memory.suggestions(run, reading.learn_now(run), thread)
+    except Problem:
+        return False
+    return True
+
+
 def similar(run: Run, number: int | None) -> Iterator[Entry]:
     from core.learning import duplicates, memory, reading
 

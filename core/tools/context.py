@@ -24,6 +24,7 @@ class Findings:
     notes: list[str] = field(default_factory=list)  # sentences for the reply, such as what was not read
     people: list[str] = field(default_factory=list)  # seen taking part in the request's thread
     sealed: bool = False  # it read something non-public, and so can write nothing
+    idle: set[int] = field(default_factory=set)  # issues whose closing rests on nobody having answered
     pages: dict[int, list[int]] = field(default_factory=dict)  # of each pull request's patches, those that were read
 
 

@@ -166,3 +166,21 @@ class TestConfig:
         assert [call.path.rpartition("/")[2] for call in hub.writes if "/repos/" in call.path] == ["comments"]
         app.ask(pull, "approve 12345678")
         assert repo.check_runs == []
+
+
+def test_triage_goes_to_the_model_while_there_is_too_little_history(agent, model, issue):
+    model.judge = lambda state, key: {"issue-triage": 0.9}.get(key)
+    model.script = [[("add_labels", {"labels": ["bug"]}), ("finish", {})]]
+    agent.ask(issue, "triage this")
+    assert issue.labels == ["bug"]
+
+
+def test_status_shows_an_approval_that_has_no_thread(agent, model, hub, repo, issue):
+    model.script = [[("create_issue", {"title": "CI is failing", "body": "On main."}), ("finish", {})]]
+    agent.configure(
+        repo, "automations: [{event: workflow_run.failed, request: File a bug about it, preset: issue-triage}]"
+    )
+    hub.ci.run(repo, jobs={"test": ("failure", "boom")})
+    agent.settle()
+    agent.ask(issue, "status")
+    assert repo.check_runs[0].external_id in replies(issue)[0]

@@ -1,5 +1,6 @@
 """Issues, their milestones and their sub-issues."""
 
+import time
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
@@ -7,10 +8,10 @@ from pydantic import Field
 
 from core.github.wire import parallel
 from core.request.roles import Role
-from core.tools.arguments import Id, Logins, Name, Page, State, invalid
+from core.tools.arguments import Id, Logins, Name, Page, State, invalid, void
 from core.tools.builtin.labels import label_risk, resolved, still_exist
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write
+from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write, timestamp
 from core.tools.evidence import by_step, created, keeping_markers, last_events, marked, markers, unmarked
 from core.tools.shape import listing
 from core.tools.show import changes, fields, names
@@ -200,6 +201,8 @@ class CloseIssue(Write):
         own = thread is not None and context.is_own(number)
         is_pull = thread.kind == "pull" if thread and own else "pull_request" in context.api.get("issues/{}", number)
         pins: dict[str, Any] = {"pull": is_pull}
+        if number in context.findings.idle:
+            pins["idle_since"] = timestamp(time.time())
         call = self.having(number=number, reason="duplicate" if self.duplicate_of else self.reason)
         title, preview = f"Close #{number}" + f" as {call.reason.replace('_', ' ')}" * (not is_pull), ""
         if self.duplicate_of:
@@ -214,6 +217,12 @@ class CloseIssue(Write):
             else:
                 pins["original"] = original["id"]
         return call.planned(title, preview=preview, target=number, pins=pins)
+
+    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+        if since := pins.get("idle_since"):
+            for comment in context.api.every("issues/{}/comments", self.number, since=since):
+                if (comment["user"] or {}).get("login") not in (context.login, approver):
+                    raise void(f"Someone has commented on #{self.number} since this was proposed.")
 
     def execute(self, context: Context, step: Step) -> Outcome:
         api = context.api

@@ -76,6 +76,18 @@ def test_rejected_warnings_are_not_proposed_again(idle, app, repo, later):
     assert (len(repo.check_runs), replies(idle[1])) == (1, [])
 
 
+def test_a_reply_after_the_proposal_keeps_the_issue_open(idle, app, hub, repo, later):
+    app.configure(repo, STALE % "")
+    app.settle()
+    later(8)
+    hub.stranger.comment(idle[1], "Wait, this still happens.")
+    app.click(repo.check_runs[0])
+    assert idle[1].state == "open"
+    later(1)
+    app.click(repo.check_runs[1])
+    assert [issue.state for issue in idle] == ["closed", "open", "closed"]
+
+
 def test_the_condition_selects_and_a_milestone_exempts(idle, app, repo):
     repo.milestones.append("1.0")
     idle[0].labels, idle[1].labels, idle[1].milestone = ["question"], ["question"], 1
