@@ -77,6 +77,7 @@ def test_a_stranger_s_copy_of_the_marker_is_no_evidence(app, hub, issue, text):
 @pytest.mark.parametrize(("fault", "dispatches"), [("error", 0), ("error_after", 1)])
 def test_a_write_that_cannot_be_read_back_is_never_repeated(agent, model, hub, repo, issue, fault, dispatches):
     agent.configure(repo, "preset: ci-ops")
+    hub.maintainer.push(repo, {".github/workflows/ci.yml": "on: workflow_dispatch"})
     model.script = [[("trigger_workflow", {"workflow": "ci.yml", "ref": "main"})]]
     agent.ask(issue, "kick off the CI workflow on main")
     hub.inject(fault, "POST", "*/dispatches")

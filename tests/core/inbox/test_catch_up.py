@@ -7,7 +7,7 @@ import pytest
 
 from core.inbox import catch_up, chores
 from core.receipt.story import load
-from core.store import facts
+from core.store import facts, workers
 from tests.harness import replies
 
 
@@ -82,15 +82,14 @@ def test_all_processes_offers_make_one_job_a_period(app, monkeypatch):
     assert [kind for (kind,) in app.rows("SELECT kind FROM jobs")] == ["tidy"]
 
 
-def test_old_payloads_are_pruned_and_the_audit_trail_is_kept(agent, model, issue):
-    model.script = [[("add_labels", {"labels": ["bug"]})], "Done."]
-    model.judge = lambda _, key: {"issue-triage": 0.9}.get(key)
-    agent.ask(issue, "this looks like a real defect to me, sort it")
+def test_old_payloads_are_pruned_and_the_audit_trail_is_kept(app, issue):
+    app.ask(issue, "label bug")
     for table in ("jobs", "runs"):
-        agent.sql(f"UPDATE {table} SET created_at = created_at - :age", age=chores.KEEP_PAYLOADS + 1)
-    story = agent.story()
-    agent.ask(issue, "help")
-    run_chores(agent)
-    assert len(agent.rows("SELECT id FROM jobs WHERE kind = 'mention'")) == 1
-    assert agent.rows("SELECT name FROM workers") == []
-    assert agent.database.read(load, story.run.id) == story and story.actions[0].state == "done"
+        app.sql(f"UPDATE {table} SET created_at = created_at - :age", age=chores.KEEP_PAYLOADS + 1)
+    story = app.story()
+    app.database.write(workers.save, story.run.id, workers.Worker(name="lead"))
+    app.ask(issue, "help")
+    run_chores(app)
+    assert len(app.rows("SELECT id FROM jobs WHERE kind = 'mention'")) == 1
+    assert app.rows("SELECT name FROM workers") == []
+    assert app.database.read(load, story.run.id) == story and story.actions[0].state == "done"
