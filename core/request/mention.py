@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from core.errors import Problem
 from core.request.mail import mail_furniture, without_sign_off
 from core.text.inbound import IMAGE, OMITTED, SHOWN_TAGS, hidden, without_invisible
-from core.text.spans import MAX_DEPTH, Edit, Span, TooComplex, edited, elements, normalized, spans
+from core.text.render import rendered
+from core.text.spans import MAX_DEPTH, Edit, Span, TooComplex, edited, elements, html_spans, normalized, spans
 
 MAX_CHARACTERS = 262_144  # GitHub's own limit is 65,536 four-byte characters
 
@@ -36,9 +37,10 @@ def find_request(body: str, handle: str) -> str | None:
         r"(?![\w/@-]|\.\w)(?:[ \t]*(?:[,:，：](?![\w+-]+:)|[-–—](?= )))?[ \t\xa0]*",
         re.I | re.A,
     )
-    text, live = _own_words(normalized(body), handle)
+    source = normalized(body)
+    text, live = _own_words(source, handle)
     mentions = list(mention.finditer(live))
-    if not mentions:
+    if not mentions or not _are_shown(len(mentions), source, f"@{handle.lower()}"):
         return None
     last_word = len(text.rstrip(_PUNCTUATION))
     opening = [found for found in mentions if _opens(text, found.start())]
@@ -87,6 +89,21 @@ def _own_words(source: str, handle: str) -> tuple[str, str]:
     live = _blanked(source, muted)
     struck = [run for span in found if span.kind == "prose" for run in _struck(live, span)]
     return source, _blanked(live, struck + [line.span() for line in _UNTICKED.finditer(live)])
+
+
+def _are_shown(count: int, source: str, name: str) -> bool:
+    """Whether GitHub's renderer, which differs from our parser on odd texts, shows that many mentions as prose."""
+    if not re.search(r"[<>\[`~|\t]|    ", source.lower().rpartition(name)[0]):
+        return True  # nothing before them could hide them
+    page = rendered(source)
+    found = html_spans(page)
+    muted = [(s.start, s.end if s.kind == "tag" else len(page)) for s in found if s.kind != "html_block"]
+    muted += [
+        (opening.start, closing.end)
+        for tag, opening, closing in elements(page, found)
+        if closing and tag in _NOT_OWN_TAGS + _MUTING_TAGS
+    ]
+    return _blanked(page, muted).lower().count(name) >= count
 
 
 def _not_own(source: str, found: list[Span], handle: str) -> Iterator[Edit]:

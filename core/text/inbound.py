@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from core.text.spans import Edit, Span, TooComplex, edited, elements, normalized, settled, spans, tag_name
+from core.text.render import rendered
+from core.text.spans import Edit, Span, TooComplex, edited, elements, html_spans, normalized, settled, spans, tag_name
 
 IMAGE = "(image)"
 OMITTED = "(…)"  # stands where a sender's own words may have been dropped, so that what is left is no command
@@ -28,13 +29,22 @@ _UNSEEN = (
 _INVISIBLE = re.compile(f"(?=[{_UNSEEN}])(?:(?<=[^\x00-\x7f])(\ufe0f?[\u200c\u200d]?)|)[{_UNSEEN}]*")
 ENTITY = re.compile(r"&(?:#[0-9]{1,20};?|#[xX][0-9a-fA-F]{1,20};?|[a-zA-Z][a-zA-Z0-9]{1,31};)")
 _LANGUAGE = re.compile(r"(?:`+|~+)[ \t]*[\w+#.-]{0,30}([^\n]*)")
+_MAY_HIDE = re.compile(r"[<\[|]|```|~~~")
 _FOOTNOTE_MARK = re.compile(r"\[\^[^\[\]\s]+\]")
 
 
 def visible(markdown: str) -> str:
     """The Markdown without what its rendered page hides."""
+    source = normalized(markdown)
     try:
-        return settled(normalized(markdown), _clean)
+        clean = settled(source, _clean)
+        if not _MAY_HIDE.search(source):
+            return clean
+        # On odd texts the two parsers differ. Then the page's own text is given, as a code block, which hides nothing.
+        pages = [_page_text(text) for text in dict.fromkeys([source, clean])]
+        if {_letters(page) for page in pages} == {_letters(_without_markup(clean))}:
+            return clean
+        return "    " + without_invisible(normalized(html.unescape(pages[0]))).strip().replace("\n", "\n    ")
     except TooComplex:
         return UNREADABLE
 
@@ -77,6 +87,27 @@ def _clean(source: str) -> str:
     if footnotes := list(_cited_footnotes(source, found)):
         return edited(source, footnotes)
     return without_invisible(edited(source, [*hidden(source, found), *_invisible_entities(source, found)]))
+
+
+def _page_text(source: str) -> str:
+    """The text that GitHub shows, with its entities still encoded."""
+    page = rendered(source)
+    found = html_spans(page)
+    tags = [(s.start, s.end, IMAGE * (tag_name(page, s)[0] == "img")) for s in found if s.kind == "tag"]
+    return edited(page, [*tags, *hidden(page, found)])
+
+
+def _without_markup(clean: str) -> str:
+    """A cleaned text without the letters that are there on purpose, though no page shows them."""
+    found = spans(clean)
+    markup = [(s.inner if s.kind == "link" else s.start, s.end) for s in found if s.kind in ("link", "tag")]
+    markup += [info.span() for s in found if s.kind == "fence" and (info := _LANGUAGE.match(clean, s.inner))]
+    return edited(clean, [(start, end, "") for start, end in markup])
+
+
+def _letters(text: str) -> str:
+    text = without_invisible(html.unescape(re.sub("&(?:amp;)+", "&", text)))
+    return re.sub(r"[\W\d_]+", "", re.sub(r"\[\^[\w-]{1,40}\]", "", text))  # a page numbers its footnotes
 
 
 def _cited_footnotes(source: str, found: list[Span]) -> Iterator[Edit]:

@@ -122,6 +122,12 @@ def spans(source: str) -> list[Span]:
     return sorted(reading.spans, key=lambda span: (span.start, -span.end))
 
 
+def html_spans(page: str) -> list[Span]:
+    """The tags of a rendered page, and an empty block wherever a tag opens one."""
+    blocks = [Span("html_block", at.end(), at.end()) for at in re.finditer(r"(?<!<br />\n)^[ \t]*(?=<)", page, re.M)]
+    return [*blocks, *_raw_tags(page, 0)]
+
+
 def tag_name(source: str, span: Span) -> tuple[str, bool]:
     """A tag's name in lower case (empty for a comment), and whether it is a closing tag."""
     found = _TAG_NAME.match(source, span.start, span.end)
@@ -186,10 +192,14 @@ def _fence(token: Token, source: str, start: int, end: int) -> Span:
 
 def _read_html(reading: _Reading) -> None:
     reading.spans.append(Span("html_block", reading.offset, reading.offset + len(reading.text)))
-    for tag in _RAW_TAG.finditer(reading.text):
+    for tag in _raw_tags(reading.text, reading.offset):
         reading.spend(1)
-        kind: Kind = "unclosed" if tag.lastgroup else "tag"
-        reading.spans.append(Span(kind, reading.offset + tag.start(), reading.offset + tag.end()))
+        reading.spans.append(tag)
+
+
+def _raw_tags(text: str, offset: int) -> Iterator[Span]:
+    for tag in _RAW_TAG.finditer(text):
+        yield Span("unclosed" if tag.lastgroup else "tag", offset + tag.start(), offset + tag.end())
 
 
 def _recording(kind: Kind, rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:

@@ -14,6 +14,7 @@ from core.request.mention import find_request
 from core.route.grammar import Scene, parse
 from core.text.inbound import UNREADABLE, visible
 from core.text.outbound import code, cut, fence, inert, plain
+from tests.core.tools.properties import PIECES, SPLIT, check_diff
 
 REPO = "https://github.com/acme/widgets"
 LABELS = ["bug", "docs", "good first issue", "type: feature", "C#", "help wanted", "needs-repro"]
@@ -148,4 +149,5 @@ PROPERTIES = {
     "grammar": (check_grammar, WORDS),
     "inbound": (check_inbound, MARKUP + HIDING * 2),
     "outbound": (check_outbound, MARKUP + LIVE),
+    "diff": (check_diff, [*PIECES, SPLIT, SPLIT]),
 }
