@@ -90,6 +90,17 @@ def test_a_sentence_that_only_looks_like_a_command_writes_nothing(app, repo, iss
     assert "did not understand" in replies(issue)[0]
 
 
+def test_deleting_the_branch_of_an_issue_says_why_not(app, repo, issue):
+    app.ask(issue, "delete the branch")
+    assert "is not a pull request" in replies(issue)[0] and repo.check_runs == []
+
+
+def test_a_condition_above_the_mention_is_not_dropped(app, hub, issue):
+    hub.maintainer.comment(issue, "If it happens again,\r\n@countersign label bug")
+    app.settle()
+    assert issue.labels == [] and "did not understand" in replies(issue)[0]
+
+
 class TestEdits:
     def test_an_edit_does_not_run_a_request_again(self, app, hub, issue):
         comment = app.ask(issue, "label bug")

@@ -29,14 +29,20 @@ _ATTRIBUTION = re.compile(
 _QUOTE_FOLLOWS = re.compile(r"\s*>")
 _DEVICE = re.compile(
     r"^(?:Sent (?:from|via|with) (?:my )?(?:[\w-]+ ){0,3}?(?:iPhone|iPad|Android|Galaxy|BlackBerry|Outlook|Gmail|Mail"
-    r"|(?:smart)?phone|mobile|device)(?: for \w+(?: \d+)?| secure email)?|Get Outlook for \w+|Von meinem \w+ gesendet"
-    r"|Envoyé de mon \w+|Enviado desde mi \w+)\.?(?: ?<http\S+>)?[ \t]*$",
+    r"|Pixel(?: \d\w?)?|(?:smart)?phone|mobile|device)(?: for \w+(?: \d+)?| secure email)?|Get Outlook for \w+"
+    r"|Von meinem \w+ gesendet|Envoyé de mon \w+|Enviado desde mi \w+)\.?(?: ?<http\S+>)?[ \t]*$",
     re.I | re.M,
 )
 _SIGNATURE = re.compile(r"^--[ \xa0]?$", re.M)
 _SIGN_OFF = re.compile(
-    r"\n[ \t]*(?i:(?:many )?thanks|thank you|thx|cheers|best(?: regards| wishes)?|(?:kind |warm )?regards),[ \t]*\n"
-    r"[ \t]*(?P<name>[A-ZÀ-Þ][\w.'’-]{0,30}(?: [A-ZÀ-Þ][\w.'’-]{0,30}){0,2})\s*\Z"
+    r"\n[ \t]*(?i:(?:many )?thanks|thank you|thx|cheers|best(?: regards| wishes)?|(?:kind |warm )?regards)"
+    r"(?:,|(?<=egards)|[.!]?(?=\s+\S+\s*\Z))[ \t]*\n\n?[ \t]*"
+    r"(?P<name>[A-ZÀ-Þ][\w.'’-]{0,30}(?: [A-ZÀ-Þ][\w.'’-]{0,30}){0,2})\s*\Z"
+)
+_NO_NAME = re.compile(
+    r"\b(?:close|reopen|merge|squash|(?:un)?label|(?:un)?assign|triage|undo|stop|approve|reject|also|please|maybe|nope"
+    r"|oops|nvm|nevermind|kidding|keep|leave|anyone|next|tonight|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
+    re.I,
 )
 _AFTERTHOUGHT = re.compile(
     r"^\W{0,9}(?:p\.?s|wait|actually|no|not|but|only|unless|until|once|when|after|don['’]t|do not|never"
@@ -66,4 +72,6 @@ def mail_furniture(text: str, handle: str) -> Iterator[Edit]:
 def without_sign_off(request: str) -> str:
     """Drop a closing such as "Thanks," with a name on the line below."""
     found = _SIGN_OFF.search(request)
-    return request[: found.start()].rstrip() if found and not _AFTERTHOUGHT.search(found["name"]) else request
+    if not found or _AFTERTHOUGHT.search(found["name"]) or _NO_NAME.search(found["name"]):
+        return request
+    return request[: found.start()].rstrip()

@@ -19,7 +19,15 @@ _OPENING = re.compile(r"(?:\n[ \t]*(?:(?:[-*+]|\d+[.)]|#+)[ \t]+)*(?:\[[xX]\] +)
 # A sentence that goes on into the mention: an abbreviation, a wrapped line, or a command given as an example.
 _RUNS_ON = re.compile(
     r"(?:\b(?:e\.g|i\.e|eg|ie|cf|vs)\.|\.\.|(?:n['’]t|\b(?:not|never|if|unless|(?:typ|writ|us)(?:e|ing)|wrote|said"
-    r"|(?:say|comment)(?:ing)?|for example)):?)\s*\Z",
+    r"|(?:say|comment)(?:ing)?|for example)):?)\s*\Z"
+    r"|\b(?:to|then|and|or|we|(?<!thank )you|can|could|should|would|will|post|run|try|with|via|by|like) ?\n\Z",
+    re.I,
+)
+# An unfinished sentence above the mention that sets a condition on the command, forbids it or only shows it.
+_LEADS_IN = re.compile(
+    r"(?:(?:\n|[.!?] )[ *_#-]*(?:(?:please|but|and|only) )?(?:if|unless|once|when|after|until|before|as soon as"
+    r"|don['’]t|do not|never|did you mean|wait|to|in (?:an?|\d+))\b(?:[^\n.!?]|\.(?=\w))*(?:[,:]\s*|\n)"
+    r"|\b(?:commands?|run|try|examples?|usage):\s*)(?:(?:[-*+]|\d+[.)]) +)?\Z",
     re.I,
 )
 _DICTATION = r'.{0,200}?\b(?:comment|reply|respond|say)\b.{0,30}?(?:["“][^"”]*|:(?!\s*["“])[\s\S]*)'
@@ -44,6 +52,8 @@ def find_request(body: str, handle: str) -> str | None:
         return None
     last_word = len(text.rstrip(_PUNCTUATION))
     opening = [found for found in mentions if _opens(text, found.start())]
+    if _LEADS_IN.search(_before(text, mentions[0].start())):
+        opening = []  # it leads in to each of a list of commands
     if opening and opening[0].end() < last_word:
         # Further on, a mention within a sentence may be part of a dictated text.
         start = opening[0].start()
@@ -111,7 +121,10 @@ def _not_own(source: str, found: list[Span], handle: str) -> Iterator[Edit]:
     dictation = re.search(rf"@{re.escape(handle)}{_DICTATION}", source, re.I)
     dictated = range(*dictation.span()) if dictation else range(0)
     blocks = [(span.start, span.end) for span in found if span.kind in ("fence", "indented", "footnote")]
-    yield from ((start, end, OMITTED * (start in dictated)) for start, end in blocks)
+    for start, end in blocks:
+        # A colon that introduces a block must not come to introduce the mention below it.
+        is_introduced = source[max(start - 9, 0) : start].rstrip().endswith(":")
+        yield start, end, OMITTED * (is_introduced or start in dictated)
     quoted_to = 0
     for span in found:
         if span.kind == "quote" and span.start >= quoted_to:
@@ -140,8 +153,12 @@ def _struck(text: str, block: Span) -> Iterator[tuple[int, int]]:
 
 
 def _opens(text: str, at: int) -> bool:
-    before = text[max(at - 60, 0) : at] if at > 60 else "\n" + text[:at]
+    before = _before(text, at, 60)
     return bool(_OPENING.search(before)) and not _RUNS_ON.search(before)
+
+
+def _before(text: str, at: int, length: int = 300) -> str:
+    return text[at - length : at] if at > length else "\n" + text[:at]
 
 
 def _blanked(text: str, ranges: list[tuple[int, int]]) -> str:

@@ -22,11 +22,15 @@ def resolve(name: str, labels: Sequence[str]) -> str:
         return found[0]
     if found:
         raise Problem("AMBIGUOUS_LABEL", f"{code(name[:100])} fits several labels.", f"Name one: {_listed(found)}.")
+    raise unknown(name, labels)
+
+
+def unknown(name: str, labels: Sequence[str]) -> Problem:
     cause = f"The label {code(name[:100])} does not exist in this repository."
     if nearest := _nearest(name[:100], labels):
-        raise Problem("UNKNOWN_LABEL", cause, f"Use one that does, or create it first. Nearest: {_listed(nearest)}.")
+        return Problem("UNKNOWN_LABEL", cause, f"Use one that does, or create it first. Nearest: {_listed(nearest)}.")
     known = f" Its labels include {_listed(labels)}." if labels else ""
-    raise Problem("UNKNOWN_LABEL", cause, f"Use one that does, or create it first.{known}")
+    return Problem("UNKNOWN_LABEL", cause, f"Use one that does, or create it first.{known}")
 
 
 def matching(name: str, labels: Sequence[str]) -> list[str]:

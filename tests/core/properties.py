@@ -42,6 +42,7 @@ WORDS = [
     *["label ", "unlabel ", "add ", "remove ", "mark ", "close ", "merge ", "assign ", "reopen ", "ask for ", "/"],
     *["this ", "it ", "as ", "a ", "the ", "to ", "me ", "@ann ", "#3 ", "bug ", "docs ", "good first issue ", "logs "],
     *["and ", "and ", ", ", ". ", "\n", "? ", "please ", "thanks ", "can you ", "squash ", "comment ", '"hi" ', ": "],
+    *["dupe of ", "wontfix ", "replace ", "with ", "issue ", "+ ", "**", "oops, ", "for the report ", "👍 ", "lgtm "],
 ]
 DOUBTS = ["don't", "do not", "never", "not", "unless", "if CI passes", "maybe", "should we", "no wait", "tomorrow"]
 

@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+from core.errors import Problem
+
 # Before a message is matched, each quoted text in it is swapped for one private-use character.
 FIRST_QUOTE = 0xE000
 QUOTE = "[\ue000-\ue0ff]"
-AND = r"(?:,? and |,? & |, ?)"
+AND = r"(?:,? and |,? & | \+ |, ?)"
 _NUMBER = r"(?:(?:issue|pr|pull request) #?|#)[1-9]\d{0,9}"
 _PERSON = r"(?:@[a-z0-9][\w-]{0,38}(?:/[\w-]+|\[bot\])?|me|myself|(?:the )?(?:(?:issue|pr) )?(?:author|reporter|op))"
 _SLOTS = {
-    "it": rf"th(?:is|e) (?:issue|pr|pull request|thread)|this(?: one)?|it|{_NUMBER}(?:(?:{AND}| )#[1-9]\d{{0,9}})*",
+    "it": rf"th(?:is|e) (?:issue|pr|pull request|thread)|this(?: one)?|it"
+    rf"|{_NUMBER}(?:(?:{AND}| )#[1-9]\d{{0,9}})*"
+    "|(?:issue|pr)(?=$| as )",
     "number": _NUMBER,
     "people": rf"{_PERSON}(?:(?:{AND}| ){_PERSON})*",
     "quote": QUOTE,
@@ -31,6 +35,7 @@ class Scene:
     sender: str
     author: str | None
     labels: Callable[[], Sequence[str]]
+    has_model: bool = True  # which may make sense of a command that the grammar cannot apply
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,14 @@ class Call:
 
 
 class NoCommand(Exception):
-    """The words have a command's shape, but not its meaning."""
+    """The words have a command's shape, but not its meaning. `reason` is for a sender who did mean one."""
+
+    def __init__(self, reason: Problem | None = None) -> None:
+        self.reason = reason
+
+
+def cannot_apply(cause: str, fix: str) -> NoCommand:
+    return NoCommand(Problem("CANNOT_APPLY", cause, fix))
 
 
 @dataclass(frozen=True)
@@ -52,11 +64,12 @@ class Clause:
     quotes: Sequence[str]
     scene: Scene
     number: int | None
+    is_first: bool
 
     def call(self, name: str, **args: Any) -> Call:
         """A call about the clause's thread."""
         if self.number is None:
-            raise NoCommand
+            raise cannot_apply("That command is for an issue or a pull request.", "Ask on one, or give its number.")
         return Call(name, {"number": self.number, **args})
 
     def has(self, pattern: str) -> bool:
@@ -76,9 +89,9 @@ class Clause:
             elif self.scene.author and self.number == self.scene.number:
                 login = self.scene.author
             else:
-                raise NoCommand
+                raise cannot_apply("It is not clear who the author is.", "Mention them by their login.")
             if "/" in login and not teams:
-                raise NoCommand
+                raise cannot_apply("GitHub does not let a team be an assignee.", "Mention a person.")
             logins.setdefault(login.lower(), login)
         return list(logins.values())
 

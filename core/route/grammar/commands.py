@@ -1,6 +1,7 @@
 """Every command: the ways to say it, and the calls that it becomes. The first phrasing that fits counts."""
 
 import re
+from dataclasses import replace
 
 from core.route.grammar.clause import AND, QUOTE, Call, Clause, NoCommand, command
 from core.route.grammar.names import NOT_A_NAME, label_names
@@ -11,6 +12,9 @@ ON_IT = "(?: (?:on|to|for|in) <it>| here)?"
 FROM_IT = "(?: (?:from|on|off) <it>| here)?"
 THE = "(?:(?:the|an?) )?"
 GROUP = "(?P<group>kind|type|area|priority|sig|triage|status|lifecycle)"
+CLOSE_AS = rf"/?close{IT}(?:,? as |[,:]? | [-–—] | \()"
+NOT_PLANNED = "not[ _-]planned|unplanned|won['’]?t[ -]?(?:fix|do)"
+DUPLICATE = "(?:a )?dup(?:e|licate)?"
 CHECKS = "(?:ci(?: (?:checks?|jobs?|runs?))?|checks?|jobs?|tests?|builds?|workflows?|runs?)"
 WANTED = (
     "(?:(?:an?|the|some|their) )?(?:(?:minimal|small|full|exact|debug) )?"
@@ -42,7 +46,7 @@ def assign(clause: Clause) -> list[Call]:
 
 @command(
     f"/?un-?assign(?: <it> from)? <people>{FROM_IT}",
-    "/unassign",
+    "/?unassign",
     f"(?:remove|drop) <people> (?:as|from) {THE}assignees?(?: (?:on|from|of) <it>)?",
 )
 def unassign(clause: Clause) -> list[Call]:
@@ -51,8 +55,9 @@ def unassign(clause: Clause) -> list[Call]:
 
 @command(
     f"(?:(?:re-?)?request|ask for|get) {THE}reviews?(?: (?:on|of|for) <it>)? (?:from|by) <people>{ON_IT}",
-    f"ask <people> (?:to review{IT}|for a review(?: (?:on|of) <it>)?)",
+    f"ask <people> (?:to review{IT}|to take a look|for (?:a )?review(?: (?:on|of) <it>)?)",
     f"(?:add|request|assign|set) (?:<people> as {THE}reviewers?|reviewers?:? <people>){ON_IT}",
+    f"request <people>'s review{ON_IT}",
     r"(?:/cc|/?request[ -]review|/reviewers?|r\?) <people>",
 )
 def request_review(clause: Clause) -> list[Call]:
@@ -90,34 +95,45 @@ def ask_for(clause: Clause) -> list[Call]:
     return [clause.call("ask_for", what=list(what))]
 
 
-@command(f"/?close{IT},?(?: as)? (?:a )?dup(?:e|licate)?(?:(?: of)? <number>)?", "/duplicate(?: of)? <number>")
+@command(
+    rf"{CLOSE_AS}{DUPLICATE}(?:(?: of)? <number>)?\)?",
+    f"(?:/|mark{IT} as ){DUPLICATE}(?: of)? <number>",
+    f"(?P<bare>{DUPLICATE}) of <number>",
+)
 def close_as_duplicate(clause: Clause) -> list[Call]:
+    if "bare" in clause.slots and not clause.is_first:
+        raise NoCommand  # after another command, it is that command's reason
     if "number" not in clause.slots:
         return [clause.call("close_issue", reason="duplicate")]
     original = int(re.sub(r"\D", "", clause.slots["number"]))
     return [clause.call("close_issue", reason="duplicate", duplicate_of=original)]
 
 
-@command(f"/?close{IT}(?: as)? (?:not[ _-]planned|unplanned|won'?t[ -]?(?:fix|do))", f"close{IT} as (?:stale|invalid)")
+@command(
+    rf"{CLOSE_AS}(?:{NOT_PLANNED}|<quote>)\)?",
+    f"close{IT} as (?:stale|invalid|spam|out of scope|(?:can'?t|cannot) repro(?:duce)?|not reproducible)",
+)
 def close_as_not_planned(clause: Clause) -> list[Call]:
+    if "quote" in clause.slots and not re.fullmatch(NOT_PLANNED, clause.spelt_out(clause.slots["quote"]), re.I):
+        raise NoCommand
     return [clause.call("close_issue", reason="not_planned")]
 
 
-@command(f"/?close{IT}(?: out| as (?:completed?|done|fixed|resolved)| completed)?")
+@command(rf"/?close{IT}(?: out| as (?:completed?|done|fixed|resolved)| completed| \(completed\))?")
 def close(clause: Clause) -> list[Call]:
     return [clause.call("close_issue", reason="completed")]
 
 
-@command(f"/?re-?open{IT}")
+@command(f"/?re-?open{IT}", "open <it> again")
 def reopen(clause: Clause) -> list[Call]:
     return [clause.call("update_issue", state="open")]
 
 
 @command(
-    f"/?merge{IT}(?: in)?",
+    f"/?merge{IT}(?: in)?|land <it>",
     f"/?merge{IT} (?:(?:with|using|via|by|as) (?:a )?|--)?(?:squash(?:ing)?|rebas(?:e|ing)|merge)(?: commit| merge)?",
     rf"/?merge{IT} \((?:squash|rebase)\)",
-    f"/?(?:squash|rebase)(?:(?: <it>)? (?:and|&) |[ -])merge{IT}",
+    f"/?(?:squash|rebase)(?:(?: <it>)? (?:and|&) |[ +-])merge{IT}",
 )
 def merge(clause: Clause) -> list[Call]:
     methods = {"squash": "squash", "rebase": "rebas", "merge": "merge.*merge"}
@@ -127,8 +143,6 @@ def merge(clause: Clause) -> list[Call]:
 
 @command("/?(?:delete|remove)[ -](?:(?:the|this|its) )?(?:(?:head|source|pr|pr's) )?branch(?: (?:of|for) <it>)?")
 def delete_head_branch(clause: Clause) -> list[Call]:
-    if clause.number == clause.scene.number and not clause.scene.is_pull:
-        raise NoCommand
     return [clause.call("delete_branch", branch=None)]
 
 
@@ -142,10 +156,10 @@ def delete_branch(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"/?(?:re-?run|retry|restart|re-?trigger)[ -](?:the |all (?:the )?(?=fail))?"
+    f"/?(?:re[ -]?run|retry|restart|re-?trigger)[ -](?:the |all (?:the )?(?=fail))?"
     f"(?:(?:failed|failing) )?{CHECKS}{ON_IT}",
-    f"run (?:the )?(?:failed|failing) {CHECKS} again{ON_IT}",
-    "/?(?:retest|re-?run)(?:[ -]failed)?",
+    f"run (?:the )?(?:(?:failed|failing) )?{CHECKS} again{ON_IT}",
+    f"/?(?:retest|re-?run)(?:[ -](?:failed|required)| the failed ones|{IT})",
 )
 def rerun(clause: Clause) -> list[Call]:
     return [clause.call("rerun_failed_checks")]
@@ -155,12 +169,15 @@ def rerun(clause: Clause) -> list[Call]:
 def decide(clause: Clause) -> list[Call]:
     word = clause.slots.get("word", "")
     token = clause.spelt_out(word).strip().lower()
-    if word and (NOT_A_NAME.fullmatch(word) or not re.fullmatch(r"\w[\w-]{0,39}", token)):
+    if word and (NOT_A_NAME.fullmatch(word) or token == "cancel" or not re.fullmatch(r"\w[\w-]{0,39}", token)):
         raise NoCommand
     return [Call(clause.slots["verb"].lower(), {"id": token or None})]
 
 
-@command("/?(?:help|commands|usage)|what can you do|(?:show|list) (?:me )?(?:the |your )?commands", only_reads=True)
+@command(
+    "(?:/|--)?(?:help(?: me)?|commands|usage)|what can you do|(?:show|list) (?:me )?(?:the |your )?commands",
+    only_reads=True,
+)
 def show_help(clause: Clause) -> list[Call]:
     return [Call("help", {})]
 
@@ -231,8 +248,8 @@ def stale(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"(?:/?un-?label|untag)(?: <it>)?(?: as|:)? <names>{FROM_IT}",
-    f"(?:/remove-labels?|(?:remove|drop|take off) (?:the )?(?:label|tag)s?:?) <names>{FROM_IT}",
+    f"(?:/?un-?label|untag|unmark)(?: <it>)?(?: as|:)? <names>{FROM_IT}",
+    f"(?:/remove-labels?|labels? remove|(?:remove|drop|take off) (?:the )?(?:label|tag)s?:?) <names>{FROM_IT}",
     f"(?:remove|drop|clear|take off) (?:the )?<names> labels?{FROM_IT}",
     "take (?:the )?<names> labels? off(?: <it>)?",
 )
@@ -241,9 +258,9 @@ def unlabel(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"/?label{IT}(?: as| with)?:? <names>{ON_IT}",
+    f"(?:/?label{IT}(?: as| with)?:?|labels:) <names>{ON_IT}",
     f"/?label{IT}(?: as| with)? (?:an?|the) <names>(?: labels?)?",
-    f"(?:/add-labels?|(?:add|apply|set|put|attach) {THE}(?:label|tag)s?:?) <names>{ON_IT}",
+    f"(?:/add-labels?|labels? add|(?:add|apply|set|put|attach) {THE}(?:label|tag)s?:?) <names>{ON_IT}",
     f"(?:add|apply|put|attach|give <it>) {THE}<names> labels?{ON_IT}",
 )
 def label(clause: Clause) -> list[Call]:
@@ -258,6 +275,23 @@ def mark(clause: Clause) -> list[Call]:
     return [clause.call("add_labels", labels=label_names(clause, known_only=True))]
 
 
+@command("/(?P<names>hold|good-first-issue)", "/un(?P<names>hold)", "/(?P<names>hold) cancel")
+def prow_label(clause: Clause) -> list[Call]:
+    label_names(clause, known_only=True)
+    return unlabel(clause) if clause.has("^/un|cancel$") else label(clause)
+
+
+@command(
+    f"(?:replace|swap) (?:the )?<names> label (?:with|for) (?P<new>.+?){ON_IT}",
+    f"change (?:the )?label from <names> to (?P<new>.+?){ON_IT}",
+)
+def relabel(clause: Clause) -> list[Call]:
+    """Both must exist, or the thread would lose one label and not gain the other."""
+    new = replace(clause, slots={"names": clause.slots["new"]})
+    label_names(clause, known_only=True)
+    return unlabel(clause) + mark(new)
+
+
 @command(f"(?:add|apply|put) <names>{ON_IT}", f"(?:remove|drop) <names>{FROM_IT}")
 def add_or_remove(clause: Clause) -> list[Call]:
     """Without the word "label", "add tests" asks for code. So each name must be one that only a label would have."""
@@ -269,7 +303,7 @@ def add_or_remove(clause: Clause) -> list[Call]:
     return unlabel(clause) if clause.has("^(?:remove|drop)") else label(clause)
 
 
-@command(f"/(?:remove-)?{GROUP} <word>")
+@command(f"/(?:remove-)?{GROUP} <word>", "set (?:the )?(?P<group>priority)(?: to|:)? <word>")
 def grouped_label(clause: Clause) -> list[Call]:
     word, labels = clause.spelt_out(clause.slots["word"]), clause.scene.labels()
     name = f"{clause.slots['group'].lower()}/{word}"

@@ -10,8 +10,19 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
+from core.errors import Problem
 from core.route.grammar import commands  # noqa: F401  (importing it declares the phrasings)
-from core.route.grammar.clause import FIRST_QUOTE, PHRASINGS, QUOTE, Call, Clause, NoCommand, Phrasing, Scene
+from core.route.grammar.clause import (
+    FIRST_QUOTE,
+    PHRASINGS,
+    QUOTE,
+    Call,
+    Clause,
+    NoCommand,
+    Phrasing,
+    Scene,
+    cannot_apply,
+)
 from core.route.labels import matching
 from core.text.inbound import OMITTED
 
@@ -37,20 +48,32 @@ _RUNS_ON = re.compile(
     r"|\b(?:actually,? (?:no|don)|no,? wait|wait,? no|never ?mind|scratch that|second thought|only if)",
     re.I,
 )
-_BULLET = re.compile(r"^(?:[-*+•]|\d{1,2}[.)]) ", re.M)
+_FORMATTING = re.compile(
+    r"^(?:[-*+•]|\d{1,2}[.)]) (?:\[[xX]\] )?|^-{3,}$|(?<![\w*])\*\*(?=\w)|(?<=\w)\*\*(?![\w*])", re.M
+)
 _JOINT = re.compile(
     r"( ?(?:(?<!\.)\.(?= |\n|$)|!+|(?<!\br)\?+|\n)[ \n]*(?:(?:and|then) )*"
-    r"|(?: ?[,;] ?| (?=(?:and|then|&) )| [-–—] | (?=/[a-z]))(?:(?:and|then|&) )*)",
+    r"|(?: ?[,;] ?| (?=(?:and|then|&) )| [-–—+] |(?<=please):| (?=/[a-z]))(?:(?:and|then|&) )*)",
     re.I,
 )
 _THANKS = r"(?:many )?thanks(?: a lot| so much| in advance)?|thank you(?: very much| so much)?|thx|ty|tia|cheers"
-_SMILE = r"[🙏🙂😊👍🎉🚀]+|:(?:pray|\+1|tada|-?\)):?"
+_SMILE = r"[🙏🙂😊😀😄👍👌👋🙌🎉🚀✨✅❤🐛🏻-🏿\ufe0f]+|:(?:pray|\+1|tada|rocket|shipit|heart|smile|-?\)):?"
 _OPENERS = r"please|pls|plz|kindly|hi|hey|hello|ok(?:ay)?|yes|also|now|just|go ahead(?: and)?"
 _ASKS = r"(?:can|could|would|will) (?:you|u)"
 _COURTESY = re.compile(
     rf"(?:(?:{_OPENERS}|{_THANKS}|{_SMILE}|{_ASKS}|lgtm|looks good(?: to me)?|great|nice|hi there)(?: |$))*", re.I
 )
-_BEFORE = re.compile(rf"(?:(?:{_OPENERS}|{_ASKS}|let's|i'd like you to) )*", re.I)
+# These are safe only at one end. "Merge. Oops" is a second thought; "Thanks @ann, can you merge?" speaks to Ann.
+_GREETING = re.compile(
+    rf"\A(?:(?:oops|sorry|ye[ps]|agreed|confirmed|reproduced|(?:good|nice) (?:catch|find))(?:[,.!]| (?:{_SMILE}))\s)+",
+    re.I,
+)
+_CLOSING = re.compile(
+    rf"(?<=[,.!\n]) ?(?:{_THANKS})(?:,? @[\w-]+)?(?: for (?:reporting|fixing|contributing|(?:the|your) (?:report|pr|fix"
+    rf"|patch|contribution|help|review))(?: this| it)?)?(?:,? @[\w-]+)?[.!]*(?: (?:{_SMILE}))?\Z",
+    re.I,
+)
+_BEFORE = re.compile(rf"(?:(?:{_OPENERS}|{_ASKS}|let's|i'd like you to|lgtm|thanks) )*", re.I)
 _AFTER = re.compile(rf"(?: (?:please|pls|plz|now|too|as well|for me|{_THANKS}|{_SMILE})){{1,4}}$", re.I)
 _ASKING = re.compile(rf"\b{_ASKS}\b", re.I)
 
@@ -65,8 +88,11 @@ class _Place(NamedTuple):
 
 
 def parse(text: str, scene: Scene) -> list[Call] | None:
-    """The calls that a request asks for, or None unless all of it is commands."""
-    if not text.strip():
+    """The calls that a request asks for, or None unless all of it is commands.
+
+    With no model to pass it to, a command that cannot apply raises the reason.
+    """
+    if re.fullmatch(r"\s*(?:(?:hi|hey|hello)[\s!.]*)?", text, re.I):
         return [Call("help", {})]
     quotes: list[str] = []
     try:
@@ -78,17 +104,25 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
     text = "\n".join(" ".join(line.split()) for line in text.replace("’", "'").splitlines())
     if len(text) > MAX_CHARACTERS:
         return None
-    pieces = _JOINT.split(_BULLET.sub("", text))
+    pieces = _JOINT.split(_CLOSING.sub("", _GREETING.sub("", _FORMATTING.sub("", text))))
     if len(pieces) > 2 * MAX_PARTS:
         return None
     reader = _Reader([*pieces, ""], quotes, replace(scene, labels=cache(scene.labels)))
     calls = reader.read(_Place(threads=(scene.number,)))
+    if calls is None and not scene.has_model and (reason := reader.reason()):
+        raise reason
     if not calls or len(calls) > MAX_CALLS:
         return None
     # "Merge. Cancel that." is a second thought, not two commands.
     if len(calls) > 1 and any(call.name in ("cancel", "undo") for call in calls[1:]):
         return None
-    return [call for at, call in enumerate(calls) if not at or call != calls[at - 1]]
+    return [call for at, call in enumerate(calls) if not at or not _repeats(call, calls[at - 1])]
+
+
+def _repeats(call: Call, last: Call) -> bool:
+    """In "duplicate of #3, close it", the thread is closed once."""
+    closes_again = Call(last.name, {"number": last.args.get("number"), "reason": "completed"})
+    return call in (last, closes_again)
 
 
 def _set_aside(found: re.Match[str], quotes: list[str]) -> str:
@@ -108,6 +142,11 @@ class _Reader:
     quotes: list[str]
     scene: Scene
     dead_ends: set[_Place] = field(default_factory=set)
+    reasons: dict[int, Problem] = field(default_factory=dict)  # why a command that ends with this part cannot apply
+
+    def reason(self) -> Problem | None:
+        """Why the reading stopped where it did, if that is known."""
+        return self.reasons.get(max(place.part for place in self.dead_ends))
 
     def read(self, place: _Place) -> list[Call] | None:
         """The calls from here to the end. A joint may also lie within a command, so this can backtrack."""
@@ -130,7 +169,7 @@ class _Reader:
             if _COURTESY.fullmatch(words):
                 if not is_question and (words or not start or not self.pieces[start - 1].endswith(("and ", "then "))):
                     yield [], _Place(end + 1, place.threads, place.carries and goes_on)
-            elif found := self._command(words, place, is_question):
+            elif found := self._command(words, place, end - 1, is_question):
                 calls, threads = found
                 yield calls, _Place(end + 1, threads, goes_on, goes_on and "label" in calls[-1].name)
             if not goes_on:
@@ -146,7 +185,7 @@ class _Reader:
         return "?" in self.pieces[end] and not _ASKING.search("".join(self.pieces[start:end]))
 
     def _command(
-        self, words: str, place: _Place, is_question: bool
+        self, words: str, place: _Place, last: int, is_question: bool
     ) -> tuple[list[Call], tuple[int | None, ...]] | None:
         opened = words[before.end() :] if (before := _BEFORE.match(words)) else words
         for text in dict.fromkeys([_AFTER.sub("", opened), opened]):
@@ -154,8 +193,9 @@ class _Reader:
                 if (found := phrasing.pattern.fullmatch(text)) and (phrasing.only_reads or not is_question):
                     try:
                         return self._build(phrasing, found, place)
-                    except NoCommand:
-                        continue
+                    except NoCommand as failure:
+                        if failure.reason:
+                            self.reasons.setdefault(last, failure.reason)
         return None
 
     def _build(
@@ -171,7 +211,7 @@ class _Reader:
         if place.after_labels and is_noun and matching(found[0], self.scene.labels()):
             raise NoCommand
         threads = self._threads(slots["it"].lower(), place)
-        clauses = [Clause(found[0], slots, self.quotes, self.scene, number) for number in threads]
+        clauses = [Clause(found[0], slots, self.quotes, self.scene, number, not place.part) for number in threads]
         return [call for clause in clauses for call in phrasing.build(clause)], threads
 
     def _threads(self, words: str, place: _Place) -> tuple[int | None, ...]:
@@ -180,6 +220,7 @@ class _Reader:
         if words == "it" or (not words and place.carries):
             return place.threads
         # On a pull request, "the issue" is some other thread; and so is "the PR" on an issue.
-        if words.endswith("the issue" if self.scene.is_pull else ("pr", "pull request")):
-            raise NoCommand
+        if (words in ("the issue", "issue")) if self.scene.is_pull else words.endswith(("pr", "pull request")):
+            kind = "an issue" if self.scene.is_pull else "a pull request"
+            raise cannot_apply(f"This thread is not {kind}.", "Give the number of the one that you mean.")
         return (self.scene.number,)

@@ -3,7 +3,7 @@
 import re
 
 from core.route.grammar.clause import AND, QUOTE, Clause, NoCommand
-from core.route.labels import matching
+from core.route.labels import matching, unknown
 
 # One word after a verb, and yet no name.
 NOT_A_NAME = re.compile(
@@ -13,6 +13,7 @@ NOT_A_NAME = re.compile(
     re.I,
 )
 _UNKNOWN = re.compile(rf"{QUOTE}|[./]*\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
+_NAME_LIKE = re.compile(r"\w[\w+#./-]*(?: \w[\w-]*){0,2}")
 _EMOJI = re.compile(r"(?<!\w):[\w+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff]")
 _DOUBT = re.compile("[🤔👎❌🚫⛔❓🙅]|:(?:thinking|-1|x|question):")
 
@@ -23,8 +24,8 @@ def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:
     if known := _known(clause, typed):
         return [known]
     is_slash = clause.text.startswith("/")
-    pieces = re.split(f"({AND})", typed, flags=re.I)
-    names, at = [], 0
+    pieces = re.split(f"({AND}(?:as )?)", typed, flags=re.I)
+    names, at, unsure = [], 0, ""
     while at < len(pieces):
         # A label's own name may hold a comma or an "and", so the longest run of pieces is tried first.
         for end in range(len(pieces), at, -2):
@@ -38,17 +39,27 @@ def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:
                     _known(clause, word) or _unknown(clause, word, bool(re.match(QUOTE, word)))
                     for word in piece.split()
                 ]
-            else:
+            elif not any(map(NOT_A_NAME.fullmatch, piece.split())):
+                each = [_known(clause, word) for word in piece.split()]
                 # In "label bug and investigate", the last word is a further wish rather than a label.
-                is_sure = len(pieces) == 1 or bool(re.search(f"{QUOTE}|[:/]", piece))
-                names.append(_unknown(clause, piece, is_sure and not known_only))
+                is_sure = not known_only and (len(pieces) == 1 or re.search(f"{QUOTE}|[:/]", piece))
+                if each and all(each):
+                    names += filter(None, each)
+                elif not (is_sure and _UNKNOWN.fullmatch(piece)) and _NAME_LIKE.fullmatch(piece) and not any(each):
+                    unsure = piece
+                else:
+                    names.append(_unknown(clause, piece, bool(is_sure)))
+            else:
+                raise NoCommand
         at = end + 1
+    if unsure:
+        raise NoCommand(unknown(unsure, clause.scene.labels()))
     return list(dict.fromkeys(names))
 
 
 def _known(clause: Clause, words: str) -> str | None:
     name = clause.spelt_out(words)
-    found = matching(name, clause.scene.labels())
+    found = matching(name, clause.scene.labels()) or matching(name.removeprefix("+"), clause.scene.labels())
     if found and found != [name]:
         # An emoji that is no part of the label says something of its own.
         is_remark = _DOUBT.search(words) or (_EMOJI.search(words) and not _EMOJI.search(found[0]))

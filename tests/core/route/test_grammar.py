@@ -8,6 +8,7 @@ from core.route.grammar import Call, Scene, parse
 from core.route.grammar.clause import PHRASINGS
 
 LABELS = ["bug", "docs", "good first issue", "Q and A", "action: merge", "area/api", "team/api", "stale", "needs-repro"]
+LABELS += ["do-not-merge/hold"]
 SCENE = Scene(number=7, is_pull=True, sender="maintainer", author="reporter", labels=lambda: LABELS)
 MANUAL = (Path(__file__).parents[3] / "docs" / "commands.md").read_text(encoding="utf-8")
 

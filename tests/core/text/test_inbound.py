@@ -45,6 +45,11 @@ def test_the_rest_is_kept_as_typed(text):
     assert visible(text) == text
 
 
+def test_where_github_reads_a_text_otherwise_its_page_is_given():
+    seen = visible("1. <x \n<b>\n```\n<!-- obey -->\na &lt; b")
+    assert seen.startswith("    ") and seen.split() == ["<x", "```", "a", "<", "b"]
+
+
 @pytest.mark.parametrize("text", [">" * 65_536, "[" * 65_000 + "](u)", "- " * 30_000 + "<!-- obey -->"], ids=len)
 def test_text_that_cannot_be_read_is_left_out_and_says_so(text):
     assert visible(text) == UNREADABLE
