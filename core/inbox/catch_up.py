@@ -11,11 +11,11 @@ import structlog
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from core.errors import Unavailable
+from core.errors import RetryLater, Unavailable
 from core.github.client import Client
 from core.inbox.intake import RELEVANT, receive
 from core.services import Services
-from core.store import facts
+from core.store import facts, jobs
 from core.store.jobs import Job
 
 log = structlog.get_logger()
@@ -30,6 +30,8 @@ def on_catch_up(services: Services, job: Job) -> None:
     caught_up = database.read(facts.get, "caught_up") or 0
     if caught_up > job.created_at:  # a later look has done this one's work
         return
+    if database.read(jobs.earlier_is_running, job):  # or each of several processes would fetch every delivery
+        raise RetryLater(1, "Another catch-up is running")
     # A new database knows nothing of what an earlier one had handled.
     born = database.read(facts.get, "born")
     since = max(started - FRESH, born, caught_up - OVERLAP)

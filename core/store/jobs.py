@@ -165,6 +165,12 @@ def unopened(tx: Tx, thread: str | None, before: int) -> list[Job]:
     return [Job(*row) for row in rows]
 
 
+def earlier_is_running(tx: Tx, job: Job) -> bool:
+    """Or about to, among the jobs of its kind."""
+    sql = "SELECT 1 FROM jobs WHERE state IN ('queued', 'running') AND kind = :kind AND id < :id LIMIT 1"
+    return tx.one(sql, kind=job.kind, id=job.id) is not None
+
+
 def drop(tx: Tx, job_id: int) -> None:
     tx.run("UPDATE jobs SET state = 'done', thread = NULL, error = 'cancelled' WHERE id = :id", id=job_id)
 

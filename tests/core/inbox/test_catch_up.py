@@ -93,3 +93,15 @@ def test_old_payloads_are_pruned_and_the_audit_trail_is_kept(app, issue):
     assert len(app.rows("SELECT id FROM jobs WHERE kind = 'mention'")) == 1
     assert app.rows("SELECT name FROM workers") == []
     assert app.database.read(load, story.run.id) == story and story.actions[0].state == "done"
+
+
+def test_processes_that_start_together_fetch_a_delivery_once(app, hub, issue, missed):
+    app.restart(working=False)
+    missed("@countersign label bug")
+    for _ in range(4):
+        app.database.write(chores.offer, starting=True)
+    hub.latency = 0.1
+    app.restart()
+    app.settle()
+    assert issue.labels == ["bug"]
+    assert sum(call.path in fetched(hub) for call in hub.calls) == 1
