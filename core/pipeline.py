@@ -46,6 +46,7 @@ def start(run: Run, obstacle: Problem | None = None) -> None:
         sender=request.sender,
         author=thread.author if thread else None,
         labels=lambda: run.context.labels(False),
+        has_model=run.services.models.configured,
     )
     try:
         calls = parse(request.text, scene)

@@ -18,6 +18,7 @@ from tasks.app import TASK
 log = structlog.get_logger()
 
 IDLE = 0.25  # how soon a retry that has come due, or a job that another process stored, is noticed
+BREATH = 0.015
 SWEEP = 2.0
 CHORES = 60.0
 SECOND_LOOK = 10.0  # deliveries fail until the port is open, and GitHub lists them late
@@ -34,7 +35,7 @@ class Relay:
         self._stopped = threading.Event()
 
     def publish_forever(self) -> None:
-        waiting = self.services.work_waiting
+        waiting, hurried = self.services.work_waiting, 0
         while self.publishing.is_set():
             waiting.clear()
             try:
@@ -43,6 +44,10 @@ class Relay:
             except Exception as error:  # the database or the broker is away. What was taken is swept back.
                 log.warning("relay_failed", error=str(error))
                 time.sleep(1)
+            # Every delivery and every ending wakes the relay. In a storm, it looks once for many of them.
+            hurried = hurried + 1 if waiting.wait(BREATH) else 0
+            if hurried > 4:
+                time.sleep(BREATH)
             waiting.wait(IDLE)
 
     def sweep_forever(self) -> None:

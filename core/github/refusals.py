@@ -49,6 +49,8 @@ def http_error(response: httpx.Response) -> Exception:
         message = ": ".join([str(body["message"]), *details])
     except (ValueError, KeyError, AttributeError):
         message = response.reason_phrase
+    if response.status_code == 404:
+        message = f"{message}: {response.request.url.path}"
     return _classify(response.status_code, message, response.headers)
 
 
@@ -79,4 +81,4 @@ def _classify(status: int, message: str, headers: httpx.Headers) -> Exception:
         if "not accessible" in message and (wanted := headers.get("x-accepted-github-permissions")):
             return missing_permission(wanted)
     name, fix = _BY_STATUS.get(status, _INPUT)
-    return Refusal(name, f"GitHub answered {status}: {code(redact(message)[:400])}.", fix, status)
+    return Refusal(name, f"GitHub answered {status}: {code(redact(message)[:400].rstrip('.'))}.", fix, status)

@@ -43,7 +43,7 @@ def _settle(tx: Tx, run_id: int) -> Story:
         state = "waiting"
     elif states & {"ready", "sending"} or (lead and lead.state in ("running", "blocked")):
         state = "running"
-    elif states & {*FAILED} or story.said("problem"):
+    elif states & {*FAILED, "refused"} or story.said("problem") or story.said("not_understood"):
         state = "failed"
     runs.set_state(tx, run_id, state)
     if state not in ("running", "waiting") and states - {"done"}:
@@ -93,7 +93,7 @@ def _show_check_run(run: Run, story: Story, approval: Approval) -> None:
             action.state == "done" and declared(action.plan).inverse is not Write.inverse
             for action in now.under(current)
         )
-        check = render.check_run(now, current, run.services.identity.slug, undoable)
+        check = render.check_run(now, current, run.services.identity.slug, undoable, run.config.approvers == "others")
         if current.state != "pending":  # what waits was sized to fit; with its outcomes added, it may not
             check["output"]["summary"] = cut(check["output"]["summary"], render.COMMENT_LIMIT)
         return check

@@ -78,7 +78,7 @@ def of_run(tx: Tx, run_id: int) -> list[Action]:
     rows = tx.all("SELECT * FROM actions WHERE run_id = :id ORDER BY position", id=run_id)
     return [
         Action(
-            **{**row._mapping, "result": Result.model_validate_json(row.result)},
+            **{**row._asdict(), "result": Result.model_validate_json(row.result)},
             **vars(_Document.model_validate_json(row.document)),
         )
         for row in rows

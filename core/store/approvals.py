@@ -43,12 +43,12 @@ def add(tx: Tx, run_id: int) -> str:
 
 def get(tx: Tx, short_id: str) -> Approval | None:
     row = tx.one("SELECT * FROM approvals WHERE id = :id", id=short_id)
-    return Approval(**row._mapping) if row else None
+    return Approval(**row._asdict()) if row else None
 
 
 def of_run(tx: Tx, run_id: int) -> list[Approval]:
     rows = tx.all("SELECT * FROM approvals WHERE run_id = :id ORDER BY created_at", id=run_id)
-    return [Approval(**row._mapping) for row in rows]
+    return [Approval(**row._asdict()) for row in rows]
 
 
 def run_decided_in(tx: Tx, job_id: int) -> int | None:

@@ -4,8 +4,9 @@ The other modules here are functions that take a `Tx` first and touch nothing bu
 `database.write(jobs.claim, 7)` may run them in a commit shared with other threads, or run them again.
 """
 
+import sqlite3
 import threading
-from collections import deque
+from collections import deque, namedtuple
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -39,21 +40,36 @@ def _storable(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value.replace("\0", "") if isinstance(value, str) else value for name, value in values.items()}
 
 
+@cache
+def _row_type(description: tuple[tuple[Any, ...], ...]) -> Any:
+    return namedtuple("Row", [column[0] for column in description], rename=True)
+
+
 class Tx:
-    """SQL that both databases accept, with `:named` parameters."""
+    """SQL that both databases accept, with `:named` parameters. Rows are named tuples."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
+        # SQLite's driver takes this SQL as it is, and runs it faster than SQLAlchemy can pass it on.
+        driver = connection.connection.driver_connection
+        self.sqlite = driver if isinstance(driver, sqlite3.Connection) else None
 
     def run(self, sql: str, /, **values: Any) -> int:
         """Returns the number of rows changed."""
+        if self.sqlite:
+            return self.sqlite.execute(sql, values).rowcount
         return self.connection.execute(_statement(sql), _storable(values)).rowcount
 
     def many(self, sql: str, rows: list[dict[str, Any]]) -> None:
-        if rows:
+        if self.sqlite:
+            self.sqlite.executemany(sql, rows)
+        elif rows:
             self.connection.execute(_statement(sql), [_storable(row) for row in rows])
 
     def all(self, sql: str, /, **values: Any) -> list[Any]:
+        if self.sqlite:
+            cursor = self.sqlite.execute(sql, values)
+            return list(map(_row_type(cursor.description)._make, cursor.fetchall()))
         return list(self.connection.execute(_statement(sql), _storable(values)).all())
 
     def one(self, sql: str, /, **values: Any) -> Any:
@@ -66,7 +82,7 @@ class Tx:
 
     def take_turns(self, name: str) -> None:
         """Wait for any other transaction that has given this name. On SQLite all writers take turns anyway."""
-        if self.connection.dialect.name != "sqlite":
+        if not self.sqlite:
             self.run("SELECT pg_advisory_xact_lock(:lock)", lock=crc32(f"countersign {name}".encode()))
 
 
@@ -85,7 +101,7 @@ class Database:
         if self.embedded:
             self.engine = create_engine(
                 url, isolation_level="AUTOCOMMIT", pool_size=16, max_overflow=-1, hide_parameters=True,
-                pool_use_lifo=True, connect_args={"timeout": 8},
+                pool_use_lifo=True, connect_args={"timeout": 8, "cached_statements": 256},
             )  # fmt: skip
             event.listen(self.engine, "connect", _make_durable)
         else:
@@ -102,7 +118,7 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 return work(Tx(connection), *args, **kwargs)
-        except (DBAPIError, PoolTimeout) as error:
+        except (DBAPIError, PoolTimeout, sqlite3.Error) as error:
             raise _translate(error) from error
 
     def write(self, work: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -110,7 +126,7 @@ class Database:
         try:
             commit = self._write_in_group if self.embedded else self._write_alone
             return commit(lambda tx: work(tx, *args, **kwargs))
-        except (DBAPIError, PoolTimeout) as error:
+        except (DBAPIError, PoolTimeout, sqlite3.Error) as error:
             raise _translate(error) from error
 
     def migrate(self) -> None:
@@ -129,7 +145,9 @@ class Database:
     def _upgrade(self, tx: Tx) -> None:
         from alembic import command, config  # slow to import, and rarely needed
 
-        if not self.embedded:
+        if self.embedded:
+            tx.connection.begin()  # tells Alembic that the transaction is not its own to commit
+        else:
             tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         tx.take_turns("migration")
         settings = config.Config(attributes={"connection": tx.connection})
@@ -183,7 +201,6 @@ class Database:
             current = None
             try:
                 with self.engine.connect() as connection:
-                    raw: Any = connection.connection.driver_connection
                     tx = Tx(connection)
                     tx.run("BEGIN IMMEDIATE")
                     try:
@@ -193,8 +210,8 @@ class Database:
                         tx.run("COMMIT")
                         return
                     finally:
-                        if not connection.invalidated:
-                            raw.rollback()
+                        if tx.sqlite and not connection.invalidated:
+                            tx.sqlite.rollback()
             except Exception as error:
                 # One write's failure is its own: the others run again without it.
                 for failed in [current] if current else list(left):
@@ -221,6 +238,8 @@ def _revision(tx: Tx) -> str | None:
 
 
 def _translate(error: Exception) -> Exception:
-    if isinstance(error, IntegrityError | ProgrammingError | DataError):
+    if isinstance(
+        error, IntegrityError | ProgrammingError | DataError | sqlite3.IntegrityError | sqlite3.ProgrammingError
+    ):
         return RuntimeError(f"A statement is wrong: {error}")
     return StoreUnavailable(f"The database failed: {str(getattr(error, 'orig', error)).splitlines()[0]}")

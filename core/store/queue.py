@@ -66,7 +66,7 @@ class Turns:
         seen: set[int] = set()
         after, wrapped = self._last[lane], self._last[lane] < 0
         while len(taken) < room:
-            found = [row[0] for row in tx.all(_DUE, lane=lane, after=after, now=now, ahead=ahead, most=QUEUED)]
+            found = [row[0] for row in tx.all(_DUE, lane=lane, after=after, now=now, ahead=ahead, most=room)]
             for installation in found:
                 most = min(self.share - busy[lane, installation], room - len(taken))
                 if most > 0 and installation not in seen:
@@ -77,7 +77,7 @@ class Turns:
                     if len(taken) == room:
                         self._last[lane] = installation
                         return taken
-            if len(found) == QUEUED:
+            if len(found) == room:
                 after = found[-1]
             elif wrapped:
                 self._last[lane] = -1

@@ -51,7 +51,7 @@ COLUMNS = "id, kind, state, request, route, sealed, turns, tokens, dollars, crea
 
 
 def record(row: Any) -> Record:
-    return Record(**{**row._mapping, "request": Request.model_validate_json(row.request), "sealed": bool(row.sealed)})
+    return Record(**{**row._asdict(), "request": Request.model_validate_json(row.request), "sealed": bool(row.sealed)})
 
 
 def add(tx: Tx, run_id: int, kind: Kind, request: Request, created_at: float, sealed: bool = False) -> None:

@@ -45,12 +45,17 @@ _STAND_IN_PASSWORD = re.compile(
 
 
 def holds_credential(text: str) -> bool:
-    return any(_is_real(found) for found in _SECRET.finditer(text))
+    return _may_hold_one(text) and any(_is_real(found) for found in _SECRET.finditer(text))
 
 
 def redact(text: str) -> str:
     """The text with each credential replaced. Of an address, only the password goes."""
-    return _SECRET.sub(_redacted, text)
+    return _SECRET.sub(_redacted, text) if _may_hold_one(text) else text
+
+
+def _may_hold_one(text: str) -> bool:
+    """Every shape has a word of 16 characters or more, or is an address with an @. Plain prose has neither."""
+    return ("@" in text and "://" in text) or max(map(len, text.split()), default=0) >= 16
 
 
 def _is_real(found: re.Match[str]) -> bool:
