@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from core.config.parse import CONFIG_PATH
 from core.config.schema import Config
 from core.request.mention import named_numbers
 from core.request.request import Grant, Request
@@ -42,7 +43,7 @@ def decide(
     if config.approval_for(plan.tool) is False:
         return Decision(verdict="run", reason=f"The config lets `{plan.tool}` run unasked.", risk=plan.risk)
     if rating.failure:
-        return Decision(verdict="ask", reason=f"The evaluator could not judge this. {rating.failure}", risk=plan.risk)
+        return Decision(verdict="ask", reason=f"It could not be judged safe. {rating.failure}", risk=plan.risk)
 
     limits, intent = config.evaluation, rating.intent
     risk = max(rating.risk, plan.risk)
@@ -52,7 +53,8 @@ def decide(
     elif not intent >= limits.min_intent:
         reason = f"The request does not seem to ask for this: intent {intent:.3g}, needs {limits.min_intent:g}."
     else:
-        reason = f"It is routine and was asked for: risk {risk:.3g}, intent {intent:.3g}."
+        numbers = "" if rating is DICTATED else f": risk {risk:.3g}, intent {intent:.3g}"
+        reason = f"It is routine and was asked for{numbers}."
         return Decision(verdict="run", reason=reason, risk=risk, intent=intent)
     return Decision(verdict="ask", reason=reason, risk=risk, intent=intent)
 
@@ -67,8 +69,9 @@ def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Con
     """The reasons that no evaluator can overrule."""
     setting = config.approval_for(plan.tool)
     if plan.risk > config.evaluation.max_risk or (request.grant and plan.risk >= 2):
-        why = plan.why_risky or ("This is hard to undo." if plan.risk >= 2 else "This is visible to others.")
-        return f"{why} Its risk is {plan.risk}, so a person decides."
+        if plan.risk >= 2:
+            return plan.why_risky or "This is hard to undo."
+        return f"With `max_risk: {config.evaluation.max_risk:g}`, all that others can see needs approval."
     if setting is True:
         return f"The config asks for approval of `{plan.tool}`."
     if request.grant:
@@ -78,9 +81,9 @@ def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Con
     if plan.target not in (None, request.number) and plan.target not in named_numbers(
         request.text, request.repository.name
     ):
-        return f"Its target, #{plan.target}, is not the request's thread, and the request does not name it."
+        return f"#{plan.target} is another thread, which the request does not name."
     if setting is None and not tool.routine:
-        return f"`{plan.tool}` is not a routine write, and the config does not opt it in."
+        return f"This needs approval unless `{CONFIG_PATH}` has `require_approval: {{{plan.tool}: auto}}`."
     return None
 
 

@@ -17,8 +17,8 @@ from core.text.outbound import code, fence
 
 
 def show_help(run: Run, lost: bool = False) -> Iterator[Entry]:
-    services = run.services
-    yield Entry("answer", render("help", handle=services.identity.slug, model=services.models.configured, lost=lost))
+    handle, model = run.services.identity.slug, run.services.models.configured
+    yield Entry("answer", render("help", handle=handle, model=model, lost=lost, terminal=run.in_terminal))
 
 
 def not_understood(run: Run) -> Iterator[Entry]:

@@ -8,6 +8,7 @@ from core.route.labels import matching
 from core.run import Run
 from core.store.runs import Entry
 from core.tools.builtin.failures import diagnose
+from core.tools.builtin.pulls import any_pull
 from core.tools.builtin.releases import Changes, Merged, changes_between, unreleased
 
 # A pull request goes under the first heading that one of its labels fits, or else under its first label.
@@ -22,8 +23,10 @@ _OTHER = "Other changes"
 
 
 def why_ci_failing(run: Run, number: int | None) -> Iterator[Entry]:
+    """On an issue, the question is about the default branch."""
     request = run.request
-    head = run.api.get("pulls/{}", number)["head"]["sha"] if number else None
+    on_issue = request.thread is not None and (request.thread.kind, request.number) == ("issue", number)
+    head = any_pull(run.context, number)["head"]["sha"] if number and not on_issue else None
     failed_run = request.source.parent_id if request.grant and not number else None
     found = diagnose(run.context, head, failed_run, lines=30)
     if found.failures or not request.grant:

@@ -12,6 +12,7 @@ from core.config.names import settle_names, write_tools
 from core.config.schema import SHIPPED_PROFILES, Ceilings, Config, Policy
 from core.config.section import Place, choose, fold, mistake, shown
 from core.errors import Problem
+from core.text.outbound import code
 
 if TYPE_CHECKING:
     from core.config.document import Document
@@ -50,12 +51,12 @@ def load_policy(path: Path | None) -> Policy:
     return policy
 
 
-def effective_config(data: bytes | None, policy: Policy) -> Config:
+def effective_config(data: bytes | None, policy: Policy, name: str = CONFIG_PATH) -> Config:
     """The file (None if there is none) over the operator's defaults, within the operator's ceilings."""
     defaults = _stated(policy.defaults)
     if data is None:
         return _settled(defaults, policy.ceilings)
-    document = _document(f"`{CONFIG_PATH}`")
+    document = _document(code(name))
     with _located(document):
         stated = _stated(document.read(data))
         if defaults.get("require_approval") is True and isinstance(stated.get("require_approval"), dict):

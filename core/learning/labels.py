@@ -101,12 +101,10 @@ def learn(examples: Sequence[Example]) -> Labeller:
     labels = sorted(labels[:MAX_LABELS])
     labelled = sum(bool(example.labels) for example in examples)
     if labelled < MIN_ISSUES or not labels:
-        raise Problem(
-            "TOO_LITTLE_HISTORY",
-            f"Learning needs {MIN_ISSUES} labelled issues, and a label that {MIN_USES} issues have and "
-            f"{MIN_USES} lack. There are {labelled} labelled issues and {len(labels)} such labels.",
-            "Label more issues, then ask again.",
-        )
+        cause = f"Triage learns from labelled issues. It needs {MIN_ISSUES}, and has {labelled}."
+        if labelled >= MIN_ISSUES:
+            cause = f"Triage needs a label that {MIN_USES} issues have and {MIN_USES} lack, and there is none."
+        raise Problem("TOO_LITTLE_HISTORY", cause, "Until there are more, name the label, as in `label bug`.")
     truth = np.array([[label in example.labels for label in labels] for example in examples])
     texts = [_texts(example.title, example.body) for example in examples]
     vocabularies = [

@@ -54,10 +54,11 @@ def check_name(story: Story, approval: Approval) -> str:
     """GitHub lists only the newest check run of a name, so each approval has its own."""
     first, *rest = story.under(approval)
     title = re.sub(r"[`\\]", "", first.plan.title)[:120]
-    return f"Countersign: {title}{f' and {len(rest)} more' if rest else ''} ({approval.id})"
+    return f"Countersign: {title}{f' and {len(rest)} more' if rest else ''} · {approval.id}"
 
 
-def check_run(story: Story, approval: Approval, handle: str, undoable: bool) -> dict[str, Any]:
+def check_run(story: Story, approval: Approval, handle: str, undoable: bool, others: bool = False) -> dict[str, Any]:
+    """`others`: the requester cannot approve."""
     batch = story.under(approval)
     done = all(action.state == "done" for action in batch)
     if approval.state == "pending":
@@ -68,7 +69,7 @@ def check_run(story: Story, approval: Approval, handle: str, undoable: bool) -> 
         "conclusion": "success" if done else "neutral",
         "output": {
             "title": render("check_title", approval=approval, batch=batch, done=done),
-            "summary": render("check_run", story=story, approval=approval, batch=batch, handle=handle),
+            "summary": render("check_run", story=story, approval=approval, batch=batch, handle=handle, others=others),
         },
         "actions": [dict(zip(("label", "description", "identifier"), button, strict=True)) for button in buttons],
     }

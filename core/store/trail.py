@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any
 
 from sqlalchemy import BigInteger, bindparam, text
@@ -11,6 +12,7 @@ from core.store import runs
 from core.store.database import Tx
 
 DAY = 86_400
+LATE = 60  # seconds
 MOST_PLOTTED = 20_000  # runs. It keeps the overview's cost the same however busy the repositories are.
 
 
@@ -100,6 +102,28 @@ def failed_jobs(tx: Tx, most: int) -> tuple[list[Any], int]:
     sql = """SELECT id, kind, error, created_at FROM jobs WHERE id IN
     (SELECT id FROM jobs WHERE state = 'failed' ORDER BY id DESC LIMIT :most) ORDER BY id DESC"""
     return tx.all(sql, most=most), tx.value("SELECT count(*) FROM jobs WHERE state = 'failed'")
+
+
+def delays(tx: Tx, chosen: Filter) -> list[str]:
+    """Why requests are kept waiting. It cannot be said on GitHub, since a reply would wait in the same line."""
+    now = time.time()
+    rows = tx.all(
+        """SELECT thread, created_at, paused_until FROM jobs LEFT JOIN installations i ON i.id = jobs.installation
+        WHERE state = 'pending' AND kind = 'mention' AND (paused_until > :now OR created_at < :late)""",
+        now=now,
+        late=now - LATE,
+    )
+    if chosen.repositories is not None:
+        wanted = set(map(str, chosen.repositories))
+        rows = [row for row in rows if (row.thread or "").partition("#")[0] in wanted]
+    limited = [row.paused_until - now for row in rows if (row.paused_until or 0) > now]
+    found = []
+    if limited:
+        minutes = ceil(max(limited) / 60)
+        found.append(f"Requests held back by GitHub's rate limit: {len(limited)}, for up to {minutes} min more.")
+    if late := len(rows) - len(limited):
+        found.append(f"Requests in line for over a minute: {late}. They wait for other work, pacing or a retry.")
+    return found
 
 
 def first_delivery(tx: Tx, since: float) -> str | None:

@@ -58,8 +58,15 @@ class Context:
         """Like `number`, and checked to exist. The request's own thread costs no call."""
         number = self.number(given)
         if not self.is_own(number):
-            self.api.get("issues/{}", number)
+            self.issue(number)
         return number
+
+    def issue(self, given: int | None) -> Any:
+        """The issue or pull request that a call means, as the issues API has it."""
+        number = self.number(given)
+        if (found := self.api.find("issues/{}", number)) is None:
+            raise Problem("NOT_FOUND", f"There is no issue or pull request #{number} here.", "Check the number.")
+        return found
 
     def wrote(self, user: dict[str, Any] | None) -> bool:
         """Whether this author or actor is us."""

@@ -34,7 +34,6 @@ def reserve(run: Run, estimate: Cost, turns: int) -> Reservation:
         totals = _charge(tx, run, day, turns, estimate)
         record = runs.get(tx, run_id)
         assert record is not None and record.deadline is not None
-        smaller = "Ask for a smaller part, or raise `budgets.{}`."
         for key, over, limit in (
             ("turns", record.turns > limits.turns, f"{limits.turns} model turns"),
             ("tokens", record.tokens > limits.tokens, f"{limits.tokens:,} tokens"),
@@ -42,11 +41,13 @@ def reserve(run: Run, estimate: Cost, turns: int) -> Reservation:
             ("seconds", time.time() >= record.deadline, f"{limits.seconds:g} seconds"),
         ):
             if over:
-                raise Problem(EXCEEDED, f"The run stopped at its limit of {limit}.", smaller.format(key))
+                fix = f"Ask for a smaller part, or {_raising(run, f'budgets.{key}')}."
+                raise Problem(EXCEEDED, f"The run stopped at its limit of {limit}.", fix)
         for (_, whose, key, most), total in zip(_scopes(run), totals, strict=True):
             if total > most:
                 cause = f"The run stopped at {whose} limit of ${most:.2f} a day."
-                raise Problem(EXCEEDED, cause, f"Commands still work. Ask again after midnight UTC, or raise `{key}`.")
+                fix = f"Commands still work. Ask again after midnight UTC, or {_raising(run, key)}."
+                raise Problem(EXCEEDED, cause, fix)
         return record.deadline - time.time()
 
     return Reservation(run, day, estimate, run.write(charge))
@@ -55,8 +56,17 @@ def reserve(run: Run, estimate: Cost, turns: int) -> Reservation:
 def check_rate(run: Run) -> None:
     most = run.config.budgets.requests_per_hour
     if not run.request.grant and run.read(spend.model_runs_before, run.request.sender, time.time() - 3600) >= most:
-        cause = f"You have reached the limit of {most} requests an hour that need a model."
-        raise Problem(EXCEEDED, cause, "Commands still work. Ask again later, or raise `budgets.requests_per_hour`.")
+        cause = f"You have reached your limit of requests that need a model: {most} an hour."
+        fix = f"Commands still work. Ask again later, or {_raising(run, 'budgets.requests_per_hour')}."
+        raise Problem(EXCEEDED, cause, fix)
+
+
+def _raising(run: Run, key: str) -> str:
+    """A repository can raise a budget only up to the operator's ceiling, which is where it starts."""
+    section, name = key.split(".")
+    if section == "budgets" and getattr(run.config.budgets, name) < getattr(run.services.policy.ceilings.budgets, name):
+        return f"raise `{key}` in the config"
+    return f"have the operator raise `ceilings.{key.removeprefix('ceilings.')}`"
 
 
 def _scopes(run: Run) -> list[tuple[str, str, str, float]]:

@@ -4,11 +4,13 @@ import re
 from contextlib import suppress
 
 from core.errors import Problem
+from core.route.grammar import Call
 from core.route.presets import Route
 from core.run import Run
 from core.store.actions import Action
 from core.tools.catalog import tools
 
+DICTATED_WORDS = 4  # in a row, shared by a request and a comment
 _SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)  # as `code` writes one
 
 
@@ -16,6 +18,23 @@ def may_speak(run: Run, route: Route) -> bool:
     grant = run.request.grant
     allowed = route.wants_answer and (grant is None or "add_issue_comment" in grant.allow)
     return run.in_terminal or (allowed and not run.record().sealed)
+
+
+def attributed(run: Run, call: Call) -> Call:
+    """A comment in the requester's own words names them, as a command's does, so that nobody can speak as the app."""
+    body, request = call.args.get("body") if isinstance(call.args, dict) else None, run.request
+    if run.in_terminal or request.grant or "comment" not in call.name or not isinstance(body, str):
+        return call
+    said, asked = (re.findall(r"\w+", text.casefold()) for text in (body, request.text))
+    size = min(len(said), DICTATED_WORDS)
+    if not said or _stretches(said, size).isdisjoint(_stretches(asked, size)):
+        return call
+    # It comes first, where no open comment or fence in the body can swallow it.
+    return Call(call.name, {**call.args, "body": f"*At the request of @{request.sender}:*\n\n{body}"})
+
+
+def _stretches(words: list[str], size: int) -> set[tuple[str, ...]]:
+    return {tuple(words[at : at + size]) for at in range(len(words) - size + 1)}
 
 
 def hush(run: Run, action: Action) -> None:

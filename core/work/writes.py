@@ -21,7 +21,7 @@ from core.tools.declare import Plan
 from core.tools.evidence import last_events
 from core.tools.prepare import without_prose
 from core.work import budget
-from core.work.speech import hush
+from core.work.speech import attributed, hush
 
 JUDGEMENT = Cost(1500, 0.002)  # reserved for one question to the evaluator
 
@@ -33,7 +33,7 @@ def write(run: Run, batch: str, calls: Sequence[Call]) -> list[Action]:
     earlier = run.read(actions.of_run)
     decided = [action for action in earlier if action.batch == batch]
     if not decided:
-        planned = propose.plan(run, batch, calls)
+        planned = propose.plan(run, batch, [attributed(run, call) for call in calls])
         if run.context.findings.sealed:  # checking a write can read a draft release
             run.write(runs.seal)
         sealed = run.record().sealed

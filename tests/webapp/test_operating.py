@@ -9,15 +9,28 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from core.store import jobs, runs, spend, trail
+from core.errors import RateLimited
+from core.store import jobs, queue, runs, spend, trail
 from core.store.database import StoreUnavailable
 from tests.harness import replies
 from tests.webapp.shell import countersign
+from tests.webapp.visitor import sign_in
 
 
 def at_home(app):
     """No App and no GitHub."""
     return {"COUNTERSIGN_HOME": app.env["COUNTERSIGN_HOME"]}
+
+
+def test_requests_that_are_held_back_are_reported_to_those_who_may_see_them(app, hub, repo, issue):
+    app.restart(working=False)
+    hub.maintainer.comment(issue, "@countersign label bug")
+    assert countersign(at_home(app), "runs").output == "No runs.\n"
+    app.sql("UPDATE jobs SET created_at = created_at - 100")
+    assert "in line for over a minute: 1." in countersign(at_home(app), "runs").output
+    app.database.write(queue.pause, repo.installation.id, RateLimited(600, ""))
+    said = "held back by GitHub&#39;s rate limit: 1, for up to 10 min more."
+    assert [said in sign_in(app.url, login).get("/runs").text for login in ("writer", "triager")] == [True, False]
 
 
 def test_runs_are_listed_shown_and_exported(app, hub, repo, issue, pull):

@@ -40,7 +40,8 @@ def load(path: Path | None) -> tuple["Settings", "Config"]:
 
     settings = load_settings()
     logs.configure(settings.secrets(), logging.WARNING)
-    return settings, effective_config(path.read_bytes() if path else None, load_policy(settings.countersign_policy))
+    policy = load_policy(settings.countersign_policy)
+    return settings, effective_config(path.read_bytes() if path else None, policy, str(path))
 
 
 def evaluator(settings: "Settings") -> "Evaluator | None":

@@ -83,7 +83,10 @@ def schema() -> None:
 def evaluate(
     kind: str, file: Path, train: Path | None, predictions: Path | None, config_file: Path | None, as_json: bool
 ) -> None:
-    """Score the configured judges on FILE: JSON Lines or CSV, plain or gzipped."""
+    """Score the configured judges on FILE.
+
+    It is JSON Lines or CSV, plain or gzipped.
+    """
     from core.evals.rows import read_rows
 
     if (kind == "labels") != bool(train):

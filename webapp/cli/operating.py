@@ -117,7 +117,7 @@ def backup(file: Path) -> None:
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path), required=False)
 def restore(file: Path | None) -> None:
-    """Put a backup in place, and hold back the work that was unfinished in it.
+    """Put a backup in place, and hold back its unfinished work.
 
     With PostgreSQL, run pg_restore first, and then this without a file.
     """

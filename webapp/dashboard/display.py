@@ -93,6 +93,8 @@ def duration(seconds: float) -> str:
 
 
 def money(dollars: float) -> str:
+    if 0 < dollars < 0.001:
+        return "under $0.001"
     return f"${dollars:,.{3 if 0 < dollars < 1 else 2}f}"
 
 

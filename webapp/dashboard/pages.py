@@ -63,6 +63,7 @@ def blueprint(runtime: Runtime) -> Blueprint:
             runs=found[:RUNS_A_PAGE],
             older=len(found) > RUNS_A_PAGE,
             waiting=[database().read(story.load, run.id) for run in waiting[:MOST_WAITING]],
+            delays=database().read(trail.delays, chosen),
             more_waiting=len(waiting) > MOST_WAITING,
             filters={name: value for name in ("repository", "person", "state") if (value := request.args.get(name))},
             handle=runtime.services and runtime.services.identity.slug,

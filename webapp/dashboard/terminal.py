@@ -31,7 +31,8 @@ def listing(tx: Tx, chosen: trail.Filter, most: int) -> str:
     # A job may have failed before it had a run, so it belongs to no repository or person.
     unfiltered = chosen in (trail.Filter(), trail.Filter(state="failed"))
     failed, count = trail.failed_jobs(tx, most) if unfiltered else ([], 0)
-    return _templates().get_template("terminal/runs.txt").render(runs=found, failed=failed, count=count).rstrip()
+    page = _templates().get_template("terminal/runs.txt")
+    return page.render(runs=found, failed=failed, count=count, delays=trail.delays(tx, chosen)).rstrip()
 
 
 def told(tx: Tx, run_id: int) -> str:

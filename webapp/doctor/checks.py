@@ -115,10 +115,10 @@ class Examination:
         for each in found:
             account = each["account"].get("login") or each["account"].get("slug")
             if each.get("suspended_at"):
-                yield Finding("note", f"That of {account} is suspended.", f"Unsuspend it at {each['html_url']}")
+                yield Finding("note", f"The one on {account} is suspended.", f"Unsuspend it at {each['html_url']}")
             elif behind := manifest.lacking(each["permissions"], self.registration["permissions"]):
                 fix = f"Accept the new permissions at {each['html_url']}"
-                yield Finding("FAIL", f"That of {account} has not accepted {_listed(behind)}.", fix)
+                yield Finding("FAIL", f"The one on {account} has not accepted {_listed(behind)}.", fix)
 
     def webhook(self) -> Iterator[Finding]:
         hook, public = self.app.api.find("/app/hook/config") or {}, self.settings.countersign_url
@@ -184,6 +184,8 @@ class Examination:
             command = "worker" if self.settings.broker_url else "serve"
             raise _wrong("None is running.", f"Start `countersign {command}` with the same settings as here.")
         yield Finding("ok", f"{count} running.")
+        for delay in self.database.read(trail.delays, trail.Filter()):
+            yield Finding("note", delay, "None is lost. If this is usual, add workers or see `pace` in the policy.")
 
     def policy(self) -> Iterator[Finding]:
         load_policy(self.settings.countersign_policy)

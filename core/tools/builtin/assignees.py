@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from core.request.roles import Role
-from core.tools.arguments import Id, Logins
+from core.tools.arguments import Id, Logins, invalid
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Step, Write
 from core.tools.evidence import standing
@@ -37,6 +37,8 @@ class AddAssignees(_Assignment):
             context.api.send("POST", "issues/{}/assignees", self.number, assignees=self.assignees), False
         )
         why = "An assignee needs access to the repository or a comment in the thread, and ten is the most."
+        if dropped == self.assignees:
+            raise invalid("GitHub assigned nobody.", why)
         return Outcome(note=f"GitHub did not assign {names(dropped)}. {why}" if dropped else "")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:

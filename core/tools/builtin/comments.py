@@ -110,7 +110,7 @@ class DeleteIssueComment(_OnComment):
         number, text = thread_of(comment), unmarked(comment["body"])
         pins = {"digest": digest(comment), "number": number, "ours": text if context.wrote(comment["user"]) else ""}
         preview = fields(author=(comment["user"] or {}).get("login"), text=clip(text, 4_000))
-        return self.planned(f"Delete comment {self.comment_id} on #{number}", preview=preview, target=number, pins=pins)
+        return self.planned(f"Delete a comment on #{number}", preview=preview, target=number, pins=pins)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("DELETE", "issues/comments/{}", self.comment_id)

@@ -141,7 +141,7 @@ class EditFiles(Write):
         if not results:
             raise invalid("These edits change nothing.", "Read the files again.")
         parts = [fields(message=call.credited(context)), *(_shown(path, *texts) for path, texts in results.items())]
-        title = f"Commit to {len(results)} file{'s' * (len(results) > 1)} on "
+        title = f"Change {len(results)} file{'s' * (len(results) > 1)} on "
         title += code(self.branch) if head else f"a new branch {code(self.branch)} from {code(base)}"
         if opening := self.pull_request:
             title += f", and open a {'draft ' * opening.draft}pull request into {code(base)}"

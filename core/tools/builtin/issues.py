@@ -42,7 +42,7 @@ class GetIssue(Read):
     number: Id | None = None
 
     def read(self, context: Context) -> Any:
-        return issue_whole(context, context.api.get("issues/{}", context.number(self.number)))
+        return issue_whole(context, context.issue(self.number))
 
 
 class GetIssueContext(Read):
@@ -54,7 +54,7 @@ class GetIssueContext(Read):
     def read(self, context: Context) -> Any:
         number = context.number(self.number)
         issue, comments, events, labels = parallel(
-            lambda: context.api.get("issues/{}", number),
+            lambda: context.issue(number),
             lambda: latest_comments(context, number),
             lambda: last_events(context, number, "labeled", "unlabeled"),
             lambda: context.labels(False),
@@ -139,7 +139,7 @@ class UpdateIssue(Write):
         if self.title is None and self.body is None:
             context.existing(number)
         else:
-            issue = context.api.get("issues/{}", number)
+            issue = context.issue(number)
             details["pins"] = {"title": issue["title"], "markers": "\n".join(markers(issue.get("body")))}
             if context.request.role < Role.WRITE:
                 details |= {"risk": 2, "why_risky": "Editing a title or body takes write access."}
@@ -199,14 +199,14 @@ class CloseIssue(Write):
     def plan(self, context: Context) -> Plan:
         number, thread = context.number(self.number), context.request.thread
         own = thread is not None and context.is_own(number)
-        is_pull = thread.kind == "pull" if thread and own else "pull_request" in context.api.get("issues/{}", number)
+        is_pull = thread.kind == "pull" if thread and own else "pull_request" in context.issue(number)
         pins: dict[str, Any] = {"pull": is_pull}
         if number in context.findings.idle:
             pins["idle_since"] = timestamp(time.time())
         call = self.having(number=number, reason="duplicate" if self.duplicate_of else self.reason)
         title, preview = f"Close #{number}" + f" as {call.reason.replace('_', ' ')}" * (not is_pull), ""
         if self.duplicate_of:
-            original = context.api.get("issues/{}", self.duplicate_of)
+            original = context.issue(self.duplicate_of)
             if self.duplicate_of == number or original.get("state_reason") == "duplicate":
                 raise invalid(f"#{self.duplicate_of} is itself the duplicate.", "Name the original.")
             title = f"Close #{number} as a duplicate of #{self.duplicate_of}"
@@ -255,7 +255,7 @@ class AddSubIssue(Write):
     sub_issue: Id
 
     def plan(self, context: Context) -> Plan:
-        number, child = context.existing(self.number), context.api.get("issues/{}", self.sub_issue)
+        number, child = context.existing(self.number), context.issue(self.sub_issue)
         if number == self.sub_issue or "pull_request" in child:
             raise invalid(f"#{self.sub_issue} cannot be a sub-issue of #{number}.", "Name another issue.")
         title = f"Make #{self.sub_issue} a sub-issue of #{number}"

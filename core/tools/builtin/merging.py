@@ -20,6 +20,7 @@ from core.tools.show import names
 Method = Literal["merge", "squash", "rebase"]
 
 _SETTINGS = {"merge": "allow_merge_commit", "squash": "allow_squash_merge", "rebase": "allow_rebase_merge"}
+_VERBS = {"merge": "Merge", "squash": "Squash and merge", "rebase": "Rebase and merge"}
 _BADNESS = {"passed": 0, "pending": 1, "failed": 2}
 _CO_AUTHOR = re.compile(r"^Co-authored-by: .*<(?:\d+\+)?([\w-]+)@users\.noreply\.", re.MULTILINE)
 _ENABLE = """mutation($id: ID!, $method: PullRequestMergeMethod!, $head: GitObjectID!) {
@@ -82,7 +83,7 @@ class _Merge(Write):
     number: Id | None = None
     method: Method | None = None
 
-    def proposal(self, context: Context, title: str, automatic: bool = False) -> Plan:
+    def proposal(self, context: Context, automatic: bool = False) -> Plan:
         pull = open_pull(context, self.number)
         number, head, base = pull["number"], pull["head"]["sha"], pull["base"]["ref"]
         if pull.get("draft") or pull["mergeable"] is False:
@@ -102,8 +103,9 @@ class _Merge(Write):
         method, states = _method(self.method, repository, rules), states_of(runs, reported)
         queue = bool(parameters(rules, "merge_queue"))
         pins = position(pull) | {"checks": states, "queue": queue, "id": pull["node_id"]}
+        how = ", with a merge commit" if method == "merge" else ""
         lines = [
-            f"{code(pull['head']['label'])} at {head} into {code(base)}.",
+            f"{code(pull['head']['label'])} at {head} into {code(base)}{how}.",
             f"Commits: {pull['commits']}. Files: {pull['changed_files']} (+{pull['additions']} -{pull['deletions']}).",
             _checks_line(states),
             f"Approving reviews: {names(sorted(approvers)) or 'none'}.",
@@ -124,7 +126,8 @@ class _Merge(Write):
             lines.append("This app wrote it, so it needs an approving review from someone who did not ask for it.")
         call = self.having(number=number, method=method)
         preview = "\n".join(f"- {line}" for line in lines)
-        return call.planned(title.format(number, method), preview=preview, target=number, pins=pins)
+        title = f"{_VERBS[method]} #{number}" + " automatically, once its requirements are met" * automatic
+        return call.planned(title, preview=preview, target=number, pins=pins)
 
     def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
         pull, states, reviewed = parallel(
@@ -157,7 +160,7 @@ class MergePullRequest(_Merge):
     """Merge a pull request."""
 
     def plan(self, context: Context) -> Plan:
-        return self.proposal(context, "Merge #{} ({})")
+        return self.proposal(context)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         api, head, url = context.api, step.pins["head"], f"{context.repository.url}/pull/{self.number}"
@@ -190,7 +193,7 @@ class EnablePullRequestAutoMerge(_Merge):
     """Have a pull request merge once its required checks and reviews pass."""
 
     def plan(self, context: Context) -> Plan:
-        return self.proposal(context, "Turn on auto-merge for #{} ({})", automatic=True)
+        return self.proposal(context, automatic=True)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.graphql(_ENABLE, id=step.pins["id"], method=str(self.method).upper(), head=step.pins["head"])

@@ -101,7 +101,7 @@ class GetPullRequest(Read):
     number: Id | None = None
 
     def read(self, context: Context) -> Any:
-        return _whole(context, context.api.get("pulls/{}", context.number(self.number)))
+        return _whole(context, any_pull(context, self.number))
 
 
 class GetPullRequestContext(Read):
@@ -114,7 +114,7 @@ class GetPullRequestContext(Read):
         number = context.number(self.number)
 
         def with_checks() -> dict[str, Any]:
-            pull = context.api.get("pulls/{}", number)
+            pull = any_pull(context, number)
             states = check_states(context, pull["head"]["sha"])
             checks = {state: [n for n, s in states.items() if s == state][:30] for state in sorted({*states.values()})}
             return _whole(context, pull) | {"checks": checks}
@@ -189,7 +189,7 @@ class UpdatePullRequest(Write):
     draft: bool | None = None
 
     def plan(self, context: Context) -> Plan:
-        preview, pull = changes(self, "number"), context.api.get("pulls/{}", context.number(self.number))
+        preview, pull = changes(self, "number"), any_pull(context, self.number)
         if self.base and not head_of(context, self.base):
             raise invalid(f"There is no branch {code(self.base)}.", "Check its name.")
         number, given = pull["number"], self.model_dump(exclude={"number"}, exclude_none=True)

@@ -237,14 +237,16 @@ class RequestReviewers(Write):
         if thread and context.is_own(number):
             is_pull, author = thread.kind == "pull", thread.author or ""
         else:
-            issue = context.api.get("issues/{}", number)
+            issue = context.issue(number)
             is_pull, author = "pull_request" in issue, (issue["user"] or {}).get("login", "")
         if not is_pull:
             raise invalid(f"#{number} is an issue, and only a pull request has reviewers.", "Assign them instead.")
         owner = context.repository.name.lower().partition("/")[0]
         for name in self.reviewers:
-            if name.lower() == author.lower() or name.lower().rpartition("/")[0] not in ("", owner):
-                raise invalid(f"{names([name])} is the author, or another account's team.", "Name someone else.")
+            if name.lower() == author.lower():
+                raise invalid(f"{names([name])} opened #{number}, and so cannot review it.", "Name someone else.")
+            if name.lower().rpartition("/")[0] not in ("", owner):
+                raise invalid(f"{names([name])} is another account's team.", "Name one of this account's.")
         title = f"Request a review of #{number} from {names(self.reviewers)}"
         return self.having(number=number).planned(title, target=number)
 

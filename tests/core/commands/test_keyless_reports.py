@@ -25,6 +25,12 @@ def test_it_says_so_when_nothing_failed(app, hub, pull, issue):
     assert "Nothing has failed" in replies(issue)[0] and "Still running: `slow`" in replies(issue)[0]
 
 
+def test_on_an_issue_it_is_about_the_default_branch(app, hub, repo, issue):
+    hub.ci.run(repo, {"test": ("failure", "Error: broken")})
+    app.ask(issue, "why is CI failing?")
+    assert replies(issue)[0].startswith(f"1 check failed on `{repo.branches['main'][:7]}`")
+
+
 def test_release_notes_are_grouped_and_a_release_waits(app, hub, repo, issue):
     merged(hub, repo, "Shipped before", "bug")
     hub.maintainer.release(repo, "v1.0.0")

@@ -72,6 +72,8 @@ def test_a_triager_cannot_edit_text_unasked(world):
 
 def test_a_dropped_assignee_is_reported(world):
     assert "`nobody`" in world.do("add_assignees", assignees=["writer", "nobody"]).outcome.note
+    with problem("VALIDATION_FAILED"):
+        world.do("add_assignees", assignees=["nobody"])
 
 
 def test_a_missing_target_fails_before_anyone_is_asked(world):
@@ -231,7 +233,7 @@ def test_undo_of_comments_and_branches(world):
     updated = world.do("update_issue_comment", comment_id=key, body="Two")
     assert added.undo() == []
     updated.undo()
-    assert added.undo() == [f"Delete comment {key} on #1"] and world.issue.comments == []
+    assert added.undo() == ["Delete a comment on #1"] and world.issue.comments == []
 
     head = world.repo.branches["add/note"]
     deleted = world.do("delete_branch", branch="add/note")

@@ -32,6 +32,17 @@ def test_a_looping_model_stops_at_a_limit_and_the_reply_lists_what_was_done(agen
     assert run.turns == len(model.chats) <= 6 and 0 < run.dollars <= 0.15 and f"{run.tokens:,} tokens" in reply
 
 
+@pytest.mark.parametrize(
+    ("ceiling", "fix"), [(2, "or raise `budgets.turns` in the config"), (1, "operator raise `ceilings.budgets.turns`")]
+)
+def test_the_fix_names_who_can_raise_the_limit(launch, model, repo, issue, ceiling, fix):
+    app = launch(env=model.env() | model.evaluator_env(), policy=f"ceilings: {{budgets: {{turns: {ceiling}}}}}")
+    app.configure(repo, "budgets: {turns: 1}")
+    model.script = lambda *_: READ
+    app.ask(issue, TRIAGE)
+    assert fix in replies(issue)[0]
+
+
 def test_the_deployments_day_binds_and_commands_still_work(launch, model, issue):
     app = launch(env=model.env() | model.evaluator_env(), policy="ceilings: {dollars_per_day: 0.01}")
     app.ask(issue, TRIAGE)
@@ -44,7 +55,7 @@ def test_requests_an_hour_are_counted_for_each_person(agent, model, hub, repo, i
     model.script = lambda *_: [FINISH]
     for person in (hub.maintainer, hub.maintainer, hub.writer):
         agent.ask(issue, TRIAGE, person)
-    assert ["1 requests an hour" in reply for reply in replies(issue)] == [False, True, False]
+    assert ["1 an hour" in reply for reply in replies(issue)] == [False, True, False]
     assert len(model.chats) == 2
 
 

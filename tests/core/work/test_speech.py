@@ -20,6 +20,20 @@ def test_closing_words_stay_in_the_audit_trail_unless_asked_for(agent, model, hu
     assert agent.story().said("withheld") == [WORDS]
 
 
+@pytest.mark.parametrize(
+    ("text", "body", "named"),
+    [
+        ("tell them that we will fix it in 2.1", "Good news: we will fix it soon.", True),
+        ("let them know, with an LGTM", "LGTM!", True),
+        (TRIAGE, "Which version is this one?", False),
+    ],
+)
+def test_a_comment_in_the_requesters_words_names_them(agent, model, issue, text, body, named):
+    model.script, model.judge = [[("add_issue_comment", {"body": body}), FINISH]], rates("issue-triage")
+    agent.ask(issue, text)
+    assert replies(issue)[0].startswith("*At the request of @maintainer:*\n\n" * named + body)
+
+
 def test_an_answer_is_inert_and_marked(agent, model, issue):
     model.script = [answer("Ask @otherbot.\n/deploy now\n![x](https://example.org/x.png)\n```xml\n<a>@b</a>\n```")]
     agent.ask(issue, "what should happen next?")

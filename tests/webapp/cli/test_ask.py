@@ -35,10 +35,16 @@ def judged(env, model, preset):
     env.update(model.env() | model.evaluator_env())
 
 
+def test_help_speaks_of_the_terminal(ask):
+    shown = ask("help").stdout
+    assert "`countersign ask`" in shown and "--number" in shown
+    assert "@countersign" not in shown and "undo" not in shown
+
+
 def test_a_command_is_done_as_the_person_and_nothing_else_is_written(hub, ask, env, issue, tmp_path):
     env["DATABASE_URL"] = f"sqlite:///{tmp_path}/server.db"
     result = ask("@Countersign label this as a bug", issue)
-    assert (result.exit_code, result.stdout) == (0, "- ✅ **Done:** Add the label `bug` to #1\n")
+    assert (result.exit_code, result.stdout) == (0, "✅ **Done:** Add the label `bug` to #1\n")
     assert [(write.path, write.actor) for write in hub.writes] == [
         ("/repos/acme/widgets/issues/1/labels", "maintainer")
     ]

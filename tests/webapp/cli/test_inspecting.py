@@ -76,7 +76,7 @@ def test_config_check_names_the_line(tmp_path):
     (config := tmp_path / "c.yml").write_text("dry_run: true\npreset: code-reveiw")
     result = run(tmp_path, "config", "check", config)
     assert (result.exit_code, result.stdout) == (1, "")
-    assert "line 2" in result.stderr.lower() and "code-review" in result.stderr
+    assert f"`{config}`, line 2" in result.stderr and "code-review" in result.stderr
 
 
 def test_config_schema(tmp_path):
