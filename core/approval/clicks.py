@@ -36,6 +36,8 @@ def on_click(services: Services, job: Job) -> None:
             decide(run, approval, button == "approve", person.login)
         except Denied as denied:
             _turn_away(run, approval.id, person.login, denied)
+    elif button == "undo" and services.database.read(runs.get, job.id):
+        pipeline.on_mention(services, job)  # it takes up any run that is open
     elif button == "undo":
         request.sender, request.sender_id, request.at = person.login, person.id, job.created_at
         request.text, request.grant, request.source = "undo", None, Source(kind="comment", url=request.source.url)

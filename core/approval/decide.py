@@ -36,6 +36,15 @@ def decide(run: Run, approval: Approval, approve: bool, person: str) -> Approval
     return approval
 
 
+def take_up(run: Run) -> None:
+    """Carry through what an earlier try of this job decided. That stands, whatever became of the person since."""
+    database = run.services.database
+    if (run_id := database.read(approvals.run_decided_in, run.job.id)) is not None:
+        for approval in database.read(approvals.of_run, run_id):
+            if approval.decided_in == run.job.id:
+                decide(run.sibling(run_id), approval, True, approval.decided_by or "")
+
+
 def conclude(run: Run, approval: Approval) -> None:
     """After a decision: execute, let a model run go on if all went well, and tell people."""
     batch = [action for action in run.read(actions.of_run) if action.approval_id == approval.id]

@@ -31,7 +31,11 @@ COMMANDS: dict[str, Command] = {
     "release": reports.release,
     "stale": stale.stale,
 }
-_IN_AUTOMATIONS: dict[str, Command] = {"add_labels": unattended.add_labels, "not_understood": unattended.not_understood}
+_IN_AUTOMATIONS: dict[str, Command] = {
+    "add_labels": unattended.add_labels,
+    "not_understood": unattended.not_understood,
+    **dict.fromkeys(("approve", "reject", "cancel", "undo"), unattended.for_people),
+}
 SKIP_THE_QUEUE = {"approve", "reject", "cancel", "status"}
 WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
 # These run beside the model runs, so that they hold up no other command.

@@ -18,6 +18,11 @@ def add_labels(run: Run, number: int | None, labels: list[str]) -> Iterator[Call
         yield Call("add_labels", {"number": number, "labels": wanted})
 
 
+def for_people(run: Run, **_: object) -> Iterator[runs.Entry]:
+    cause = "An automation cannot decide, cancel or undo another run."
+    yield runs.problem(Problem("REFUSED", cause, "Remove that from the config."))
+
+
 def not_understood(run: Run) -> Iterator[runs.Entry]:
     """The usual help would be posted to a passer-by."""
     cause = "The automation's request is not a command, and no model is set up."

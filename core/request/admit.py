@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from core.approval.decide import take_up
 from core.errors import Problem
 from core.github.wire import parallel
 from core.inbox.events import Event
 from core.request.mention import find_request
 from core.request.request import Request, Source
 from core.request.roles import Role
+from core.route.grammar import Scene, parse
 from core.run import Run
 from core.services import Services
 from core.store.jobs import Job
@@ -63,7 +65,20 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
         role=Role.NONE,
     )
     run = Run.of(services, job, job.id, request, job.created_at)
-    return (run, obstacle) if authorise(run) else None
+    if job.lease > 1:
+        take_up(run)
+    return (run, obstacle) if authorise(run) or _only_decides(run.request) else None
+
+
+def _only_decides(request: Request) -> bool:
+    """Whoever can press the buttons can comment instead, even where `respond_to` is higher."""
+    if request.role < Role.WRITE:
+        return False
+    try:
+        calls = parse(request.text, Scene(request.number, False, request.sender, None, list))
+    except Problem:
+        return False
+    return bool(calls) and all(call.name in ("approve", "reject") for call in calls or [])
 
 
 def authorise(run: Run) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from core.errors import Problem
 from core.receipt.story import FAILED
+from core.request.admit import authorise
 from core.route.grammar import Call
 from core.route.presets import Route
 from core.run import Run
@@ -33,6 +34,8 @@ def work(run: Run) -> bool:
     try:
         if run.config_problem:
             raise run.config_problem
+        if run.job.kind == "resume":
+            _require_authority(run)
         if route is None or lead is None:
             route, lead = open_lead(run)
         _converse(run, route, lead)
@@ -46,6 +49,16 @@ def work(run: Run) -> bool:
         words = _closing(run, route, partial) if route else []
         _end(run, lead or Worker(name=LEAD), "failed", runs.problem(problem), *words)
     return True
+
+
+def _require_authority(run: Run) -> None:
+    """An approval can come days later. It covers what it showed, and what follows rests on the requester again."""
+    if grant := run.request.grant:
+        if not any({*grant.allow} <= {*automation.allow} for automation in run.config.automations):
+            raise Problem("NOT_ALLOWED", "The automation was taken out of the config, or narrowed.", "Ask by comment.")
+    elif not (run.in_terminal or authorise(run)):
+        cause = f"{code(run.request.sender)} may no longer ask here, so the run went no further."
+        raise Problem("NOT_ALLOWED", cause, "Someone who may can ask for the rest.")
 
 
 def _converse(run: Run, route: Route, lead: Worker) -> None:
