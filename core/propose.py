@@ -14,7 +14,7 @@ from core.store.actions import Action, Result
 from core.store.database import Tx
 from core.text.outbound import code
 from core.tools.catalog import canonical, tools
-from core.tools.declare import Plan, Write
+from core.tools.declare import Plan, Read, Write
 from core.tools.prepare import parse, prepare
 
 SHOWN_WHOLE = 61_000  # bytes of one approval's actions. A check run's summary ends at 65,535.
@@ -24,6 +24,8 @@ Planned = Plan | Action  # an Action here is a call that was refused while it wa
 
 
 def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
+    confided = run.in_terminal and _has_read_private(run)
+
     def check(index: int, call: Call) -> Planned:
         try:
             if index >= MOST_ACTIONS:
@@ -31,11 +33,24 @@ def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
                 raise Problem("TOO_MANY_WRITES", cause, "Ask for the rest separately.")
             tool = parse(canonical(call.name), call.args)
             assert isinstance(tool, Write)
-            return prepare(tool, run.context)
+            prepared = prepare(tool, run.context)
+            if barred := [name for name in (prepared.tool, *prepared.also) if name in run.config.exclude]:
+                fix = "Do it by hand, or take it out of `exclude:` in `.github/countersign.yml`."
+                raise Problem("REFUSED", f"The config excludes `{barred[0]}`.", fix)
+            if confided and prepared.risk == 1:
+                why = "This run has read your notifications or gists, which others may not see."
+                return prepared.model_copy(update={"risk": 2, "why_risky": why})
+            return prepared
         except Problem as problem:
             return refused(batch, call.name, problem)
 
     return parallel(*(partial(check, index, call) for index, call in enumerate(calls)))
+
+
+def _has_read_private(run: Run) -> bool:
+    """From the trace, which has each worker's reads before any model sees their results."""
+    names = {entry.text.partition(" ")[0] for entry in run.read(runs.trace) if entry.kind == "read"}
+    return any(issubclass(tool, Read) and tool.private for name, tool in tools().items() if name in names)
 
 
 def refused(batch: str, tool: str, problem: Problem) -> Action:

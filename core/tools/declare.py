@@ -41,6 +41,8 @@ class Plan(BaseModel):
     risk: int  # the floor: 0 negligible, 1 visible but reversible, 2 hard to undo
     why_risky: str = ""  # a sentence, where this call's floor is above its tool's
     target: int | None = None  # the issue, pull request or discussion that it acts on
+    second_target: int | None = None  # another that it changes as well
+    also: list[str] = []  # other tools whose work this call does. Their policy holds for it too.
     pins: dict[str, Any] = {}  # what it was planned against: a head commit, blob ids, the state before
 
 
@@ -95,6 +97,7 @@ class Read(Tool):
     """A tool with no side effects."""
 
     non_public: ClassVar[bool] = False  # a run that calls it can write nothing afterwards
+    private: ClassVar[bool] = False  # it shows what is one person's alone, so that person decides on each later write
 
     def read(self, context: Context) -> Any:
         """Return a string, or anything that JSON can hold."""

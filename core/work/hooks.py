@@ -31,6 +31,8 @@ class WorkerEvent:
 def emit(run: Run, name: Name, worker: Worker, detail: str = "", *, trace: bool = True) -> None:
     if trace:
         run.log(name.removeprefix("on_"), detail, worker.name)
+    if name == "on_worker_start" and detail and _inboxes(name) and run.record().sealed:
+        detail = ""  # a model wrote it, and a hook may post it anywhere
     for inbox in _inboxes(name):
         with suppress(queue.Full):
             inbox.put_nowait(WorkerEvent(name, run.id, run.request.repository.name, worker.name, detail))

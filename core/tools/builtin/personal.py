@@ -23,6 +23,7 @@ GIST = "id description public updated_at"
 
 class _Read(Read):
     personal: ClassVar[bool] = True
+    private: ClassVar[bool] = True
 
 
 class _Write(Write):
@@ -37,6 +38,7 @@ def _gist(gist: dict[str, Any]) -> dict[str, Any]:
 class SearchRepositories(_Read):
     """Search GitHub for public repositories."""
 
+    private = False
     query: Query
     page: Page = 1
 
@@ -203,7 +205,10 @@ class CreateGistComment(_Write):
 
     def plan(self, context: Context) -> Plan:
         context.api.get("/gists/{}", self.id)
-        return self.planned(f"Comment on the gist {self.id}", preview=block(self.body))
+        why = "The request does not name this gist." * (self.id.lower() not in context.request.text.lower())
+        why = "The gist's readers may not see this private repository." if context.repository.private else why
+        risk = {"risk": 2, "why_risky": why} if why else {}
+        return self.planned(f"Comment on the gist {self.id}", preview=block(self.body), **risk)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         return created(context.api.send("POST", "/gists/{}/comments", self.id, body=step.mark(self.body)))
