@@ -28,7 +28,7 @@ class Viewer:
         return Client(self.api_url, lambda _: self.token)
 
     def can_write(self, repository_id: int) -> bool:
-        """By id, since another repository may have taken the name."""
+        """By id, since another repository may have taken the name. GitHub's redirects and page links use this path."""
         return _writable(self._unless_barred("/repositories/{}", repository_id))
 
     def repositories(self) -> dict[int, str]:

@@ -59,7 +59,7 @@ def blueprint(runtime: Runtime) -> Blueprint:
         with turn:
             begun[state] = choices
         here = request.origin if request.origin not in (None, "null") else address
-        document = manifest.build(choices.name, address, str(here), choices.triage_only)
+        document = manifest.build(choices.name, address, str(here), choices.triage_only, bool(choices.organization))
         g.posts_to_github = True
         action = f"{choices.registration_url}?state={state}"
         return render_template("setup/leave.html", action=action, manifest=json.dumps(document))

@@ -41,8 +41,10 @@ def events(granted: Mapping[str, str]) -> list[str]:
     return sorted({name for name, _ in RELEVANT if name.startswith(allowed)})
 
 
-def build(name: str, address: str, browser_address: str, triage_only: bool) -> dict[str, Any]:
+def build(name: str, address: str, browser_address: str, triage_only: bool, organization: bool) -> dict[str, Any]:
     granted = permissions(triage_only)
+    if organization and not triage_only:
+        granted["members"] = "read"  # without it, GitHub cannot find a team that is asked to review
     return {
         "name": name,
         "description": "Does what maintainers ask, and waits for approval before anything risky.",

@@ -86,6 +86,12 @@ def test_credentials_that_cannot_be_stored_are_shown(runtime, hub, monkeypatch):
     assert "No space left" in page and f"GITHUB_WEBHOOK_SECRET={hub.app.webhook_secret}" in page
 
 
+@pytest.mark.parametrize(("organization", "level"), [(True, "read"), (False, None)])
+def test_an_organizations_app_can_find_its_teams(organization, level):
+    built = manifest.build("app", "https://bot.example.com", "https://bot.example.com", False, organization)
+    assert built["default_permissions"].get("members") == level
+
+
 def test_the_manifest_covers_every_event_that_needs_a_subscription():
     granted = manifest.permissions(triage_only=False)
     unasked = {"installation", "installation_repositories", "check_run"}
