@@ -1,5 +1,6 @@
 """The gate: one pure function turns each proposed write into a decision with its reason."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,7 @@ from core.config.parse import CONFIG_PATH
 from core.config.schema import Config
 from core.request.mention import named_numbers
 from core.request.request import Grant, Request
+from core.tools.catalog import tools
 from core.tools.declare import Plan, Write
 
 
@@ -36,11 +38,12 @@ def decide(
 ) -> Decision:
     if sealed:
         return Decision(verdict="refuse", reason="This run has seen non-public findings, so it can write nothing.")
-    if reason := _needs_a_person(plan, tool, request, config):
-        return Decision(verdict="ask", reason=reason, risk=plan.risk)
+    for part, kind in _parts(plan, tool):
+        if reason := _needs_a_person(part, kind, request, config):
+            return Decision(verdict="ask", reason=reason, risk=plan.risk)
     if request.grant:
         return Decision(verdict="run", reason=f"The automation allows `{plan.tool}`.", risk=plan.risk)
-    if config.approval_for(plan.tool) is False:
+    if config.approval_for(plan.tool) is False and "auto" not in map(config.approval_for, plan.also):
         return Decision(verdict="run", reason=f"The config lets `{plan.tool}` run unasked.", risk=plan.risk)
     if rating.failure:
         return Decision(verdict="ask", reason=f"It could not be judged safe. {rating.failure}", risk=plan.risk)
@@ -65,6 +68,16 @@ def needs_rating(plan: Plan, tool: type[Write], request: Request, config: Config
     return best != worst
 
 
+def _parts(plan: Plan, tool: type[Write]) -> Iterator[tuple[Plan, type[Write]]]:
+    """The call, and the same call as each other tool and on each other thread that it amounts to."""
+    yield plan, tool
+    if plan.second_target:
+        yield plan.model_copy(update={"target": plan.second_target}), tool
+    for name in plan.also:
+        if issubclass(other := tools()[name], Write):
+            yield plan.model_copy(update={"tool": name}), other
+
+
 def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Config) -> str | None:
     """The reasons that no evaluator can overrule."""
     setting = config.approval_for(plan.tool)
@@ -81,7 +94,7 @@ def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Con
     if plan.target not in (None, request.number) and plan.target not in named_numbers(
         request.text, request.repository.name
     ):
-        return f"#{plan.target} is another thread, which the request does not name."
+        return f"The request was made in another thread, and does not name #{plan.target}."
     if setting is None and not tool.routine:
         return f"This needs approval unless `{CONFIG_PATH}` has `require_approval: {{{plan.tool}: auto}}`."
     return None

@@ -147,7 +147,7 @@ class EditFiles(Write):
             title += f", and open a {'draft ' * opening.draft}pull request into {code(base)}"
             parts.append(fields(pull_request_title=opening.title, pull_request_body=opening.body))
         pins = {"new": not head, "blobs": _blobs(files), "modes": modes, "message": call.credited(context)}
-        return call.planned(title, preview="\n\n".join(parts), pins=pins)
+        return call.planned(title, preview="\n\n".join(parts), pins=pins, also=["create_pull_request"] * bool(opening))
 
     def credited(self, context: Context) -> str:
         request, host = context.request, context.repository.url.split("/")[2].partition(":")[0]

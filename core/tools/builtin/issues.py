@@ -107,7 +107,9 @@ class CreateIssue(Write):
         labels = resolved(context, self.labels)
         people = ", ".join(self.assignees or ()) or None
         preview = fields(title=self.title, labels=", ".join(labels) or None, assignees=people, body=self.body)
-        return self.having(labels=labels).planned("Open an issue", preview=preview, **label_risk(context, labels))
+        also = ["add_labels"] * bool(labels) + ["add_assignees"] * bool(people)
+        call = self.having(labels=labels)
+        return call.planned("Open an issue", preview=preview, also=also, **label_risk(context, labels))
 
     def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
         still_exist(context, self.labels)
@@ -135,7 +137,7 @@ class UpdateIssue(Write):
 
     def plan(self, context: Context) -> Plan:
         number, preview = context.number(self.number), changes(self, "number")
-        details: dict[str, Any] = {}
+        details: dict[str, Any] = {"also": ["close_issue"] * (self.state == "closed")}
         if self.title is None and self.body is None:
             context.existing(number)
         else:
@@ -259,7 +261,8 @@ class AddSubIssue(Write):
         if number == self.sub_issue or "pull_request" in child:
             raise invalid(f"#{self.sub_issue} cannot be a sub-issue of #{number}.", "Name another issue.")
         title = f"Make #{self.sub_issue} a sub-issue of #{number}"
-        return self.having(number=number).planned(title, target=number, pins={"id": child["id"]})
+        call = self.having(number=number)
+        return call.planned(title, target=number, second_target=self.sub_issue, pins={"id": child["id"]})
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("POST", "issues/{}/sub_issues", self.number, sub_issue_id=step.pins["id"])

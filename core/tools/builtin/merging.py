@@ -127,7 +127,8 @@ class _Merge(Write):
         call = self.having(number=number, method=method)
         preview = "\n".join(f"- {line}" for line in lines)
         title = f"{_VERBS[method]} #{number}" + " automatically, once its requirements are met" * automatic
-        return call.planned(title, preview=preview, target=number, pins=pins)
+        also = ["merge_pull_request"] * automatic
+        return call.planned(title, preview=preview, target=number, pins=pins, also=also)
 
     def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
         pull, states, reviewed = parallel(
