@@ -112,11 +112,14 @@ class Examination:
         if not found:
             raise _wrong("The App is not installed.", f"Open {self.registration['html_url']}/installations/new")
         yield Finding("ok", f"{len(found)} found.")
+        # An installation never lists a user's permissions, nor on a personal account an organization's.
+        used = manifest.permissions(triage_only=False)
+        asked = {name: level for name, level in self.registration["permissions"].items() if name in used}
         for each in found:
             account = each["account"].get("login") or each["account"].get("slug")
             if each.get("suspended_at"):
                 yield Finding("note", f"The one on {account} is suspended.", f"Unsuspend it at {each['html_url']}")
-            elif behind := manifest.lacking(each["permissions"], self.registration["permissions"]):
+            elif behind := manifest.lacking(each["permissions"], asked):
                 fix = f"Accept the new permissions at {each['html_url']}"
                 yield Finding("FAIL", f"The one on {account} has not accepted {_listed(behind)}.", fix)
 

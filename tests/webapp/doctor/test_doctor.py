@@ -26,6 +26,7 @@ def examine(app, *arguments, typed=None, **env):
 
 
 def test_a_healthy_deployment(agent, model, issue):
+    agent.hub.app.permissions["email_addresses"] = "read"  # a user's, which no installation lists
     agent.ask(issue, "label bug")
     model.script = [[("ping", {})]]
     failures, output = examine(agent)
