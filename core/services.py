@@ -6,12 +6,13 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from cachetools import TTLCache
+from cachetools import Cache, TLRUCache, TTLCache
 
 from core.config.parse import CONFIG_PATH, effective_config, load_policy
 from core.config.schema import Config, Policy
 from core.errors import Problem, RetryLater, Unavailable
 from core.github.app import App, Credentials, Identity
+from core.github.pages import whole
 from core.github.refusals import Refusal
 from core.judge.evaluator import Evaluator, make_evaluator
 from core.models import Models
@@ -19,9 +20,14 @@ from core.request.request import Repository
 from core.settings import Settings, bad_setting
 from core.store import facts, jobs
 from core.store.database import Database
+from core.tools.context import MANY_LABELS
 
 T = TypeVar("T")
 _CONFIG_READ_LIMIT = 1 << 20
+
+
+def _labels_expire(_: object, labels: list[str], now: float) -> float:
+    return now + (3600 if len(labels) > MANY_LABELS else 60)
 
 
 @dataclass
@@ -35,7 +41,7 @@ class Services:
     settle_seconds: float = 12  # GitHub may still apply a write for ten seconds after it was sent
     work_waiting: threading.Event = field(default_factory=threading.Event)  # wakes this process's relay
     _configs: TTLCache[Any, Any] = field(default_factory=lambda: TTLCache(4096, 300))
-    _labels: TTLCache[Any, Any] = field(default_factory=lambda: TTLCache(2048, 60))
+    _labels: Cache[Any, Any] = field(default_factory=lambda: TLRUCache(2048, _labels_expire))
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @cached_property
@@ -51,8 +57,12 @@ class Services:
         assert isinstance(self.github, App), "only a server acts as the App"
         return self.github
 
+    @cached_property
+    def _accounts(self) -> frozenset[str]:
+        return frozenset(map(str.lower, self.policy.accounts))
+
     def serves(self, account: str, account_id: int) -> bool:
-        return account_id == self.identity.owner_id or account.lower() in map(str.lower, self.policy.accounts)
+        return account_id == self.identity.owner_id or account.lower() in self._accounts
 
     def enqueue(self, *new: jobs.NewJob) -> bool:
         """Store jobs durably. False if all had been seen."""
@@ -81,7 +91,7 @@ class Services:
 
     def labels(self, repository: Repository, changed_at: float, fresh: bool) -> list[str]:
         def load() -> list[str]:
-            return [label["name"] for label in self.github.reader(repository).every("labels")]
+            return [label["name"] for label in whole(self.github.reader(repository), "labels")]
 
         return self._cached(self._labels, (repository.id, changed_at), load, fresh)
 
@@ -89,7 +99,7 @@ class Services:
         with self._lock:
             return (repository.id, changed_at) in self._configs
 
-    def _cached(self, cache: TTLCache[Any, Any], key: object, load: Callable[[], T], fresh: bool = False) -> T:
+    def _cached(self, cache: Cache[Any, Any], key: object, load: Callable[[], T], fresh: bool = False) -> T:
         with self._lock:
             value: T | None = None if fresh else cache.get(key)
         if value is None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from core.approval.decide import decide
 from core.config.parse import CONFIG_PATH, describe
 from core.errors import Problem
+from core.github.pages import whole
 from core.inbox.events import Event
 from core.receipt import story
 from core.receipt.publish import publish
@@ -33,7 +34,7 @@ def show_config(run: Run) -> Iterator[Entry]:
     thread = run.request.thread
     if thread is None or thread.kind != "pull":
         return
-    if any(file["filename"] == CONFIG_PATH for file in run.api.every("pulls/{}/files", thread.number)):
+    if any(file["filename"] == CONFIG_PATH for file in whole(run.api, "pulls/{}/files", thread.number)):
         head = run.api.get("pulls/{}", thread.number)["head"]["sha"]
         proposed = run.services.read_config(run.request.repository, head)
         if isinstance(proposed, Problem):

@@ -140,9 +140,10 @@ def labelled(tx: Tx, repository_id: int, since: float, most: int) -> list[tuple[
 
 
 def dictated(tx: Tx, repository_id: int, login: str) -> set[tuple[int, str]]:
-    """The labels that the app added because a person named them, each with its issue."""
+    """The labels that the app added because a person named them, each with its issue. Only the latest runs count."""
     rows = tx.all(
-        """SELECT document FROM runs r JOIN actions a ON a.run_id = r.id WHERE repository_id = :id
+        """SELECT document FROM runs r JOIN actions a ON a.run_id = r.id
+        WHERE r.id IN (SELECT id FROM runs WHERE repository_id = :id ORDER BY id DESC LIMIT 20000)
         AND r.kind = 'command' AND sender != :login AND tool = 'add_labels' AND a.state = 'done'
         AND NOT EXISTS (SELECT 1 FROM trace WHERE trace.run_id = r.id AND trace.kind = 'triage')""",
         id=repository_id,

@@ -12,6 +12,8 @@ from core.request.mention import named_people
 from core.request.request import Repository, Request
 from core.text.outbound import inert
 
+MANY_LABELS = 300  # a longer list is cached for longer, and each label is checked before it is used
+
 _LIVE = re.compile(
     r"(?<![a-z0-9])(?:@[a-z0-9][\w/-]*|(?:https?://|www\.)\S+|[\w.-]{1,100}/[\w.-]{1,100}#\d+)", re.I | re.A
 )
@@ -36,6 +38,7 @@ class Context:
     login: str  # whom our own writes appear under
     labels: Callable[[bool], list[str]]  # the repository's; cached, unless called with True
     findings: Findings = field(default_factory=Findings)
+    files: dict[int, list[Any]] = field(default_factory=dict)  # of each pull request, as this job first read them
 
     @property
     def repository(self) -> Repository:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
@@ -14,7 +15,7 @@ from core.request.roles import Role
 from core.route.labels import resolve
 from core.text.outbound import code
 from core.tools.arguments import Id, Name, Page, invalid
-from core.tools.context import Context
+from core.tools.context import MANY_LABELS, Context
 from core.tools.declare import Outcome, Plan, Read, Step, Verbatim, Write
 from core.tools.evidence import standing
 from core.tools.shape import listing
@@ -47,11 +48,15 @@ def label_risk(context: Context, labels: Iterable[str]) -> dict[str, Any]:
 
 def resolved(context: Context, given: Sequence[str]) -> list[str]:
     """The repository's own spelling of each. GitHub would create an unknown label rather than refuse it."""
-    try:
-        return list(dict.fromkeys(resolve(name, context.labels(False)) for name in given))
-    except Problem:
-        fresh = context.labels(True)
-        return list(dict.fromkeys(resolve(name, fresh) for name in given))
+    if not given:
+        return []
+    with suppress(Problem):
+        known = context.labels(False)
+        labels = list(dict.fromkeys(resolve(name, known) for name in given))
+        if len(known) <= MANY_LABELS or all(context.api.get("labels/{}", name)["name"] == name for name in labels):
+            return labels
+    fresh = context.labels(True)
+    return list(dict.fromkeys(resolve(name, fresh) for name in given))
 
 
 def still_exist(context: Context, labels: Sequence[str]) -> None:

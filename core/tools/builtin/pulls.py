@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from core.errors import Problem
+from core.github.pages import whole
 from core.github.wire import parallel
 from core.text.outbound import code
 from core.tools.arguments import Branch, Id, Page, State, invalid, refused, void
@@ -66,7 +67,9 @@ def _whole(context: Context, pull: dict[str, Any]) -> dict[str, Any]:
 
 def _files(context: Context, number: int, page: int) -> dict[str, Any]:
     """One page of a pull request's patches. The receipt names the files that no page has shown so far."""
-    files = list(context.api.every("pulls/{}/files", number))
+    if number not in context.files:
+        context.files[number] = whole(context.api, "pulls/{}/files", number)
+    files = context.files[number]
     pages = file_pages(files, PATCH_BUDGET)
     read = context.findings.pages.setdefault(number, [])
     read.append(page)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from core.errors import Problem, RetryLater, Unavailable
+from core.github.pages import whole
 from core.github.wire import parallel
 from core.request.roles import Role
 from core.tools.arguments import Id, Logins, Name, Page, invalid, refused
@@ -130,7 +131,7 @@ class CreatePullRequestReview(Write):
         number = context.number(self.number)
         pull, files, settled = parallel(
             lambda: context.api.get("pulls/{}", number),
-            lambda: list(context.api.every("pulls/{}/files", number)) if self.comments else [],
+            lambda: whole(context.api, "pulls/{}/files", number) if self.comments else [],
             lambda: _settled_threads(context, number) if self.comments else [],
         )
         patches = {file["filename"]: file.get("patch") or "" for file in files}

@@ -1,0 +1,29 @@
+"""A list that is needed whole, in far fewer rounds than it has pages."""
+
+from functools import partial
+from typing import Any
+
+import httpx
+
+from core.github.client import Client, _json
+from core.github.wire import parallel
+
+AT_ONCE = 10  # GitHub allows an installation 100 calls at a time, and several jobs may be running
+
+
+def whole(api: Client, path: str, /, *arguments: object) -> list[Any]:
+    """The first page links to the last, so the others need not wait for each other."""
+
+    def fetch(number: int) -> tuple[list[Any], int]:
+        with api.open("GET", api.url(path, *arguments, per_page=100, page=number)) as response:
+            items, links = _json(response), response.links
+        last = httpx.URL(links.get("last", {}).get("url", "")).params.get("page", "0")
+        return items, max(int(last), number + ("next" in links))
+
+    found: list[Any] = []
+    done, last = 0, 1
+    while numbers := range(done + 1, min(last, done + AT_ONCE) + 1):
+        pages = parallel(*(partial(fetch, number) for number in numbers))
+        found += [item for items, _ in pages for item in items]
+        done, last = numbers[-1], pages[-1][1]
+    return found
