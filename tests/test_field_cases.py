@@ -156,6 +156,7 @@ class TestLabels:
         before = set(repo.labels)
         app.ask(issue, f"label {typed}")
         assert set(repo.labels) == before and issue.labels == [] and len(replies(issue)) == 1
+        assert "UNKNOWN_LABEL" in replies(issue)[0]
 
     def test_a_label_deleted_a_moment_ago_is_not_created_again(self, app, hub, repo, issue):
         app.ask(issue, "label bug")
