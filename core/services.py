@@ -20,6 +20,7 @@ from core.request.request import Repository
 from core.settings import Settings, bad_setting
 from core.store import facts, jobs
 from core.store.database import Database
+from core.store.opening import open_database
 from core.tools.context import MANY_LABELS
 
 T = TypeVar("T")
@@ -107,21 +108,6 @@ class Services:
             with self._lock:
                 cache[key] = value
         return value
-
-
-def open_database(settings: Settings) -> Database:
-    try:
-        settings.countersign_home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        fault = f"cannot be used: {error.strerror}"
-        raise bad_setting("COUNTERSIGN_HOME", fault, "Name a folder that this user can write to.") from error
-    database = Database(settings.database)
-    try:
-        database.migrate()
-    except Unavailable as error:
-        name = "DATABASE_URL" if settings.database_url else "COUNTERSIGN_HOME"
-        raise bad_setting(name, f"gives no usable database. {error}", "Check it, and the disk's free space.") from error
-    return database
 
 
 def start(settings: Settings) -> Services:

@@ -8,10 +8,10 @@ from pathlib import Path
 from uuid import uuid4
 
 from core.errors import Problem
-from core.services import open_database
 from core.settings import Settings
 from core.store import approvals, facts
 from core.store.database import Database, Tx
+from core.store.opening import open_database
 from webapp.runtime import Runtime
 
 _HELD = "RESTORED: It was unfinished in the backup, and may have been done since. Look on GitHub before retrying it."

@@ -13,6 +13,7 @@ from core.models import Models
 from core.settings import Settings, bad_setting
 from core.store import facts, jobs
 from core.store.database import StoreUnavailable, Tx
+from core.store.opening import open_database
 from tasks.node import Node
 
 log = structlog.get_logger()
@@ -33,7 +34,7 @@ class Runtime:
         """Check all that needs no App now, so that nothing is left to go wrong once one has been registered."""
         load_policy(self.settings.countersign_policy)
         Models(self.settings).check()
-        database = services.open_database(self.settings)
+        database = open_database(self.settings)
         database.engine.dispose()
         if database.embedded:
             self.own_the_home()

@@ -17,8 +17,8 @@ STATES = click.Choice(["running", "waiting", "done", "failed", "cancelled"], cas
 
 def _database() -> "Database":
     """Needs neither GitHub nor the App's credentials."""
-    from core.services import open_database
     from core.settings import bad_setting, load_settings
+    from core.store.opening import open_database
 
     settings = load_settings()
     if settings.database_url is None and not (settings.countersign_home / "countersign.db").exists():

@@ -19,10 +19,10 @@ from core.inbox.intake import RELEVANT
 from core.judge.answers import Question
 from core.judge.evaluator import make_evaluator
 from core.models import Models
-from core.services import open_database
 from core.settings import Settings
 from core.store import facts, trail
 from core.store.database import Database
+from core.store.opening import open_database
 from webapp.setup import manifest
 
 MOST_SKEW = 30  # seconds. GitHub refuses the App's tokens from about 60.
