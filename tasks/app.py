@@ -16,6 +16,9 @@ def make_app(broker_url: str | None, lane: Lane, dispatcher: Dispatcher) -> Cele
     app = Celery("countersign", set_as_current=False)
     app.conf.update(
         task_default_queue=f"countersign.{lane}",
+        # Unlike `broker_url`, these two cannot be overruled by another program's CELERY_BROKER_URL.
+        broker_read_url=broker_url or "memory://localhost",
+        broker_write_url=broker_url or "memory://localhost",
         task_ignore_result=True,
         task_default_delivery_mode="transient",
         # The sweeper publishes again whatever is lost, so neither side needs to try hard.
@@ -31,11 +34,10 @@ def make_app(broker_url: str | None, lane: Lane, dispatcher: Dispatcher) -> Cele
     )
     if broker_url:
         patience = {"max_retries": 0, "socket_connect_timeout": 3, "socket_timeout": 10, "socket_keepalive": True}
-        app.conf.update(broker_url=broker_url, broker_transport_options=patience)
+        app.conf.update(broker_transport_options=patience)
     else:
         arrived = threading.Event()
         app.conf.update(
-            broker_url="memory://localhost",
             broker_transport="tasks.memory:Transport",
             broker_transport_options={"arrived": lambda: arrived},
             task_default_queue=f"countersign.{lane}.{uuid4().hex}",  # memory queues are shared by the whole process

@@ -23,7 +23,7 @@ def serve(settings: Settings) -> None:
     address = _free_address(settings)
     with _starting():
         from granian import Granian
-        from granian.constants import Interfaces
+        from granian.constants import Interfaces, RuntimeModes
 
         from webapp.app import create_app
 
@@ -46,6 +46,7 @@ def serve(settings: Settings) -> None:
         port=settings.port,
         interface=Interfaces.WSGI,
         websockets=False,
+        runtime_mode=RuntimeModes.st,
         blocking_threads=8,
         backpressure=1024,
         log_enabled=False,
@@ -75,6 +76,7 @@ def _starting() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(20_000)
         gc.enable()
 
 

@@ -16,6 +16,8 @@ from core.store.database import StoreUnavailable
 log = structlog.get_logger()
 
 LARGEST = 25 * 1024 * 1024  # GitHub sends nothing larger
+_STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
+_PLAIN = ("Content-Type", "text/plain; charset=utf-8")
 
 
 class Webhook:
@@ -26,10 +28,8 @@ class Webhook:
         if environ["PATH_INFO"] not in ("/webhook", "/webhook/"):
             return self.app(environ, start_response)
         status, text = self._answer(environ)
-        body = text.encode()
-        headers = [("Content-Type", "text/plain; charset=utf-8"), ("Content-Length", str(len(body)))]
-        start_response(f"{status} {HTTPStatus(status).phrase}", headers + [("Allow", "POST")] * (status == 405))
-        return [body]
+        start_response(_STATUS_LINES[status], [_PLAIN, ("Allow", "POST")] if status == 405 else [_PLAIN])
+        return [text.encode()]
 
     def _answer(self, environ: WSGIEnvironment) -> tuple[int, str]:
         services = self.services()

@@ -48,7 +48,7 @@ const server = new Server({
     secret: env.GITHUB_WEBHOOK_SECRET,
     baseUrl: env.GITHUB_API_URL,
     logLevel: "warn",
-    Octokit: ProbotOctokit.defaults({ throttle: { enabled: false } }),
+    Octokit: ProbotOctokit.defaults((options) => ({ ...options, throttle: { enabled: false } })),
   }),
   log: (await import("pino")).default({ level: "warn" }),
 });

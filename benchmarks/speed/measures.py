@@ -17,7 +17,7 @@ from benchmarks.speed.contenders import DRIVER_CORE, Contender, countersign, ins
 from webapp.sandbox import Sandbox
 
 Row = tuple[str, str, float, str]
-ROUNDS = 5
+WARM_UP, ROUNDS = 2, 5
 PAYLOAD_BYTES = 14_000  # a usual issue_comment delivery
 COMMAND = "@countersign label bug"
 REPORT = "The widget crashes on start when its config file is missing. Steps, logs and versions follow.\n\n" * 10
@@ -57,13 +57,13 @@ def _command(hub: Sandbox, repo: Any) -> tuple[Any, bytes]:
 
 
 def _in_turns(what: str, contenders: Sequence[Contender], one: Callable[[Contender], tuple[int, float]]) -> list[Row]:
-    """`one` returns how many it did, and in how many seconds. The first round only warms up."""
+    """`one` returns how many it did, and in how many seconds. The first rounds warm up Node's compiler."""
     rates: dict[str, list[float]] = {each.name: [] for each in contenders}
-    for _ in range(ROUNDS + 1):
+    for _ in range(WARM_UP + ROUNDS):
         for each in contenders:
             done, seconds = one(each)
             rates[each.name].append(done / seconds)
-    return [(what, name, median(found[1:]), "/s") for name, found in rates.items()]
+    return [(what, name, median(found[WARM_UP:]), "/s") for name, found in rates.items()]
 
 
 def _acknowledged(contender: Contender, requests: Any, total: int, status: int) -> tuple[int, float]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 from threading import Condition
 from typing import Any, Protocol
 
@@ -14,6 +15,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from core.github.client import Client
 from core.github.refusals import Refusal, missing_permission
 from core.request.request import Repository
+from core.tools.catalog import app_permissions, tools
 
 Scope = tuple[tuple[str, str], ...]
 
@@ -35,6 +37,15 @@ class Credentials(Protocol):
     def reader(self, repository: Repository) -> Client: ...
 
     def writer(self, repository: Repository, permissions: Collection[str]) -> Client: ...
+
+
+@cache
+def _usable() -> frozenset[str]:
+    """All that a token may hold. Other permissions have no read level, or reach beyond the repository.
+
+    GitHub needs `members` to resolve a team as a reviewer. No token of ours may ever edit a workflow.
+    """
+    return frozenset({*app_permissions(tools()), "members"} - {"workflows"})
 
 
 class App:
@@ -102,8 +113,7 @@ class App:
             granted = self._granted(installation)
             if lacking := [f"{name}=write" for name in writes if granted.get(name) != "write"]:
                 raise missing_permission(", ".join(lacking))
-        # `workflows` has no read level, and no token of ours may ever edit a workflow.
-        return tuple((name, "write" if name in writes else "read") for name in sorted(granted) if name != "workflows")
+        return tuple((name, "write" if name in writes else "read") for name in sorted(granted.keys() & _usable()))
 
     def _as_app(self, renew: bool) -> str:
         if renew:  # the cache's clock stands still while a machine sleeps

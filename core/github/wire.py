@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import copy_context
 from functools import cache
 from ssl import SSLContext
@@ -16,6 +16,7 @@ from core.errors import Unavailable, Unreachable
 
 API_VERSION = "2022-11-28"  # the newest that every supported Enterprise Server has
 TIMEOUT = 15.0  # GitHub itself gives up on a request after 10 seconds
+_HEADERS = {"User-Agent": "Countersign", "Accept-Encoding": "gzip"}
 
 _kept = threading.local()
 _pool = ThreadPoolExecutor(64, thread_name_prefix="parallel")
@@ -31,8 +32,6 @@ def _client() -> httpx.Client:
         # Left to its defaults, githubkit resends POSTs, sleeps through rate limits, turns a redirected POST into a
         # GET, shares one cache between tokens, and picks a credential by the look of the URL.
         _kept.github = GitHub(
-            user_agent="Countersign",
-            timeout=TIMEOUT,
             ssl_verify=_certificates(),
             auto_retry=False,
             follow_redirects=False,
@@ -41,6 +40,8 @@ def _client() -> httpx.Client:
         _kept.open = ExitStack()
         _kept.open.enter_context(_kept.github)
         with _kept.github.get_sync_client() as client:
+            # One client serves many tokens, so it keeps no cookies. Looking for them is a sixth of a call's cost.
+            client.cookies.extract_cookies = lambda response: None  # type: ignore[method-assign]
             _kept.client = client
     kept: httpx.Client = _kept.client
     return kept
@@ -59,8 +60,10 @@ def exchange(
         if guard and step.endswith("send_request_headers.started"):
             guard()
 
+    extensions = {"timeout": httpx.Timeout(TIMEOUT).as_dict(), "trace": trace if guard else None}
+    request = httpx.Request(method, url, headers={**_HEADERS, **headers}, json=body, extensions=extensions)
     try:
-        with _client().stream(method, url, headers=headers, json=body, extensions={"trace": trace}) as response:
+        with closing(_client().send(request, stream=True)) as response:
             yield response
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
         raise Unreachable(f"GitHub could not be reached ({type(error).__name__})") from error

@@ -119,13 +119,19 @@ class WorkflowRun(BaseModel):
     pull_requests: list[Numbered | None] | None = None
 
 
+class Said(BaseModel):
+    body: Text = ""
+
+
 class Envelope(BaseModel):
     """Enough to drop most deliveries."""
 
     action: Text = ""
+    comment: Said | None = None
 
 
-class Event(Envelope):
+class Event(BaseModel):
+    action: Text = ""
     name: str = ""  # from the header
     sender: User | None = None
     installation: Numbered | None = None

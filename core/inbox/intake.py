@@ -41,6 +41,7 @@ CHANGES = {
 }
 _TABLES = (MENTIONS, ACTIVITY, CLICKS, LIFECYCLE, CHANGES)
 RELEVANT = frozenset((name, action) for table in _TABLES for name, actions in table.items() for action in actions)
+_NAMES = frozenset(name for name, _ in RELEVANT)
 
 # Only a hint, since Markdown is not parsed here. A job that proves to be an ordinary request goes back in line.
 _MAY_SKIP_THE_QUEUE = re.compile(r"\b(?:approve|reject|cancel|status|stop|abort)\b", re.IGNORECASE)
@@ -48,8 +49,10 @@ _MAY_SKIP_THE_QUEUE = re.compile(r"\b(?:approve|reject|cancel|status|stop|abort)
 
 def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
     """True once something new is durable. Raises pydantic's ValidationError for a malformed payload."""
-    action = Envelope.model_validate_json(body).action
-    if (name, action) not in RELEVANT:
+    if name not in _NAMES and body.startswith(b'{"') and body.endswith(b"}"):
+        return False  # most of an App's traffic, and not worth reading
+    envelope = Envelope.model_validate_json(body)
+    if (name, envelope.action) not in RELEVANT or (envelope.comment and not _names_us(services, envelope.comment.body)):
         return False
     event = Event.model_validate_json(body)
     event.name = name
@@ -137,7 +140,11 @@ def _addresses_us(services: Services, event: Event) -> bool:
     # Others can edit a person's comment, and can move an issue here from elsewhere.
     own_words = words.user is not None and words.user.login == event.sender.login
     moved = event.action == "opened" and bool(event.changes)
-    return own_words and not moved and f"@{services.identity.slug}".lower() in words.body.lower()
+    return own_words and not moved and _names_us(services, words.body)
+
+
+def _names_us(services: Services, text: str) -> bool:
+    return f"@{services.identity.slug}".lower() in text.lower()
 
 
 def _slim(event: Event) -> str:

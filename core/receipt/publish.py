@@ -27,7 +27,7 @@ def publish(run: Run) -> None:
             _show_check_run(run, story, story.approvals[-1])
         if run.request.thread:
             _answer(run, story)
-    if story.run.answered_at is None:
+    if story.run.answered_at is None and not _shows_itself(story):
         run.write(runs.answered)
 
 
@@ -46,9 +46,16 @@ def _settle(tx: Tx, run_id: int) -> Story:
     elif states & {*FAILED, "refused"} or story.said("problem") or story.said("not_understood"):
         state = "failed"
     runs.set_state(tx, run_id, state)
+    if _shows_itself(story):
+        runs.answered(tx, run_id)
     if state not in ("running", "waiting") and states - {"done"}:
         actions.release_undo(tx, run_id)  # if this run was an undo, it may be tried again
     return story
+
+
+def _shows_itself(story: Story) -> bool:
+    """Commands that all succeeded: what they did is their answer."""
+    return story.run.kind == "command" and story.went_as_asked and bool(story.actions or story.said("decided"))
 
 
 def _answer(run: Run, story: Story) -> None:
@@ -71,7 +78,7 @@ def _needs_no_words(run: Run, story: Story) -> bool:
         return bool(story.said("cancelled"))  # the answer to `cancel` lists what it had done
     if story.run.kind == "model":
         return False
-    if story.went_as_asked and (story.actions or story.said("decided")):
+    if _shows_itself(story):
         return not run.config.dry_run and react(run, "+1")
     idle = not story.actions and run.services.database.read(posts.in_thread, run.request, time.time() - 3600)
     return idle >= MOST_IDLE_REPLIES and react(run, "confused")

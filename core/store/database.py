@@ -101,7 +101,7 @@ class Database:
         if self.embedded:
             self.engine = create_engine(
                 url, isolation_level="AUTOCOMMIT", pool_size=16, max_overflow=-1, hide_parameters=True,
-                pool_use_lifo=True, connect_args={"timeout": 8, "cached_statements": 256},
+                pool_use_lifo=True, pool_reset_on_return=None, connect_args={"timeout": 8, "cached_statements": 256},
             )  # fmt: skip
             event.listen(self.engine, "connect", _make_durable)
         else:

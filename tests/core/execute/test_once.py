@@ -6,7 +6,6 @@ import httpx
 import pytest
 
 from core.execute import places, writes
-from core.github import wire
 from core.tools.builtin.comments import AddIssueComment
 from tests.harness import BOT, reactions, replies
 
@@ -36,12 +35,14 @@ def test_a_merge_its_check_run_and_its_reply_happen_once(app, hub, repo, pull, f
 
 
 def test_a_write_that_timed_out_is_found(app, hub, issue, monkeypatch):
-    stream = httpx.Client.stream
+    send = httpx.Client.send
 
-    def impatient(client, method, url, **options):
-        return stream(client, method, url, timeout=1 if url.endswith("/comments") else wire.TIMEOUT, **options)
+    def impatient(client, request, **options):
+        if request.url.path.endswith("/comments"):
+            request.extensions["timeout"] = httpx.Timeout(1).as_dict()
+        return send(client, request, **options)
 
-    monkeypatch.setattr(httpx.Client, "stream", impatient)
+    monkeypatch.setattr(httpx.Client, "send", impatient)
     hub.inject("hang_after", "POST", "*/comments", seconds=600)
     comment = app.ask(issue, 'comment "Seen"')
     assert (len(replies(issue)), reactions(comment)) == (1, ["+1"])
