@@ -43,6 +43,7 @@ class Services:
     work_waiting: threading.Event = field(default_factory=threading.Event)  # wakes this process's relay
     _configs: TTLCache[Any, Any] = field(default_factory=lambda: TTLCache(4096, 300))
     _labels: Cache[Any, Any] = field(default_factory=lambda: TLRUCache(2048, _labels_expire))
+    _strangers: TTLCache[Any, float] = field(default_factory=lambda: TTLCache(20_000, 24 * 3600))
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @cached_property
@@ -99,6 +100,15 @@ class Services:
     def has_config(self, repository: Repository, changed_at: float) -> bool:
         with self._lock:
             return (repository.id, changed_at) in self._configs
+
+    def note_stranger(self, repository_id: int, login: str, at: float) -> None:
+        with self._lock:
+            self._strangers[repository_id, login] = at
+
+    def stranger_at(self, repository_id: int, login: str) -> float:
+        """When this person was last found to have no say here."""
+        with self._lock:
+            return self._strangers.get((repository_id, login), 0.0)
 
     def _cached(self, cache: Cache[Any, Any], key: object, load: Callable[[], T], fresh: bool = False) -> T:
         with self._lock:

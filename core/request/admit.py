@@ -1,5 +1,6 @@
 """From a stored mention to a request, if its sender may ask."""
 
+import time
 from typing import Any
 
 from core.approval.decide import take_up
@@ -29,6 +30,10 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
     event = Event.model_validate_json(job.payload)
     words, sender, handle = event.words, event.sender, services.identity.slug
     assert words is not None and sender is not None
+    # A look that came after the mention answers for it too, so a stranger's backlog costs one call and not the quota.
+    who, now = (event.where().id, sender.login), time.time()
+    if job.lease == 1 and job.created_at < services.stranger_at(*who):
+        return None
     try:
         text = find_request(words.body, handle)
         if text is None:
@@ -67,7 +72,11 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
     run = Run.of(services, job, job.id, request, job.created_at)
     if job.lease > 1:
         take_up(run)
-    return (run, obstacle) if authorise(run) or _only_decides(run.request) else None
+    if authorise(run) or _only_decides(run.request):
+        return run, obstacle
+    if run.request.role < Role.TRIAGE:
+        services.note_stranger(*who, now)
+    return None
 
 
 def _only_decides(request: Request) -> bool:
