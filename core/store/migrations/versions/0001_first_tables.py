@@ -87,6 +87,7 @@ def upgrade() -> None:
         *_optional(sa.Double, "decided_at"),
     )
     _index("approvals", "run_id")
+    _index("approvals", "decided_in", where="decided_in IS NOT NULL")
     _index("approvals", "state", "created_at")
 
     op.create_table(
