@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Mapping
+from ipaddress import ip_address
 from types import SimpleNamespace
 from typing import Any, get_args
 
-from flask import Blueprint, Response
+from flask import Blueprint, Response, request
 
 from core.store import approvals, facts, jobs, spend, trail
 from core.store.database import StoreUnavailable, Tx
@@ -32,6 +33,8 @@ def blueprint(runtime: Runtime) -> Blueprint:
 
     @pages.get("/metrics")
     def metrics() -> Response:
+        if _from_outside():
+            return Response("Metrics are served only on a private network, and not through a proxy.", 404)
         if runtime.services is None:
             return Response("The App is not set up yet.", 503)
         try:
@@ -40,6 +43,13 @@ def blueprint(runtime: Runtime) -> Blueprint:
             return Response("The database cannot be read.", 503)
 
     return pages
+
+
+def _from_outside() -> bool:
+    """The webhook's address is public, and spend and volume are not. Tunnels and platforms mark what they pass on."""
+    forwarded = any(name in request.headers for name in ("Forwarded", "X-Forwarded-For", "X-Real-IP"))
+    peer = ip_address(request.remote_addr or "::1")
+    return forwarded or (getattr(peer, "ipv4_mapped", None) or peer).is_global
 
 
 def _metrics(tx: Tx) -> Response:

@@ -33,6 +33,14 @@ def test_requests_that_are_held_back_are_reported_to_those_who_may_see_them(app,
     assert [said in sign_in(app.url, login).get("/runs").text for login in ("writer", "triager")] == [True, False]
 
 
+def test_metrics_are_not_served_to_the_public(app):
+    def status(peer, **headers):
+        return app.flask.test_client().get("/metrics", environ_base={"REMOTE_ADDR": peer}, headers=headers).status_code
+
+    assert [status(peer) for peer in ("127.0.0.1", "10.1.2.3", "::ffff:10.1.2.3")] == [200] * 3
+    assert [status("11.1.2.3"), status("::ffff:11.1.2.3"), status("::1", **{"X-Forwarded-For": "x"})] == [404] * 3
+
+
 def test_runs_are_listed_shown_and_exported(app, hub, repo, issue, pull):
     app.ask(issue, "label bug", hub.triager)
     app.ask(pull, "squash and merge")

@@ -27,7 +27,7 @@ def test_a_taken_port(hub, tmp_path):
 
 def test_one_server_owns_a_home_until_it_is_killed_or_stopped(hub, issue, tmp_path):
     with Serve(tmp_path, hub.env()) as first:
-        first.up()
+        assert "countersign_workers" in httpx.get(f"{first.up().url}/metrics").text
         with Serve(tmp_path, hub.env()) as second:
             code, output = second.ending()
         assert code == 1 and "in use by another" in output
