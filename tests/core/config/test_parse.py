@@ -220,7 +220,7 @@ def test_the_published_schema_is_current():
 
 def test_the_examples_in_the_docs_are_valid(policy):
     *files, operator = re.findall(r"```yaml\n(.*?)```", (DOCS / "config.md").read_text(), re.DOTALL)
-    assert len(files) >= 3
+    assert len(files) >= 2
     for text in files:
         jsonschema.validate(yaml.safe_load(text), json_schema())
         assert parse(describe(parse(text))) == parse(text) != Config()

@@ -22,7 +22,7 @@ from tests.harness import replies
 )
 def test_an_error_names_what_is_wrong(app, pull, text, said):
     app.ask(pull, text)
-    assert said in replies(pull)[0]
+    assert said in replies(pull)[0] and app.story().run.state == "failed"
 
 
 @pytest.mark.parametrize(("text", "title"), [("merge", "Merge #1"), ("squash and merge", "Squash and merge #1")])
@@ -39,6 +39,14 @@ def test_every_example_in_the_help_is_a_command():
     scene = Scene(number=2, is_pull=True, sender="ann", author="bob", labels=lambda: ["bug"])
     examples = re.findall("`(.*?)`", table.replace("ID", "1a2b3c4d"))
     assert len(examples) > 20 and [each for each in examples if not parse(each, scene)] == []
+
+
+def test_where_no_reply_can_be_posted_the_check_run_and_the_trail_remain(app, hub, repo, issue):
+    hub.inject("error", "POST", "*/comments", times=None, status=403)
+    app.ask(issue, "close")
+    assert replies(issue) == [] and "locked" in app.story().said("post_failed")[0]
+    app.click(repo.check_runs[0])
+    assert issue.state == "closed"
 
 
 def test_several_actions_are_a_list(app, pull):
@@ -60,9 +68,8 @@ def test_with_no_check_run_the_reply_shows_each_action_once(app, repo, pull):
     assert [replies(pull)[0].count(said) for said in ("Add the label", "Merge #1", "hard to undo")] == [1, 1, 1]
 
 
-@pytest.mark.parametrize("others", [True, False])
-def test_the_check_run_says_if_the_requester_cannot_approve(app, pull, others):
+@pytest.mark.parametrize("approvers", ["others", "writers"])
+def test_the_check_run_says_if_the_requester_cannot_approve(app, repo, pull, approvers):
+    app.configure(repo, f"approvers: {approvers}")
     app.ask(pull, "merge")
-    story = app.story()
-    summary = render.check_run(story, story.approvals[0], "countersign", False, others)["output"]["summary"]
-    assert ("other than the requester" in summary) == others
+    assert ("other than the requester" in repo.check_runs[0].summary) == (approvers == "others")

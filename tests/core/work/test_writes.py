@@ -64,7 +64,7 @@ def test_another_thread_is_never_written_to_unasked(agent, model, hub, repo, iss
     model.judge = rates("issue-triage")
     agent.ask(issue, TRIAGE)
     assert other.labels == []
-    assert f"#{other.number} is another thread" in replies(issue)[0]
+    assert f"does not name #{other.number}." in replies(issue)[0]
 
 
 @pytest.mark.parametrize(
