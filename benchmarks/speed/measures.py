@@ -26,8 +26,10 @@ REPORT = "The widget crashes on start when its config file is missing. Steps, lo
 @contextmanager
 def _rig(installations: int = 1, store_only: bool = False) -> Iterator[tuple[Sandbox, list[Any], list[Contender]]]:
     install_peers()
-    os.sched_setaffinity(0, {DRIVER_CORE})  # the load and the stand-in for GitHub stay off the contenders' core
-    with Sandbox() as hub, ExitStack() as stack:
+    with ExitStack() as stack:
+        stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+        os.sched_setaffinity(0, {DRIVER_CORE})  # the load and the stand-in for GitHub stay off the contenders' core
+        hub = stack.enter_context(Sandbox())
         hub.rate_limit = 10**9
         accounts = [f"account-{n}" for n in range(installations)]
         repos = [hub.add_repo(f"{account}/widgets") for account in accounts]

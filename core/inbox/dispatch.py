@@ -18,7 +18,7 @@ from core.store.jobs import Job
 
 log = structlog.get_logger()
 
-OUTAGE_TRIES = 16  # with waits that double up to five minutes: about three quarters of an hour
+OUTAGE_TRIES = 16  # with waits that double up to five minutes: about 35 minutes
 FAULT_TRIES = 3
 LAST_WORD_TRIES = 300  # the reply that gives up is tried for a day
 LONGEST = {"urgent": 900, "quick": 900, "slow": 7200}  # seconds. Every call has a time-out, so this is a last resort.
