@@ -10,7 +10,6 @@ from ssl import SSLContext
 from typing import Any
 
 import httpx
-from githubkit import GitHub
 
 from core.errors import Unavailable, Unreachable
 
@@ -29,6 +28,8 @@ def _certificates() -> SSLContext:
 
 def _client() -> httpx.Client:
     if not hasattr(_kept, "client"):
+        from githubkit import GitHub  # slow to import, and many commands never call GitHub
+
         # Left to its defaults, githubkit resends POSTs, sleeps through rate limits, turns a redirected POST into a
         # GET, shares one cache between tokens, and picks a credential by the look of the URL.
         _kept.github = GitHub(

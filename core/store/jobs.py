@@ -193,8 +193,10 @@ def sweep(tx: Tx, everything: bool = False) -> int:
 
 def prune(tx: Tx, before: float, most: int) -> int:
     return tx.run(
-        """DELETE FROM jobs WHERE id IN
-        (SELECT id FROM jobs WHERE state IN ('done', 'failed') AND created_at < :before LIMIT :most)""",
+        # Ids grow with time, so only the oldest need a look.
+        """DELETE FROM jobs WHERE id IN (SELECT id FROM (SELECT id, created_at FROM jobs
+        WHERE state NOT IN ('pending', 'queued', 'running', 'parked') ORDER BY id LIMIT :most) oldest
+        WHERE created_at < :before)""",
         before=before,
         most=most,
     )

@@ -184,3 +184,10 @@ def test_status_shows_an_approval_that_has_no_thread(agent, model, hub, repo, is
     agent.settle()
     agent.ask(issue, "status")
     assert repo.check_runs[0].external_id in replies(issue)[0]
+
+
+def test_a_comment_can_be_dictated_in_a_discussion(app, hub, repo):
+    discussion = hub.stranger.open_discussion(repo, "How do I start?")
+    app.ask(discussion, 'comment "See the README."')
+    [posted] = replies(discussion)
+    assert posted.startswith("@maintainer says:\n\nSee the README.")

@@ -82,7 +82,7 @@ def comment(clause: Clause) -> list[Call]:
     body = clause.spelt_out(clause.slots["quote"])
     if not body.strip():
         raise NoCommand
-    return [clause.call("add_issue_comment", body=body)]
+    return [Call("add_issue_comment", {"number": clause.number, "body": body})]  # on a discussion, no number
 
 
 @command(
