@@ -58,8 +58,6 @@ def reject(run: Run, id: str | None) -> Iterator[Entry]:
 
 
 def _decide(run: Run, short_id: str | None, approving: bool) -> Iterator[Entry]:
-    if run.request.grant:
-        raise Problem("REFUSED", "An automation cannot decide an approval.", "Remove that from the config.")
     database = run.services.database
     approval = database.read(approvals.get, short_id.lower()) if short_id else None
     record = database.read(runs.get, approval.run_id) if approval else None

@@ -21,10 +21,10 @@ from tests.harness import replies
 )
 def test_the_ratings_choose_the_tools_and_prompts(agent, model, issue, rated, chosen):
     model.script, model.judge = ["Hello."], rates(**rated)
-    agent.ask(issue, "hello")
+    agent.ask(issue, "what is this about?")
     [routing], [chat] = model.evaluations, model.chats
     assert "maintainer" not in routing.questions and "notification-inbox" not in routing.questions
-    assert routing.state == {"request": "hello", "written_on": "issue"}
+    assert routing.state == {"request": "what is this about?", "written_on": "issue"}
     assert chat.tools == [*tool_names(chosen), "finish"]
     assert [name for name, each in presets().items() if each.prompt in prompt(chat)] == sorted(
         chosen, key=list(presets()).index
