@@ -3,10 +3,10 @@
 import json
 import time
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import islice
 from typing import Any
 
+from core.github.times import seconds_of, timestamp
 from core.inbox.events import Item
 from core.receipt.render import render
 from core.route.grammar import Call
@@ -14,7 +14,6 @@ from core.run import Run
 from core.store import watches
 from core.store.runs import Entry
 from core.tools.builtin.labels import is_protected
-from core.tools.declare import timestamp
 
 DAY = 24 * 3600
 IDLE_DAYS = 60
@@ -88,10 +87,6 @@ def _unanswered(run: Run, issue: dict[str, Any], warning_id: int) -> float | Non
         return None
     comments = run.api.every("issues/{}/comments", issue["number"], since=warning["created_at"])
     later = [comment for comment in comments if comment["id"] > warning_id]
-    ours = max(_seconds(comment["updated_at"]) for comment in [warning, *later])
+    ours = max(seconds_of(comment["updated_at"]) for comment in [warning, *later])
     answered = not all(run.context.wrote(comment["user"]) for comment in later)
-    return None if answered or _seconds(issue["updated_at"]) > ours + 10 else _seconds(warning["created_at"])
-
-
-def _seconds(moment: str) -> float:
-    return datetime.fromisoformat(moment).timestamp()
+    return None if answered or seconds_of(issue["updated_at"]) > ours + 10 else seconds_of(warning["created_at"])

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, Protocol
 
 from core.github.client import Client
+from core.github.times import timestamp
 from core.run import Run
+from core.text.markers import with_marker
 
 Made = dict[str, Any]  # a post's id and url
 _REACTIONS = {"+1": "THUMBS_UP", "eyes": "EYES", "confused": "CONFUSED"}
@@ -22,10 +23,6 @@ class Place(Protocol):
 
     def find(self, marker: str) -> Made | None:
         """Only our own app's posts count as evidence."""
-
-
-def _marked(body: str, marker: str) -> str:
-    return f"{body}\n\n<!-- countersign:{marker} -->"
 
 
 def _made(answer: dict[str, Any]) -> Made:
@@ -44,17 +41,17 @@ class Conversation:
         return "pulls" if self.run.request.source.kind == "review_comment" else "issues"
 
     def create(self, api: Client, content: str, marker: str) -> Made:
-        number, source, body = self.run.request.number, self.run.request.source, _marked(content, marker)
+        number, source, body = self.run.request.number, self.run.request.source, with_marker(content, marker)
         if self._area == "issues":
             return _made(api.send("POST", "issues/{}/comments", number, body=body))
         return _made(api.send("POST", "pulls/{}/comments/{}/replies", number, source.parent_id or source.id, body=body))
 
     def update(self, api: Client, made: Made, content: str, marker: str) -> None:
-        api.send("PATCH", "{}/comments/{}", self._area, made["id"], body=_marked(content, marker))
+        api.send("PATCH", "{}/comments/{}", self._area, made["id"], body=with_marker(content, marker))
 
     def find(self, marker: str) -> Made | None:
         request = self.run.request
-        since = datetime.fromtimestamp(request.at - 3600, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        since = timestamp(request.at - 3600)
         for comment in self.run.api.every("{}/{}/comments", self._area, request.number, since=since):
             if (comment["user"] or {}).get("login") == self.run.services.login and marker in comment["body"]:
                 return _made(comment)
@@ -88,12 +85,12 @@ class Discussion:
         parent = source.node_id if source.kind == "discussion_comment" else None
         if source.parent_id:  # replies nest one level deep
             parent = next((node["id"] for node in self._comments() if node["databaseId"] == source.parent_id), None)
-        body = _marked(content, marker)
+        body = with_marker(content, marker)
         answer = api.graphql(_ADD_TO_DISCUSSION, discussionId=thread.node_id, replyToId=parent, body=body)
         return _made(answer["addDiscussionComment"]["comment"])
 
     def update(self, api: Client, made: Made, content: str, marker: str) -> None:
-        api.graphql(_EDIT_IN_DISCUSSION, commentId=made["id"], body=_marked(content, marker))
+        api.graphql(_EDIT_IN_DISCUSSION, commentId=made["id"], body=with_marker(content, marker))
 
     def find(self, marker: str) -> Made | None:
         posts = (post for comment in self._comments() for post in (comment, *comment["replies"]["nodes"]))

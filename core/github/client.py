@@ -64,7 +64,7 @@ class Client:
     def page(self, path: str, /, *arguments: object, **query: Any) -> tuple[Any, bool]:
         """One page, and whether there is another."""
         with self.open("GET", self.url(path, *arguments, **query)) as response:
-            return _json(response), "next" in response.links
+            return json_of(response), "next" in response.links
 
     def every(self, path: str, /, *arguments: object, under: str | None = None, **query: Any) -> Iterator[Any]:
         """The items of all pages, fetched as they are needed. `under` names the list in an enveloped answer."""
@@ -88,19 +88,17 @@ class Client:
 
     def send(self, method: str, path: str, /, *arguments: object, **body: Any) -> Any:
         """One write, never resent. Fields that are None are left out."""
-        return self.send_json(method, self.url(path, *arguments), {k: v for k, v in body.items() if v is not None})
-
-    def send_json(self, method: str, url: str, body: dict[str, Any]) -> Any:
         self._require_write()
-        with self.open(method, url, body or None) as response:
-            return _json(response)
+        given = {name: value for name, value in body.items() if value is not None}
+        with self.open(method, self.url(path, *arguments), given or None) as response:
+            return json_of(response)
 
     def graphql(self, query: str, /, **variables: Any) -> Any:
         if query.lstrip().startswith("mutation"):
             self._require_write()
         url = self.api_url.removesuffix("/v3") + "/graphql"
         with self.open("POST", url, {"query": query, "variables": variables}) as response:
-            answer = _json(response)
+            answer = json_of(response)
         if answer.get("errors"):
             raise graphql_error(answer["errors"], response.headers)
         return answer["data"]
@@ -137,7 +135,7 @@ class Client:
             raise Problem("READ_ONLY", "A write was tried outside the executor.", "Declare the tool as a write.")
 
 
-def _json(response: httpx.Response) -> Any:
+def json_of(response: httpx.Response) -> Any:
     try:
         return response.json() if response.read() else None
     except ValueError as error:

@@ -1,14 +1,19 @@
-"""A list that is needed whole, in far fewer rounds than it has pages."""
+"""Long lists: the links between their pages, and reading one whole in far fewer rounds than it has pages."""
 
 from functools import partial
 from typing import Any
 
 import httpx
 
-from core.github.client import Client, _json
+from core.github.client import Client, json_of
 from core.github.wire import parallel
 
 AT_ONCE = 10  # GitHub allows an installation 100 calls at a time, and several jobs may be running
+
+
+def linked(response: httpx.Response, relation: str) -> dict[str, str]:
+    """The query of the `next` or `last` page. Empty if the answer links to none."""
+    return dict(httpx.URL(response.links.get(relation, {}).get("url", "")).params)
 
 
 def whole(api: Client, path: str, /, *arguments: object) -> list[Any]:
@@ -16,9 +21,9 @@ def whole(api: Client, path: str, /, *arguments: object) -> list[Any]:
 
     def fetch(number: int) -> tuple[list[Any], int]:
         with api.open("GET", api.url(path, *arguments, per_page=100, page=number)) as response:
-            items, links = _json(response), response.links
-        last = httpx.URL(links.get("last", {}).get("url", "")).params.get("page", "0")
-        return items, max(int(last), number + ("next" in links))
+            items = json_of(response)
+        last = linked(response, "last").get("page", "0")
+        return items, max(int(last), number + ("next" in response.links))
 
     found: list[Any] = []
     done, last = 0, 1

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
 import httpx
@@ -13,6 +12,8 @@ from pydantic_core import to_json
 
 from core.errors import RetryLater, Unavailable
 from core.github.client import Client
+from core.github.pages import linked
+from core.github.times import seconds_of
 from core.inbox.intake import RELEVANT, receive
 from core.services import Services
 from core.store import facts, jobs
@@ -59,10 +60,10 @@ def _attempts(services: Services, since: float) -> Iterator[dict[str, Any]]:
     for _ in range(MOST_PAGES):
         response = _page(api, cursor)
         for attempt in response.json():
-            if datetime.fromisoformat(attempt["delivered_at"]).timestamp() < int(since):
+            if seconds_of(attempt["delivered_at"]) < int(since):
                 return
             yield attempt
-        if not (cursor := httpx.URL(response.links.get("next", {}).get("url", "")).params.get("cursor")):
+        if not (cursor := linked(response, "next").get("cursor")):
             return
     log.warning("catch_up_cut_short", listed=MOST_PAGES * 100)
 

@@ -3,14 +3,13 @@
 import threading
 import time
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
-
-import httpx
 
 from core.errors import RetryLater
 from core.github.client import Client
+from core.github.pages import linked
 from core.github.refusals import Refusal
+from core.github.times import seconds_of, timestamp
 from core.inbox.events import Event, Item, User
 from core.learning.duplicates import pack
 from core.learning.labels import embed_issues
@@ -21,7 +20,6 @@ from core.store import facts, history
 from core.store.history import Progress
 from core.store.jobs import Job, NewJob
 from core.text.secrets import redact
-from core.tools.declare import timestamp
 
 WHILE_WAITING = 30.0  # seconds of a round's reading that a request waits for; the rest is done in the background
 SLICE = 3.0  # seconds for which the background holds a worker, to the end of a page
@@ -86,7 +84,7 @@ def _turn_page(services: Services, repository: Repository, reserve: float) -> fl
             issues = _prepared(services, repository, items)
         elif found is not None:
             labellings = [labelling for each in reversed(found) if (labelling := _from_event(services, each))]
-            oldest = datetime.fromisoformat(found[-1]["created_at"]).timestamp() if found else 0
+            oldest = seconds_of(found[-1]["created_at"]) if found else 0
             if not before.since:  # GitHub ends this list at 300 pages, whatever came before
                 after.horizon = oldest if following or before.pages[path].get("page") == "300" else 0
             following = following if oldest > before.since else None
@@ -110,7 +108,7 @@ def _fetch(api: Client, path: str, query: dict[str, str], reserve: float) -> tup
             raise
         return None, None, 0
     limit, left, reset = (int(response.headers.get(f"x-ratelimit-{n}", 0)) for n in ("limit", "remaining", "reset"))
-    following = dict(httpx.URL(response.links["next"]["url"]).params) if "next" in response.links else None
+    following = linked(response, "next") or None
     return response.json(), following, max(reset - time.time(), 60) if left < reserve * limit else 0
 
 
@@ -149,7 +147,7 @@ def _prepared(services: Services, repository: Repository, items: Sequence[Item])
 def _from_event(services: Services, event: dict[str, Any]) -> history.Labelling | None:
     if event["event"] not in ("labeled", "unlabeled") or not event.get("issue") or event["issue"].get("pull_request"):
         return None
-    item, at = Item.model_validate(event["issue"]), datetime.fromisoformat(event["created_at"]).timestamp()
+    item, at = Item.model_validate(event["issue"]), seconds_of(event["created_at"])
     actor = _actor(services, User.model_validate(event["actor"] or {}), item)
     return history.Labelling(item.number, event["label"]["name"], actor, at)
 

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_snake
 
+from core.github.times import timestamp
 from core.request.roles import Role
+from core.text.markers import marker_of, with_marker
 
 if TYPE_CHECKING:  # it brings in the HTTP client, which a plan's readers do not need
     from core.tools.context import Context
@@ -60,25 +61,20 @@ class Step:
 
     id: str
     pins: dict[str, Any]
-    sent_at: float  # when it was first sent
+    sent_at: float  # when it was last sent
 
     @property
     def marker(self) -> str:
-        return f"<!-- countersign:{self.id} -->"
+        return marker_of(self.id)
 
     def mark(self, body: str) -> str:
         """Add the hidden marker by which a post is found again."""
-        return f"{body}\n\n{self.marker}"
+        return with_marker(body, self.id)
 
     @property
     def since(self) -> str:
         """The earliest time that GitHub can have given this write, in GitHub's format."""
         return timestamp(self.sent_at - CLOCK_SKEW)
-
-
-def timestamp(seconds: float) -> str:
-    """A time as GitHub writes it. Such strings sort in order of time."""
-    return datetime.fromtimestamp(max(seconds, 0), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Tool(BaseModel):

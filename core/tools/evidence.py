@@ -1,34 +1,10 @@
 """Reading GitHub back: whether a write arrived, and whether it still stands as we left it."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from core.tools.context import Context
 from core.tools.declare import Outcome, Step
-
-_MARKER = re.compile(r"<!-- countersign[:-][^<>]* -->")
-
-
-def markers(body: str | None) -> list[str]:
-    """The hidden markers that end a post. Its own text cannot forge one there, since inert text hides nothing."""
-    found: list[str] = []
-    for line in reversed((body or "").split("\n")):
-        if line.strip() and not _MARKER.fullmatch(line.strip()):
-            break
-        found += [line.strip()] * bool(line.strip())
-    return found[::-1]
-
-
-def unmarked(body: str | None) -> str:
-    text = (body or "").rstrip()
-    for marker in reversed(markers(text)):
-        text = text.removesuffix(marker).rstrip()
-    return text
-
-
-def keeping_markers(body: str, before: str | None) -> str:
-    return "\n\n".join([body, *markers(before)])
 
 
 def created(item: dict[str, Any], note: str = "") -> Outcome:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from core.errors import Problem
+from core.github.times import timestamp
 from core.tools.context import Context
-from core.tools.declare import timestamp
 from core.tools.shape import EXCERPT, WHOLE, pick
 
 ISSUE = "number title state state_reason author=user.login labels.name assignees.login milestone.title created_at"

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from core.request.roles import Role
+from core.text.markers import keeping_markers, unmarked
 from core.tools.arguments import Id, Page, refused, void
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Prose, Read, Step, Write
-from core.tools.evidence import created, keeping_markers, marked, unmarked
+from core.tools.evidence import created, marked
 from core.tools.shape import PAGE, clip, paged
 from core.tools.show import block, fields
 from core.tools.threads import posts

@@ -6,13 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from core.github.times import timestamp
 from core.github.wire import parallel
 from core.request.roles import Role
+from core.text.markers import keeping_markers, markers, unmarked
 from core.tools.arguments import Id, Logins, Name, Page, State, invalid, void
 from core.tools.builtin.labels import label_risk, resolved, still_exist
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write, timestamp
-from core.tools.evidence import by_step, created, keeping_markers, last_events, marked, markers, unmarked
+from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write
+from core.tools.evidence import by_step, created, last_events, marked
 from core.tools.shape import listing
 from core.tools.show import changes, fields, names
 from core.tools.threads import issue_line, issue_whole, latest_comments

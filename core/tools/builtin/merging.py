@@ -5,15 +5,16 @@ from typing import Any, Literal
 
 from core.errors import Problem
 from core.github.refusals import Refusal
+from core.github.times import timestamp
 from core.github.wire import parallel
 from core.request.roles import Role, role_from
+from core.text.markers import REQUESTER, markers
 from core.text.outbound import code
 from core.tools.arguments import Id, invalid, void
 from core.tools.builtin.checks import check_runs, check_states, states_of, statuses
-from core.tools.builtin.pulls import REQUESTER, open_pull, position, require_unmoved
+from core.tools.builtin.pulls import open_pull, position, require_unmoved
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Step, Write, timestamp
-from core.tools.evidence import markers
+from core.tools.declare import Outcome, Plan, Step, Write
 from core.tools.rules import Rules, needs_review, parameters, rules_for
 from core.tools.show import names
 

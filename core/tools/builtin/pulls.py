@@ -6,6 +6,7 @@ from typing import Any
 from core.errors import Problem
 from core.github.pages import whole
 from core.github.wire import parallel
+from core.text.markers import REQUESTER, keeping_markers, markers, unmarked
 from core.text.outbound import code
 from core.tools.arguments import Branch, Id, Page, State, invalid, refused, void
 from core.tools.builtin.branches import head_of, writable_head
@@ -14,14 +15,13 @@ from core.tools.builtin.issues import undo_title
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.diff import PATCH_BUDGET, file_pages
-from core.tools.evidence import created, keeping_markers, marked, markers, unmarked
+from core.tools.evidence import created, marked
 from core.tools.shape import WHOLE, listing, paged, pick
 from core.tools.show import changes, fields, names
 from core.tools.threads import as_seen, latest_comments, reviews_of
 
 LINE = "number title state draft author=user.login head.ref base.ref labels.name created_at merged_at"
 DETAIL = "head_sha=head.sha assignees.login requested_reviewers.login mergeable_state commits changed_files body"
-REQUESTER = "<!-- countersign-requester:{} -->"
 _SET_DRAFT = {
     True: "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }",
     False: "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }",

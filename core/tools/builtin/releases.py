@@ -6,6 +6,7 @@ from typing import Any
 
 from core.errors import Problem
 from core.github.wire import parallel
+from core.text.markers import unmarked
 from core.text.outbound import code
 from core.tools.arguments import Page, Ref, Tag, invalid, void
 from core.tools.builtin.branches import commit_of
@@ -13,7 +14,7 @@ from core.tools.builtin.comments import digest
 from core.tools.builtin.commits import commit_line
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write
-from core.tools.evidence import created, marked, unmarked
+from core.tools.evidence import created, marked
 from core.tools.shape import WHOLE, listing, pick
 from core.tools.show import changes, fields
 from core.tools.threads import as_seen

@@ -11,13 +11,14 @@ from core.errors import Problem, RetryLater, Unavailable
 from core.github.pages import whole
 from core.github.wire import parallel
 from core.request.roles import Role
+from core.text.markers import markers
 from core.tools.arguments import Id, Logins, Name, Page, invalid, refused
 from core.tools.builtin.comments import Body, thread_of
 from core.tools.builtin.pulls import position, require_unmoved
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Read, Step, Write
 from core.tools.diff import Side, commentable
-from core.tools.evidence import created, marked, markers
+from core.tools.evidence import created, marked
 from core.tools.shape import PAGE, paged, pick
 from core.tools.show import block, names
 from core.tools.threads import as_rest, posts, reviews_of

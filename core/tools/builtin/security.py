@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from httpx import URL
-
+from core.github.pages import linked
 from core.tools.arguments import Name, Page
 from core.tools.context import Context
 from core.tools.declare import Read
@@ -39,7 +38,7 @@ class ListDependabotAlerts(Read):
         url = context.api.url("dependabot/alerts", state="open", per_page=PAGE, after=self.cursor)
         with context.api.open("GET", url) as response:
             response.read()
-        after = URL(response.links.get("next", {}).get("url", "")).params.get("after")
+        after = linked(response, "next").get("after")
         more = {"more": f"There is more: ask for cursor {after}"} if after else {}
         return {"items": [pick(alert, shown) for alert in response.json()]} | more
 

@@ -2,7 +2,7 @@
 
 import time
 
-from core.tools.declare import timestamp
+from core.github.times import timestamp
 
 WORKFLOW = "on:\n  workflow_dispatch:\n    inputs:\n      dryRun: {required: true}\n      to: {options: [a, b]}\n"
 BOT = {"login": "countersign[bot]"}

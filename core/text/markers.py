@@ -1,0 +1,35 @@
+"""The hidden markers at the end of the app's posts, by which each is found again."""
+
+import re
+
+REQUESTER = "<!-- countersign-requester:{} -->"  # who had a pull request written
+_MARKER = re.compile(r"<!-- countersign[:-][^<>]* -->")
+
+
+def marker_of(key: str) -> str:
+    return f"<!-- countersign:{key} -->"
+
+
+def with_marker(body: str, key: str) -> str:
+    return f"{body}\n\n{marker_of(key)}"
+
+
+def markers(body: str | None) -> list[str]:
+    """The hidden markers that end a post. Its own text cannot forge one there, since inert text hides nothing."""
+    found: list[str] = []
+    for line in reversed((body or "").split("\n")):
+        if line.strip() and not _MARKER.fullmatch(line.strip()):
+            break
+        found += [line.strip()] * bool(line.strip())
+    return found[::-1]
+
+
+def unmarked(body: str | None) -> str:
+    text = (body or "").rstrip()
+    for marker in reversed(markers(text)):
+        text = text.removesuffix(marker).rstrip()
+    return text
+
+
+def keeping_markers(body: str, before: str | None) -> str:
+    return "\n\n".join([body, *markers(before)])
