@@ -39,11 +39,10 @@ class Cost:
 
 
 class Models:
-    """The configured chat models. `on_usage` hears the model's name and the cost of every answered request."""
+    """The configured chat models."""
 
-    def __init__(self, settings: Settings, on_usage: Callable[[str, Cost], None] | None = None) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._on_usage = on_usage
         self._kept = threading.local()  # a provider's connections belong to one event loop, and so to one thread
         self.configured = settings.countersign_model is not None
 
@@ -106,8 +105,6 @@ class Models:
             raise _translated(name, error) from None
         if not response.usage.input_tokens:
             response.usage.input_tokens = _tokens([message.parts for message in messages]) + _tokens(list(tools))
-        if self._on_usage:
-            self._on_usage(name, self.cost(response, name))
         return response
 
     def cost(self, response: "ModelResponse", model: str | None = None) -> Cost:

@@ -14,7 +14,8 @@ from core.errors import Problem, RetryLater, Unavailable
 from core.github.app import App, Credentials, Identity
 from core.github.pages import whole
 from core.github.refusals import Refusal
-from core.judge.evaluator import Evaluator, make_evaluator
+from core.judge.answers import Evaluator
+from core.judge.evaluator import make_evaluator
 from core.models import Models
 from core.request.request import Repository
 from core.settings import Settings, bad_setting

@@ -9,7 +9,6 @@ from core.config.section import Section, fold, mistake, shown
 Approval = bool | Literal["auto"]
 Word = Annotated[str, Field(min_length=1, max_length=200)]
 
-SHIPPED_PROFILES = ("explore", "review", "verify")
 _BOOLEAN = TypeAdapter(bool)
 
 

@@ -111,7 +111,6 @@ class Button(BaseModel):
 
 class WorkflowRun(BaseModel):
     id: Id = 0
-    run_attempt: int | None = None
     event: Text = ""
     conclusion: Text = ""
     head_sha: Text = ""

@@ -6,8 +6,6 @@ from core.judge.system_one import SystemOne
 from core.models import Models
 from core.settings import Settings
 
-__all__ = ["Evaluator", "make_evaluator"]
-
 JEV = "jev-1.14.0"  # pinned, because thresholds do not carry over between versions
 
 

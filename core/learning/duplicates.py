@@ -67,11 +67,6 @@ class Index:
                 self._counts.extend(packed[DIMENSIONS : DIMENSIONS + length])
                 self._terms.frombytes(packed[DIMENSIONS + length :])
 
-    def remove(self, number: int) -> None:
-        """Forget an issue, if it is here."""
-        with self._lock:
-            self._remove(number)
-
     def query(
         self,
         title: str,

@@ -50,6 +50,15 @@ def save(tx: Tx, run_id: int, worker: Worker, messages: str | None = None) -> No
     )
 
 
+def save_if_running(tx: Tx, run_id: int, worker: Worker, messages: str | None = None) -> bool:
+    """False if another job has ended the worker meanwhile. It locks the run."""
+    runs.lock(tx, run_id)
+    running = of_run(tx, run_id)[worker.name].state == "running"
+    if running:
+        save(tx, run_id, worker, messages)
+    return running
+
+
 def of_run(tx: Tx, run_id: int) -> dict[str, Worker]:
     rows = tx.all("SELECT name, document FROM workers WHERE run_id = :id ORDER BY name", id=run_id)
     return {row.name: Worker.model_validate_json(row.document) for row in rows}

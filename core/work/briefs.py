@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import from_json
 
+from core.config.profiles import SHIPPED_PROFILES
 from core.config.schema import Profile
 from core.errors import Problem
 from core.tools.catalog import definition, tools
@@ -15,22 +16,6 @@ from core.tools.declare import Read
 
 MOST_TOOLS = 5
 MOST_DEPTH = 4
-
-# Each gets those of its tools that the run has.
-PROFILES = {
-    "explore": Profile(
-        tool_names=["get_file_content", "get_repository_tree", "search_code", "list_commits", "get_commit"],
-        system_prompt="Find where things are and how they work. Name files and lines.",
-    ),
-    "review": Profile(
-        tool_names=["list_pull_request_files", "get_file_content", "search_code", "get_blame"],
-        system_prompt="Report faults that matter, each with its file, line and fix. Leave out praise and taste.",
-    ),
-    "verify": Profile(
-        tool_names=["get_file_content", "search_code", "list_pull_request_files", "get_ci_failure_context"],
-        system_prompt="Check each claim against the repository itself. Report exact evidence.",
-    ),
-}
 
 
 class Brief(BaseModel):
@@ -95,7 +80,7 @@ def equip(brief: Brief, offered: Sequence[str], profiles: Mapping[str, Profile])
     reads = [name for name in offered if issubclass(tools()[name], Read)]
     shipped = {
         name: profile.model_copy(update={"tool_names": [tool for tool in profile.tool_names if tool in reads]})
-        for name, profile in PROFILES.items()
+        for name, profile in SHIPPED_PROFILES.items()
     }
     known = {**shipped, **profiles}
     if brief.profile is not None and brief.profile not in known:

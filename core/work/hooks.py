@@ -1,4 +1,4 @@
-"""Workers' lifecycle events: into the run's trace, and to operators' hooks."""
+"""Workers' lifecycle events, for operators' hooks."""
 
 import queue
 import threading
@@ -28,9 +28,7 @@ class WorkerEvent:
     detail: str
 
 
-def emit(run: Run, name: Name, worker: Worker, detail: str = "", *, trace: bool = True) -> None:
-    if trace:
-        run.log(name.removeprefix("on_"), detail, worker.name)
+def emit(run: Run, name: Name, worker: Worker, detail: str = "") -> None:
     if name == "on_worker_start" and detail and _inboxes(name) and run.record().sealed:
         detail = ""  # a model wrote it, and a hook may post it anywhere
     for inbox in _inboxes(name):

@@ -17,7 +17,7 @@ from core.text.outbound import code
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
 from core.tools.presets import presets
-from core.work import hooks, prompts, reads, team, writes
+from core.work import hooks, reads, team, writes
 from core.work.opening import open_lead
 from core.work.speech import may_speak
 from core.work.turns import Conversation, Stopped, Turn
@@ -63,7 +63,7 @@ def _require_authority(run: Run) -> None:
 
 def _converse(run: Run, route: Route, lead: Worker) -> None:
     names = [*lead.tools, "finish", *team.offered(route, run.config.workers, lead)]
-    conversation = Conversation(run, lead, lambda: prompts.definitions(names))
+    conversation = Conversation(run, lead, names)
     while True:
         turn = conversation.turn()
         if not turn.calls:
@@ -174,4 +174,4 @@ def _end(run: Run, lead: Worker, state: workers.State, *entries: Entry) -> None:
         runs.log(tx, run_id, *entries, ending)
 
     run.write(end)
-    hooks.emit(run, "on_worker_finish" if state == "done" else "on_worker_fail", lead, state, trace=False)
+    hooks.emit(run, "on_worker_finish" if state == "done" else "on_worker_fail", lead, state)

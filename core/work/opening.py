@@ -50,7 +50,7 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
             runs.seal(tx, run_id)
 
     run.write(begin)
-    hooks.emit(run, "on_worker_start", lead, trace=False)
+    hooks.emit(run, "on_worker_start", lead)
     return route, lead
 
 

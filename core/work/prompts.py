@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from core.config.profiles import SHIPPED_PROFILES
 from core.config.schema import Config, Profile
 from core.request.request import Request
 from core.route.presets import Route
@@ -31,7 +32,7 @@ _BRIEF = {
     "type": "object",
     "properties": {
         **dict.fromkeys(("name", "objective", "scope", "non_goals", "expected_output"), _TEXT),
-        "profile": {**_TEXT, "description": "explore, review, verify, or one from the config"},
+        "profile": {**_TEXT, "description": f"{', '.join(SHIPPED_PROFILES)}, or one from the config"},
         "tool_names": {**_TEXTS, "description": "up to 5 of your read tools"},
         **dict.fromkeys(("depends_on", "verification_criteria", "required_sections", "required_json_fields"), _TEXTS),
         "authority": {"enum": ["read_only"], **_TEXT},

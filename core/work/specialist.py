@@ -32,7 +32,7 @@ def on_specialist(services: Services, job: Job) -> None:
         worker.failures += 1
         if problem.code == budget.EXCEEDED or worker.failures > run.config.workers.retries:
             return _end(run, worker, "failed", runs.problem(problem).text)
-        run.write(_save_if_running, worker)
+        run.write(workers.save_if_running, worker)
         raise RetryLater(0.2, problem.cause) from problem
 
 
@@ -53,9 +53,10 @@ def _work(run: Run, worker: Worker) -> str:
         parent = worker.name.rpartition("/")[0]
         before = {name: everyone[f"{parent}/{name}"].output for name in brief.depends_on}
         worker.task = prompts.assignment(everyone[LEAD].task, brief, before)
+        run.log("worker_start", brief.objective, worker.name)
         hooks.emit(run, "on_worker_start", worker, brief.objective)
     extra = team.offered(route, run.config.workers, worker)
-    conversation = Conversation(run, worker, lambda: prompts.definitions([*worker.tools, *extra]))
+    conversation = Conversation(run, worker, [*worker.tools, *extra])
     if feedback := worker.feedback:
         worker.feedback = ""
         conversation.tell(feedback)
@@ -82,22 +83,14 @@ def _results(run: Run, route: Route, worker: Worker, turn: Turn) -> list[str]:
     ]
 
 
-def _save_if_running(tx: Tx, run_id: int, worker: Worker) -> bool:
-    runs.lock(tx, run_id)
-    running = workers.of_run(tx, run_id)[worker.name].state == "running"
-    if running:
-        workers.save(tx, run_id, worker)
-    return running
-
-
 def _end(run: Run, worker: Worker, state: workers.State, output: str) -> None:
     worker.state, worker.output = state, redact(output)[:LONGEST_REPORT]
 
     def end(tx: Tx, run_id: int) -> None:
-        if _save_if_running(tx, run_id, worker):
+        if workers.save_if_running(tx, run_id, worker):
             kind = "worker_finish" if state == "done" else "worker_fail"
             runs.log(tx, run_id, runs.Entry(kind, worker.output, worker.name))
             team.advance(tx, run, worker.batch)
 
     run.write(end)
-    hooks.emit(run, "on_worker_finish" if state == "done" else "on_worker_fail", worker, state, trace=False)
+    hooks.emit(run, "on_worker_finish" if state == "done" else "on_worker_fail", worker, state)

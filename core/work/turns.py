@@ -25,7 +25,7 @@ from core.store import runs, workers
 from core.store.database import Tx
 from core.store.workers import Worker
 from core.text.secrets import redact
-from core.work import budget, hooks, reads
+from core.work import budget, hooks, prompts, reads
 
 MOST_OUTPUT = 8192  # tokens in one answer
 LIKELY_OUTPUT = 1000
@@ -45,8 +45,8 @@ class Turn:
 
 
 class Conversation:
-    def __init__(self, run: Run, worker: Worker, definitions: Callable[[], Sequence[dict[str, Any]]]) -> None:
-        self.run, self.worker, self._definitions = run, worker, definitions
+    def __init__(self, run: Run, worker: Worker, tool_names: Sequence[str]) -> None:
+        self.run, self.worker, self.tool_names = run, worker, tool_names
         stored = run.read(workers.messages, worker.name)
         self.messages: list[ModelMessage] = ModelMessagesTypeAdapter.validate_json(stored)
         if not self.messages:
@@ -78,18 +78,16 @@ class Conversation:
         stored = ModelMessagesTypeAdapter.dump_json(self.messages).decode()
 
         def save(tx: Tx, run_id: int) -> bool:
-            runs.lock(tx, run_id)
+            live = workers.save_if_running(tx, run_id, self.worker, stored)
             also(tx)
-            live = workers.of_run(tx, run_id)[self.worker.name].state == "running"
-            if live:
-                workers.save(tx, run_id, self.worker, stored)
             return live
 
         if not self.run.write(save):
             raise Stopped
 
     def _ask(self) -> None:
-        run, worker, models, definitions = self.run, self.worker, self.run.services.models, self._definitions()
+        run, worker, models = self.run, self.worker, self.run.services.models
+        definitions = prompts.definitions(self.tool_names)
         sent = len(ModelMessagesTypeAdapter.dump_json(self.messages)) + len(json.dumps(definitions))
         tokens = sent // BYTES_PER_TOKEN
         estimate = Cost(tokens, models.worst_cost(tokens, LIKELY_OUTPUT, worker.model))
@@ -117,7 +115,7 @@ class Conversation:
             run.context.note(f"A model's text was cut off at its limit of {MOST_OUTPUT:,} tokens.")
         worker.outages = 0
         self._add(response, charge)
-        hooks.emit(run, "on_worker_update", worker, trace=False)
+        hooks.emit(run, "on_worker_update", worker)
 
     def _watch(self) -> None:
         """Hang up on a call whose answer nobody wants any more. Its reservation stays charged."""
@@ -130,13 +128,11 @@ class Conversation:
         self.worker.outages += 1
 
         def note(tx: Tx, run_id: int) -> None:
-            runs.lock(tx, run_id)
+            workers.save_if_running(tx, run_id, self.worker)
             # A provider may bill a call that timed out. It bills none that it refused.
             if "in time" not in str(error):
                 reservation.settle(tx, Cost(), turns=-1)
             runs.log(tx, run_id, runs.Entry("model_failed", str(error), self.worker.name))
-            if workers.of_run(tx, run_id)[self.worker.name].state == "running":
-                workers.save(tx, run_id, self.worker)
 
         self.run.write(note)
         if isinstance(error, Problem):

@@ -21,7 +21,7 @@ def fake():
         yield model
 
 
-def connect(fake, name, **more):
+def connect(fake, name):
     settings = Settings(
         countersign_model=name,
         countersign_model_url=f"{fake.url}/v1" if name == OWN else None,
@@ -30,7 +30,7 @@ def connect(fake, name, **more):
         openai_api_key="key-openai",
         openai_base_url=f"{fake.url}/v1",
     )
-    return Models(settings, **more)
+    return Models(settings)
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,7 @@ def connect(fake, name, **more):
 def test_a_tool_call_and_its_result(fake, monkeypatch, name, path, sent_name, keys):
     monkeypatch.setenv("OPENAI_API_KEY", "key-stray")
     fake.script = [[("add_labels", {"labels": ["bug"]})], "Done."]
-    heard = []
-    models = connect(fake, name, on_usage=lambda *usage: heard.append(usage))
+    models = connect(fake, name)
     first = models.request(ASK, TOOLS, timeout=60)
     (call,) = first.tool_calls
     assert (call.tool_name, call.args_as_dict()) == ("add_labels", {"labels": ["bug"]})
@@ -56,7 +55,6 @@ def test_a_tool_call_and_its_result(fake, monkeypatch, name, path, sent_name, ke
     assert (sent.path, sent.body["model"], sent.tools) == (path, sent_name, ["add_labels"])
     assert [message["role"] for message in sent.messages] == ["system", "user", "assistant", "tool"]
     assert [key for key in ("key-anthropic", "key-openai", "key-stray") if key in str(sent.headers)] == keys
-    assert heard == [(name, models.cost(first)), (name, models.cost(second))]
 
 
 def test_anthropic_caches_instructions_tools_and_conversation(fake):

@@ -17,7 +17,6 @@ from webapp.cli.screen import aside, line, markdown, out
 PATIENCE = 16  # seconds for a write that is on its way: just over its own time-out
 _PROGRESS = {
     "worker_start": "starts",
-    "worker_update": "goes on",
     "worker_finish": "is finished",
     "worker_fail": "failed",
     "model_failed": "got no answer",

@@ -58,7 +58,7 @@ def test_parts_of_words_match(title, asked):
 def test_nbytes_follows_the_contents():
     index = index_of({1: CRASH})
     assert 384 < index.nbytes < 1000
-    index.remove(1)
+    index.put(1, b"")
     assert (index.nbytes, len(index), index.query(*issue(*CRASH))) == (0, 0, [])
 
 
@@ -70,7 +70,7 @@ def test_edits_leave_what_a_fresh_index_would_hold(edits, asked):
     edited, fresh = Index(), Index()
     for number, title in edits:
         if title is None:
-            edited.remove(number)
+            edited.put(number, b"")
         else:
             edited.add(number, title, "", vector(title))
     for number, title in dict(edits).items():

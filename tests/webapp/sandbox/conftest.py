@@ -5,7 +5,6 @@ import jwt
 import pytest
 from werkzeug import Request, Response
 
-from webapp.sandbox import Sandbox
 from webapp.sandbox.server import Server
 
 
@@ -17,22 +16,6 @@ def client(base_url, token):
 def app_jwt(hub, **claims):
     now = int(time.time())
     return jwt.encode({"iat": now - 60, "exp": now + 540, "iss": str(hub.app.id), **claims}, hub.key, "RS256")
-
-
-@pytest.fixture
-def hub():
-    with Sandbox() as hub:
-        yield hub
-
-
-@pytest.fixture
-def repo(hub):
-    return hub.add_repo("acme/widgets")
-
-
-@pytest.fixture
-def issue(hub, repo):
-    return hub.stranger.open_issue(repo, "It crashes", "On start.")
 
 
 @pytest.fixture
