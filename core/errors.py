@@ -16,6 +16,11 @@ class Problem(Exception):
     def __str__(self) -> str:
         return f"{self.code}: {self.cause} {self.fix}"
 
+    @property
+    def markdown(self) -> str:
+        """As a reply shows it."""
+        return f"{self.cause} {self.fix} (`{self.code}`)"
+
 
 class RetryLater(Exception):
     """Nothing is wrong with the job, but it cannot go on yet. It is rescheduled, and no worker sleeps."""

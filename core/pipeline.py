@@ -25,14 +25,20 @@ BATCH = "command"
 
 
 def on_mention(services: Services, job: Job) -> None:
-    opened = Run.load(services, job, job.id) if job.lease > 1 else None
-    if opened and opened.record().kind == "model":
-        return _work(opened)
-    if opened and _proposed(opened):
-        return _finish(opened)
-    if admitted := admit(services, job):
+    if not resumed(services, job) and (admitted := admit(services, job)):
         start(*admitted)
-    return None
+
+
+def resumed(services: Services, job: Job) -> bool:
+    """Go on with the run that an earlier try of this job opened. False if there is none."""
+    run = Run.load(services, job, job.id) if job.lease > 1 else None
+    if run is None:
+        return False
+    if run.record().kind == "model":
+        _work(run)
+    else:
+        _finish(run)
+    return True
 
 
 def start(run: Run, obstacle: Problem | None = None) -> None:

@@ -12,7 +12,7 @@ from core.config.schema import Config
 from core.errors import Problem
 from core.github.client import Client
 from core.request.request import Request
-from core.request.roles import Role, role_from
+from core.request.roles import Role, live_role
 from core.services import Services
 from core.store import facts, jobs, runs
 from core.store.database import Tx
@@ -90,8 +90,7 @@ class Run:
         return self.request.source.kind == "terminal"
 
     def role_of(self, login: str) -> Role:
-        """Live, from the permission API."""
-        return role_from(self.api.find("collaborators/{}/permission", login) or {})
+        return live_role(self.api, login)
 
     def read(self, work: Callable[Concatenate[Tx, int, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return self.services.database.read(work, self.id, *args, **kwargs)

@@ -131,9 +131,7 @@ def session(settings: Settings, text: str, name: str, number: int | None, dry_ru
 
 
 def on_request(services: Services, job: jobs.Job) -> None:
-    if services.database.read(runs.get, job.id):
-        pipeline.on_mention(services, job)  # which takes up a run that is already open
-    else:
+    if not pipeline.resumed(services, job):
         pipeline.start(Run.of(services, job, job.id, Request.model_validate_json(job.payload), job.created_at))
 
 
@@ -144,7 +142,7 @@ def on_answer(services: Services, job: jobs.Job) -> None:
     try:
         decide(run, approval, approve, services.login)
     except Denied as denied:  # nobody else can come along and decide it
-        run.write(approvals.cancel_run, job.id, services.login, runs.problem(denied).text)
+        run.write(approvals.cancel_run, job.id, services.login, denied.markdown)
 
 
 def _request(token: PersonalToken, text: str, name: str, number: int | None) -> Request:

@@ -36,9 +36,7 @@ def on_click(services: Services, job: Job) -> None:
             decide(run, approval, button == "approve", person.login)
         except Denied as denied:
             _turn_away(run, approval.id, person.login, denied)
-    elif button == "undo" and services.database.read(runs.get, job.id):
-        pipeline.on_mention(services, job)  # it takes up any run that is open
-    elif button == "undo":
+    elif button == "undo" and not pipeline.resumed(services, job):
         request.sender, request.sender_id, request.at = person.login, person.id, job.created_at
         request.text, request.grant, request.source = "undo", None, Source(kind="comment", url=request.source.url)
         run = Run.of(services, job, job.id, request, job.created_at)
@@ -47,7 +45,7 @@ def on_click(services: Services, job: Job) -> None:
 
 
 def _turn_away(run: Run, approval_id: str, person: str, denied: Denied) -> None:
-    text = f"{code(person)} could not decide `{approval_id}`, which still waits. {runs.problem(denied).text}"
+    text = f"{code(person)} could not decide `{approval_id}`, which still waits. {denied.markdown}"
     run.log("denied", text)
     if denied.role >= Role.TRIAGE and run.request.thread:
         post(run, f"denied:{approval_id}:{person}:{denied.code}", replies_of(run), lambda: text, keep_current=False)

@@ -102,7 +102,7 @@ def _verdict(
         return "approved", ""
     if obstacle.code in ("SELF_APPROVAL", "CONFIG_INVALID", "FORBIDDEN", "UNAUTHORIZED"):
         raise denied(obstacle.code, obstacle.cause, obstacle.fix)
-    return "void", f"{obstacle.cause} {obstacle.fix} (`{obstacle.code}`)"
+    return "void", obstacle.markdown
 
 
 def _obstacle(run: Run, batch: Sequence[Action], person: str) -> tuple[Role, Problem | None]:

@@ -13,7 +13,7 @@ from core.config.schema import Automation
 from core.errors import Problem
 from core.github.client import Client
 from core.inbox.events import Event, Item, WorkflowRun
-from core.request.roles import Role, role_from
+from core.request.roles import Role, live_role
 from core.services import Services
 from core.store import facts, history, jobs
 from core.store.database import Tx
@@ -110,4 +110,4 @@ def _pull_of(api: Client, failed: WorkflowRun) -> Item | None:
 @cached(TTLCache(4096, 60), key=lambda api, *who: (api.api_url, *who), lock=threading.Lock())
 def _role(api: Client, repository_id: int, login: str) -> Role:
     """Cached, so that a flood does not use up the quota. No write rests on it."""
-    return role_from(api.find("collaborators/{}/permission", login) or {})
+    return live_role(api, login)

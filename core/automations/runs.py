@@ -13,7 +13,7 @@ from core.request.request import Grant, Repository, Request, Source, Thread
 from core.request.roles import Role
 from core.run import Run
 from core.services import Services
-from core.store import facts, jobs, runs, watches
+from core.store import facts, jobs, watches
 from core.store.database import Tx
 from core.store.jobs import Job, NewJob
 
@@ -90,8 +90,8 @@ def place(tx: Tx, placed: Order, occasion: str, whose: str, most: int, delivery:
 
 
 def on_automation(services: Services, job: Job) -> None:
-    if job.lease > 1 and services.database.read(runs.get, job.id):
-        return pipeline.on_mention(services, job)  # it takes up any run that is open
+    if pipeline.resumed(services, job):
+        return None
     placed = Order.model_validate_json(job.payload)
     run = Run.of(services, job, job.id, placed.request, job.created_at)
     if placed.entry not in map(digest, run.config.automations):

@@ -38,7 +38,7 @@ def show_config(run: Run) -> Iterator[Entry]:
         head = run.api.get("pulls/{}", thread.number)["head"]["sha"]
         proposed = run.services.read_config(run.request.repository, head)
         if isinstance(proposed, Problem):
-            yield Entry("answer", f"This pull request's config is not valid. {runs.problem(proposed).text}")
+            yield Entry("answer", f"This pull request's config is not valid. {proposed.markdown}")
         else:
             yield Entry("answer", f"This pull request would make it:\n\n{fence(describe(proposed), 'yaml')}")
 

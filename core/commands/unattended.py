@@ -7,13 +7,12 @@ from core.route.grammar import Call
 from core.run import Run
 from core.store import runs
 from core.tools.builtin.labels import resolved
-from core.tools.evidence import last_events
+from core.tools.evidence import removed_labels
 
 
 def add_labels(run: Run, number: int | None, labels: list[str]) -> Iterator[Call]:
     """A label that was taken off stays off."""
-    latest = last_events(run.context, run.context.number(number), "labeled", "unlabeled")
-    removed = {name for name, event in latest.items() if event["event"] == "unlabeled"}
+    removed = {name.lower() for name in removed_labels(run.context, run.context.number(number))}
     if wanted := [label for label in resolved(run.context, labels) if label.lower() not in removed]:
         yield Call("add_labels", {"number": number, "labels": wanted})
 

@@ -44,7 +44,7 @@ def on_give_up(services: Services, job: Job) -> None:
         return None
     run.log("gave_up", f"Job {failed.id}. {problem}")
     if run.request.thread and not (run.request.grant or run.in_terminal):
-        text = render("gave_up", story=story, problem=runs.problem(problem).text, job=failed.id)
+        text = render("gave_up", story=story, problem=problem.markdown, job=failed.id)
         post(run, f"gave_up:{failed.id}:{failed.lease}", replies_of(run), lambda: text, keep_current=False)
     return None
 

@@ -48,8 +48,9 @@ class Story:
 
     @staticmethod
     def _mended(action: Action, later: list[Action]) -> bool:
-        slip = action.state == "refused" and action.result.code not in ("", "REFUSED")
-        return slip and any(other.plan.tool == action.plan.tool and other.batch != action.batch for other in later)
+        return action.is_slip and any(
+            other.plan.tool == action.plan.tool and other.batch != action.batch for other in later
+        )
 
 
 def load(tx: Tx, run_id: int) -> Story:

@@ -36,7 +36,9 @@ class Source(BaseModel):
     kind: Literal["comment", "body", "review", "review_comment", "discussion_comment", "automation", "terminal"]
     id: int = 0
     node_id: str = ""
-    parent_id: int | None = None  # the first comment of its review thread or discussion thread
+    parent_id: int | None = (
+        None  # the first comment of its review or discussion thread; for an automation, a failed run
+    )
     url: str = ""
     context: str = ""  # for a review comment: the file and lines that it is about
 

@@ -1,7 +1,10 @@
 """A person's role in a repository, as the permission API gives it."""
 
 from enum import IntEnum
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # it brings in the HTTP client, which most users of Role do not need
+    from core.github.client import Client
 
 
 class Role(IntEnum):
@@ -16,12 +19,13 @@ class Role(IntEnum):
         return self.name.lower()
 
 
-def role_from(answer: dict[str, Any]) -> Role:
-    """Read the permission API's answer.
+def live_role(api: "Client", login: str) -> Role:
+    """Ask the permission API.
 
     `permission` shows a maintainer as `write`, and both a triager and a stranger as `read`. `role_name` is exact but
     may be a custom role, whose base then shows in the user's flags.
     """
+    answer = api.find("collaborators/{}/permission", login) or {}
     flags = (answer.get("user") or {}).get("permissions") or {}
 
     def holds(name: str) -> bool:

@@ -57,7 +57,7 @@ def choose(
         except Problem as problem:
             if problem.code != "EVALUATION_FAILED":
                 raise
-            warning = f"{problem.cause} {problem.fix} (`{problem.code}`)"
+            warning = problem.markdown
             if not settled:
                 rated, chosen_by = {}, "fallback"
                 warning = f"The request could not be routed, so it got read-only tools. {warning}"

@@ -47,6 +47,11 @@ class Action(BaseModel):
     result: Result = Result()
 
     @property
+    def is_slip(self) -> bool:
+        """It was refused for a fault in the call, which a model can mend."""
+        return self.state == "refused" and self.result.code not in ("", "REFUSED")
+
+    @property
     def step(self) -> Step:
         return Step(self.id, self.plan.pins, self.sent_at or time.time())
 

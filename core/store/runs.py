@@ -44,7 +44,7 @@ class Entry:
 
 
 def problem(error: Problem) -> Entry:
-    return Entry("problem", f"{error.cause} {error.fix} (`{error.code}`)")
+    return Entry("problem", error.markdown)
 
 
 COLUMNS = "id, kind, state, request, route, sealed, turns, tokens, dollars, created_at, deadline, answered_at"

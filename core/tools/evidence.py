@@ -30,6 +30,12 @@ def last_events(context: Context, number: int, *kinds: str) -> dict[str, dict[st
     return latest
 
 
+def removed_labels(context: Context, number: int) -> list[str]:
+    """Those that were taken off a thread, and not put back."""
+    events = last_events(context, number, "labeled", "unlabeled").values()
+    return [event["label"]["name"] for event in events if event["event"] == "unlabeled"]
+
+
 def by_step(context: Context, step: Step, event: dict[str, Any] | None, kind: str) -> bool:
     if event is None or event["event"] != kind:
         return False

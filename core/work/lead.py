@@ -79,7 +79,7 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
 
         finish = next((call for call in turn.calls if call.name == "finish"), None)
         # It goes on if it has results to look at, or a slip to mend.
-        slipped = any(action.state == "refused" and action.result.code not in ("", "REFUSED") for action in batch)
+        slipped = any(action.is_slip for action in batch)
         if finish and not slipped and len(writing) + 1 == len(turn.calls):
             return _end(run, lead, "done", *_finish(run, route, turn, finish))
         if any(action.state in OPEN for action in batch):

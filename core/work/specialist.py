@@ -31,13 +31,13 @@ def on_specialist(services: Services, job: Job) -> None:
     except Problem as problem:
         worker.failures += 1
         if problem.code == budget.EXCEEDED or worker.failures > run.config.workers.retries:
-            return _end(run, worker, "failed", runs.problem(problem).text)
+            return _end(run, worker, "failed", problem.markdown)
         run.write(workers.save_if_running, worker)
         raise RetryLater(0.2, problem.cause) from problem
 
 
 def give_up(services: Services, job: Job, failed: Job, problem: Problem) -> None:
-    _end(*_load(services, job, failed), "failed", runs.problem(problem).text)
+    _end(*_load(services, job, failed), "failed", problem.markdown)
 
 
 def _load(services: Services, job: Job, about: Job) -> tuple[Run, Worker]:

@@ -18,7 +18,7 @@ from core.store.actions import Action
 from core.store.database import Tx
 from core.text.outbound import code
 from core.tools.declare import Plan
-from core.tools.evidence import last_events
+from core.tools.evidence import removed_labels
 from core.tools.prepare import without_prose
 from core.work import budget
 from core.work.speech import attributed, hush
@@ -84,7 +84,7 @@ def _rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action
     for index, judged in zip(open_questions, judgements, strict=True):
         ratings[index] = gate.Rating(judged.risk, judged.intent, judged.failure.cause if judged.failure else "")
         if judged.failure:
-            warnings.append(runs.Entry("note", runs.problem(judged.failure).text))
+            warnings.append(runs.Entry("note", judged.failure.markdown))
 
     def charge(tx: Tx, run_id: int) -> None:
         reservation.settle(tx, sum((judged.cost for judged in judgements), Cost()))
@@ -105,7 +105,7 @@ def _hold_back(run: Run, batch: str, item: propose.Planned) -> propose.Planned:
                 cause = f"This automation may not use the label {code(outside[0])}."
                 raise Problem("LABEL_NOT_ALLOWED", cause, f"Pick from: {', '.join(map(code, listed))}.")
         unnamed = [label for label in labels if grant or not _names(run.request.text, label)]
-        if unnamed and (removed := sorted(removed_labels(run, item.target).intersection(unnamed))):
+        if unnamed and (removed := sorted({*removed_labels(run.context, item.target)} & {*unnamed})):
             cause = f"A person removed the label {code(removed[0])} from #{item.target}."
             raise Problem("LABEL_REMOVED", cause, "It stays off unless a request names it.")
     except Problem as problem:
@@ -127,8 +127,3 @@ def _resolved(run: Run, names: Sequence[str]) -> list[str]:
         with suppress(Problem):
             found.append(resolve(name, run.context.labels(False)))
     return found
-
-
-def removed_labels(run: Run, number: int) -> set[str]:
-    events = last_events(run.context, number, "labeled", "unlabeled").values()
-    return {event["label"]["name"] for event in events if event["event"] == "unlabeled"}

@@ -14,7 +14,7 @@ from core.tools.arguments import Id, Logins, Name, Page, State, invalid, void
 from core.tools.builtin.labels import label_risk, resolved, still_exist
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write
-from core.tools.evidence import by_step, created, last_events, marked
+from core.tools.evidence import by_step, created, last_events, marked, removed_labels
 from core.tools.shape import listing
 from core.tools.show import changes, fields, names
 from core.tools.threads import issue_line, issue_whole, latest_comments
@@ -55,13 +55,12 @@ class GetIssueContext(Read):
 
     def read(self, context: Context) -> Any:
         number = context.number(self.number)
-        issue, comments, events, labels = parallel(
+        issue, comments, removed, labels = parallel(
             lambda: context.issue(number),
             lambda: latest_comments(context, number),
-            lambda: last_events(context, number, "labeled", "unlabeled"),
+            lambda: removed_labels(context, number),
             lambda: context.labels(False),
         )
-        removed = [e["label"]["name"] for e in events.values() if e["event"] == "unlabeled"]
         known = labels[:300] + [f"and {len(labels) - 300} more"] * (len(labels) > 300)
         whole = issue_whole(context, issue) | {"repository_labels": known}
         return whole | ({"labels_removed_earlier": removed} if removed else {}) | comments

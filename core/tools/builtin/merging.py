@@ -7,7 +7,7 @@ from core.errors import Problem
 from core.github.refusals import Refusal
 from core.github.times import timestamp
 from core.github.wire import parallel
-from core.request.roles import Role, role_from
+from core.request.roles import Role, live_role
 from core.text.markers import REQUESTER, markers
 from core.text.outbound import code
 from core.tools.arguments import Id, invalid, void
@@ -149,7 +149,7 @@ class _Merge(Write):
 
     def independently_reviewed(self, context: Context, requesters: list[str], approver: str) -> bool:
         def writes(login: str) -> bool:  # on a public repository anyone can leave an approving review
-            return role_from(context.api.find("collaborators/{}/permission", login) or {}) >= Role.WRITE
+            return live_role(context.api, login) >= Role.WRITE
 
         others = _approvers(context, self.number).difference(requesters)
         if requesters and approver.lower() in others:

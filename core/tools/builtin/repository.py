@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from core.request.roles import role_from
+from core.request.roles import live_role
 from core.text.outbound import code
 from core.tools.arguments import Id, Name, Page, Ref, invalid
 from core.tools.context import Context
@@ -101,5 +101,4 @@ class GetCollaboratorPermission(Read):
     login: Name
 
     def read(self, context: Context) -> Any:
-        answer = context.api.find("collaborators/{}/permission", self.login.removeprefix("@"))
-        return {"role": str(role_from(answer or {}))}
+        return {"role": str(live_role(context.api, self.login.removeprefix("@")))}
