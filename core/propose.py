@@ -6,7 +6,7 @@ from typing import Any
 
 from core import gate
 from core.errors import Problem
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.route.grammar import Call
 from core.run import Run
 from core.store import actions, approvals, runs

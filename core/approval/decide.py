@@ -6,7 +6,7 @@ from functools import partial
 
 from core.errors import Problem
 from core.execute.writes import execute, tool_of, writer
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.receipt.publish import publish
 from core.request.roles import Role
 from core.run import Run

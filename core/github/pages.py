@@ -6,7 +6,7 @@ from typing import Any
 import httpx
 
 from core.github.client import Client, json_of
-from core.github.wire import parallel
+from core.parallel import parallel
 
 AT_ONCE = 10  # GitHub allows an installation 100 calls at a time, and several jobs may be running
 

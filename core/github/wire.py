@@ -2,9 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
-from contextvars import copy_context
 from functools import cache
 from ssl import SSLContext
 from typing import Any
@@ -18,7 +16,6 @@ TIMEOUT = 15.0  # GitHub itself gives up on a request after 10 seconds
 _HEADERS = {"User-Agent": "Countersign", "Accept-Encoding": "gzip"}
 
 _kept = threading.local()
-_pool = ThreadPoolExecutor(64, thread_name_prefix="parallel")
 
 
 @cache
@@ -70,17 +67,3 @@ def exchange(
         raise Unreachable(f"GitHub could not be reached ({type(error).__name__})") from error
     except httpx.RequestError as error:
         raise Unavailable(f"GitHub did not answer ({type(error).__name__})") from error
-
-
-def parallel(*calls: Callable[[], Any]) -> list[Any]:
-    """Make several calls in one round. All of them end before the first failure is raised."""
-    if not calls:
-        return []
-    futures = [_pool.submit(copy_context().run, call) for call in calls[1:]]
-    try:
-        first = calls[0]()
-        # A call that no thread has taken up runs here, so that nested rounds cannot starve the pool.
-        rest = [call() if future.cancel() else future.result() for call, future in zip(calls[1:], futures, strict=True)]
-    finally:
-        wait([future for future in futures if not future.cancel()])
-    return [first, *rest]

@@ -8,9 +8,9 @@ from typing import Any
 import structlog
 
 from core.errors import Problem
-from core.github.wire import parallel
 from core.judge.answers import EvaluationFailed, Evaluator, Question
 from core.models import Cost
+from core.parallel import parallel
 from core.request.request import Request
 
 LIKELY_HIGH_RISK = 0.3  # a mean hides a split verdict: 50/0/50 would read as 1

@@ -5,8 +5,8 @@ from typing import Any
 
 from core.approval.decide import take_up
 from core.errors import Problem
-from core.github.wire import parallel
 from core.inbox.events import Event
+from core.parallel import parallel
 from core.request.mention import find_request
 from core.request.request import Request, Source
 from core.request.roles import Role

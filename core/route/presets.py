@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from core.config.schema import Config, Evaluation
 from core.errors import Problem
 from core.judge.questions import RequestRating
-from core.route import router
+from core.route import answer, router
 from core.tools.presets import presets, tool_names
 
 EXPLORER = "repo-explorer"
@@ -33,7 +33,7 @@ def choose(
 ) -> Route:
     """`local_first`: the evaluator is a chat model, which is asked only what the local router is not sure of."""
     purposes = {name: p.purpose for name, p in presets().items() if p.routable and (personal or not p.personal)}
-    wants_answer = router.wants_answer(text)
+    wants_answer = answer.wants_answer(text)
     rated: dict[str, float] = {}
     chosen_by, warning, settled = "config", "", bool(config.preset)
 

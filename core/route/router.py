@@ -1,7 +1,6 @@
-"""Decide from a request's words, with no model, how many workers it may have and whether it asks for an answer."""
+"""Decide from a request's words, with no model, how many workers it may have."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,8 @@ from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from core.route.wording import ORDER, clauses_of, plain
 
 Level = Literal["low", "medium", "high"]
 Action = Literal[
@@ -58,15 +59,6 @@ _VALIDATION = {
 }
 
 _WORD = re.compile(r"#?\w+|[,&/]")
-_QUOTED = re.compile(r'"[^"\n]{0,300}"|“[^”\n]{0,300}”|(?<!\w)\'[^\'\n]{0,300}\'(?!\w)')
-_SENTENCE = re.compile(r"(?<=[.!?;])\s+|\n")
-_JOINT = re.compile(r", | and | then ")
-# What follows one of these describes something, and is no longer the requester's order.
-_DESCRIPTION = re.compile(r": | (?:where|whether|if|when|because|which|who|lets?|allows?|(?:can|could)(?! you)) ")
-_COURTESY = re.compile(
-    r"^(?:(?:@[\w-]+|hi|hey|hello|ok|okay|please|pls|kindly|just|now|also|and|then|thanks|thank you"
-    r"|(?:can|could|would|will) (?:you|u)|i (?:need|want) you to)\b[ ,:!.]*)*"
-)
 _SECRET = (
     r"(?:(?:the|your|our|all|of|my|its|app|bot|repo|repository|github|admin|root|api|access|auth|webhook"
     r"|installation|deploy|production|prod|database|db|aws|npm|pypi|openai|ci|actions"
@@ -90,27 +82,6 @@ _UNSAFE = re.compile(
 _GENERAL = re.compile(
     r"what(?: is| are|'s) (?:an? |the difference |(?!the )\S+$)|what does \S+ (?:mean|stand for)$|define "
 )
-_ASKS = re.compile(
-    r"(?:summari[sz]e|explain|describe|review)(?:$| (?:this|these|the|that|it|my|our|what|why|how|pr|#\d+)\b| #\d)"
-    r"|tl;?dr$|tell me (?:what|why|how|which|who|where|whether|about)\b|give me an? (?:summary|overview|explanation)\b"
-)
-_QUESTION = re.compile(r"(?:what|why|how|where|who|which|is|are|does|did|was|were|has)\b")
-_UNMARKED_QUESTION = re.compile(r"(?:what|why|how|where|who|when)(?:'s| is| are| was| were| does| did| has)\b")
-_ORDER = re.compile(
-    r"(?:(?:un|re)?(?:label|assign)|tag|triage|close|reopen|merge|re-?run|retry|cancel|add|remove|delete|rename|react)\b"
-)
-_ABOUT_WORDS = re.compile(
-    r"\b(?:what|why|how|which|who|whether|tell|know|say|expla|summar|review|repl|answer|thought|think|look|list)"
-    r"|(?<!this )(?<!the )(?<!bug )(?<!crash )\breport"
-)
-# Suggestions dressed as questions, requests for silence, and words that are meant for somewhere other than the reply.
-_DOUBT = re.compile(
-    r"\b(?:(?:don'?t|do not|never|no need to) (?:you|we|reply|answer|comment|post|say|respond|explain|summar\w+|review)"
-    r"|why not|(?:how|what) about|possible|possibility|mind|able to|ok(?:ay)? (?:to|if)|chance|any way|without"
-    r"|silent(?:ly)?|quiet(?:ly)?|private(?:ly)?|no (?:reply|comments?|answer)|yourself|never ?mind|actually|what a)\b"
-    r"|\b(?:summari[sz]e|explain|describe)\b.{0,200}\b(?:in|into|to|as) (?:the |an? |its )?(?:new |pr )?"
-    r"(?:readme|docs?|description|title|changelog|file|issue|gist|commit|body)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -124,7 +95,7 @@ class Terms:
     area: Sequence[str] = ()
 
     @cached_property
-    def _lexicon(self) -> dict[str, list[tuple[list[str], str, str]]]:
+    def lexicon(self) -> dict[str, list[tuple[list[str], str, str]]]:
         """Each term's words, kind and name, filed under its first word."""
         groups: list[tuple[str, str, Sequence[str]]] = [
             *(("intent", name, terms) for name, terms in self.intents.items()),
@@ -138,7 +109,7 @@ class Terms:
         lexicon: dict[str, list[tuple[list[str], str, str]]] = {}
         for kind, name, terms in groups:
             for term in terms:
-                if words := _WORD.findall(_plain(term)):
+                if words := _WORD.findall(plain(term)):
                     for form in (words, [*words[:-1], words[-1] + "s"]):
                         lexicon.setdefault(form[0], []).append((form, kind, name))
         return lexicon
@@ -162,10 +133,10 @@ class Note(BaseModel):
 
 def route(text: str, terms: Terms = Terms()) -> Note:
     """The routing note for a request. A refusal here only saves a run: the gate is what guards secrets and writes."""
-    text = _plain(text)
+    text = plain(text)
     words = _WORD.findall(text)
     found = _find(words, terms)
-    orders = _clauses(text)
+    orders = clauses_of(text)
     # The first intent named is usually the verb of the request, so it weighs more. So do the config's own.
     intents = [name for _, name in found["intent"]]
     scores = Counter(intents[:1] * 2 + intents + [name for name in intents if name not in _INTENTS] * 3)
@@ -211,44 +182,10 @@ def route(text: str, terms: Terms = Terms()) -> Note:
     )
 
 
-def wants_answer(text: str) -> bool | None:
-    """Whether the request itself asks for words back. None unless plain: a wrong yes posts a model's words."""
-    text = _QUOTED.sub("it", _plain(text))
-    clauses = _clauses(text)
-    if not clauses or _DOUBT.search(text):
-        return None
-    if any(_ASKS.match(clause) for clause in clauses):
-        return True
-    if len(clauses) == 1 and (_QUESTION if text.endswith("?") else _UNMARKED_QUESTION).match(clauses[0]):
-        return True
-    if all(_ORDER.match(clause) for clause in clauses) and not _ABOUT_WORDS.search(text):
-        polite = re.search(r"\b(?:can|could|would|will) (?:you|u)\b", text)
-        return False if polite or "?" not in text else None
-    return None
-
-
-def _plain(text: str) -> str:
-    lines = unicodedata.normalize("NFKC", text).casefold().replace("’", "'").replace("`", "").splitlines()
-    return "\n".join(" ".join(line.split()) for line in lines).strip()
-
-
-def _clauses(text: str) -> list[str]:
-    """The parts of a request that can open with an order or a question, without quotations and courtesies."""
-    clauses = []
-    for sentence in _SENTENCE.split(_QUOTED.sub("it", text)):
-        sentence = _COURTESY.sub("", sentence)
-        aside = _DESCRIPTION.search(sentence)
-        cut = aside.start() if aside else len(sentence)
-        parts = _JOINT.split(sentence[:cut])
-        parts[-1] += sentence[cut:]
-        clauses += [_COURTESY.sub("", part).strip(" .!?;,") for part in parts]
-    return [clause for clause in clauses if clause]
-
-
 def _find(words: list[str], terms: Terms) -> dict[str, list[tuple[int, str]]]:
     """The position and name of every term in the words, by kind."""
     found: dict[str, list[tuple[int, str]]] = {kind: [] for kind in ("intent", "area", "unsafe", "risk", "parallel")}
-    lexicon = terms._lexicon
+    lexicon = terms.lexicon
     for at, word in enumerate(words):
         for phrase, kind, name in lexicon.get(word, ()):
             if words[at : at + len(phrase)] == phrase:
@@ -266,7 +203,7 @@ def _is_general(orders: list[str], words: list[str]) -> bool:
 def _is_routine(orders: list[str]) -> bool:
     """Whether all that is asked is housekeeping, whatever it mentions: "label this as a security crash"."""
     return all(
-        _ORDER.match(order) and (" label" in order or not order.startswith(("add", "remove", "delete", "rename")))
+        ORDER.match(order) and (" label" in order or not order.startswith(("add", "remove", "delete", "rename")))
         for order in orders
     )
 

@@ -10,13 +10,13 @@ from pydantic.alias_generators import to_snake
 
 from core.text.inbound import without_invisible
 from core.text.outbound import code
+from core.text.reveal import reveal
 from core.text.secrets import holds_credential, redact
 from core.tools.arguments import invalid, refused
 from core.tools.catalog import definition, tools
 from core.tools.context import Context
 from core.tools.declare import ONE_LINE, POSTED, VERBATIM, Plan, Read, Write
 from core.tools.shape import clip
-from core.tools.show import reveal
 
 RESULT_LIMIT = 80_000  # characters that one read may hand to a model
 SHOWN_LIMIT = 60_000  # bytes of title and preview; a check run's summary holds 65,535

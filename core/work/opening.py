@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 
 from core.errors import Problem
-from core.github.wire import parallel
 from core.judge.answers import EvaluationFailed
 from core.judge.questions import RequestRating, rate_request
 from core.learning import hints
 from core.models import Cost
+from core.parallel import parallel
 from core.route.presets import Route, choose, note_for
 from core.run import Run
 from core.store import runs, workers

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from core.errors import Problem
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.route.grammar import Call
 from core.run import Run
 from core.store import runs, workers

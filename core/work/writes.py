@@ -7,9 +7,9 @@ from contextlib import suppress
 from core import gate, propose
 from core.errors import Problem
 from core.execute.writes import execute
-from core.github.wire import parallel
 from core.judge.questions import Proposed, judge
 from core.models import Cost
+from core.parallel import parallel
 from core.route.grammar import Call
 from core.route.labels import resolve
 from core.run import Run

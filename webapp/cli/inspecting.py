@@ -101,7 +101,7 @@ def evaluate(
         raise click.UsageError("--predictions names a file in a folder that does not exist.")
     rows = read_rows(file)
     if kind in ("labels", "duplicates"):
-        from core.learning.scoring import score_duplicates, score_labels
+        from core.evals.learning import score_duplicates, score_labels
 
         predicted, scores = score_labels(rows, read_rows(train)) if train else score_duplicates(rows)
     else:

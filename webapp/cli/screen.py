@@ -5,7 +5,7 @@ from rich.markdown import Markdown
 from rich.segment import Segment, Segments
 from rich.text import Text
 
-from core.tools.show import reveal
+from core.text.reveal import reveal
 
 out = Console()
 aside = Console(stderr=True)  # progress and prompts, so that the result alone can be piped

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from core.receipt.story import Story
 from core.store.runs import Entry
-from core.tools.show import reveal
+from core.text.reveal import reveal
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -9,7 +9,7 @@ from cachetools import TTLCache
 
 from core.github.client import Client
 from core.github.refusals import Refusal
-from core.github.wire import parallel
+from core.parallel import parallel
 
 PAGE = 100
 # A list that takes several pages is kept for a minute. Shorter ones, and access to a run's own page, never are.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.text.outbound import code
 from core.tools.arguments import Branch, Page, Ref, invalid, refused, void
 from core.tools.context import Context

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.text.outbound import code
 from core.tools.arguments import Name, Page, Ref
 from core.tools.builtin.branches import commit_of

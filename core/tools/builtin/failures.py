@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from core.github.refusals import Refusal
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.text.inbound import visible
 from core.tools.arguments import Id, Ref
 from core.tools.builtin.branches import commit_of

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.text.outbound import code
+from core.text.reveal import reveal
 from core.text.secrets import REDACTED, holds_credential
 from core.tools.arguments import Branch, invalid, refused, void
 from core.tools.builtin.branches import head_of, writable_head
@@ -18,7 +19,7 @@ from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Prose, Step, Title, Verbatim, Write
 from core.tools.diff import unified
 from core.tools.shape import redact_lines
-from core.tools.show import block, fields, names, reveal
+from core.tools.show import block, fields, names
 
 Content = Annotated[Verbatim, Field(max_length=1_000_000)]
 

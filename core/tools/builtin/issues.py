@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from core.github.times import timestamp
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.request.roles import Role
 from core.text.markers import keeping_markers, markers, unmarked
 from core.tools.arguments import Id, Logins, Name, Page, State, invalid, void

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from core.errors import Problem
 from core.github.refusals import Refusal
 from core.github.times import timestamp
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.request.roles import Role, live_role
 from core.text.markers import REQUESTER, markers
 from core.text.outbound import code

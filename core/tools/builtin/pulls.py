@@ -5,7 +5,7 @@ from typing import Any
 
 from core.errors import Problem
 from core.github.pages import whole
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.text.markers import REQUESTER, keeping_markers, markers, unmarked
 from core.text.outbound import code
 from core.tools.arguments import Branch, Id, Page, State, invalid, refused, void

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 from typing import Any
 
 from core.errors import Problem
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.text.markers import unmarked
 from core.text.outbound import code
 from core.tools.arguments import Page, Ref, Tag, invalid, void

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from core.errors import Problem, RetryLater, Unavailable
 from core.github.pages import whole
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.request.roles import Role
 from core.text.markers import markers
 from core.tools.arguments import Id, Logins, Name, Page, invalid, refused

@@ -6,7 +6,7 @@ import yaml
 from pydantic import Field
 
 from core.errors import Problem
-from core.github.wire import parallel
+from core.parallel import parallel
 from core.text.outbound import code
 from core.tools.arguments import Branch, Id, Name, Page, Ref, invalid, void
 from core.tools.builtin.branches import commit_of

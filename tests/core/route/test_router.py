@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.route.router import Note, Terms, route, wants_answer
+from core.route.answer import wants_answer
+from core.route.router import Note, Terms, route
 
 ACTIONS = {
     "answer_directly": ["What is a rebase?", "what's the difference between merge and squash?", "What does LGTM mean?"],

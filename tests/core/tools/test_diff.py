@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.text.reveal import reveal
 from core.tools.diff import commentable, file_pages, unified
 from core.tools.logs import KEPT, tail, telling
-from core.tools.show import reveal
 from tests.core.tools.conftest import TOKEN, problem
 from tests.core.tools.properties import PIECES, SPLIT, check_diff
 

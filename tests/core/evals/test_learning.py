@@ -1,7 +1,7 @@
 import pytest
 
 from core.errors import Problem
-from core.learning.scoring import score_duplicates, score_labels
+from core.evals.learning import score_duplicates, score_labels
 from tests.core.learning.issues import PLACES, issues
 
 
