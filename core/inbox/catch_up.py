@@ -1,9 +1,10 @@
 """GitHub never retries a failed delivery. So the app asks which ones failed, and fetches those that matter."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import httpx
 import structlog
@@ -21,6 +22,7 @@ from core.store.jobs import Job
 
 log = structlog.get_logger()
 
+T = TypeVar("T")
 FRESH = 6 * 3600  # an older request would surprise its sender
 OVERLAP = 15 * 60  # the list can lag
 MOST_PAGES = 500
@@ -46,7 +48,7 @@ def on_catch_up(services: Services, job: Job) -> None:
 
     for guid, attempt in reversed(missed.items()):  # oldest first, to keep each thread's order
         if guid not in arrived and not database.read(facts.get, f"recovered:{guid}"):
-            delivery = services.app.api.find("/app/hook/deliveries/{}", attempt["id"])
+            delivery = _patiently(partial(services.app.api.find, "/app/hook/deliveries/{}", attempt["id"]))
             with suppress(ValidationError):
                 if delivery and receive(services, attempt["event"], guid, to_json(delivery["request"]["payload"])):
                     log.info("recovered", delivery=guid, kind=attempt["event"])
@@ -58,7 +60,7 @@ def _attempts(services: Services, since: float) -> Iterator[dict[str, Any]]:
     """Newest first. GitHub's own filter for failures may miss time-outs, so all are listed."""
     api, cursor = services.app.api, None
     for _ in range(MOST_PAGES):
-        response = _page(api, cursor)
+        response = _patiently(partial(_page, api, cursor))
         for attempt in response.json():
             if seconds_of(attempt["delivered_at"]) < int(since):
                 return
@@ -68,13 +70,17 @@ def _attempts(services: Services, since: float) -> Iterator[dict[str, Any]]:
     log.warning("catch_up_cut_short", listed=MOST_PAGES * 100)
 
 
-def _page(api: Client, cursor: str | None, tries: int = 3) -> httpx.Response:
-    """GitHub is often still shaky after an outage, and a long list would never end if each slip began it anew."""
+def _page(api: Client, cursor: str | None) -> httpx.Response:
+    with api.open("GET", api.url("/app/hook/deliveries", per_page=100, cursor=cursor)) as response:
+        response.read()
+        return response
+
+
+def _patiently(read: Callable[[], T], tries: int = 3) -> T:
+    """GitHub is often still shaky after an outage, and a long catch-up would never end if each slip began it anew."""
     try:
-        with api.open("GET", api.url("/app/hook/deliveries", per_page=100, cursor=cursor)) as response:
-            response.read()
-            return response
+        return read()
     except Unavailable:
         if tries == 1:
             raise
-        return _page(api, cursor, tries - 1)
+        return _patiently(read, tries - 1)
