@@ -39,7 +39,7 @@ def _client() -> httpx.Client:
         _kept.open.enter_context(_kept.github)
         with _kept.github.get_sync_client() as client:
             # One client serves many tokens, so it keeps no cookies. Looking for them is a sixth of a call's cost.
-            client.cookies.extract_cookies = lambda response: None  # type: ignore[method-assign]
+            client.cookies.extract_cookies = lambda response: None
             _kept.client = client
     kept: httpx.Client = _kept.client
     return kept
