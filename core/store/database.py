@@ -57,18 +57,18 @@ class Tx:
     def run(self, sql: str, /, **values: Any) -> int:
         """Returns the number of rows changed."""
         if self.sqlite:
-            return self.sqlite.execute(sql, values).rowcount
+            return self.sqlite.execute(sql, _storable(values)).rowcount
         return self.connection.execute(_statement(sql), _storable(values)).rowcount
 
     def many(self, sql: str, rows: list[dict[str, Any]]) -> None:
         if self.sqlite:
-            self.sqlite.executemany(sql, rows)
+            self.sqlite.executemany(sql, map(_storable, rows))
         elif rows:
             self.connection.execute(_statement(sql), [_storable(row) for row in rows])
 
     def all(self, sql: str, /, **values: Any) -> list[Any]:
         if self.sqlite:
-            cursor = self.sqlite.execute(sql, values)
+            cursor = self.sqlite.execute(sql, _storable(values))
             return list(map(_row_type(cursor.description)._make, cursor.fetchall()))
         return list(self.connection.execute(_statement(sql), _storable(values)).all())
 

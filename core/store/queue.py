@@ -23,10 +23,17 @@ WITH RECURSIVE waiting(installation) AS (
 )
 SELECT installation FROM waiting WHERE installation IS NOT NULL AND NOT EXISTS (
     SELECT 1 FROM installations i WHERE i.id = waiting.installation AND (paused_until > :now OR paced_until > :ahead)
+) AND EXISTS (
+    SELECT 1 FROM jobs WHERE state = 'pending' AND lane = :lane AND installation = waiting.installation
+    AND due_at <= :now
 ) LIMIT :most"""
-_TAKE = """
-UPDATE jobs SET state = 'queued', due_at = :until WHERE state = 'pending' AND id IN (
-    SELECT id FROM jobs j WHERE state = 'pending' AND lane = :lane AND installation = :installation AND due_at <= :now
+# Only both ends of a long backlog are looked at, since most of it may be waiting in one thread. Without `|| ''`, SQLite
+# finds the rows to change by reading all that are pending.
+_END = """SELECT id FROM (SELECT id FROM jobs WHERE state = 'pending' AND lane = :lane AND installation = :installation
+    ORDER BY id {} LIMIT 250) one_end"""
+_TAKE = f"""
+UPDATE jobs SET state = 'queued', due_at = :until WHERE state || '' = 'pending' AND id IN (
+    SELECT id FROM jobs j WHERE id IN ({_END.format("ASC")} UNION ALL {_END.format("DESC")}) AND due_at <= :now
     AND (lane = 'urgent' OR NOT EXISTS (SELECT 1 FROM jobs e WHERE e.thread = j.thread AND e.id < j.id))
     ORDER BY id LIMIT :most
 ) RETURNING id"""
