@@ -47,7 +47,7 @@ def serve(settings: Settings) -> None:
         interface=Interfaces.WSGI,
         websockets=False,
         runtime_mode=RuntimeModes.st,
-        blocking_threads=8,
+        blocking_threads=16,
         backpressure=1024,
         log_enabled=False,
     ).serve(target_loader=lambda: app, wrap_loader=False)
