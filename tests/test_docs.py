@@ -24,7 +24,6 @@ LINES = sorted(
     {line for block in BLOCKS for line in re.findall(r"^(?:\$ )?(?:\S*/)?countersign (.*)", block.content, re.M)}
 )
 NEED_NO_SERVER = ("ask", "route", "tools", "config", "eval")
-NOT_WRITTEN_YET = {ROOT / "docs" / "figures.md"}
 
 
 def inline(page, kind):
@@ -90,7 +89,7 @@ def test_relative_links_resolve(page):
     links = [each.attrs.get("href") or each.attrs["src"] for each in inline(page, "link_open") + inline(page, "image")]
     for path, _, anchor in (link.partition("#") for link in links if ":" not in link):
         target = (page.parent / path).resolve() if path else page
-        assert target.exists() or target in NOT_WRITTEN_YET, path
+        assert target.exists(), path
         if anchor and target in PAGES:
             tokens = PAGES[target]
             headings = [tokens[at + 1].content for at, token in enumerate(tokens) if token.type == "heading_open"]
