@@ -6,6 +6,7 @@ The other modules here are functions that take a `Tx` first and touch nothing bu
 
 import sqlite3
 import threading
+import time
 from collections import deque, namedtuple
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -220,7 +221,16 @@ class Database:
 
 
 def _make_durable(connection: Any, _: object) -> None:
-    connection.execute("PRAGMA journal_mode=WAL")
+    # SQLite does not wait for this lock: of several processes that open a new file at once, all but one are refused.
+    deadline = time.monotonic() + 2
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            break
+        except sqlite3.OperationalError as error:
+            if time.monotonic() > deadline or not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            time.sleep(0.02)
     connection.execute("PRAGMA synchronous=FULL")
 
 
