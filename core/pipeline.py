@@ -72,8 +72,6 @@ def start(run: Run, obstacle: Problem | None = None) -> None:
 
 def carry_out(run: Run, calls: Sequence[Call], obstacle: Problem | None = None) -> None:
     """Commands: through the gate to the executor, with no model."""
-    if run.job.lease > 1 and _proposed(run):
-        return _finish(run)
     if run.config_problem and not {call.name for call in calls} <= WITHOUT_CONFIG:
         calls = []
     writes, entries = expand(run, calls)
@@ -89,7 +87,7 @@ def carry_out(run: Run, calls: Sequence[Call], obstacle: Problem | None = None) 
         runs.log(tx, run_id, *entries)
 
     run.write(open_run)
-    return _finish(run, decided)
+    _finish(run, decided)
 
 
 def on_resume(services: Services, job: Job) -> None:
@@ -99,10 +97,6 @@ def on_resume(services: Services, job: Job) -> None:
         _work(run)
 
 
-def _proposed(run: Run) -> bool:
-    return run.read(runs.get) is not None
-
-
 def _finish(run: Run, batch: Sequence[actions.Action] | None = None) -> None:
     batch = run.read(actions.of_run) if batch is None else batch
     execute(run, [action for action in batch if action.approval_id is None])
@@ -110,7 +104,7 @@ def _finish(run: Run, batch: Sequence[actions.Action] | None = None) -> None:
 
 
 def _work(run: Run) -> None:
-    if not _proposed(run):
+    if run.read(runs.get) is None:
         run.write(runs.add, "model", run.request, run.job.created_at)
     if run.job.lane != "slow":
         if not run.config.dry_run:

@@ -24,7 +24,7 @@ def on_click(services: Services, job: Job) -> None:
     event = Event.model_validate_json(job.payload)
     assert event.check_run and event.requested_action and event.sender
     button, person = event.requested_action.identifier, event.sender
-    approval = services.database.read(approvals.get, event.check_run.external_id.replace("\0", ""))
+    approval = services.database.read(approvals.get, event.check_run.external_id)
     record = services.database.read(runs.get, approval.run_id) if approval else None
     if approval is None or record is None or record.request.repository.id != event.where().id:
         return
