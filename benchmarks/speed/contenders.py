@@ -56,8 +56,8 @@ def countersign(hub: Sandbox, accounts: list[str], env: Mapping[str, str] = {}) 
 
 
 @contextmanager
-def probot(hub: Sandbox, durable: bool, store_only: bool = False) -> Iterator[Contender]:
-    env, processes = hub.env() | {"NODE_ENV": "production", "STORE_ONLY": "1" * store_only}, []
+def probot(hub: Sandbox, durable: bool, env: Mapping[str, str] = {}) -> Iterator[Contender]:
+    env, processes = {**hub.env(), "NODE_ENV": "production", **env}, []
     with ExitStack() as stack:
         if durable:
             folder, port = stack.enter_context(tempfile.TemporaryDirectory()), _free_port()

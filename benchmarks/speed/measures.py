@@ -8,12 +8,14 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import count, repeat
 from statistics import median
 from typing import Any
 
 from benchmarks.speed import load
 from benchmarks.speed.contenders import DRIVER_CORE, Contender, countersign, install_peers, probot
+from benchmarks.speed.replay import Replay, replaying
 from webapp.sandbox import Sandbox
 
 Row = tuple[str, str, float, str]
@@ -24,17 +26,23 @@ REPORT = "The widget crashes on start when its config file is missing. Steps, lo
 
 
 @contextmanager
-def _rig(installations: int = 1, store_only: bool = False) -> Iterator[tuple[Sandbox, list[Any], list[Contender]]]:
+def _github(installations: int = 1) -> Iterator[Sandbox]:
     install_peers()
     with ExitStack() as stack:
         stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
         os.sched_setaffinity(0, {DRIVER_CORE})  # the load and the stand-in for GitHub stay off the contenders' core
         hub = stack.enter_context(Sandbox())
         hub.rate_limit = 10**9
-        accounts = [f"account-{n}" for n in range(installations)]
-        repos = [hub.add_repo(f"{account}/widgets") for account in accounts]
-        started = [countersign(hub, accounts), probot(hub, True, store_only), probot(hub, False)]
-        yield hub, repos, [stack.enter_context(each) for each in started]
+        for number in range(installations):
+            hub.add_repo(f"account-{number}/widgets")
+        yield hub
+
+
+@contextmanager
+def _contenders(hub: Sandbox, **env: str) -> Iterator[list[Contender]]:
+    with ExitStack() as stack:
+        starting = [countersign(hub, list(hub.installations), env), probot(hub, True, env), probot(hub, False, env)]
+        yield [stack.enter_context(each) for each in starting]
 
 
 def _held(hub: Sandbox, act: Callable[[], object]) -> tuple[str, dict[str, Any]]:
@@ -77,8 +85,8 @@ def _acknowledged(contender: Contender, requests: Any, total: int, status: int) 
 
 def ignored() -> list[Row]:
     rows = []
-    with _rig() as (hub, [repo], [ours, _, plain]):
-        issue = hub.stranger.open_issue(repo, "It crashes on start", REPORT)
+    with _github() as hub, _contenders(hub) as [ours, _, plain]:
+        issue = hub.stranger.open_issue(hub.repos[0], "It crashes on start", REPORT)
         _, chatter = _held(hub, lambda: hub.stranger.comment(issue, "Same here."))
         for what, request in {
             "Ignored: an event that nothing handles": _request(hub, "check_suite", chatter | {"action": "requested"}),
@@ -94,8 +102,8 @@ def ignored() -> list[Row]:
 
 def stored() -> list[Row]:
     """Neither side works on what it stores: the peer has no worker, and GitHub tells Countersign to wait."""
-    with _rig(store_only=True) as (hub, [repo], [ours, durable, _]):
-        issue = hub.stranger.open_issue(repo, "It crashes on start", REPORT)
+    with _github() as hub, _contenders(hub, STORE_ONLY="1") as [ours, durable, _]:
+        issue = hub.stranger.open_issue(hub.repos[0], "It crashes on start", REPORT)
         event, payload = _held(hub, lambda: hub.maintainer.comment(issue, COMMAND))
         hub.inject("primary_limit", path="/repos/*", times=None, seconds=3000)
         ids = count(10**10)
@@ -109,28 +117,34 @@ def stored() -> list[Row]:
 
 def commands() -> list[Row]:
     """From the first delivery to the last thumbs-up, over 200 installations."""
-    with _rig(200) as (hub, repos, contenders):
+    with _github(200) as hub, replaying(hub) as replay, _contenders(hub, GITHUB_API_URL=replay.url) as contenders:
+        return _in_turns("Commands completed", contenders, partial(_complete_commands, replay))
 
-        def one(each: Contender) -> tuple[int, float]:
-            issues, requests = zip(*(_command(hub, repo) for _ in range(5) for repo in repos), strict=True)
-            hub.calls.clear()
-            began = time.time()
-            load.send(each.port, requests)
-            while not all(issue.comments[0].reactions for issue in reversed(issues)):
-                if time.time() > began + 120:
-                    raise TimeoutError(f"{each.name} did not finish")
-                time.sleep(0.05)
-            if any(issue.labels != ["bug"] for issue in issues):
-                raise RuntimeError(f"{each.name} missed a label")
-            return len(issues), hub.calls[-1].at - began
 
-        return _in_turns("Commands completed", contenders, one)
+def _complete_commands(replay: Replay, contender: Contender) -> tuple[int, float]:
+    hub = replay.hub
+    issues, requests = zip(*(_command(hub, repo) for _ in range(5) for repo in hub.repos), strict=True)
+    replay.calls.clear()
+    began = time.time()
+    load.send(contender.port, requests)
+    while len(replay.calls) < 3 * len(issues):
+        if time.time() > began + 120:
+            raise TimeoutError(f"{contender.name} did not finish")
+        time.sleep(0.05)
+    written = {path: json.loads(body) for path, body in replay.calls if body}
+    for issue in issues:
+        below = f"/repos/{issue.repo.full_name}/issues"
+        label, reaction = f"{below}/{issue.number}/labels", f"{below}/comments/{issue.comments[0].id}/reactions"
+        if (written.get(label), written.get(reaction)) != ({"labels": ["bug"]}, {"content": "+1"}):
+            raise RuntimeError(f"{contender.name} missed a write")
+    return len(issues), replay.last_at - began
 
 
 def latency() -> list[Row]:
     """From sending the delivery until GitHub has applied the write."""
     rows = []
-    with _rig() as (hub, [repo], contenders):
+    with _github() as hub, _contenders(hub) as contenders:
+        [repo] = hub.repos
 
         def timed(each: Contender, request: bytes, happened: Callable[[], object]) -> float:
             began = time.perf_counter()

@@ -7,10 +7,36 @@ import socketserver
 import sys
 import threading
 from collections.abc import Callable
+from email.message import Message
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from werkzeug import Response
+
+
+def answer(server: "Server", method: str, target: str, headers: Message, body: bytes) -> bytes:
+    """The whole response to one request."""
+    path, _, query = target.partition("?")
+    response = server.respond(
+        {
+            **{f"HTTP_{name.upper().replace('-', '_')}": value for name, value in headers.items()},
+            "REQUEST_METHOD": method,
+            "PATH_INFO": path,  # Left encoded, so that routing can tell %2F from a slash.
+            "QUERY_STRING": query,
+            "CONTENT_TYPE": headers.get("Content-Type", ""),
+            "CONTENT_LENGTH": str(len(body)),
+            "SERVER_NAME": "127.0.0.1",
+            "SERVER_PORT": str(server.server_address[1]),
+            "wsgi.url_scheme": "http",
+            "wsgi.input": io.BytesIO(body),
+            "wsgi.errors": sys.stderr,
+        }
+    )
+    content = response.get_data()
+    response.content_length = len(content)
+    fields = "".join(f"{name}: {value}\r\n" for name, value in response.headers.items())
+    return f"HTTP/1.1 {response.status}\r\nDate: {formatdate(usegmt=True)}\r\n{fields}\r\n".encode("latin-1") + content
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -29,28 +55,7 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(length)
         if len(body) < length:
             raise ConnectionAbortedError
-        path, _, query = self.path.partition("?")
-        environ = {f"HTTP_{name.upper().replace('-', '_')}": value for name, value in self.headers.items()}
-        response = self.server.respond(
-            {
-                **environ,
-                "REQUEST_METHOD": self.command,
-                "PATH_INFO": path,  # Left encoded, so that routing can tell %2F from a slash.
-                "QUERY_STRING": query,
-                "CONTENT_TYPE": self.headers.get("Content-Type", ""),
-                "CONTENT_LENGTH": str(length),
-                "SERVER_NAME": "127.0.0.1",
-                "SERVER_PORT": str(self.server.server_address[1]),
-                "wsgi.url_scheme": "http",
-                "wsgi.input": io.BytesIO(body),
-                "wsgi.errors": sys.stderr,
-            }
-        )
-        content = response.get_data()
-        response.content_length = len(content)
-        headers = "".join(f"{name}: {value}\r\n" for name, value in response.headers.items())
-        head = f"HTTP/1.1 {response.status}\r\nDate: {self.date_time_string()}\r\n{headers}\r\n"
-        self.wfile.write(head.encode("latin-1") + content)
+        self.wfile.write(answer(self.server, self.command, self.path, self.headers, body))
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer
 
