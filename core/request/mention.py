@@ -31,6 +31,8 @@ _LEADS_IN = re.compile(
     re.I,
 )
 _DICTATION = r'.{0,200}?\b(?:comment|reply|respond|say)\b.{0,30}?(?:["“][^"”]*|:(?!\s*["“])[\s\S]*)'
+# Most requests are the mention and one line without markup, which needs no parser.
+_PLAIN = re.compile(r"""@(?P<handle>[\w-]+) +(?P<request>[a-zA-Z/][\w ,.:;!?#@/'"+-]{0,2000})[\r\n]{0,9}""", re.A)
 _PUNCTUATION = " \t\n.,:;!?"
 _PERSON = re.compile(r"(?<![A-Za-z0-9@/.`=-])@([A-Za-z0-9](?:[A-Za-z0-9-]|_(?=[A-Za-z0-9]))*+)(?!/\w|\.\w|@)")
 
@@ -38,8 +40,13 @@ _PERSON = re.compile(r"(?<![A-Za-z0-9@/.`=-])@([A-Za-z0-9](?:[A-Za-z0-9-]|_(?=[A
 def find_request(body: str, handle: str) -> str | None:
     """The request without its mention, or None if the app was not visibly addressed."""
     handle = handle.lstrip("@").removesuffix("[bot]")
-    if f"@{handle.lower()}" not in body.lower():
-        return None
+    count = body.lower().count(f"@{handle.lower()}")
+    if count == 1 and (plain := _PLAIN.fullmatch(body)) and plain["handle"].lower() == handle.lower():
+        return plain["request"].rstrip()
+    return _parsed_request(body, handle) if count else None
+
+
+def _parsed_request(body: str, handle: str) -> str | None:
     mention = re.compile(
         rf"(?<![^\s(\[*_,;:>\"'\x80-\U0010ffff])(\*{{1,2}}|_{{1,2}}|)@{re.escape(handle)}(?:\[bot\])?+\1"
         r"(?![\w/@-]|\.\w)(?:[ \t]*(?:[,:，：](?![\w+-]+:)|[-–—](?= )))?[ \t\xa0]*",
@@ -87,9 +94,10 @@ def named_people(text: str) -> frozenset[str]:
 def _own_words(source: str, handle: str) -> tuple[str, str]:
     """What the sender wrote, and a copy of the same length in which code, links and struck words are blanked."""
     found = _spans(source)
-    source = edited(source, [*_not_own(source, found, handle), *hidden(source, found)])
+    left = edited(source, [*_not_own(source, found, handle), *hidden(source, found)])
     # Blanks are found anew in what is left. A block that only the dropping made must not hold a request either.
-    found = _spans(source)
+    if left != source:
+        source, found = left, _spans(left)
     muted = [(s.start, s.end) for s in found if s.kind in ("code", "link", "autolink", "fence", "quote", "tag")]
     muted += [
         (opening.start, closing.end if closing else len(source))

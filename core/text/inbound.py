@@ -51,7 +51,7 @@ def visible(markdown: str) -> str:
 
 def without_invisible(text: str) -> str:
     """The text without control, zero-width, direction and tag characters."""
-    return _INVISIBLE.sub(r"\1", text)
+    return text if text.isascii() and text.isprintable() else _INVISIBLE.sub(r"\1", text)
 
 
 def destination(url: str) -> str:

@@ -65,12 +65,13 @@ def cut(markdown: str, limit: int) -> str:
 def code(text: str) -> str:
     """A code span on one line that shows any name."""
     text = _one_line(text) or " "
+    if "`" not in text:
+        return f"`{text}`"
     # GitHub takes no more than 80 backticks for a marker, so the shortest one that is free is used.
     text = re.sub("`{20}(?=`)", lambda run: run[0] + _BREAK, text)
     taken = {len(run) for run in re.findall("`+", text)}
     marker = "`" * min(set(range(1, 22)) - taken)
-    padding = " " if taken else ""
-    return f"{marker}{padding}{text}{padding}{marker}"
+    return f"{marker} {text} {marker}"
 
 
 def fence(text: str, language: str = "") -> str:

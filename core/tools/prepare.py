@@ -1,9 +1,10 @@
 """From a model's or a command's call to a result or a plan. What holds for every tool is enforced here."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
-from typing import Any, get_args
+from functools import cache
+from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_snake
@@ -27,14 +28,14 @@ _NUMBERS = {"issue_number", "pull_number", "discussion_number"}
 
 
 def parse(name: str, arguments: Mapping[str, Any]) -> Read | Write:
-    tool = tools().get(to_snake(name))
+    tool = tools().get(name) or tools().get(to_snake(name))
     if tool is None:
         nearest = get_close_matches(name[:100], tools(), 1, 0)[0]
         raise invalid(f"There is no tool {_quoted(name)}.", f"The nearest is `{nearest}`.")
     if not isinstance(arguments, Mapping):
         raise invalid(f"The arguments of `{tool.tool_name}` are not an object.", "Give them by name.")
     given = _snake_case(arguments, tool)
-    if given.keys() & _ELSEWHERE - tool.model_fields.keys():
+    if given.keys() & _ELSEWHERE - _fields(tool).keys():
         raise refused("A tool cannot be pointed at another repository.", "Leave out the owner and the repository.")
     try:
         return tool.model_validate(given)
@@ -56,25 +57,35 @@ def _snake_case(value: Any, model: type[BaseModel]) -> Any:
     if not isinstance(value, Mapping):
         return value
     respelt: dict[str, Any] = {}
+    fields = _fields(model)
     for key, each in value.items():
-        name = key if key in model.model_fields else to_snake(str(key))
-        if name in _NUMBERS and name not in model.model_fields:
+        name = key if key in fields else to_snake(str(key))
+        if name in _NUMBERS and name not in fields:
             name = "number"
         if name in respelt and respelt[name] != each:
             raise invalid(f"{_quoted(name)} is given twice, in two spellings.", "Give it once.")
-        nested = next((kind for kind in _parts(model, name) if isinstance(kind, type(BaseModel))), None)
+        nested = fields.get(name, _Field()).nested
         if each is not None:
             respelt[name] = _snake_case(each, nested) if nested else each
     return respelt
 
 
-def _parts(model: type[BaseModel], name: str) -> list[Any]:
-    """All the types and markers in a field's annotation, however they are nested."""
-    field = model.model_fields.get(name)
-    parts = [field.annotation, *field.metadata] if field else []
-    for part in parts:
-        parts.extend(get_args(part))
-    return parts
+class _Field(NamedTuple):
+    nested: type[BaseModel] | None = None
+    marker: str | None = None  # of free text
+
+
+@cache
+def _fields(model: type[BaseModel]) -> dict[str, _Field]:
+    """What each field's annotation holds, however deep in it."""
+    fields = {}
+    for name, field in model.model_fields.items():
+        parts: list[Any] = [field.annotation, *field.metadata]
+        for part in parts:
+            parts.extend(get_args(part))
+        nested = next((part for part in parts if isinstance(part, type(BaseModel))), None)
+        fields[name] = _Field(nested, next((part for part in parts if part in (POSTED, ONE_LINE, VERBATIM)), None))
+    return fields
 
 
 def _on_free_text(model: BaseModel, change: Callable[[str, str], str | None]) -> dict[str, Any]:
@@ -91,18 +102,20 @@ def _on_free_text(model: BaseModel, change: Callable[[str, str], str | None]) ->
 
     changed = {}
     for name, plain in model.model_dump(mode="json", exclude_none=True).items():
-        marker = next((part for part in _parts(type(model), name) if part in (POSTED, ONE_LINE, VERBATIM)), None)
-        if (value := visit(getattr(model, name), plain, marker)) is not None:
+        field = _fields(type(model)).get(name, _Field())
+        if (value := visit(getattr(model, name), plain, field.marker)) is not None:
             changed[name] = value
     return changed
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple | set):
-        for each in value.items() if isinstance(value, dict) else value:
-            yield from _strings(each)
+def _strings(value: Any) -> list[str]:
+    parts = [value]
+    for part in parts:
+        if isinstance(part, dict):
+            parts += [*part, *part.values()]
+        elif isinstance(part, (list, tuple, set)):
+            parts += part
+    return [part for part in parts if isinstance(part, str)]
 
 
 def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
@@ -134,9 +147,11 @@ def prepare(tool: Write, context: Context) -> Plan:
         return context.inert_line(without_invisible(" ".join(text.split()))) if marker == ONE_LINE else text
 
     _refuse_credentials(tool.model_dump())
-    defused = _on_free_text(tool, defuse)
-    _refuse_credentials(defused)  # dropping hidden text can join the halves of one
-    plan = _rebuilt(type(tool), defused).plan(context)
+    if any(field.marker or field.nested for field in _fields(type(tool)).values()):
+        defused = _on_free_text(tool, defuse)
+        _refuse_credentials(defused)  # dropping hidden text can join the halves of one
+        tool = _rebuilt(type(tool), defused)
+    plan = tool.plan(context)
     size = len(plan.title.encode()) + len(plan.preview.encode())
     if size > SHOWN_LIMIT:
         raise refused(
@@ -144,7 +159,8 @@ def prepare(tool: Write, context: Context) -> Plan:
             "Split it into smaller ones.",
         )
     # The arguments hold no credential, but what they replace may.
-    return plan.model_copy(update={"preview": redact(plan.preview), "pins": _cleaned(plan.pins, redact)})
+    plan.preview, plan.pins = redact(plan.preview), _cleaned(plan.pins, redact)
+    return plan
 
 
 def _rebuilt(tool: type[Write], arguments: dict[str, Any]) -> Write:

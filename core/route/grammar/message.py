@@ -7,7 +7,7 @@ go back to ask, and an Earley parser is many times slower than this.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from core.errors import Problem
@@ -75,6 +75,7 @@ _CLOSING = re.compile(
 )
 _BEFORE = re.compile(rf"(?:(?:{_OPENERS}|{_ASKS}|let's|i'd like you to|lgtm|thanks) )*", re.I)
 _AFTER = re.compile(rf"(?: (?:please|pls|plz|now|too|as well|for me|{_THANKS}|{_SMILE})){{1,4}}$", re.I)
+_NOTHING = re.compile(r"\s*(?:(?:hi|hey|hello)[\s!.]*)?", re.I)
 _ASKING = re.compile(rf"\b{_ASKS}\b", re.I)
 
 
@@ -92,7 +93,7 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
 
     With no model to pass it to, a command that cannot apply raises the reason.
     """
-    if re.fullmatch(r"\s*(?:(?:hi|hey|hello)[\s!.]*)?", text, re.I):
+    if _NOTHING.fullmatch(text):
         return [Call("help", {})]
     quotes: list[str] = []
     try:
@@ -130,6 +131,11 @@ def _set_aside(found: re.Match[str], quotes: list[str]) -> str:
         raise NoCommand
     quotes.append(found[found.lastgroup or 0])
     return (found["lead"] + " " if found["lead"] else "") + chr(FIRST_QUOTE + len(quotes) - 1)
+
+
+@lru_cache(maxsize=256)  # people give the same few commands again and again
+def _fitting(words: str) -> list[tuple[Phrasing, re.Match[str]]]:
+    return [(phrasing, found) for phrasing in PHRASINGS if (found := phrasing.pattern.fullmatch(words))]
 
 
 def _ends_sentence(joint: str) -> bool:
@@ -189,8 +195,8 @@ class _Reader:
     ) -> tuple[list[Call], tuple[int | None, ...]] | None:
         opened = words[before.end() :] if (before := _BEFORE.match(words)) else words
         for text in dict.fromkeys([_AFTER.sub("", opened), opened]):
-            for phrasing in PHRASINGS:
-                if (found := phrasing.pattern.fullmatch(text)) and (phrasing.only_reads or not is_question):
+            for phrasing, found in _fitting(text):
+                if phrasing.only_reads or not is_question:
                     try:
                         return self._build(phrasing, found, place)
                     except NoCommand as failure:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -28,6 +29,11 @@ Description = Annotated[Verbatim, Field(max_length=100)]
 
 def is_protected(label: str, patterns: Iterable[str]) -> bool:
     """Whether a label drives automation: in any case, with any separators, and behind any prefix or emoji."""
+    return _is_protected(label, tuple(patterns))
+
+
+@lru_cache(maxsize=1024)
+def _is_protected(label: str, patterns: tuple[str, ...]) -> bool:
     text = unicodedata.normalize("NFKC", label).casefold()
     endings = set()
     for spelling in (text, re.sub(r":[\w+-]+:", " ", text)):  # with and without emoji such as :rocket:

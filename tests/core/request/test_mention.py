@@ -1,9 +1,11 @@
+from random import Random
+
 import pytest
 
 from core.errors import Problem
-from core.request.mention import find_request, named_numbers, named_people
+from core.request.mention import _PLAIN, _parsed_request, find_request, named_numbers, named_people
 from core.route.grammar import parse
-from tests.core.properties import SCENE
+from tests.core.properties import ADDRESSING, LIVE, MARKUP, SCENE, WORDS
 
 ATTRIBUTION = "On Mon, 4 Jan 2027 at 10:02, Octocat <\nnotifications@github.com> wrote:"
 
@@ -120,3 +122,15 @@ def test_named_people():
         "bo-b",
         "cy_acme",
     }
+
+
+def test_a_plain_line_gives_the_request_that_the_parser_would():
+    random, plain = Random(0), 0
+    mail = ["On 4 Jan 2027 Ann wrote:", "Sent from my iPhone", "--", "From: a", "Thanks,", "Ann", "@BOT", "\r", "e.g. "]
+    pieces = [*WORDS, *MARKUP, *LIVE, *ADDRESSING, *mail, *map(chr, range(128))]
+    for _ in range(6000):
+        opening = random.choice(["@bot ", "@bot  x", "@Bot /", "@bot label ", "@bots ", "@bot-x a", "@ann a"])
+        body = opening + "".join(random.choices(pieces, k=random.randrange(5)))
+        plain += bool(_PLAIN.fullmatch(body))
+        assert find_request(body, "bot") == _parsed_request(body, "bot"), body
+    assert plain > 1000
