@@ -38,5 +38,9 @@ class Unavailable(Exception):
     """A time-out, a broken connection or a 5xx. A write that ends so may or may not have happened."""
 
 
+class StoreUnavailable(Unavailable):
+    """The disk is full, or the database cannot be reached."""
+
+
 class Unreachable(Unavailable):
     """No connection could be made, so nothing was sent."""

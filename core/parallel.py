@@ -10,8 +10,8 @@ _pool = ThreadPoolExecutor(64, thread_name_prefix="parallel")
 
 def parallel(*calls: Callable[[], Any]) -> list[Any]:
     """Make several calls in one round. All of them end before the first failure is raised."""
-    if not calls:
-        return []
+    if len(calls) < 2:
+        return [call() for call in calls]
     futures = [_pool.submit(copy_context().run, call) for call in calls[1:]]
     try:
         first = calls[0]()

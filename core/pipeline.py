@@ -86,8 +86,9 @@ def carry_out(run: Run, calls: Sequence[Call], obstacle: Problem | None = None) 
         propose.journal(tx, run_id, decided)
         runs.log(tx, run_id, *entries)
 
-    run.write(open_run)
-    _finish(run, decided)
+    with run.sharing_commits():
+        run.stage(open_run)
+        _finish(run, decided)
 
 
 def on_resume(services: Services, job: Job) -> None:

@@ -1,8 +1,9 @@
 """A run, as the job that works on it holds it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 import structlog
@@ -36,9 +37,12 @@ class Run:
     id: int
     request: Request
     changed_at: float  # when the repository's config or labels last changed
+    _sharing: bool = False
+    _staged: Callable[[Tx, int], object] | None = None
 
     def __post_init__(self) -> None:
         structlog.contextvars.bind_contextvars(run=self.id)
+        self.api: Client = self.services.github.reader(self.request.repository)  # it cannot write
 
     @classmethod
     def load(cls, services: Services, job: jobs.Job, run_id: int) -> "Run | None":
@@ -56,11 +60,6 @@ class Run:
         assert record is not None
         request = record.request.model_copy(update={"repository": self.request.repository})
         return Run(self.services, self.job, run_id, request, self.changed_at)
-
-    @cached_property
-    def api(self) -> Client:
-        """Reads this one repository, and cannot write."""
-        return self.services.github.reader(self.request.repository)
 
     @property
     def config_problem(self) -> Problem | None:
@@ -93,16 +92,44 @@ class Run:
         return live_role(self.api, login)
 
     def read(self, work: Callable[Concatenate[Tx, int, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        self.flush()
         return self.services.database.read(work, self.id, *args, **kwargs)
 
     def write(self, work: Callable[Concatenate[Tx, int, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """A transaction on this run that fails if the job's lease was lost."""
+        staged = self._staged
 
         def fenced(tx: Tx) -> T:
             jobs.hold(tx, self.job)
+            if staged:
+                staged(tx, self.id)
             return work(tx, self.id, *args, **kwargs)
 
-        return self.services.database.write(fenced)
+        result = self.services.database.write(fenced)
+        self._staged = None
+        return result
+
+    @contextmanager
+    def sharing_commits(self) -> Iterator[None]:
+        """Lets `stage` put a write off. For a stretch in which only this thread uses the run."""
+        self._sharing = True
+        try:
+            yield
+        finally:
+            self._sharing = False
+            self.flush()
+
+    def stage(self, work: Callable[[Tx, int], object]) -> None:
+        """Like `write`, for what may wait for the run's next read or write, and share its commit."""
+        if self._sharing:
+            self.flush()
+            self._staged = work
+        else:
+            self.write(work)
+
+    def flush(self) -> None:
+        if self._staged:
+            self.write(lambda tx, run_id: None)
 
     def record(self) -> runs.Record:
         record = self.read(runs.get)

@@ -61,6 +61,10 @@ class Services:
         return self.github
 
     @cached_property
+    def mention(self) -> str:
+        return f"@{self.identity.slug}".lower()
+
+    @cached_property
     def _accounts(self) -> frozenset[str]:
         return frozenset(map(str.lower, self.policy.accounts))
 
@@ -70,21 +74,27 @@ class Services:
     def enqueue(self, *new: jobs.NewJob) -> bool:
         """Store jobs durably. False if all had been seen."""
         added = self.database.write(lambda tx: [jobs.add(tx, job) for job in new])
-        self.work_waiting.set()
+        self.wake_relay()
         return any(added)
+
+    def wake_relay(self) -> None:
+        if not self.work_waiting.is_set():  # in a storm it is, and setting it takes a lock
+            self.work_waiting.set()
 
     def config(self, repository: Repository, changed_at: float) -> Config | Problem:
         """The effective config, or what is wrong with the file. It is read from the default branch only."""
         return self._cached(self._configs, (repository.id, changed_at), lambda: self.read_config(repository))
 
     def read_config(self, repository: Repository, ref: str | None = None) -> Config | Problem:
-        data, raw = b"", "application/vnd.github.raw+json"
+        data, raw = bytearray(), "application/vnd.github.raw+json"
+
+        def keep(chunk: bytes) -> bool:
+            data.extend(chunk)
+            return len(data) > _CONFIG_READ_LIMIT
+
         try:
-            for chunk in self.github.reader(repository).stream("contents/{path}", CONFIG_PATH, accept=raw, ref=ref):
-                data += chunk
-                if len(data) > _CONFIG_READ_LIMIT:
-                    break
-            return effective_config(data, self.policy)
+            self.github.reader(repository).download(keep, "contents/{path}", CONFIG_PATH, accept=raw, ref=ref)
+            return effective_config(bytes(data), self.policy)
         except Refusal as refusal:
             if refusal.code != "NOT_FOUND":
                 raise
@@ -102,9 +112,13 @@ class Services:
         with self._lock:
             return (repository.id, changed_at) in self._configs
 
-    def note_stranger(self, repository_id: int, login: str, at: float) -> None:
+    def note_stranger(self, repository_id: int, login: str, at: float | None) -> None:
+        """With no time, the person is one no longer."""
         with self._lock:
-            self._strangers[repository_id, login] = at
+            if at:
+                self._strangers[repository_id, login] = at
+            elif (repository_id, login) in self._strangers:
+                self._strangers.pop((repository_id, login), None)
 
     def stranger_at(self, repository_id: int, login: str) -> float:
         """When this person was last found to have no say here."""

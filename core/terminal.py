@@ -127,7 +127,7 @@ def session(settings: Settings, text: str, name: str, number: int | None, dry_ru
             opened.dispatcher.open = False
             opened.services.work_waiting.set()
             dealer.join()
-            database.engine.dispose()
+            database.close()
 
 
 def on_request(services: Services, job: jobs.Job) -> None:

@@ -10,15 +10,15 @@ from typing import Any
 from celery.concurrency.thread import TaskPool
 from celery.worker import WorkController
 
+from core.errors import StoreUnavailable
 from core.inbox.dispatch import Dispatcher
 from core.services import Services
 from core.store import facts, jobs
-from core.store.database import StoreUnavailable
 from tasks.app import make_app
 from tasks.relay import Relay
 
-# A pool for each lane, so that slow model runs cannot delay a command, nor commands a click.
-THREADS: Mapping[jobs.Lane, int] = {"urgent": 12, "quick": 24, "slow": 16}
+# A pool for each lane, so that model runs cannot delay a command, nor commands a click, nor strangers anyone.
+THREADS: Mapping[jobs.Lane, int] = {"urgent": 12, "quick": 24, "slow": 16, "guest": 16}
 DRAIN = 25.0  # seconds. Platforms commonly allow 30 after SIGTERM.
 
 
@@ -35,7 +35,7 @@ class Node:
         self.services, self.threads = services, threads if working else {}
         self.dispatcher = Dispatcher(services)
         self.apps = {lane: make_app(services.settings.broker_url, lane, self.dispatcher) for lane in jobs.LANES}
-        self.relay = Relay(self.dispatcher, self.apps, working)
+        self.relay = Relay(self.dispatcher, self.apps, self.threads)
         self.workers: list[Any] = []
 
     def start(self) -> None:

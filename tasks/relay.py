@@ -27,10 +27,12 @@ SECOND_LOOK = 10.0  # deliveries fail until the port is open, and GitHub lists t
 class Relay:
     """Every process runs one. None is special: the database settles who publishes a job."""
 
-    def __init__(self, dispatcher: Dispatcher, apps: Mapping[jobs.Lane, Celery], working: bool) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, apps: Mapping[jobs.Lane, Celery], threads: Mapping[jobs.Lane, int]
+    ) -> None:
         self.dispatcher, self.services, self.apps = dispatcher, dispatcher.services, apps
-        self.turns = queue.Turns(self.services.policy.pace)
-        self.heartbeat = f"worker:{socket.gethostname()}:{uuid4().hex[:8]}" if working else None
+        self.turns = queue.Turns(self.services.policy.pace, threads if dispatcher.goes_on else None)
+        self.heartbeat = f"worker:{socket.gethostname()}:{uuid4().hex[:8]}" if threads else None
         self.publishing = threading.Event()
         self._stopped = threading.Event()
 

@@ -66,7 +66,7 @@ class App:
         self.server.shutdown()
         self.server.server_close()
         self.runtime.node.stop(patience=2)
-        self.database.engine.dispose()
+        self.database.close()
 
     def sql(self, statement, **values):
         """For what no test can wait for, such as 72 hours."""

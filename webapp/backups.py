@@ -43,7 +43,7 @@ def restore(settings: Settings, file: Path | None) -> str:
         if not file and database.read(facts.live_workers):
             raise _refused("A worker was running moments ago.", "Stop every process, wait 15 seconds, and try again.")
         waiting, held = database.write(_hold_back)
-        database.engine.dispose()
+        database.close()
     finally:
         runtime.stop()
     return f"Restored.{aside}\nApprovals cancelled: {waiting}. Jobs held back, which `countersign runs` lists: {held}."

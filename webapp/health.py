@@ -8,8 +8,9 @@ from typing import Any, get_args
 
 from flask import Blueprint, Response, request
 
+from core.errors import StoreUnavailable
 from core.store import approvals, facts, jobs, spend, trail
-from core.store.database import StoreUnavailable, Tx
+from core.store.database import Tx
 from webapp.runtime import Runtime
 
 

@@ -9,10 +9,11 @@ from filelock import FileLock, Timeout
 
 from core import logs, services
 from core.config.parse import load_policy
+from core.errors import StoreUnavailable
 from core.models import Models
 from core.settings import Settings, bad_setting
 from core.store import facts, jobs
-from core.store.database import StoreUnavailable, Tx
+from core.store.database import Tx
 from core.store.opening import open_database
 from tasks.node import Node
 
@@ -35,7 +36,7 @@ class Runtime:
         load_policy(self.settings.countersign_policy)
         Models(self.settings).check()
         database = open_database(self.settings)
-        database.engine.dispose()
+        database.close()
         if database.embedded:
             self.own_the_home()
         self.setup_token = secrets.token_urlsafe(24)

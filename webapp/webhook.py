@@ -9,9 +9,9 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 import structlog
 from pydantic import ValidationError
 
+from core.errors import StoreUnavailable
 from core.inbox.intake import receive
 from core.services import Services
-from core.store.database import StoreUnavailable
 
 log = structlog.get_logger()
 

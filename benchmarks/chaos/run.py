@@ -107,7 +107,7 @@ def chaos(
 
         calm = time.monotonic()
         database = Database(load_settings(env).database)
-        stack.callback(database.engine.dispose)
+        stack.callback(database.close)
         while time.monotonic() < calm + PATIENCE:
             verdict = workload.judge(hub, requests)
             settled = verdict["repeated"] or not (verdict["lost"] or verdict["unanswered"])

@@ -84,7 +84,7 @@ def stored_runs(rig: Rig) -> None:
     }
     for name, step in steps.items():
         rig.timed(f"{when}: {name}", step, lambda: rig.value("SELECT count(*) FROM jobs") > 80_000)
-    ours.database.engine.dispose()
+    ours.database.close()
 
 
 def _flood(rig: Rig, repo: Any, count: int) -> None:

@@ -73,13 +73,14 @@ def _create(run: Run, name: str, place: Place, render: Callable[[], Any], entry:
     return posts.Post(entry.marker, entry.sent_at, made)
 
 
-def react(run: Run, content: str) -> bool:
+def react(run: Run, content: str, *, charged: bool = False) -> bool:
     """React to the request. False if it has no place for a reaction, or GitHub refuses."""
     if not run.request.source.id:
         return False
     try:
         api = writer(run, *replies_of(run).permissions)
-        run.write(lambda tx, _: pace(tx, run))
+        if not charged:
+            run.write(lambda tx, _: pace(tx, run))
         send_reaction(run, api, content)
     except Problem:
         return False

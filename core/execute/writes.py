@@ -44,11 +44,16 @@ def writer(run: Run, *permissions: str) -> Client:
 
 def pace(tx: Tx, run: Run) -> None:
     """Count a write against the installation's pace, or put the job off."""
+    if wait := charge(tx, run):
+        raise RetryLater(wait, "Writes are paced")
+
+
+def charge(tx: Tx, run: Run) -> float:
+    """Count a write if the pace allows one. Otherwise, the seconds until it does."""
     installation, limits = run.request.repository.installation, run.services.policy.pace
     if run.request.grant and run.job.kind == "automation":  # half of the burst is left to people
         limits = limits.model_copy(update={"burst": max(1, limits.burst // 2)})
-    if wait := queue.charge(tx, installation, limits, run.job.lane == "urgent"):
-        raise RetryLater(wait, "Writes are paced")
+    return queue.charge(tx, installation, limits, run.job.lane == "urgent")
 
 
 def guarded(api: Client, sent_at: float, restamp: Callable[[float], None]) -> Client:
@@ -75,7 +80,9 @@ def read_back(run: Run, sent_at: float, look: Callable[[], T | None]) -> T | Non
 def execute(run: Run, batch: Sequence[Action]) -> None:
     """Go through the actions in order. Those of one approval stop at the first failure."""
     stopped = False
-    for action in batch:
+    for position, action in enumerate(batch):
+        if position:
+            run.flush()  # the last one's outcome is on disk before GitHub is called again
         if action.state == "ready" and stopped:
             _end(run, action, "skipped", Result.of(SKIPPED))
         elif action.state in ("ready", "sending"):
@@ -118,6 +125,6 @@ def _perform(run: Run, action: Action) -> None:
 
 
 def _end(run: Run, action: Action, state: State, result: Result) -> None:
-    run.write(actions.end, action, state, result)
+    run.stage(lambda tx, run_id: actions.end(tx, run_id, action, state, result))
     action.state, action.result = state, result
     log.info("write", tool=action.plan.tool, state=state, code=result.code or None)

@@ -48,6 +48,11 @@ def _usable() -> frozenset[str]:
     return frozenset({*app_permissions(tools()), "members"} - {"workflows"})
 
 
+@cache
+def _narrowed(granted: tuple[str, ...], writes: tuple[str, ...]) -> Scope:
+    return tuple((name, "write" if name in writes else "read") for name in sorted(_usable().intersection(granted)))
+
+
 class App:
     """Tokens stay in this process's memory, and are dropped when GitHub refuses one."""
 
@@ -90,11 +95,16 @@ class App:
         )
 
     def _renewable(self, key: Callable[[], tuple[int, int | None, Scope]]) -> Callable[[bool], str]:
+        held = ""  # for this one client, which lasts no longer than a job
+
         def token(renew: bool) -> str:
+            nonlocal held
             try:
                 if renew:
                     self.forget(key()[0])
-                return self._token(*key())
+                if renew or not held:
+                    held = self._token(*key())
+                return held
             except Refusal as refusal:
                 if refusal.status == 422 and not renew:  # a permission may have been withdrawn
                     return token(True)
@@ -113,7 +123,7 @@ class App:
             granted = self._granted(installation)
             if lacking := [f"{name}=write" for name in writes if granted.get(name) != "write"]:
                 raise missing_permission(", ".join(lacking))
-        return tuple((name, "write" if name in writes else "read") for name in sorted(granted.keys() & _usable()))
+        return _narrowed(tuple(granted), tuple(writes))
 
     def _as_app(self, renew: bool) -> str:
         if renew:  # the cache's clock stands still while a machine sleeps

@@ -6,17 +6,14 @@ Paths without a leading slash are below the client's repository: `client.get("is
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
 from urllib.parse import quote, urlencode
 
-import httpx
-
-from core.errors import Problem, Unavailable
+from core.errors import Problem
 from core.github.refusals import Refusal, graphql_error, http_error
-from core.github.wire import API_VERSION, exchange
+from core.github.wire import API_VERSION, Response, Sink, exchange
 from core.text.outbound import code
 
 JSON = "application/vnd.github+json"
@@ -63,8 +60,8 @@ class Client:
 
     def page(self, path: str, /, *arguments: object, **query: Any) -> tuple[Any, bool]:
         """One page, and whether there is another."""
-        with self.open("GET", self.url(path, *arguments, **query)) as response:
-            return json_of(response), "next" in response.links
+        response = self.call("GET", self.url(path, *arguments, **query))
+        return response.json(), bool(response.linked("next"))
 
     def every(self, path: str, /, *arguments: object, under: str | None = None, **query: Any) -> Iterator[Any]:
         """The items of all pages, fetched as they are needed. `under` names the list in an enveloped answer."""
@@ -74,31 +71,26 @@ class Client:
             if not more:
                 return
 
-    def stream(self, path: str, /, *arguments: object, accept: str = JSON, **query: Any) -> Iterator[bytes]:
-        """A raw body in chunks. No token follows a redirect to a download link."""
-        with self.open("GET", self.url(path, *arguments, **query), accept=accept) as response:
-            if response.status_code != 302:
-                yield from response.iter_bytes()
-                return
-        with exchange("GET", response.headers["location"], {}) as download:
-            if not download.is_success:
-                download.read()
-                raise http_error(download)
-            yield from download.iter_bytes()
+    def download(self, sink: Sink, path: str, /, *arguments: object, accept: str = JSON, **query: Any) -> None:
+        """A raw body in pieces. No token follows a redirect to a download link."""
+        response = self.call("GET", self.url(path, *arguments, **query), accept=accept, sink=sink)
+        if response.status == 302:
+            response = exchange("GET", response.headers["location"], {}, sink=sink)
+            if not response.is_success:
+                raise http_error(response)
 
     def send(self, method: str, path: str, /, *arguments: object, **body: Any) -> Any:
         """One write, never resent. Fields that are None are left out."""
         self._require_write()
         given = {name: value for name, value in body.items() if value is not None}
-        with self.open(method, self.url(path, *arguments), given or None) as response:
-            return json_of(response)
+        return self.call(method, self.url(path, *arguments), given or None).json()
 
     def graphql(self, query: str, /, **variables: Any) -> Any:
         if query.lstrip().startswith("mutation"):
             self._require_write()
         url = self.api_url.removesuffix("/v3") + "/graphql"
-        with self.open("POST", url, {"query": query, "variables": variables}) as response:
-            answer = json_of(response)
+        response = self.call("POST", url, {"query": query, "variables": variables})
+        answer = response.json()
         if answer.get("errors"):
             raise graphql_error(answer["errors"], response.headers)
         return answer["data"]
@@ -109,21 +101,19 @@ class Client:
         given = {k: str(v).lower() if isinstance(v, bool) else v for k, v in query.items() if v is not None}
         return self.api_url + fill(path, *arguments) + (f"?{urlencode(given)}" if given else "")
 
-    @contextmanager
-    def open(self, method: str, url: str, body: Any = None, accept: str = JSON) -> Iterator[httpx.Response]:
+    def call(self, method: str, url: str, body: Any = None, accept: str = JSON, sink: Sink | None = None) -> Response:
         """A 401 and a redirect had no effect, so each earns one more try."""
-        token, renewed, by_id = self.token(False), False, f"{self.api_url}/repositories/{self.repository_id}/"
+        token, renewed = self.token(False), False
         while True:
             headers = {"Authorization": f"Bearer {token}", "Accept": accept, "X-GitHub-Api-Version": API_VERSION}
-            with exchange(method, url, headers, body, self.guard) as response:
-                if self.on_quota and (left := response.headers.get("x-ratelimit-remaining", "")).isdigit():
-                    self.on_quota(int(left))
-                if response.is_success or (method, response.status_code) == ("GET", 302):
-                    yield response
-                    return
-                response.read()
-            moved_to = response.headers.get("location", "") if response.status_code in (301, 307) else ""
-            if response.status_code == 401 and not renewed:
+            response = exchange(method, url, headers, body, self.guard, sink)
+            if self.on_quota and (left := response.headers.get("x-ratelimit-remaining", "")).isdigit():
+                self.on_quota(int(left))
+            if response.is_success or (method, response.status) == ("GET", 302):
+                return response
+            moved_to = response.headers.get("location", "") if response.status in (301, 307) else ""
+            by_id = f"{self.api_url}/repositories/{self.repository_id}/"
+            if response.status == 401 and not renewed:
                 token, renewed = self.token(True), True
             elif f"{moved_to}/".startswith(by_id) and not f"{url}/".startswith(by_id):
                 url = moved_to
@@ -133,10 +123,3 @@ class Client:
     def _require_write(self) -> None:
         if not self.may_write:
             raise Problem("READ_ONLY", "A write was tried outside the executor.", "Declare the tool as a write.")
-
-
-def json_of(response: httpx.Response) -> Any:
-    try:
-        return response.json() if response.read() else None
-    except ValueError as error:
-        raise Unavailable("GitHub's answer was not JSON") from error

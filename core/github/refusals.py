@@ -1,11 +1,13 @@
 """What GitHub's error answers mean."""
 
 import time
+from collections.abc import Mapping
+from http.client import responses
 from typing import Any
-
-import httpx
+from urllib.parse import unquote, urlsplit
 
 from core.errors import Problem, RateLimited, Unavailable
+from core.github.wire import Response
 from core.text.outbound import code
 from core.text.secrets import redact
 
@@ -42,19 +44,19 @@ def missing_permission(wanted: str) -> Refusal:
     )
 
 
-def http_error(response: httpx.Response) -> Exception:
+def http_error(response: Response) -> Exception:
     try:
         body = response.json()
         details = [e.get("message") or f"{e.get('field')} {e.get('code')}" for e in _objects(body.get("errors"))]
         message = ": ".join([str(body["message"]), *details])
-    except (ValueError, KeyError, AttributeError):
-        message = response.reason_phrase
-    if response.status_code == 404:
-        message = f"{message}: {response.request.url.path}"
-    return _classify(response.status_code, message, response.headers)
+    except (Unavailable, KeyError, AttributeError):
+        message = responses.get(response.status, "no reason given")
+    if response.status == 404:
+        message = f"{message}: {unquote(urlsplit(response.url).path)}"
+    return _classify(response.status, message, response.headers)
 
 
-def graphql_error(errors: list[dict[str, Any]], headers: httpx.Headers) -> Exception:
+def graphql_error(errors: list[dict[str, Any]], headers: Mapping[str, str]) -> Exception:
     message = "; ".join(str(error.get("message")) for error in errors)
     # An error with no type is GitHub's own failure, such as a time-out, unless it is about the query's text.
     ours = errors[0].get("type") or errors[0].get("locations")
@@ -66,7 +68,7 @@ def _objects(errors: Any) -> list[dict[str, Any]]:
     return [error if isinstance(error, dict) else {"message": str(error)} for error in listed]
 
 
-def _classify(status: int, message: str, headers: httpx.Headers) -> Exception:
+def _classify(status: int, message: str, headers: Mapping[str, str]) -> Exception:
     if status >= 500:
         return Unavailable(f"GitHub answered {status}")
     if status in (403, 429):

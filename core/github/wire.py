@@ -1,69 +1,176 @@
-"""One HTTP exchange with GitHub, over a connection that each thread keeps."""
+"""One HTTP exchange with GitHub, by libcurl, over connections that all threads share."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
-from functools import cache
-from ssl import SSLContext
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
-import httpx
+import certifi
+import pycurl
+from pydantic_core import to_json
 
 from core.errors import Unavailable, Unreachable
 
 API_VERSION = "2022-11-28"  # the newest that every supported Enterprise Server has
-TIMEOUT = 15.0  # GitHub itself gives up on a request after 10 seconds
-_HEADERS = {"User-Agent": "Countersign", "Accept-Encoding": "gzip"}
+TIMEOUT = 15  # seconds for a write, or for a read that stalls. GitHub itself gives up on a request after 10.
+LONGEST_READ = 600
+MOST_IDLE = 48  # each holds its own copy of the trusted certificates
+_LINK = re.compile(r'<([^>]*)>;\s*rel="(\w+)"')
 
-_kept = threading.local()
+Sink = Callable[[bytes], bool | None]  # takes a body piece by piece, and returns True once it has had enough
 
-
-@cache
-def _certificates() -> SSLContext:
-    return httpx.create_ssl_context()
-
-
-def _client() -> httpx.Client:
-    if not hasattr(_kept, "client"):
-        from githubkit import GitHub  # slow to import, and many commands never call GitHub
-
-        # Left to its defaults, githubkit resends POSTs, sleeps through rate limits, turns a redirected POST into a
-        # GET, shares one cache between tokens, and picks a credential by the look of the URL.
-        _kept.github = GitHub(
-            ssl_verify=_certificates(),
-            auto_retry=False,
-            follow_redirects=False,
-            http_cache=False,
-        )
-        _kept.open = ExitStack()
-        _kept.open.enter_context(_kept.github)
-        with _kept.github.get_sync_client() as client:
-            # One client serves many tokens, so it keeps no cookies. Looking for them is a sixth of a call's cost.
-            client.cookies.extract_cookies = lambda response: None
-            _kept.client = client
-    kept: httpx.Client = _kept.client
-    return kept
+_idle: list[pycurl.Curl] = []
 
 
-@contextmanager
+@dataclass(slots=True)
+class Response:
+    url: str
+    status: int
+    headers: dict[str, str]  # by their names in lower case
+    body: bytes
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
+
+    def json(self) -> Any:
+        """None for an empty body."""
+        try:
+            return json.loads(self.body) if self.body else None
+        except ValueError as error:
+            raise Unavailable("GitHub's answer was not JSON") from error
+
+    def linked(self, relation: str) -> dict[str, str]:
+        """The query of the `next` or `last` page. Empty if the answer links to none."""
+        for url, name in _LINK.findall(self.headers.get("link", "")):
+            if name == relation:
+                return dict(parse_qsl(urlsplit(url).query))
+        return {}
+
+
 def exchange(
-    method: str, url: str, headers: Mapping[str, str], body: Any = None, guard: Callable[[], None] | None = None
-) -> Iterator[httpx.Response]:
-    """Send one request, once. The response's body is streamed, so that the caller can cap it.
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    body: Any = None,
+    guard: Callable[[], None] | None = None,
+    sink: Sink | None = None,
+) -> Response:
+    """Send one request, and follow no redirect. Only a GET is ever sent twice.
 
     `guard` is called when the connection stands, just before the first byte goes out, and may raise to stop it.
+    With a `sink`, a successful answer's body goes there.
     """
-
-    def trace(step: str, _: object) -> None:
-        if guard and step.endswith("send_request_headers.started"):
-            guard()
-
-    extensions = {"timeout": httpx.Timeout(TIMEOUT).as_dict(), "trace": trace if guard else None}
-    request = httpx.Request(method, url, headers={**_HEADERS, **headers}, json=body, extensions=extensions)
+    transfer = _Transfer(method == "GET", guard, sink)
     try:
-        with closing(_client().send(request, stream=True)) as response:
-            yield response
-    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-        raise Unreachable(f"GitHub could not be reached ({type(error).__name__})") from error
-    except httpx.RequestError as error:
-        raise Unavailable(f"GitHub did not answer ({type(error).__name__})") from error
+        curl = _idle.pop()
+    except IndexError:
+        curl = _new_curl()
+    try:
+        _prepare(curl, method, url, headers, body)
+        curl.setopt(pycurl.PREREQFUNCTION, transfer.before_sending)
+        curl.setopt(pycurl.HEADERFUNCTION, transfer.head.append)
+        curl.setopt(pycurl.WRITEFUNCTION, transfer.pass_on if sink else transfer.chunks.append)
+        curl.perform()
+    except pycurl.error as error:
+        if transfer.error:
+            raise transfer.error from None
+        if not transfer.sent:
+            raise Unreachable(f"GitHub could not be reached ({_cause(error)})") from error
+        if not transfer.enough:
+            raise Unavailable(f"GitHub did not answer ({_cause(error)})") from error
+    finally:
+        if len(_idle) < MOST_IDLE:
+            _idle.append(curl)
+    return transfer.response(url)
+
+
+class _Transfer:
+    """libcurl's callbacks for one exchange. An exception cannot pass through libcurl, so it is kept."""
+
+    def __init__(self, may_repeat: bool, guard: Callable[[], None] | None, sink: Sink | None) -> None:
+        self.may_repeat, self.guard, self.sink = may_repeat, guard, sink
+        self.head: list[bytes] = []
+        self.chunks: list[bytes] = []
+        self.sent = self.enough = self.streaming = False
+        self.error: Exception | None = None
+
+    def before_sending(self, *_: object) -> int:
+        # If a kept connection closes without a word, libcurl sends the request again. GitHub may have acted on it.
+        if self.sent and not self.may_repeat:
+            self.error = Unavailable("GitHub did not answer (the connection closed)")
+        elif self.guard:
+            try:
+                self.guard()
+            except Exception as error:
+                self.error = error
+        self.sent = True
+        return pycurl.PREREQFUNC_ABORT if self.error else pycurl.PREREQFUNC_OK
+
+    def pass_on(self, chunk: bytes) -> int:
+        self.streaming = self.streaming or self._parsed_head()[0] in range(200, 300)
+        if self.sink and self.streaming:
+            self.enough = bool(self.sink(chunk))
+        else:
+            self.chunks.append(chunk)
+        return 0 if self.enough else len(chunk)
+
+    def response(self, url: str) -> Response:
+        response = Response(url, *self._parsed_head(), b"".join(self.chunks))
+        self.chunks.clear()  # an idle handle keeps its callbacks, and so this list
+        return response
+
+    def _parsed_head(self) -> tuple[int, dict[str, str]]:
+        """The last one: a proxy's answer comes before it."""
+        status, *lines = b"".join(self.head).decode("latin-1").rpartition("\nHTTP/")[2].split("\n")
+        headers = {}
+        for line in lines:
+            name, _, value = line.partition(":")
+            headers[name.lower()] = value.strip()
+        return int(status.split()[1]), headers
+
+
+def _new_curl() -> pycurl.Curl:
+    curl = pycurl.Curl()
+    curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
+    curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
+    curl.setopt(pycurl.ACCEPT_ENCODING, "gzip")
+    curl.setopt(pycurl.NOSIGNAL, True)
+    curl.setopt(pycurl.CONNECTTIMEOUT, TIMEOUT)
+    curl.setopt(pycurl.LOW_SPEED_LIMIT, 1)
+    curl.setopt(pycurl.LOW_SPEED_TIME, TIMEOUT)
+    curl.setopt(pycurl.MAXAGE_CONN, 20)  # a router may drop an idle connection unannounced
+    curl.setopt(pycurl.CAINFO, os.environ.get("SSL_CERT_FILE") or certifi.where())
+    if folder := os.environ.get("SSL_CERT_DIR"):
+        curl.setopt(pycurl.CAPATH, folder)
+    return curl
+
+
+def _prepare(curl: pycurl.Curl, method: str, url: str, headers: Mapping[str, str], body: Any) -> None:
+    # Never an empty list, which would leave the handle's last headers, and so its last token, in place.
+    lines = ["User-Agent: Countersign", *[f"{name}: {value}" for name, value in headers.items()]]
+    if "\n" in (joined := "".join(lines)) or "\r" in joined or not joined.isascii():
+        raise ValueError("A header holds a line end, or is not ASCII")
+    if method == "GET":
+        curl.setopt(pycurl.HTTPGET, True)
+    else:
+        curl.setopt(pycurl.POSTFIELDS, b"" if body is None else to_json(body))
+        lines += ["Content-Type: application/json", "Expect:"]
+    curl.setopt(pycurl.CUSTOMREQUEST, method)
+    curl.setopt(pycurl.URL, url.encode())
+    curl.setopt(pycurl.HTTPHEADER, lines)
+    curl.setopt(pycurl.TIMEOUT, LONGEST_READ if method == "GET" else TIMEOUT)
+
+
+def _cause(error: pycurl.error) -> str:
+    """By its number. libcurl's own words name hosts and files, and this may be posted in a reply."""
+    causes: dict[object, str] = {
+        pycurl.E_COULDNT_RESOLVE_HOST: "its name is unknown",
+        pycurl.E_COULDNT_CONNECT: "no connection",
+        pycurl.E_OPERATION_TIMEDOUT: "a time-out",
+        pycurl.E_PEER_FAILED_VERIFICATION: "its certificate is not trusted",
+    }
+    return causes.get(error.args[0], f"libcurl error {error.args[0]}")

@@ -6,15 +6,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-import httpx
 import structlog
 from pydantic import ValidationError
 from pydantic_core import to_json
 
 from core.errors import RetryLater, Unavailable
 from core.github.client import Client
-from core.github.pages import linked
 from core.github.times import seconds_of
+from core.github.wire import Response
 from core.inbox.intake import RELEVANT, receive
 from core.services import Services
 from core.store import facts, jobs
@@ -65,15 +64,13 @@ def _attempts(services: Services, since: float) -> Iterator[dict[str, Any]]:
             if seconds_of(attempt["delivered_at"]) < int(since):
                 return
             yield attempt
-        if not (cursor := linked(response, "next").get("cursor")):
+        if not (cursor := response.linked("next").get("cursor")):
             return
     log.warning("catch_up_cut_short", listed=MOST_PAGES * 100)
 
 
-def _page(api: Client, cursor: str | None) -> httpx.Response:
-    with api.open("GET", api.url("/app/hook/deliveries", per_page=100, cursor=cursor)) as response:
-        response.read()
-        return response
+def _page(api: Client, cursor: str | None) -> Response:
+    return api.call("GET", api.url("/app/hook/deliveries", per_page=100, cursor=cursor))
 
 
 def _patiently(read: Callable[[], T], tries: int = 3) -> T:

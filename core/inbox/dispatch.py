@@ -8,12 +8,12 @@ from pkgutil import resolve_name
 
 import structlog
 
-from core.errors import Problem, RateLimited, RetryLater, Unavailable
+from core.errors import Problem, RateLimited, RetryLater, StoreUnavailable, Unavailable
 from core.inbox.kinds import HANDLERS
 from core.run import ChangeLane
 from core.services import Services
 from core.store import jobs, queue
-from core.store.database import StoreUnavailable, Tx
+from core.store.database import Tx
 from core.store.jobs import Job
 
 log = structlog.get_logger()
@@ -21,7 +21,8 @@ log = structlog.get_logger()
 OUTAGE_TRIES = 16  # with waits that double up to five minutes: about 35 minutes
 FAULT_TRIES = 3
 LAST_WORD_TRIES = 300  # the reply that gives up is tried for a day
-LONGEST = {"urgent": 900, "quick": 900, "slow": 7200}  # seconds. Every call has a time-out, so this is a last resort.
+# Seconds. Every call has a time-out, so this is a last resort.
+LONGEST = dict.fromkeys(jobs.LANES, 900) | {"slow": 7200}
 STUCK = Problem("STUCK", "The work stopped making progress.", "Ask again, and tell the operator if it recurs.")
 
 
@@ -29,6 +30,9 @@ class Dispatcher:
     def __init__(self, services: Services) -> None:
         self.services = services
         self.open = True  # False while the process drains
+        # With SQLite, one process has all the workers. Each then claims its next job in the commit that ends its last,
+        # and a backlog costs no messages. On PostgreSQL they would all reach for the same row.
+        self.goes_on = services.database.embedded
         self._held: dict[Job, float] = {}  # with the time of its claim
         self._handlers: dict[str, Callable[[Services, Job], None]] = {}
         self._importing = threading.Lock()
@@ -36,20 +40,35 @@ class Dispatcher:
     def run(self, job_id: int, lane: str) -> None:
         """The broker may repeat an id or lose one. Only the claim in the database counts."""
         try:
-            if not self.open:
-                self.services.database.write(jobs.unqueue, job_id)
-            elif job := self.services.database.write(jobs.claim, job_id, lane):
-                self._held[job] = time.monotonic()
-                structlog.contextvars.bind_contextvars(job=job.id, delivery=job.delivery or None)
-                try:
-                    self.services.database.write(self._attempt(job))
-                finally:
-                    self._held.pop(job, None)
-                    structlog.contextvars.clear_contextvars()
+            job = self.services.database.write(self._claim, job_id, lane)
+            while job:
+                job = self._work_on(job)
         except StoreUnavailable as error:  # its lease runs out, and the sweeper brings it back
             log.warning("store_unavailable", job=job_id, error=str(error))
+
+    def _claim(self, tx: Tx, job_id: int, lane: str) -> Job | None:
+        if not self.open:
+            jobs.unqueue(tx, job_id)
+            return None
+        return jobs.claim(tx, job_id, lane) or self._next(tx, lane)
+
+    def _next(self, tx: Tx, lane: str) -> Job | None:
+        return jobs.claim_next(tx, lane) if self.goes_on and self.open else None
+
+    def _work_on(self, job: Job) -> Job | None:
+        """Returns the job that follows it in this thread."""
+        self._held[job] = time.monotonic()
+        structlog.contextvars.bind_contextvars(job=job.id, delivery=job.delivery or None)
+        try:
+            return self.services.database.write(self._end, job, self._attempt(job))
         finally:
-            self.services.work_waiting.set()
+            self._held.pop(job, None)
+            structlog.contextvars.clear_contextvars()
+            self.services.wake_relay()
+
+    def _end(self, tx: Tx, job: Job, ending: Callable[[Tx], object]) -> Job | None:
+        ending(tx)
+        return self._next(tx, job.lane)
 
     @property
     def busy(self) -> bool:

@@ -3,11 +3,20 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
+from pydantic import AliasChoices, BaseModel, Field, GetPydanticSchema
+from pydantic_core import core_schema
 
 from core.request import request
 
-Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+# A string, or "" for a null. Built so that only a null costs a call into Python.
+_NULL = core_schema.no_info_after_validator_function(lambda _: "", core_schema.none_schema())
+_TEXT = core_schema.union_schema(
+    [core_schema.str_schema(), _NULL],
+    custom_error_type="string_type",
+    mode="left_to_right",
+    serialization=core_schema.simple_ser_schema("str"),
+)
+Text = Annotated[str, GetPydanticSchema(lambda *_: _TEXT)]
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 
 
@@ -57,6 +66,7 @@ class Words(BaseModel):
     html_url: Text = ""
     body: Text = ""
     user: User | None = None
+    author_association: Text = ""
     created_at: datetime | None = Field(None, validation_alias=AliasChoices("created_at", "submitted_at"))
     parent_id: Id | None = Field(None, validation_alias=AliasChoices("parent_id", "in_reply_to_id"))
     path: Text = ""
@@ -76,7 +86,6 @@ class Item(Words):
     state: Text = "open"
     state_reason: Text = ""
     updated_at: datetime | None = None
-    author_association: Text = ""
     draft: bool | None = None
     labels: list[Named | None] | None = None
     assignees: list[User | None] | None = None
@@ -135,7 +144,7 @@ class Event(BaseModel):
     sender: User | None = None
     installation: Numbered | None = None
     repository: Repo | None = None
-    repositories_removed: list[Numbered] = []
+    repositories_removed: tuple[Numbered, ...] = ()
     issue: Item | None = None
     pull_request: Item | None = None
     discussion: Item | None = None

@@ -7,7 +7,7 @@ from typing import get_args
 
 from core.config.parse import CONFIG_PATH
 from core.config.schema import Automation
-from core.inbox.events import Envelope, Event
+from core.inbox.events import Envelope, Event, Words
 from core.services import Services
 from core.store import facts, history, jobs, watches
 from core.store.database import Tx
@@ -45,16 +45,23 @@ _NAMES = frozenset(name for name, _ in RELEVANT)
 
 # Only a hint, since Markdown is not parsed here. A job that proves to be an ordinary request goes back in line.
 _MAY_SKIP_THE_QUEUE = re.compile(r"\b(?:approve|reject|cancel|status|stop|abort)\b", re.IGNORECASE)
+_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
     """True once something new is durable. Raises pydantic's ValidationError for a malformed payload."""
     if name not in _NAMES and body.startswith(b'{"') and body.endswith(b"}"):
         return False  # most of an App's traffic, and not worth reading
-    envelope = Envelope.model_validate_json(body)
-    if (name, envelope.action) not in RELEVANT or (envelope.comment and not _names_us(services, envelope.comment.body)):
-        return False
+    # A glance at the bytes only decides whether a cheaper reading is tried first.
+    if name not in MENTIONS or services.mention.encode() not in body:
+        envelope = Envelope.model_validate_json(body)
+        if (name, envelope.action) not in RELEVANT or (
+            envelope.comment and not _names_us(services, envelope.comment.body)
+        ):
+            return False
     event = Event.model_validate_json(body)
+    if (name, event.action) not in RELEVANT:
+        return False
     event.name = name
     repository = event.repository
     if event.installation is None or not (repository or name.startswith("installation")):
@@ -78,7 +85,7 @@ def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
         return any([jobs.add(tx, job) for job in new]) or bool(changed)  # noqa: C419
 
     stored = services.database.write(store)
-    services.work_waiting.set()
+    services.wake_relay()
     return stored
 
 
@@ -94,10 +101,10 @@ def _jobs(services: Services, event: Event, delivery: str) -> Iterator[jobs.NewJ
 
     if _is(event, MENTIONS) and by_person and item and words and _addresses_us(services, event):
         # The signature covers no header, so the key is the comment's id and not the delivery's.
-        key = f"{event.name}:{event.action}:{event.where().id}:{words.id}"
-        urgent = _MAY_SKIP_THE_QUEUE.search(words.body)
-        thread = jobs.thread_key(event.where().id, item.number)
-        yield job(key, "mention", _slim(event), "urgent" if urgent else "quick", thread=thread)
+        assert event.repository is not None
+        key = f"{event.name}:{event.action}:{event.repository.id}:{words.id}"
+        thread = jobs.thread_key(event.repository.id, item.number)
+        yield job(key, "mention", _slim(event), _lane(services, event.repository.id, words), thread=thread)
     if _is(event, ACTIVITY) and _is_awaited(services, event):
         # One at a time in each repository, so that a flood takes one worker.
         yield job(f"activity:{delivery}", "activity", _slim(event), thread=f"activity:{event.where().id}")
@@ -108,6 +115,16 @@ def _jobs(services: Services, event: Event, delivery: str) -> Iterator[jobs.NewJ
     if _is(event, LIFECYCLE):
         yield job(f"lifecycle:{delivery}", "lifecycle", _slim(event), "urgent")
         yield job(f"survey:{delivery}", "survey", lane="slow")
+
+
+def _lane(services: Services, repository_id: int, words: Words) -> jobs.Lane:
+    """Only who waits behind whom is at stake. In every lane, the permission API says who may ask."""
+    assert words.user is not None
+    if words.author_association not in _INSIDERS and services.stranger_at(repository_id, words.user.login):
+        return "guest"
+    if _MAY_SKIP_THE_QUEUE.search(words.body):
+        return "urgent"
+    return "quick" if words.author_association in _INSIDERS else "guest"
 
 
 _FAILED = ("failure", "timed_out", "startup_failure")
@@ -144,7 +161,7 @@ def _addresses_us(services: Services, event: Event) -> bool:
 
 
 def _names_us(services: Services, text: str) -> bool:
-    return f"@{services.identity.slug}".lower() in text.lower()
+    return services.mention in text.lower()
 
 
 def _slim(event: Event) -> str:
@@ -154,4 +171,4 @@ def _slim(event: Event) -> str:
     if event.item:
         event.item.title = redact(event.item.title)
     event.changes = _former(event, "name" if event.name == "label" else "body") or None
-    return event.model_dump_json(exclude_defaults=True)
+    return event.model_dump_json(exclude_none=True)

@@ -7,7 +7,6 @@ from typing import Any
 
 from core.errors import RetryLater
 from core.github.client import Client
-from core.github.pages import linked
 from core.github.refusals import Refusal
 from core.github.times import seconds_of, timestamp
 from core.inbox.events import Event, Item, User
@@ -101,14 +100,13 @@ def _turn_page(services: Services, repository: Repository, reserve: float) -> fl
 def _fetch(api: Client, path: str, query: dict[str, str], reserve: float) -> tuple[Any, dict[str, str] | None, float]:
     """GitHub pages a long list by cursor, so the next query comes from its link."""
     try:
-        with api.open("GET", api.url(path, **query)) as response:
-            response.read()
+        response = api.call("GET", api.url(path, **query))
     except Refusal as refusal:
         if path == "issues" or refusal.status not in (404, 410, 422):
             raise
         return None, None, 0
     limit, left, reset = (int(response.headers.get(f"x-ratelimit-{n}", 0)) for n in ("limit", "remaining", "reset"))
-    following = linked(response, "next") or None
+    following = response.linked("next") or None
     return response.json(), following, max(reset - time.time(), 60) if left < reserve * limit else 0
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from core.errors import Problem
 from core.execute.places import CheckRun, replies_of
 from core.execute.posts import post, react
+from core.execute.writes import charge
 from core.propose import declared
 from core.receipt import render
 from core.receipt.story import FAILED, Story, load
@@ -21,12 +22,19 @@ MOST_IDLE_REPLIES = 30  # an hour in one thread. Past that, something is answeri
 
 def publish(run: Run) -> None:
     """Work out the run's state, and bring its check run and reply up to date."""
-    story = run.write(_settle)
+    may_react = bool(run.request.thread and run.request.source.id and not run.request.grant)
+
+    def settle(tx: Tx, run_id: int) -> tuple[Story, bool]:
+        story = _settle(tx, run_id)
+        # The thumbs-up that will follow is counted in the same commit.
+        return story, may_react and _shows_itself(story) and not story.posts and not charge(tx, run)
+
+    story, charged = run.write(settle)
     if not run.in_terminal:
         if story.approvals and run.config.check_runs:
             _show_check_run(run, story, story.approvals[-1])
         if run.request.thread:
-            _answer(run, story)
+            _answer(run, story, charged)
     if story.run.answered_at is None and not _shows_itself(story):
         run.write(runs.answered)
 
@@ -58,10 +66,10 @@ def _shows_itself(story: Story) -> bool:
     return story.run.kind == "command" and story.went_as_asked and bool(story.actions or story.said("decided"))
 
 
-def _answer(run: Run, story: Story) -> None:
+def _answer(run: Run, story: Story, charged: bool) -> None:
     # Each further approval gets a reply of its own, so that it notifies.
     name = f"reply:{max(1, len(story.approvals))}"
-    if name not in story.posts and _needs_no_words(run, story):
+    if name not in story.posts and _needs_no_words(run, story, charged):
         return
     place, services = replies_of(run), run.services
     text = partial(render.reply, handle=services.identity.slug, dashboard=services.settings.countersign_url)
@@ -70,7 +78,7 @@ def _answer(run: Run, story: Story) -> None:
         post(run, f"failure:{story.approvals[-1].id}", place, lambda: failure, keep_current=False)
 
 
-def _needs_no_words(run: Run, story: Story) -> bool:
+def _needs_no_words(run: Run, story: Story, charged: bool) -> bool:
     if run.request.grant:  # an automation with nothing to say says nothing
         said = story.said("answer") or story.said("closing") or story.approvals
         return story.run.sealed or not (said or any(action.state == "dry_run" for action in story.actions))
@@ -79,7 +87,7 @@ def _needs_no_words(run: Run, story: Story) -> bool:
     if story.run.kind == "model":
         return False
     if _shows_itself(story):
-        return not run.config.dry_run and react(run, "+1")
+        return not run.config.dry_run and react(run, "+1", charged=charged)
     idle = not story.actions and run.services.database.read(posts.in_thread, run.request, time.time() - 3600)
     return idle >= MOST_IDLE_REPLIES and react(run, "confused")
 

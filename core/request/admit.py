@@ -72,11 +72,9 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
     run = Run.of(services, job, job.id, request, job.created_at)
     if job.lease > 1:
         take_up(run)
-    if authorise(run) or _only_decides(run.request):
-        return run, obstacle
-    if run.request.role < Role.TRIAGE:
-        services.note_stranger(*who, now)
-    return None
+    may_ask = authorise(run) or _only_decides(run.request)
+    services.note_stranger(*who, now if run.request.role < Role.TRIAGE and not may_ask else None)
+    return (run, obstacle) if may_ask else None
 
 
 def _only_decides(request: Request) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from core.request.roles import Role
 
@@ -26,8 +26,8 @@ class Thread(BaseModel):
     body: str = ""
     author: str | None = None
     state: str = "open"
-    labels: list[str] = []
-    people: list[str] = []  # the author, assignees and reviewers
+    labels: list[str] = Field(default_factory=list)
+    people: list[str] = Field(default_factory=list)  # the author, assignees and reviewers
 
 
 class Source(BaseModel):

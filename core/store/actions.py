@@ -24,7 +24,7 @@ OPEN = ("waiting", "ready", "sending")
 
 
 class Result(BaseModel):
-    outcome: Outcome = Outcome()
+    outcome: Outcome = Field(default_factory=Outcome)
     code: str = ""
     error: str = ""
 
@@ -44,7 +44,7 @@ class Action(BaseModel):
     sent_at: float | None = None
     ended_at: float | None = None
     undone_by: int | None = None
-    result: Result = Result()
+    result: Result = Field(default_factory=Result)
 
     @property
     def is_slip(self) -> bool:
@@ -67,12 +67,12 @@ def add(tx: Tx, run_id: int, actions: Sequence[Action]) -> None:
         VALUES (:run_id, :position, :id, :batch, :tool, :verdict, :state, :document, :approval_id, :result)""",
         [
             {
-                **action.model_dump(include={"position", "id", "batch", "state", "approval_id"}),
+                **{name: getattr(action, name) for name in ("position", "id", "batch", "state", "approval_id")},
                 "run_id": run_id,
                 "tool": action.plan.tool,
                 "verdict": action.decision.verdict,
                 "document": action.model_dump_json(include={"plan", "decision"}),
-                "result": action.result.model_dump_json(exclude_defaults=True),
+                "result": action.result.model_dump_json(),
             }
             for action in actions
         ],
@@ -80,7 +80,11 @@ def add(tx: Tx, run_id: int, actions: Sequence[Action]) -> None:
 
 
 def of_run(tx: Tx, run_id: int) -> list[Action]:
-    rows = tx.all("SELECT * FROM actions WHERE run_id = :id ORDER BY position", id=run_id)
+    rows = tx.all(
+        """SELECT id, batch, state, position, approval_id, sent_at, ended_at, undone_by, result, document
+        FROM actions WHERE run_id = :id ORDER BY position""",
+        id=run_id,
+    )
     return [
         Action(
             **{**row._asdict(), "result": Result.model_validate_json(row.result)},
@@ -116,7 +120,7 @@ def end(tx: Tx, run_id: int, action: Action, state: State, result: Result) -> No
         run=run_id,
         position=action.position,
         state=state,
-        result=result.model_dump_json(exclude_defaults=True),
+        result=result.model_dump_json(),
         now=time.time(),
     )
 

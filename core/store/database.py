@@ -5,30 +5,27 @@ The other modules here are functions that take a `Tx` first and touch nothing bu
 """
 
 import sqlite3
-import threading
 import time
-from collections import deque, namedtuple
+from collections import namedtuple
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from zlib import crc32
 
-from sqlalchemy import Connection, TextClause, create_engine, event, inspect, text
+from sqlalchemy import Connection, NullPool, TextClause, create_engine, event, inspect, text
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from core.errors import Problem, Unavailable
+from core.errors import Problem, StoreUnavailable
+from core.store.group import Groups, Write
 
 P = ParamSpec("P")
 T = TypeVar("T")
 MIGRATIONS = Path(__file__).parent / "migrations"
+IDLE_READERS = 16
 _DEADLOCK = "40P01"
-
-
-class StoreUnavailable(Unavailable):
-    """The disk is full, or the database cannot be reached."""
 
 
 @cache
@@ -38,12 +35,17 @@ def _statement(sql: str) -> TextClause:
 
 def _storable(values: dict[str, Any]) -> dict[str, Any]:
     """PostgreSQL's text cannot hold a NUL."""
-    return {name: value.replace("\0", "") if isinstance(value, str) else value for name, value in values.items()}
+    for name, value in values.items():
+        if type(value) is str and "\0" in value:
+            values[name] = value.replace("\0", "")
+    return values
 
 
-@cache
-def _row_type(description: tuple[tuple[Any, ...], ...]) -> Any:
+def _row_type(description: Any) -> Any:
     return namedtuple("Row", [column[0] for column in description], rename=True)
+
+
+_row_makers: dict[str, Callable[[Any], Any]] = {}  # by statement
 
 
 class Tx:
@@ -54,6 +56,7 @@ class Tx:
         # SQLite's driver takes this SQL as it is, and runs it faster than SQLAlchemy can pass it on.
         driver = connection.connection.driver_connection
         self.sqlite = driver if isinstance(driver, sqlite3.Connection) else None
+        self.for_update = "" if self.sqlite else "FOR UPDATE"  # on SQLite all writers take turns anyway
 
     def run(self, sql: str, /, **values: Any) -> int:
         """Returns the number of rows changed."""
@@ -62,38 +65,37 @@ class Tx:
         return self.connection.execute(_statement(sql), _storable(values)).rowcount
 
     def many(self, sql: str, rows: list[dict[str, Any]]) -> None:
-        if self.sqlite:
+        if rows and self.sqlite:
             self.sqlite.executemany(sql, map(_storable, rows))
         elif rows:
             self.connection.execute(_statement(sql), [_storable(row) for row in rows])
 
     def all(self, sql: str, /, **values: Any) -> list[Any]:
-        if self.sqlite:
-            cursor = self.sqlite.execute(sql, _storable(values))
-            return list(map(_row_type(cursor.description)._make, cursor.fetchall()))
-        return list(self.connection.execute(_statement(sql), _storable(values)).all())
+        return self._rows(sql, values)
 
     def one(self, sql: str, /, **values: Any) -> Any:
         """The first row, or None."""
-        return next(iter(self.all(sql, **values)), None)
+        rows = self._rows(sql, values)
+        return rows[0] if rows else None
 
     def value(self, sql: str, /, **values: Any) -> Any:
-        row = self.one(sql, **values)
-        return row[0] if row else None
+        rows = self._rows(sql, values)
+        return rows[0][0] if rows else None
 
     def take_turns(self, name: str) -> None:
         """Wait for any other transaction that has given this name. On SQLite all writers take turns anyway."""
         if not self.sqlite:
             self.run("SELECT pg_advisory_xact_lock(:lock)", lock=crc32(f"countersign {name}".encode()))
 
-
-@dataclass(slots=True)
-class _Write:
-    work: Callable[[Tx], Any]
-    turn: threading.Lock  # released when the write has ended, or when its thread is to commit for the others
-    ended: bool = False
-    result: Any = None
-    error: Exception | None = None
+    def _rows(self, sql: str, values: dict[str, Any]) -> list[Any]:
+        if not self.sqlite:
+            return list(self.connection.execute(_statement(sql), _storable(values)).all())
+        cursor = self.sqlite.execute(sql, _storable(values))
+        if not (rows := cursor.fetchall()):
+            return rows
+        if (make := _row_makers.get(sql)) is None:
+            make = _row_makers[sql] = partial(tuple.__new__, _row_type(cursor.description))
+        return list(map(make, rows))
 
 
 class Database:
@@ -101,8 +103,8 @@ class Database:
         self.embedded = url.startswith("sqlite")
         if self.embedded:
             self.engine = create_engine(
-                url, isolation_level="AUTOCOMMIT", pool_size=16, max_overflow=-1, hide_parameters=True,
-                pool_use_lifo=True, pool_reset_on_return=None, connect_args={"timeout": 8, "cached_statements": 256},
+                url, isolation_level="AUTOCOMMIT", poolclass=NullPool, hide_parameters=True,
+                connect_args={"timeout": 8, "cached_statements": 256, "check_same_thread": False},
             )  # fmt: skip
             event.listen(self.engine, "connect", _make_durable)
         else:
@@ -111,24 +113,44 @@ class Database:
                 connect_args={"connect_timeout": 4, "tcp_user_timeout": 8000},
             )  # fmt: skip
             event.listen(self.engine, "connect", _limit_idling)
-        self._waiting: deque[_Write] = deque()
-        self._guard = threading.Lock()
-        self._committing = False
+        self._groups = Groups(self._commit)
+        # SQLite's connections are kept here, since taking one from SQLAlchemy's pool costs more than a statement.
+        # The writer has its own, whose cache of pages no other connection's commit can outdate.
+        self._readers: list[Tx] = []
+        self._writers: list[Tx] = []
 
     def read(self, work: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         try:
-            with self.engine.connect() as connection:
-                return work(Tx(connection), *args, **kwargs)
+            if not self.embedded:
+                with self.engine.connect() as connection:
+                    return work(Tx(connection), *args, **kwargs)
+            tx = self._borrow(self._readers)
+            try:
+                return work(tx, *args, **kwargs)
+            finally:
+                if len(self._readers) < IDLE_READERS:
+                    self._readers.append(tx)
+                else:
+                    tx.connection.close()
         except (DBAPIError, PoolTimeout, sqlite3.Error) as error:
             raise _translate(error) from error
 
     def write(self, work: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` atomically, and return once it is on disk."""
+        commit = self._groups.join if self.embedded else self._write_alone
         try:
-            commit = self._write_in_group if self.embedded else self._write_alone
-            return commit(lambda tx: work(tx, *args, **kwargs))
+            result: T = commit(partial(work, **kwargs) if kwargs else work, args)
+            return result
         except (DBAPIError, PoolTimeout, sqlite3.Error) as error:
             raise _translate(error) from error
+
+    def close(self) -> None:
+        """Let go of the idle connections. Further use opens new ones."""
+        for idle in (self._readers, self._writers):
+            with suppress(IndexError):
+                while True:
+                    idle.pop().connection.close()
+        self.engine.dispose()
 
     def migrate(self) -> None:
         """Bring the schema up to date. Safe when several processes start at once."""
@@ -142,6 +164,7 @@ class Database:
             )
         if found != known[-1]:
             self.write(self._upgrade)
+            self.close()  # Alembic leaves the writer's connection in a transaction of SQLAlchemy's
 
     def _upgrade(self, tx: Tx) -> None:
         from alembic import command, config  # slow to import, and rarely needed
@@ -155,69 +178,43 @@ class Database:
         settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(settings, "head")
 
-    def _write_alone(self, work: Callable[[Tx], T], tries: int = 3) -> T:
+    def _borrow(self, idle: list[Tx]) -> Tx:
+        try:
+            return idle.pop()
+        except IndexError:
+            return Tx(self.engine.connect())
+
+    def _write_alone(self, work: Callable[..., Any], arguments: tuple[Any, ...], tries: int = 3) -> Any:
         """Rows are locked in the order: own job, run, the rest. Only a step on others' jobs, such as a cancel, can
         deadlock. PostgreSQL then rolls one side back, and that side runs again."""
         try:
             with self.engine.begin() as connection:
-                return work(Tx(connection))
+                return work(Tx(connection), *arguments)
         except DBAPIError as error:
             if tries == 1 or getattr(error.orig, "sqlstate", None) != _DEADLOCK:
                 raise
-        return self._write_alone(work, tries - 1)
+        return self._write_alone(work, arguments, tries - 1)
 
-    def _write_in_group(self, work: Callable[[Tx], T]) -> T:
-        """SQLite has one writer, and a commit costs a sync. So one thread commits for all that are waiting."""
-        mine = _Write(work, threading.Lock())
-        mine.turn.acquire()
-        with self._guard:
-            self._waiting.append(mine)
-            leading, self._committing = not self._committing, True
-        if not leading:
-            mine.turn.acquire()
-        if not mine.ended:
-            group = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            try:
-                self._commit(group)
-            except BaseException:  # such as Ctrl-C: the others must not take their writes for stored
-                for write in group:
-                    write.error = StoreUnavailable("The commit was interrupted")
-                raise
-            finally:
-                with self._guard:
-                    self._committing = bool(self._waiting)
-                    if self._waiting:
-                        self._waiting[0].turn.release()
-                for write in group:
-                    write.ended = True
-                    write.turn.release()
-        if mine.error:
-            raise mine.error
-        result: T = mine.result
-        return result
-
-    def _commit(self, group: list[_Write]) -> None:
-        left = list(group)
-        while left:
+    def _commit(self, group: list[Write]) -> None:
+        while left := [write for write in group if write.error is None]:
             current = None
             try:
-                with self.engine.connect() as connection:
-                    tx = Tx(connection)
-                    tx.run("BEGIN IMMEDIATE")
-                    try:
-                        for current in left:
-                            current.result = current.work(tx)
-                        current = None
-                        tx.run("COMMIT")
-                        return
-                    finally:
-                        if tx.sqlite and not connection.invalidated:
-                            tx.sqlite.rollback()
+                tx = self._borrow(self._writers)
+                assert tx.sqlite is not None
+                try:
+                    tx.sqlite.execute("BEGIN IMMEDIATE")
+                    for current in left:
+                        current.result = current.work(tx, *current.arguments)
+                    current = None
+                    tx.sqlite.execute("COMMIT")
+                    return
+                finally:
+                    tx.sqlite.rollback()
+                    self._writers.append(tx)
             except Exception as error:
                 # One write's failure is its own: the others run again without it.
-                for failed in [current] if current else list(left):
+                for failed in [current] if current else left:
                     failed.error = error
-                    left = [write for write in left if write is not failed]
 
 
 def _make_durable(connection: Any, _: object) -> None:

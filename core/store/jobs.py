@@ -5,22 +5,21 @@ end. `due_at` is when a pending job may start, and when a queued or running one 
 """
 
 import time
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, get_args
 
 from core.store.database import Tx
 
-Lane = Literal["urgent", "quick", "slow"]  # urgent jobs skip their thread's queue; slow ones wait for models
+# Urgent jobs skip their thread's queue. Slow ones wait for models. Guests' mentions probably have no say.
+Lane = Literal["urgent", "quick", "slow", "guest"]
+LANES: tuple[Lane, ...] = get_args(Lane)
 LEASE = 15.0
-LANES: tuple[Lane, ...] = ("urgent", "quick", "slow")
 
 
 class LeaseLost(Exception):
     """The job belongs to another worker now."""
 
 
-@dataclass(frozen=True)
-class NewJob:
+class NewJob(NamedTuple):
     key: str  # a second job with the same key is dropped
     kind: str
     payload: str = "{}"
@@ -32,8 +31,7 @@ class NewJob:
     delay: float = 0
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     id: int
     kind: str
     payload: str
@@ -48,6 +46,7 @@ class Job:
 
 _JOB = "id, kind, payload, lane, installation, run_id, delivery, lease, failures, created_at"
 _HELD = "id = :id AND lease = :lease AND state = 'running'"
+_RENEW = f"UPDATE jobs SET due_at = :until WHERE {_HELD}"
 
 
 def thread_key(repository_id: int, number: int | None) -> str | None:
@@ -63,7 +62,7 @@ def add(tx: Tx, job: NewJob) -> bool:
             (key, kind, payload, lane, installation, thread, run_id, delivery, state, created_at, due_at)
             VALUES (:key, :kind, :payload, :lane, :installation, :thread, :run_id, :delivery, 'pending', :now, :due)
             ON CONFLICT (key) DO NOTHING""",
-            **vars(job),
+            **job._asdict(),
             now=now,
             due=now + job.delay,
         )
@@ -77,14 +76,20 @@ def get(tx: Tx, job_id: int) -> Job | None:
 
 def claim(tx: Tx, job_id: int, lane: str) -> Job | None:
     """None if the message was a repeat, or is from before the job changed lanes."""
-    row = tx.one(
-        f"""UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until
-        WHERE id = :id AND state = 'queued' AND lane = :lane RETURNING {_JOB}""",
-        id=job_id,
-        lane=lane,
-        until=time.time() + LEASE,
-    )
-    return Job(*row) if row else None
+    sql = "UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until"
+    if tx.run(f"{sql} WHERE id = :id AND state = 'queued' AND lane = :lane", id=job_id, lane=lane, until=_lease_end()):
+        return get(tx, job_id)
+    return None
+
+
+def claim_next(tx: Tx, lane: str) -> Job | None:
+    """The one that was dealt out first."""
+    job_id = tx.value("SELECT id FROM jobs WHERE state = 'queued' AND lane = :lane ORDER BY due_at LIMIT 1", lane=lane)
+    return job_id and claim(tx, job_id, lane)
+
+
+def _lease_end() -> float:
+    return time.time() + LEASE
 
 
 def unqueue(tx: Tx, job_id: int) -> None:
@@ -92,9 +97,7 @@ def unqueue(tx: Tx, job_id: int) -> None:
 
 
 def renew(tx: Tx, job: Job) -> bool:
-    return bool(
-        tx.run(f"UPDATE jobs SET due_at = :until WHERE {_HELD}", id=job.id, lease=job.lease, until=time.time() + LEASE)
-    )
+    return bool(tx.run(_RENEW, id=job.id, lease=job.lease, until=_lease_end()))
 
 
 def hold(tx: Tx, job: Job) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Mapping
 
 from core.config.schema import Pace
 from core.errors import RateLimited
@@ -12,6 +13,10 @@ QUEUED = 32  # ids in the broker for each lane. The backlog stays here, where it
 SHARE = 8  # threads of each lane, in each worker process, that one installation may fill
 BROKER_PATIENCE = 8.0
 
+_WAITING_LANES = f"""SELECT lane FROM ({" UNION ALL ".join(f"SELECT '{lane}' AS lane" for lane in LANES)}) lanes
+WHERE EXISTS (SELECT 1 FROM jobs WHERE state = 'pending' AND jobs.lane = lanes.lane)"""
+_UNDERWAY = """SELECT lane, installation, count(*), count(*) FILTER (WHERE state = 'queued') FROM jobs
+WHERE state IN ('queued', 'running') GROUP BY lane, installation"""
 # Hops from one installation to the next through the index, so that one's backlog costs the others nothing.
 _DUE = """
 WITH RECURSIVE waiting(installation) AS (
@@ -42,31 +47,33 @@ UPDATE jobs SET state = 'queued', due_at = :until WHERE state || '' = 'pending' 
 class Turns:
     """Deals out jobs round robin. No installation gets more than `share` workers of a lane."""
 
-    def __init__(self, pace: Pace) -> None:
-        self.pace = pace
+    def __init__(self, pace: Pace, threads: Mapping[Lane, int] | None = None) -> None:
+        """Give `threads` if they are all the workers that there are, and each goes on to the next queued job itself."""
+        self.pace, self.threads = pace, threads
         self.share = SHARE
         self._last = dict.fromkeys(LANES, -1)
 
     def take(self, tx: Tx) -> list[tuple[int, Lane]]:
-        """Mark the next jobs as queued, and return them for publishing."""
-        lanes = tx.all(
-            """SELECT lane FROM (SELECT 'urgent' AS lane UNION ALL SELECT 'quick' UNION ALL SELECT 'slow') lanes
-            WHERE EXISTS (SELECT 1 FROM jobs WHERE state = 'pending' AND jobs.lane = lanes.lane)"""
-        )
+        """Mark the next jobs as queued, and return those that need publishing."""
+        lanes = [row[0] for row in tx.all(_WAITING_LANES)]
         if not lanes:
             return []
         tx.take_turns("queue")  # or two relays would each deal out a whole share
         queued: Counter[str] = Counter()
-        busy: Counter[tuple[str, int]] = Counter()
-        for state, lane, installation, count in tx.all(
-            """SELECT state, lane, installation, count(*) FROM jobs WHERE state IN ('queued', 'running')
-            GROUP BY state, lane, installation"""
-        ):
-            queued[lane] += count if state == "queued" else 0
-            busy[lane, installation] += count
-        return [(job, lane) for (lane,) in lanes for job in self._take_lane(tx, lane, QUEUED - queued[lane], busy)]
+        underway: Counter[str] = Counter()
+        busy: dict[tuple[str, int], int] = {}
+        for lane, installation, count, unclaimed in tx.all(_UNDERWAY):
+            queued[lane] += unclaimed
+            underway[lane] += count
+            busy[lane, installation] = count
+        publish: list[tuple[int, Lane]] = []
+        for lane in lanes:
+            taken = self._take_lane(tx, lane, QUEUED - queued[lane], busy)
+            idle = max(0, self.threads[lane] - underway[lane]) if self.threads else None
+            publish += [(job, lane) for job in taken[:idle]]
+        return publish
 
-    def _take_lane(self, tx: Tx, lane: Lane, room: int, busy: Counter[tuple[str, int]]) -> list[int]:
+    def _take_lane(self, tx: Tx, lane: Lane, room: int, busy: dict[tuple[str, int], int]) -> list[int]:
         now = time.time()
         ahead = now + _allowance(self.pace, lane == "urgent")
         taken: list[int] = []
@@ -75,7 +82,7 @@ class Turns:
         while len(taken) < room:
             found = [row[0] for row in tx.all(_DUE, lane=lane, after=after, now=now, ahead=ahead, most=room)]
             for installation in found:
-                most = min(self.share - busy[lane, installation], room - len(taken))
+                most = min(self.share - busy.get((lane, installation), 0), room - len(taken))
                 if most > 0 and installation not in seen:
                     seen.add(installation)
                     until = now + BROKER_PATIENCE

@@ -67,7 +67,7 @@ def add(tx: Tx, run_id: int, kind: Kind, request: Request, created_at: float, se
         number=request.number,
         sender=request.sender.lower(),
         kind=kind,
-        request=request.model_dump_json(exclude_defaults=True),
+        request=request.model_dump_json(),
         at=created_at,
     )
 
@@ -101,7 +101,7 @@ def unfinished(tx: Tx, installation: int, repositories: list[int]) -> list[int]:
 
 def lock(tx: Tx, run_id: int) -> State:
     """Take turns with the run's other jobs until this transaction ends."""
-    state: State = tx.value("UPDATE runs SET sealed = sealed WHERE id = :id RETURNING state", id=run_id)
+    state: State = tx.value(f"SELECT state FROM runs WHERE id = :id {tx.for_update}", id=run_id)
     return state
 
 

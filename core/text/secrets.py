@@ -1,6 +1,7 @@
 """Recognises credentials by their shape, so that none is posted, logged, stored or shown to a model."""
 
 import re
+import string
 
 REDACTED = "[redacted]"
 
@@ -42,6 +43,7 @@ _STAND_IN_PASSWORD = re.compile(
     r"|(?:my|your|the|db|some)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|(?:api[_-]?)?key)",
     re.I,
 )
+_WORDS = bytes(ord(" " if chr(byte) in string.whitespace or byte > 127 else "x") for byte in range(256))
 
 
 def holds_credential(text: str) -> bool:
@@ -54,8 +56,8 @@ def redact(text: str) -> str:
 
 
 def _may_hold_one(text: str) -> bool:
-    """Every shape has a word of 16 characters or more, or is an address with an @. Plain prose has neither."""
-    return ("@" in text and "://" in text) or max(map(len, text.split()), default=0) >= 16
+    """Every shape has a word of 16 ASCII characters or more, or is an address with an @. Plain prose has neither."""
+    return ("@" in text and "://" in text) or b"x" * 16 in text.encode(errors="replace").translate(_WORDS)
 
 
 def _is_real(found: re.Match[str]) -> bool:

@@ -52,7 +52,7 @@ class Outcome(BaseModel):
 
     url: str = ""
     note: str = ""  # where the result differs from the plan: a dropped assignee, a merge that was only queued
-    data: dict[str, Any] = {}  # for the model and for undoing: ids, numbers, commits
+    data: dict[str, Any] = Field(default_factory=dict)  # for the model and for undoing: ids, numbers, commits
 
 
 @dataclass(frozen=True)

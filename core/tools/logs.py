@@ -2,8 +2,10 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable
 
+from core.github.client import Client
+from core.github.wire import Sink
 from core.text.secrets import redact
 
 KEPT = 1_000_000  # bytes at the end of a log; the rest streams past
@@ -16,15 +18,23 @@ _FAULT = re.compile(
 )
 
 
-def tail(chunks: Iterable[bytes]) -> list[str]:
+def job_log(api: Client, job_id: int) -> list[str]:
+    return tail(lambda sink: api.download(sink, "actions/jobs/{}/logs", job_id))
+
+
+def tail(download: Callable[[Sink], object]) -> list[str]:
     """The last lines, without times, colours or credentials."""
     kept: deque[bytes] = deque()
     size, dropped = 0, False
-    for chunk in chunks:
+
+    def keep(chunk: bytes) -> None:
+        nonlocal size, dropped
         kept.append(chunk)
         size += len(chunk)
         while size - len(kept[0]) >= KEPT:
             size, dropped = size - len(kept.popleft()), True
+
+    download(keep)
     text = redact(_TIME_OR_COLOUR.sub("", b"".join(kept).decode(errors="replace")))
     # A progress bar redraws its line after each carriage return.
     lines = [line.rstrip().rpartition("\r")[2] for line in text.rstrip().split("\n")]

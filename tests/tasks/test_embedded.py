@@ -2,8 +2,6 @@
 
 import threading
 
-from sqlalchemy import event
-
 from core.inbox import chores
 from tests.harness import reactions, replies
 
@@ -59,12 +57,9 @@ def test_work_that_outlasts_the_drain_is_handed_on_at_once(app, hub, issue):
 def test_a_full_disk_answers_503_and_the_request_is_fetched_later(launch, hub, issue, tmp_path):
     app = launch(env={"DATABASE_URL": f"sqlite:///{tmp_path}/small.db"})
 
-    def allow_no_growth(connection, *_):
-        connection.execute("PRAGMA max_page_count = 1")
-
     app.database.write(chores.offer, starting=True)
     app.settle()
-    event.listen(app.database.engine, "checkout", allow_no_growth)
+    app.database.write(lambda tx: tx.all("PRAGMA max_page_count = 1"))  # the file may not grow
     hub.maintainer.comment(issue, "@countersign label bug\n\n> " + "Long. " * 10_000)
     assert hub.last_delivery("issue_comment").status == 503
     app.restart()

@@ -9,9 +9,8 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from core.errors import RateLimited
+from core.errors import RateLimited, StoreUnavailable
 from core.store import jobs, queue, runs, spend, trail
-from core.store.database import StoreUnavailable
 from tests.harness import replies
 from tests.webapp.shell import countersign
 from tests.webapp.visitor import sign_in
@@ -103,7 +102,7 @@ def test_a_restore_keeps_the_trail_and_repeats_nothing(app, hub, repo, issue, pu
     app.restart()
     app.click(repo.check_runs[0], "reject")
     app.restart(working=False)
-    app.database.engine.dispose()
+    app.database.close()
 
     (tmp_path / "cut.db").write_bytes(file.read_bytes()[:9000])
     assert "not a whole backup" in countersign(env, "restore", tmp_path / "cut.db").output

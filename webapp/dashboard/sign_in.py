@@ -126,13 +126,10 @@ def _trade(settings: Settings, code: str, verifier: str) -> str:
         "code_verifier": verifier,
         "redirect_uri": _address(settings) + CALLBACK,
     }
-    with exchange(
-        "POST", f"{settings.web_url}/login/oauth/access_token", {"Accept": "application/json"}, body
-    ) as reply:
-        reply.read()
+    reply = exchange("POST", f"{settings.web_url}/login/oauth/access_token", {"Accept": "application/json"}, body)
     is_json = "json" in reply.headers.get("content-type", "")
     answer: dict[str, Any] = reply.json() if is_json else {}
     if "access_token" not in answer:  # GitHub answers 200 to errors too
-        why = logs.scrubbed(answer.get("error", reply.status_code))
+        why = logs.scrubbed(answer.get("error", reply.status))
         abort(403, f"GitHub refused the sign-in (`{why}`). Try again; if it stays so, check `GITHUB_CLIENT_SECRET`.")
     return str(answer["access_token"])

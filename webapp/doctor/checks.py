@@ -69,8 +69,8 @@ class Examination:
         yield from _run(self.policy, self.model, self.evaluator, self.dashboard)
 
     def clock(self) -> Iterator[Finding]:
-        with exchange("GET", f"{self.settings.github_api_url}/rate_limit", {}) as response:
-            skew = time.time() - parsedate_to_datetime(response.headers["date"]).timestamp()
+        response = exchange("GET", f"{self.settings.github_api_url}/rate_limit", {})
+        skew = time.time() - parsedate_to_datetime(response.headers["date"]).timestamp()
         if abs(skew) > MOST_SKEW:
             text = f"It is {abs(skew):.0f} seconds {'ahead of' if skew > 0 else 'behind'} GitHub's."
             yield Finding("FAIL", text, "Turn on this machine's time synchronization (NTP).")

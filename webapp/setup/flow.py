@@ -116,9 +116,8 @@ def blueprint(runtime: Runtime) -> Blueprint:
 def _credentials(settings: Settings, code: str) -> dict[str, Any]:
     """Trade GitHub's code for the new App's settings."""
     url = settings.github_api_url + fill("/app-manifests/{}/conversions", code)
-    with exchange("POST", url, {"Accept": JSON}) as response:
-        response.read()
-    if response.status_code in (404, 422):
+    response = exchange("POST", url, {"Accept": JSON})
+    if response.status in (404, 422):
         abort(400, "GitHub does not know this code, which works once and for an hour. Open the set-up link again.")
     if not response.is_success:
         raise http_error(response)

@@ -12,7 +12,7 @@ from core.tools.builtin.branches import commit_of
 from core.tools.builtin.checks import PASSING, check_runs, current_ref, states_of, statuses
 from core.tools.context import Context
 from core.tools.declare import Read
-from core.tools.logs import tail, telling
+from core.tools.logs import job_log, telling
 from core.tools.shape import clip, pick
 
 LOGS_READ = 5  # a failed matrix tells the same story many times
@@ -82,7 +82,7 @@ def _failed_jobs(context: Context, run: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _from_job(context: Context, job: dict[str, Any], most: int) -> Failure:
     try:
-        lines = telling(tail(context.api.stream("actions/jobs/{}/logs", job["id"])), most) if most else []
+        lines = telling(job_log(context.api, job["id"]), most) if most else []
     except Refusal as refusal:
         lines = [f"[the log could not be read: {refusal.code}]"]
     steps = [step["name"] for step in job.get("steps") or [] if failed(step)]

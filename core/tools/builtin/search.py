@@ -33,11 +33,10 @@ class SearchCode(Read):
 
     def read(self, context: Context) -> Any:
         url = context.api.url("/search/code", q=confined(context, self.query), per_page=PAGE, page=self.page)
-        with context.api.open("GET", url, accept="application/vnd.github.text-match+json") as response:
-            response.read()
+        response = context.api.call("GET", url, accept="application/vnd.github.text-match+json")
         ours = [hit for hit in response.json()["items"] if hit["repository"]["id"] == context.repository.id]
         return paged(
-            [pick(hit, "path matches=text_matches.fragment") for hit in ours], self.page, "next" in response.links
+            [pick(hit, "path matches=text_matches.fragment") for hit in ours], self.page, bool(response.linked("next"))
         )
 
 

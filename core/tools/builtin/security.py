@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from core.github.pages import linked
 from core.tools.arguments import Name, Page
 from core.tools.context import Context
 from core.tools.declare import Read
@@ -36,9 +35,8 @@ class ListDependabotAlerts(Read):
             "fixed_in=security_vulnerability.first_patched_version.identifier"
         )
         url = context.api.url("dependabot/alerts", state="open", per_page=PAGE, after=self.cursor)
-        with context.api.open("GET", url) as response:
-            response.read()
-        after = linked(response, "next").get("after")
+        response = context.api.call("GET", url)
+        after = response.linked("next").get("after")
         more = {"more": f"There is more: ask for cursor {after}"} if after else {}
         return {"items": [pick(alert, shown) for alert in response.json()]} | more
 

@@ -15,7 +15,7 @@ from core.tools.builtin.pulls import is_fork
 from core.tools.builtin.repository import text_file
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Read, Step, Verbatim, Write
-from core.tools.logs import tail
+from core.tools.logs import job_log
 from core.tools.shape import listing, pick
 from core.tools.show import fields
 
@@ -79,7 +79,7 @@ class GetWorkflowJobLogs(Read):
     page: Page = 1
 
     def read(self, context: Context) -> Any:
-        lines = tail(context.api.stream("actions/jobs/{}/logs", self.job_id))
+        lines = job_log(context.api, self.job_id)
         end = max(len(lines) - (self.page - 1) * 180, 0)
         start = max(end - 180, 0)
         more = [f"[{start} earlier lines: ask for page {self.page + 1}]"] * bool(start)

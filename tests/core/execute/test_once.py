@@ -2,10 +2,10 @@
 
 import time
 
-import httpx
 import pytest
 
 from core.execute import places, writes
+from core.github import client, wire
 from core.tools.builtin.comments import AddIssueComment
 from tests.harness import BOT, reactions, replies
 
@@ -35,14 +35,7 @@ def test_a_merge_its_check_run_and_its_reply_happen_once(app, hub, repo, pull, f
 
 
 def test_a_write_that_timed_out_is_found(app, hub, issue, monkeypatch):
-    send = httpx.Client.send
-
-    def impatient(client, request, **options):
-        if request.url.path.endswith("/comments"):
-            request.extensions["timeout"] = httpx.Timeout(1).as_dict()
-        return send(client, request, **options)
-
-    monkeypatch.setattr(httpx.Client, "send", impatient)
+    monkeypatch.setattr(wire, "TIMEOUT", 2)
     hub.inject("hang_after", "POST", "*/comments", seconds=600)
     comment = app.ask(issue, 'comment "Seen"')
     assert (len(replies(issue)), reactions(comment)) == (1, ["+1"])
@@ -117,3 +110,25 @@ def test_a_paced_job_does_not_spend_each_turn_on_the_same_edit(launch, hub, repo
     app.click(repo.check_runs[0])
     assert "**Done:**" in replies(pull)[0]
     assert [call.method for call in hub.writes] == ["POST", "POST", "PUT", "PATCH", "PATCH"]
+
+
+def test_whenever_a_write_is_sent_the_journal_holds_it_and_all_before_it(app, hub, issue, monkeypatch):
+    journal = []
+
+    def watching(method, url, *others):
+        if method == "POST" and "/issues/" in url:
+            journal.append([state for (state,) in app.rows("SELECT state FROM actions ORDER BY position")])
+        return wire.exchange(method, url, *others)
+
+    monkeypatch.setattr(client, "exchange", watching)
+    app.ask(issue, 'label bug and comment "Seen"')
+    assert journal == [["sending", "ready"], ["done", "sending"], ["done", "done"]]
+
+
+def test_a_command_whose_first_write_must_wait_is_journalled_all_the_same(app, hub, issue):
+    hub.latency = 0.2
+    hub.maintainer.comment(issue, "@countersign label bug")
+    hub.wait_for(lambda: any(call.path.endswith("/permission") for call in hub.calls))
+    app.sql("INSERT INTO installations (id, paced_until) VALUES (:id, 1e12)", id=issue.repo.installation.id)
+    assert hub.wait_for(lambda: app.rows("SELECT state FROM actions")) == [("ready",)]
+    assert issue.labels == []

@@ -63,8 +63,8 @@ def test_a_reader_can_neither_write_nor_see_a_private_neighbour(github, hub, whe
     assert reader.find("/repos/acme/secret") is None
     with pytest.raises(Problem, match="READ_ONLY"):
         reader.send("POST", "issues/1/labels", labels=["bug"])
-    with pytest.raises(Refusal, match="FORBIDDEN"), reader.open("POST", reader.url("issues/1/labels"), ["bug"]):
-        pass
+    with pytest.raises(Refusal, match="FORBIDDEN"):
+        reader.call("POST", reader.url("issues/1/labels"), ["bug"])
     assert issue.labels == []
 
 

@@ -5,8 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from core.inbox.dispatch import Dispatcher
+from core.store import queue
 from tasks.node import THREADS
 from tests.harness import reactions, replies
+from webapp.sandbox.shapes import Shapes
 
 
 @pytest.fixture
@@ -99,3 +102,54 @@ def test_a_rate_limit_frees_the_worker_and_pauses_one_installation(launch, hub, 
     app.sql("UPDATE jobs SET due_at = 0 WHERE state = 'pending'")
     app.settle()
     assert (len(replies(issue)), reactions(comment)) == (1, ["+1"])
+
+
+@pytest.mark.parametrize("text", ["label bug", "status"])
+def test_strangers_mentions_delay_no_command_and_no_click(app, hub, repo, issue, pull, text):
+    app.ask(pull, "merge")
+    app.ask(issue, text, hub.stranger)
+    hangs = hub.inject("hang", "GET", "*/stranger/permission", times=None, seconds=600)
+    for _ in range(2 * queue.SHARE):
+        hub.stranger.comment(hub.stranger.open_issue(repo, "Flood"), f"@countersign {text}")
+    hub.wait_for(lambda: hangs.hits >= queue.SHARE)
+    hub.maintainer.comment(issue, "@countersign label bug")
+    hub.maintainer.click(repo.check_runs[0], "approve")
+    hub.wait_for(lambda: issue.labels == ["bug"] and pull.merged)
+    assert hangs.hits == queue.SHARE
+
+
+def test_a_member_whom_github_shows_as_an_outsider_is_served_and_can_cancel(
+    agent, model, gate, hub, repo, issue, monkeypatch
+):
+    def say(text):
+        hub.stranger.comment(issue, f"@countersign {text}")
+
+    shape = Shapes.authored
+    monkeypatch.setattr(Shapes, "authored", lambda *given: shape(*given) | {"author_association": "CONTRIBUTOR"})
+    agent.ask(issue, "label question", hub.stranger)
+    hub.maintainer.set_role(repo, "stranger", "write")
+    say("label bug")
+    say("what do you make of this?")
+    hub.wait_for(lambda: model.chats, 40)
+    say("cancel")
+    agent.settle()
+    assert issue.labels == ["bug"]
+    assert agent.rows("SELECT lane FROM jobs WHERE kind = 'mention' ORDER BY id")[:2] == [("guest",), ("guest",)]
+    assert agent.rows("SELECT state FROM runs WHERE kind = 'model'") == [("cancelled",)]
+
+
+def test_workers_go_through_a_backlog_with_one_message_each(launch, hub, repo, tmp_path, monkeypatch):
+    monkeypatch.setattr(queue, "BROKER_PATIENCE", 600)  # so the sweeper cannot make up for a job that is overlooked
+    app = launch(env={"DATABASE_URL": f"sqlite:///{tmp_path}/one.db"}, threads={**THREADS, "quick": 2})
+    app.restart(working=False)
+    issues = [hub.stranger.open_issue(repo, "Odd") for _ in range(queue.SHARE)]
+    app.sql("DELETE FROM jobs")
+    for issue in issues:
+        hub.maintainer.comment(issue, "@countersign label bug")
+    run, messages = Dispatcher.run, []
+    monkeypatch.setattr(Dispatcher, "run", lambda self, *job: (messages.append(job), run(self, *job)))
+    app.restart()
+    app.settle()
+    assert all(issue.labels == ["bug"] for issue in issues)
+    mentions = {job_id for (job_id,) in app.rows("SELECT id FROM jobs WHERE kind = 'mention'")}
+    assert len([job_id for job_id, _ in messages if job_id in mentions]) == 2

@@ -16,4 +16,4 @@ def database(empty_url):
     database = Database(empty_url)
     database.migrate()
     yield database
-    database.engine.dispose()
+    database.close()

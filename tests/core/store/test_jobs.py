@@ -110,3 +110,13 @@ def test_a_process_that_keeps_restarting_does_not_use_up_a_job_s_tries(database)
             database.write(jobs.claim, job_id, "quick")
         database.write(jobs.sweep, everything=True)
     assert 4 <= database.read(jobs.get, 1).failures < 8
+
+
+def test_queued_jobs_are_claimed_in_the_order_of_their_dealing_and_not_of_their_age(database):
+    add(database, name="old", installation=1, delay=60)
+    add(database, name="new", installation=2)
+    take(database)
+    database.write(Tx.run, "UPDATE jobs SET due_at = 0 WHERE state = 'pending'")
+    take(database)
+    assert [database.write(jobs.claim_next, "quick").id for _ in range(2)] == [2, 1]
+    assert database.write(jobs.claim_next, "quick") is None

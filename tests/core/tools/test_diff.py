@@ -55,7 +55,7 @@ def test_a_log_keeps_its_end_and_the_lines_that_matter():
     log = ["error: from an earlier step", "##[group]Run pytest", *["ok"] * 300, f"\x1b[31mE   KeyError: {TOKEN}\x1b[0m"]
     log += [*["ok"] * 300, "10%\r100%", "##[error]Process completed with exit code 1.", *["cleaning up"] * 100]
     chunks = [b"noise\n" * 10_000] * 50 + [f"2026-01-02T03:04:05.678Z {line}\r\n".encode() for line in log]
-    lines = tail(chunks)
+    lines = tail(lambda sink: list(map(sink, chunks)))
     assert lines[0] == "[the start of the log is cut]" and sum(map(len, lines)) < KEPT
     shown = telling(lines, 20)
     assert "E   KeyError: [redacted]" in shown
