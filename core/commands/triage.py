@@ -1,6 +1,7 @@
 """Commands that answer from a repository's own history: triage and similar."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from core.errors import Problem
 from core.inbox.events import Item
@@ -11,20 +12,21 @@ from core.route.labels import matching
 from core.run import Run
 from core.store.runs import Entry
 
+if TYPE_CHECKING:
+    from core.learning.labels import Suggestion
 
-def triage(run: Run, number: int | None) -> Iterator[Call | Entry]:
-    from core.learning import memory, reading  # brings in scikit-learn
 
+class Unlearned(Exception):
+    """The history cannot label the thread, and a model is to try."""
+
+
+def triage(run: Run, number: int | None, or_model: bool = False) -> Iterator[Call | Entry]:
     thread = _thread(run, number)
-    if thread.kind != "issue":
-        cause = f"`triage` learns from issues, and #{thread.number} is not one."
-        raise Problem("VALIDATION_FAILED", cause, "Name the label, as in `label bug`.")
-    state = reading.learn_now(run)
     try:
-        found = [each for each in memory.suggestions(run, state, thread) if _may_apply(run, each.label)]
+        found = _suggestions(run, thread)
     except Problem as problem:
-        if problem.code == "TOO_LITTLE_HISTORY" and state.progress.pages:
-            raise Problem(problem.code, "The history is still being read.", "Ask again in an hour.") from problem
+        if or_model:
+            raise Unlearned from problem
         raise
     yield Entry("triage", ", ".join(f"{each.label} {each.probability:.2f}" for each in found[:10]))
     if sure := [each.label for each in found if each.sure]:
@@ -34,18 +36,19 @@ def triage(run: Run, number: int | None) -> Iterator[Call | Entry]:
         yield Entry("answer", render("triage", thread=thread, likely=likely))
 
 
-def can_label(run: Run) -> bool:
-    """Whether the history is enough for this thread. If not, a person's `triage` goes to the model, if there is one."""
-    from core.learning import memory, reading
+def _suggestions(run: Run, thread: Thread) -> list["Suggestion"]:
+    if thread.kind != "issue":
+        cause = f"`triage` learns from issues, and #{thread.number} is not one."
+        raise Problem("VALIDATION_FAILED", cause, "Name the label, as in `label bug`.")
+    from core.learning import memory, reading  # brings in scikit-learn
 
-    thread = run.request.thread
-    if thread is None or thread.kind != "issue":
-        return thread is None
+    state = reading.learn_now(run)
     try:
-        memory.suggestions(run, reading.learn_now(run), thread)
-    except Problem:
-        return False
-    return True
+        return [each for each in memory.suggestions(run, state, thread) if _may_apply(run, each.label)]
+    except Problem as problem:
+        if problem.code == "TOO_LITTLE_HISTORY" and state.progress.pages:
+            raise Problem(problem.code, "The history is still being read.", "Ask again in an hour.") from problem
+        raise
 
 
 def similar(run: Run, number: int | None) -> Iterator[Entry]:
@@ -74,3 +77,17 @@ def _may_apply(run: Run, label: str) -> bool:
     if grant is None or grant.labels not in written:
         return True
     return any(label in matching(name, run.context.labels(False)) for name in grant.labels)
+
+
+def can_label(run: Run) -> bool:
+    """Whether the history is enough for this thread. If not, a person's `triage` goes to the model, if there is one."""
+    from core.learning import memory, reading
+
+    thread = run.request.thread
+    if thread is None or thread.kind != "issue":
+        return thread is None
+    try:
+        memory.suggestions(run, reading.learn_now(run), thread)
+    except Problem:
+        return False
+    return True
