@@ -64,8 +64,11 @@ def start(run: Run, obstacle: Problem | None = None) -> None:
     if names & SLOW and run.job.lane != "slow":
         raise ChangeLane("slow")
     if run.services.models.configured and not run.config_problem:
-        unlearned = names == {"triage"} and not request.grant and not triage.can_label(run)
-        if calls is None or unlearned:
+        if calls is None:
+            return _work(run)
+        if names == {"triage"} and not request.grant:
+            with suppress(triage.Unlearned):
+                return carry_out(run, [Call("triage", {**call.args, "or_model": True}) for call in calls])
             return _work(run)
     return carry_out(run, calls or [Call("not_understood", {})])
 
