@@ -77,17 +77,3 @@ def _may_apply(run: Run, label: str) -> bool:
     if grant is None or grant.labels not in written:
         return True
     return any(label in matching(name, run.context.labels(False)) for name in grant.labels)
-
-
-def can_label(run: Run) -> bool:
-    """Whether the history is enough for this thread. If not, a person's `triage` goes to the model, if there is one."""
-    from core.learning import memory, reading
-
-    thread = run.request.thread
-    if thread is None or thread.kind != "issue":
-        return thread is None
-    try:
-        memory.suggestions(run, reading.learn_now(run), thread)
-    except Problem:
-        return False
-    return True
