@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Coroutine, Sequence
@@ -25,6 +26,7 @@ BYTES_PER_TOKEN = 3  # errs on the side of more tokens
 WATCH_SECONDS = 1.0
 
 _VENDORS = {"openai-chat": "openai", "openai-responses": "openai"}
+_IDENTIFIER = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _importing = threading.Lock()  # pydantic-ai's modules import each other, which breaks if two threads start at once
 _log = structlog.get_logger()
 
@@ -39,10 +41,10 @@ class Cost:
 
 
 class Models:
-    """The configured chat models."""
+    """The configured chat models. `public`: no prompt holds anything private, so a provider's errors may be logged."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, public: bool = False) -> None:
+        self._settings, self._public = settings, public
         self._kept = threading.local()  # a provider's connections belong to one event loop, and so to one thread
         self.configured = settings.countersign_model is not None
 
@@ -101,7 +103,7 @@ class Models:
         except TimeoutError:
             raise Unavailable("The model did not answer in time") from None
         except Exception as error:  # the SDKs do not check an answer's shape, so a wrong one can raise anything
-            self._note(name, error)
+            self._note(name, error, quote=self._public)
             raise _translated(name, error) from None
         if not response.usage.input_tokens:
             response.usage.input_tokens = _tokens([message.parts for message in messages]) + _tokens(list(tools))
@@ -160,18 +162,24 @@ class Models:
                 except Problem as problem:
                     raise Problem("MODEL_FAILED", problem.cause, problem.fix) from None
                 except (UserError, ImportError, ValueError) as error:
-                    self._note(name, error)
+                    self._note(name, error, quote=True)  # it has seen no prompt
                     fix = "The operator can check its name, its provider's key and package; the log has details."
                     raise Problem("MODEL_FAILED", f"The model `{name}` cannot be set up.", fix) from None
         kept: Model = self._kept.models[name]
         return kept
 
-    def _note(self, name: str, error: Exception) -> None:
-        """A provider's own words may quote a key or the prompt, so they go to the log and never into a reply."""
-        detail = str(error)
-        for secret in self._settings.secrets():
-            detail = detail.replace(secret, "[secret]")
-        _log.warning("model_failed", model=name, error=type(error).__name__, detail=detail[:500])
+    def _note(self, name: str, error: Exception, quote: bool) -> None:
+        """An error's own words may quote the prompt, and a server may put those in its type or code as well."""
+        facts = {"status": getattr(error, "status_code", None)}
+        for key in ("type", "code"):
+            given = getattr(error, f"provider_error_{key}", None)
+            facts[key] = given if _IDENTIFIER.fullmatch(str(given)) else None
+        if quote:
+            detail = str(error)
+            for secret in self._settings.secrets():
+                detail = detail.replace(secret, "[secret]")
+            facts["detail"] = detail[:500]
+        _log.warning("model_failed", model=name, error=type(error).__name__, **facts)
 
 
 async def _watched(call: Coroutine[Any, Any, Any], watch: Callable[[], None]) -> "asyncio.Task[Any]":
@@ -242,4 +250,4 @@ def _translated(name: str, error: Exception) -> Exception:
     if isinstance(error, errors.ModelServerError | errors.ModelUnavailableError) or status >= 500:
         return Unavailable("The model's server failed")
     cause = f"The model refused the request (HTTP {status})." if status else "The model gave no usable answer."
-    return failed(cause, "The operator can check that it supports tool calls; the log has details.")
+    return failed(cause, "The operator can check that it supports tool calls, with `countersign doctor`.")
