@@ -56,7 +56,7 @@ class Examination:
     database: Database
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.models = settings, Models(settings)
+        self.settings, self.models = settings, Models(settings, public=True)
         logs.configure(settings.secrets())
 
     def findings(self) -> Iterator[tuple[str, Finding]]:
