@@ -13,15 +13,15 @@ from core.text.secrets import redact
 
 COMMENT_LIMIT = 65_000  # GitHub's is 65,536, and the marker needs some
 
+
+def utc(seconds: float, form: str = "%Y-%m-%d %H:%M UTC") -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime(form)
+
+
 _templates = Environment(
     loader=PackageLoader("core.receipt"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_templates.filters |= {
-    "code": code,
-    "plain": plain,
-    "fence": fence,
-    "utc": lambda seconds: datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC"),
-}
+_templates.filters |= {"code": code, "plain": plain, "fence": fence, "utc": utc}
 
 
 def render(template: str, /, **values: Any) -> str:

@@ -2,12 +2,12 @@
 
 import json
 import time
-from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
+from core.receipt.render import utc
 from core.receipt.story import Story
 from core.store.runs import Entry
 from core.text.reveal import reveal
@@ -96,10 +96,6 @@ def money(dollars: float) -> str:
     if 0 < dollars < 0.001:
         return "under $0.001"
     return f"${dollars:,.{3 if 0 < dollars < 1 else 2}f}"
-
-
-def utc(seconds: float, form: str = "%Y-%m-%d %H:%M UTC") -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime(form)
 
 
 def _ago(seconds: float) -> str:
