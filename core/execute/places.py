@@ -1,6 +1,5 @@
 """Where the app's own posts go: the answer goes where the question was."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,6 +7,7 @@ from core.github.client import Client
 from core.github.times import timestamp
 from core.run import Run
 from core.text.markers import with_marker
+from core.tools.discussions import add_comment, every_post, first_of_thread
 
 Made = dict[str, Any]  # a post's id and url
 _REACTIONS = {"+1": "THUMBS_UP", "eyes": "EYES", "confused": "CONFUSED"}
@@ -58,14 +58,6 @@ class Conversation:
         return None
 
 
-_DISCUSSION = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
-  repository(owner: $owner, name: $name) { discussion(number: $number) { comments(first: 50, after: $after) {
-    pageInfo { hasNextPage endCursor }
-    nodes { id databaseId url body viewerDidAuthor replies(last: 50) { nodes { id url body viewerDidAuthor } } }
-  } } } }"""
-_ADD_TO_DISCUSSION = """mutation($discussionId: ID!, $replyToId: ID, $body: String!) {
-  addDiscussionComment(input: {discussionId: $discussionId, replyToId: $replyToId, body: $body}) { comment { id url } }
-}"""
 _EDIT_IN_DISCUSSION = """mutation($commentId: ID!, $body: String!) {
   updateDiscussionComment(input: {commentId: $commentId, body: $body}) { comment { id } }
 }"""
@@ -83,31 +75,16 @@ class Discussion:
         thread, source = self.run.request.thread, self.run.request.source
         assert thread is not None
         parent = source.node_id if source.kind == "discussion_comment" else None
-        if source.parent_id:  # replies nest one level deep
-            parent = next((node["id"] for node in self._comments() if node["databaseId"] == source.parent_id), None)
-        body = with_marker(content, marker)
-        answer = api.graphql(_ADD_TO_DISCUSSION, discussionId=thread.node_id, replyToId=parent, body=body)
-        return _made(answer["addDiscussionComment"]["comment"])
+        if source.parent_id:
+            parent = first_of_thread(self.run.api, thread.node_id, source.node_id)
+        return _made(add_comment(api, thread.node_id, with_marker(content, marker), parent))
 
     def update(self, api: Client, made: Made, content: str, marker: str) -> None:
         api.graphql(_EDIT_IN_DISCUSSION, commentId=made["id"], body=with_marker(content, marker))
 
     def find(self, marker: str) -> Made | None:
-        posts = (post for comment in self._comments() for post in (comment, *comment["replies"]["nodes"]))
+        posts = every_post(self.run.api, self.run.request.number)
         return next((_made(post) for post in posts if post["viewerDidAuthor"] and marker in post["body"]), None)
-
-    def _comments(self) -> Iterator[dict[str, Any]]:
-        owner, name = self.run.request.repository.name.split("/")
-        after = None
-        while True:
-            answer = self.run.api.graphql(
-                _DISCUSSION, owner=owner, name=name, number=self.run.request.number, after=after
-            )
-            comments = answer["repository"]["discussion"]["comments"]
-            yield from comments["nodes"]
-            if not comments["pageInfo"]["hasNextPage"]:
-                return
-            after = comments["pageInfo"]["endCursor"]
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ def witnessed(hub, launch, monkeypatch):
     assert not witness.faults
 
 
-@pytest.mark.parametrize("name", ["_DISCUSSION", "_ADD_TO_DISCUSSION", "_EDIT_IN_DISCUSSION", "_REACT"])
+@pytest.mark.parametrize("name", ["_EDIT_IN_DISCUSSION", "_REACT"])
 def test_graphql_documents(name):
     assert not graphql.validate(graphql_schema(), graphql.parse(getattr(places, name)))
 

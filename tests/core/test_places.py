@@ -75,3 +75,13 @@ def test_an_answer_whose_response_was_lost_is_not_posted_twice(app, hub, repo, p
         hub.maintainer.review_comment(pull, STATUS)
     app.settle()
     assert (fault.hits, [comment.author for comment in comments].count(BOT)) == (1, 1)
+
+
+def test_a_request_whose_reply_in_a_discussion_was_deleted_is_still_answered(app, hub, repo):
+    discussion = hub.stranger.open_discussion(repo, "How?")
+    first = hub.maintainer.comment(discussion, "Like this.")
+    app.restart(working=False)
+    hub.maintainer.delete_comment(hub.maintainer.comment(discussion, STATUS, reply_to=first))
+    app.restart()
+    app.settle()
+    assert len(replies(discussion)) == 1
