@@ -6,7 +6,7 @@ import subprocess
 import httpx
 
 from tests.servers import Postgres, program
-from tests.webapp.shell import countersign
+from tests.webapp.cli.shell import countersign
 from tests.webapp.visitor import sign_in
 
 

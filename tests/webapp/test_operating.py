@@ -12,13 +12,13 @@ from prometheus_client.parser import text_string_to_metric_families
 from core.errors import RateLimited, StoreUnavailable
 from core.store import jobs, queue, runs, spend, trail
 from tests.harness import replies
-from tests.webapp.shell import countersign
+from tests.webapp.cli.shell import countersign
 from tests.webapp.visitor import sign_in
 
 
 def at_home(app):
     """No App and no GitHub."""
-    return {"COUNTERSIGN_HOME": app.env["COUNTERSIGN_HOME"]}
+    return {name: app.env.get(name) for name in ("COUNTERSIGN_HOME", "DATABASE_URL")}
 
 
 def test_requests_that_are_held_back_are_reported_to_those_who_may_see_them(app, hub, repo, issue):
@@ -91,7 +91,8 @@ def test_a_wrong_home_is_named_and_not_created(tmp_path):
     assert (result.exit_code, "holds no database" in result.output, list(tmp_path.iterdir())) == (1, True, [])
 
 
-def test_a_restore_keeps_the_trail_and_repeats_nothing(app, hub, repo, issue, pull, tmp_path):
+def test_a_restore_keeps_the_trail_and_repeats_nothing(launch, hub, repo, issue, pull, tmp_path):
+    app = launch(env={"DATABASE_URL": ""})  # SQLite even with TEST_POSTGRES: the other restore has a test of its own
     env, file = at_home(app), tmp_path / "back up.db"
     app.ask(issue, "label bug")
     app.ask(pull, "merge")

@@ -4,8 +4,8 @@ import socket
 import httpx
 import pytest
 
+from tests.webapp.cli.shell import countersign
 from tests.webapp.process import Serve, until
-from tests.webapp.shell import countersign
 
 
 @pytest.mark.parametrize(

@@ -20,25 +20,34 @@ from webapp.cli import main
 ROOT = Path(__file__).parents[3]
 
 
-def _unset(tmp_path):
-    names = [*map(str.upper, Settings.model_fields), "FORCE_COLOR", "TTY_COMPATIBLE", "COLUMNS"]
-    return dict.fromkeys(names) | {"COUNTERSIGN_HOME": str(tmp_path / "unused")}
+def _unset():
+    return dict.fromkeys([*map(str.upper, Settings.model_fields), "FORCE_COLOR", "TTY_COMPATIBLE", "COLUMNS"])
 
 
-def run(tmp_path, *words, env=(), input=None):
+def _homeless(tmp_path, env):
+    return {"COUNTERSIGN_HOME": str(tmp_path / "unused")} | dict(env)
+
+
+def countersign(env, *words, typed=None):
+    """With these settings and no others."""
     logs, handlers, on_term = structlog.get_config(), logging.root.handlers[:], signal.getsignal(signal.SIGTERM)
     try:
-        env = _unset(tmp_path) | dict(env)
-        return CliRunner().invoke(main, [*map(str, words)], input, env, catch_exceptions=False)
+        return CliRunner().invoke(main, [*map(str, words)], typed, _unset() | env, catch_exceptions=False)
     finally:
         structlog.configure(**logs)
         logging.root.handlers[:] = handlers
         signal.signal(signal.SIGTERM, on_term)
 
 
+def run(tmp_path, *words, env=(), input=None):
+    """For a command that needs no deployment."""
+    return countersign(_homeless(tmp_path, env), *words, typed=input)
+
+
 class Terminal:
     def __init__(self, tmp_path, *words, env=()):
-        env = os.environ | _unset(tmp_path) | {"TERM": "xterm", "NO_COLOR": "1", "TMPDIR": str(tmp_path)} | dict(env)
+        plain = {"TERM": "xterm", "NO_COLOR": "1", "TMPDIR": str(tmp_path)}
+        env = os.environ | _unset() | plain | _homeless(tmp_path, env)
         self.screen = ""
         self.keyboard, device = pty.openpty()
         self.process = subprocess.Popen(

@@ -4,17 +4,11 @@ import time
 
 import pytest
 
-from core import logs
 from core.store import facts
 from tests.fake_model import Failure
-from tests.webapp.shell import countersign
+from tests.servers import Redis, database_env, shared_postgres
+from tests.webapp.cli.shell import countersign
 from webapp.doctor import checks, walk
-
-
-@pytest.fixture(autouse=True)
-def keep_logging(monkeypatch):
-    """The log's stream would be one that the command runner closes."""
-    monkeypatch.setattr(logs, "configure", logs.hide)
 
 
 def examine(app, *arguments, typed=None, **env):
@@ -31,6 +25,22 @@ def test_a_healthy_deployment(agent, model, issue):
     model.script = [[("ping", {})]]
     failures, output = examine(agent)
     assert failures == {} and "calls tools" in output and "takes a signed ping" in output
+
+
+def test_a_healthy_cluster(launch, issue):
+    with Redis() as redis:
+        app = launch(env={"DATABASE_URL": shared_postgres().new_database(), "BROKER_URL": redis.url})
+        app.ask(issue, "label bug")
+        failures, output = examine(app)
+        app.restart(working=False)  # its workers stop while they still have a broker
+    assert failures == {} and re.search(r"^ok +broker +It answers", output, re.M) and "PostgreSQL" in output
+
+
+def test_the_providers_own_words_are_shown_without_the_key(launch, model, repo):
+    app = launch(env=model.env() | {"COUNTERSIGN_MODEL_KEY": "hunter2hunter2"})
+    model.failure = Failure(400, "This model has no tools for hunter2hunter2")
+    failures, output = examine(app)
+    assert failures.keys() == {"model", "evaluator"} and "This model has no tools" in output and "hunter2" not in output
 
 
 def test_faults_on_github_are_named(app, hub, repo, issue):
@@ -51,7 +61,8 @@ def test_faults_on_github_are_named(app, hub, repo, issue):
 
 def test_faults_here_are_named_without_secrets(agent, model, repo, tmp_path):
     model.failure = Failure(401)
-    failures, _ = examine(agent, GITHUB_WEBHOOK_SECRET="not-the-servers", COUNTERSIGN_HOME=str(tmp_path / "other"))
+    elsewhere = {"COUNTERSIGN_HOME": str(tmp_path / "other"), **database_env(tmp_path / "other")}
+    failures, _ = examine(agent, GITHUB_WEBHOOK_SECRET="not-the-servers", **elsewhere)
     assert failures.keys() == {"webhook", "workers", "model", "evaluator"}
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
