@@ -71,7 +71,7 @@ class AddDiscussionComment(Write):
     def plan(self, context: Context) -> Plan:
         thread = context.request.thread
         if thread and thread.kind == "discussion" and thread.node_id and self.number in (None, thread.number):
-            found = {"number": thread.number, "id": thread.node_id}
+            found: dict[str, Any] = {"number": thread.number, "id": thread.node_id}
         else:
             found = _discussion(context, self.number)
         call = self.having(number=found["number"])
