@@ -8,27 +8,21 @@ from pydantic_ai import ModelRequest, ModelResponse, RequestUsage, TextPart, Too
 from core.errors import Problem, RetryLater, Unavailable
 from core.models import Cost, Models
 from core.settings import Settings
-from tests.fake_model import Failure, FakeModel
+from tests.fake_model import Failure
 
 ASK = [ModelRequest.user_text_prompt("Label it", instructions="Be brief.")]
 TOOLS = [{"name": "add_labels", "description": "Add labels.", "parameters": {"type": "object", "properties": {}}}]
 CLAUDE, GPT, OWN = "anthropic:claude-haiku-4-5", "openai:gpt-6.2-sol", "llama3:8b"
 
 
-@pytest.fixture
-def fake():
-    with FakeModel() as model:
-        yield model
-
-
-def connect(fake, name):
+def connect(model, name):
     settings = Settings(
         countersign_model=name,
-        countersign_model_url=f"{fake.url}/v1" if name == OWN else None,
+        countersign_model_url=f"{model.url}/v1" if name == OWN else None,
         anthropic_api_key="key-anthropic",
-        anthropic_base_url=fake.url,
+        anthropic_base_url=model.url,
         openai_api_key="key-openai",
-        openai_base_url=f"{fake.url}/v1",
+        openai_base_url=f"{model.url}/v1",
     )
     return Models(settings)
 
@@ -41,35 +35,35 @@ def connect(fake, name):
         (OWN, "/v1/chat/completions", OWN, []),
     ],
 )
-def test_a_tool_call_and_its_result(fake, monkeypatch, name, path, sent_name, keys):
+def test_a_tool_call_and_its_result(model, monkeypatch, name, path, sent_name, keys):
     monkeypatch.setenv("OPENAI_API_KEY", "key-stray")
-    fake.script = [[("add_labels", {"labels": ["bug"]})], "Done."]
-    models = connect(fake, name)
+    model.script = [[("add_labels", {"labels": ["bug"]})], "Done."]
+    models = connect(model, name)
     first = models.request(ASK, TOOLS, timeout=60)
     (call,) = first.tool_calls
     assert (call.tool_name, call.args_as_dict()) == ("add_labels", {"labels": ["bug"]})
     result = ModelRequest([ToolReturnPart("add_labels", "added", call.tool_call_id)], instructions="Be brief.")
     second = models.request([*ASK, first, result], TOOLS, timeout=60)
     assert second.text == "Done."
-    sent = fake.chats[1]
+    sent = model.chats[1]
     assert (sent.path, sent.body["model"], sent.tools) == (path, sent_name, ["add_labels"])
     assert [message["role"] for message in sent.messages] == ["system", "user", "assistant", "tool"]
     assert [key for key in ("key-anthropic", "key-openai", "key-stray") if key in str(sent.headers)] == keys
 
 
-def test_anthropic_caches_instructions_tools_and_conversation(fake):
-    fake.script = ["Hi."]
-    connect(fake, CLAUDE).request(ASK, TOOLS, timeout=60)
-    body = fake.chats[0].body
+def test_anthropic_caches_instructions_tools_and_conversation(model):
+    model.script = ["Hi."]
+    connect(model, CLAUDE).request(ASK, TOOLS, timeout=60)
+    body = model.chats[0].body
     assert [part["cache_control"]["type"] for part in (body["system"][-1], body["tools"][-1], body)] == [
         "ephemeral"
     ] * 3
 
 
-def test_a_tool_can_be_required_and_the_length_limited(fake):
-    fake.script = [[("add_labels", {})]]
-    connect(fake, OWN).request(ASK, TOOLS, timeout=60, max_tokens=50, require_tool=True)
-    assert (fake.chats[0].body["tool_choice"], fake.chats[0].body["max_tokens"]) == ("required", 50)
+def test_a_tool_can_be_required_and_the_length_limited(model):
+    model.script = [[("add_labels", {})]]
+    connect(model, OWN).request(ASK, TOOLS, timeout=60, max_tokens=50, require_tool=True)
+    assert (model.chats[0].body["tool_choice"], model.chats[0].body["max_tokens"]) == ("required", 50)
 
 
 @pytest.mark.parametrize(
@@ -89,53 +83,53 @@ def test_a_tool_can_be_required_and_the_length_limited(fake):
         *[(name, Failure(200, body=b"{}"), Problem, "no usable answer") for name in (CLAUDE, GPT, OWN)],
     ],
 )
-def test_a_failure_is_classed_and_not_retried(fake, capsys, name, failure, kind, words):
-    fake.failure = failure
+def test_a_failure_is_classed_and_not_retried(model, capsys, name, failure, kind, words):
+    model.failure = failure
     with pytest.raises(kind, match=words) as caught:
-        connect(fake, name).request(ASK, TOOLS, timeout=60)
-    assert len(fake.requests) == 1
+        connect(model, name).request(ASK, TOOLS, timeout=60)
+    assert len(model.requests) == 1
     assert "key-openai" not in f"{caught.value} {capsys.readouterr()}"
 
 
-def test_the_providers_wait_is_kept(fake):
-    fake.failure = Failure(429, headers={"retry-after": "7"})
+def test_the_providers_wait_is_kept(model):
+    model.failure = Failure(429, headers={"retry-after": "7"})
     with pytest.raises(RetryLater) as caught:
-        connect(fake, OWN).request(ASK, [], timeout=60)
+        connect(model, OWN).request(ASK, [], timeout=60)
     assert caught.value.seconds == 7
 
 
-def test_a_deadline_ends_the_request_and_the_next_one_works(fake):
-    fake.script, fake.delay = (lambda *_: "Hi."), 60
-    models = connect(fake, OWN)
+def test_a_deadline_ends_the_request_and_the_next_one_works(model):
+    model.script, model.delay = (lambda *_: "Hi."), 60
+    models = connect(model, OWN)
     with pytest.raises(Unavailable, match="in time"):
         models.request(ASK, [], timeout=0.2)
-    fake.delay = 0
+    model.delay = 0
     assert models.request(ASK, [], timeout=60).text == "Hi."
 
 
-def test_threads_do_not_mix_their_answers(fake):
-    fake.script = lambda messages, _: messages[-1]["content"]
-    models, words = connect(fake, OWN), [str(number) for number in range(40)]
+def test_threads_do_not_mix_their_answers(model):
+    model.script = lambda messages, _: messages[-1]["content"]
+    models, words = connect(model, OWN), [str(number) for number in range(40)]
     with ThreadPoolExecutor(8) as pool:
         answers = pool.map(lambda word: models.request([ModelRequest.user_text_prompt(word)], [], timeout=60), words)
         assert [answer.text for answer in answers] == words
 
 
-def test_known_prices_count_the_cache(fake):
+def test_known_prices_count_the_cache(model):
     usage = RequestUsage(input_tokens=100_000, cache_read_tokens=90_000, output_tokens=1000)
-    models = connect(fake, CLAUDE)  # $1 in, $0.10 cached, $1.25 to cache and $5 out, for a million
+    models = connect(model, CLAUDE)  # $1 in, $0.10 cached, $1.25 to cache and $5 out, for a million
     assert models.cost(ModelResponse([TextPart("x")], usage=usage)) == Cost(101_000, pytest.approx(0.024))
     assert models.worst_cost(100_000, 1000) == pytest.approx(0.13)
 
 
 @pytest.mark.parametrize("name", [OWN, "anthropic:unheard-of", "unheard-of:model"])
-def test_an_unknown_price_is_high(fake, name):
-    assert connect(fake, name).worst_cost(100_000, 1000) == pytest.approx(1.05)
+def test_an_unknown_price_is_high(model, name):
+    assert connect(model, name).worst_cost(100_000, 1000) == pytest.approx(1.05)
 
 
-def test_unreported_tokens_are_estimated(fake):
-    fake.script, fake.usage = ["word " * 600], False
-    models = connect(fake, OWN)
+def test_unreported_tokens_are_estimated(model):
+    model.script, model.usage = ["word " * 600], False
+    models = connect(model, OWN)
     cost = models.cost(models.request([ModelRequest.user_text_prompt("word " * 6000)], [], timeout=60))
     assert cost == Cost(pytest.approx(11_000, rel=0.02), pytest.approx(0.15, rel=0.05))
 
