@@ -29,11 +29,21 @@ class Route(BaseModel):
 
 
 def choose(
-    text: str, on: str, config: Config, ask: Ask | None, *, local_first: bool = True, personal: bool = False
+    text: str,
+    on: str,
+    config: Config,
+    ask: Ask | None,
+    *,
+    local_first: bool = True,
+    personal: bool = False,
+    speaks: bool | None = None,
 ) -> Route:
-    """`local_first`: the evaluator is a chat model, which is asked only what the local router is not sure of."""
+    """`local_first`: the evaluator is a chat model, which is asked only what the local router is not sure of.
+
+    `speaks`: given where the request's words cannot change whether it gets an answer.
+    """
     purposes = {name: p.purpose for name, p in presets().items() if p.routable and (personal or not p.personal)}
-    wants_answer = answer.wants_answer(text)
+    wants_answer = answer.wants_answer(text) if speaks is None else speaks
     rated: dict[str, float] = {}
     chosen_by, warning, settled = "config", "", bool(config.preset)
 

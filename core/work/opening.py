@@ -15,6 +15,7 @@ from core.store import runs, workers
 from core.store.database import Tx
 from core.store.workers import LEAD, Worker
 from core.work import budget, hooks, preload, prompts, reads
+from core.work.speech import speaks_regardless
 from core.work.writes import JUDGEMENT
 
 _AUDIT = re.compile(r"\b(?:audit|vulnerab|exploit|cve-\d|leaked)", re.IGNORECASE)
@@ -74,9 +75,8 @@ def _route(run: Run) -> Route:
     if request.grant and request.grant.presets:
         config = config.model_copy(update={"preset": request.grant.presets})
     local_first = evaluator is None or evaluator.is_chat
-    return choose(
-        request.text, on, config, ask if evaluator else None, local_first=local_first, personal=run.in_terminal
-    )
+    speaks, asking = speaks_regardless(run), ask if evaluator else None
+    return choose(request.text, on, config, asking, local_first=local_first, personal=run.in_terminal, speaks=speaks)
 
 
 def _audits_in_public(run: Run, route: Route) -> bool:

@@ -14,9 +14,16 @@ DICTATED_WORDS = 4  # in a row, shared by a request and a comment
 _SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)  # as `code` writes one
 
 
-def may_speak(run: Run, route: Route) -> bool:
+def speaks_regardless(run: Run) -> bool | None:
+    """Always at the terminal, and never for an automation that may not comment. None: the request's words decide."""
     grant = run.request.grant
-    allowed = route.wants_answer and (grant is None or "add_issue_comment" in grant.allow)
+    if grant and "add_issue_comment" not in grant.allow:
+        return False
+    return True if run.in_terminal else None
+
+
+def may_speak(run: Run, route: Route) -> bool:
+    allowed = route.wants_answer and speaks_regardless(run) is not False
     return run.in_terminal or (allowed and not run.record().sealed)
 
 
