@@ -7,7 +7,7 @@ from core.errors import Problem
 from core.request.mail import mail_furniture, without_sign_off
 from core.text.inbound import IMAGE, OMITTED, SHOWN_TAGS, hidden, without_invisible
 from core.text.render import rendered
-from core.text.spans import MAX_DEPTH, Edit, Span, TooComplex, edited, elements, html_spans, normalized, spans
+from core.text.spans import MAX_DEPTH, Edit, Span, TooComplex, edited, elements, normalized, raw_tags, spans
 
 MAX_CHARACTERS = 262_144  # GitHub's own limit is 65,536 four-byte characters
 
@@ -114,8 +114,8 @@ def _are_shown(count: int, source: str, name: str) -> bool:
     if not re.search(r"[<>\[`~|\t]|    ", source.lower().rpartition(name)[0]):
         return True  # nothing before them could hide them
     page = rendered(source)
-    found = html_spans(page)
-    muted = [(s.start, s.end if s.kind == "tag" else len(page)) for s in found if s.kind != "html_block"]
+    found = list(raw_tags(page))
+    muted = [(s.start, s.end if s.kind == "tag" else len(page)) for s in found]
     muted += [
         (opening.start, closing.end)
         for tag, opening, closing in elements(page, found)

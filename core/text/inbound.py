@@ -3,10 +3,11 @@
 import html
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import quote
 
 from core.text.render import rendered
-from core.text.spans import Edit, Span, TooComplex, edited, elements, html_spans, normalized, settled, spans, tag_name
+from core.text.spans import Edit, Span, TooComplex, edited, elements, normalized, raw_tags, settled, spans, tag_name
 
 IMAGE = "(image)"
 OMITTED = "(…)"  # stands where a sender's own words may have been dropped, so that what is left is no command
@@ -19,6 +20,9 @@ SHOWN_TAGS = re.compile(
 )
 _HIDING_TAGS = re.compile("audio|iframe|math|noembed|noframes|noscript|object|rp|script|style|svg|template|video")
 _HIDING_ATTRIBUTE = re.compile(r"\shidden[\s=/>]|display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_MAY_HIDE_AN_ELEMENT = re.compile(f"<(?:{_HIDING_TAGS.pattern})|hidden|display", re.I)
+_BLOCK_START = re.compile(r"(?<!<br />\n)^[ \t]*(?=<)", re.M)
+_IMAGE_TAG = re.compile(r"</?[iI][mM][gG](?![^\s/>])")
 
 # Emoji and several scripts need a joiner or a presentation selector after a letter of their own. Those are kept.
 _UNSEEN = (
@@ -36,13 +40,14 @@ _FOOTNOTE_MARK = re.compile(r"\[\^[^\[\]\s]+\]")
 def visible(markdown: str) -> str:
     """The Markdown without what its rendered page hides."""
     source = normalized(markdown)
+    parsed = lru_cache(1)(spans)  # the last round of cleaning has parsed the clean text
     try:
-        clean = settled(source, _clean)
+        clean = settled(source, lambda text: _clean(text, parsed(text)))
         if not _MAY_HIDE.search(source):
             return clean
         # On odd texts the two parsers differ. Then the page's own text is given, as a code block, which hides nothing.
         pages = [_page_text(text) for text in dict.fromkeys([source, clean])]
-        if {_letters(page) for page in pages} == {_letters(_without_markup(clean))}:
+        if {_letters(page) for page in pages} == {_letters(_without_markup(clean, parsed(clean)))}:
             return clean
         return "    " + without_invisible(normalized(html.unescape(pages[0]))).strip().replace("\n", "\n    ")
     except TooComplex:
@@ -61,7 +66,7 @@ def destination(url: str) -> str:
 
 def hidden(source: str, found: list[Span]) -> Iterator[Edit]:
     """The edits that take out what the page hides."""
-    yield from _hidden_elements(source, found)
+    yield from _hidden_elements(source, found, {span.start for span in found if span.kind == "html_block"})
     for span in found:
         start, end = span.start, span.end
         match span.kind:
@@ -82,8 +87,7 @@ def hidden(source: str, found: list[Span]) -> Iterator[Edit]:
                 yield *info.span(1), ""
 
 
-def _clean(source: str) -> str:
-    found = spans(source)
+def _clean(source: str, found: list[Span]) -> str:
     if footnotes := list(_cited_footnotes(source, found)):
         return edited(source, footnotes)
     return without_invisible(edited(source, [*hidden(source, found), *_invisible_entities(source, found)]))
@@ -92,14 +96,18 @@ def _clean(source: str) -> str:
 def _page_text(source: str) -> str:
     """The text that GitHub shows, with its entities still encoded."""
     page = rendered(source)
-    found = html_spans(page)
-    tags = [(s.start, s.end, IMAGE * (tag_name(page, s)[0] == "img")) for s in found if s.kind == "tag"]
-    return edited(page, [*tags, *hidden(page, found)])
+    found = list(raw_tags(page))
+    edits = [
+        (start, end, IMAGE if _IMAGE_TAG.match(page, start) else "") if kind == "tag" else (start, len(page), "")
+        for kind, start, end, _, _ in found
+    ]
+    if _MAY_HIDE_AN_ELEMENT.search(page):
+        edits += _hidden_elements(page, found, {margin.end() for margin in _BLOCK_START.finditer(page)})
+    return edited(page, edits)
 
 
-def _without_markup(clean: str) -> str:
+def _without_markup(clean: str, found: list[Span]) -> str:
     """A cleaned text without the letters that are there on purpose, though no page shows them."""
-    found = spans(clean)
     markup = [(s.inner if s.kind == "link" else s.start, s.end) for s in found if s.kind in ("link", "tag")]
     markup += [info.span() for s in found if s.kind == "fence" and (info := _LANGUAGE.match(clean, s.inner))]
     return edited(clean, [(start, end, "") for start, end in markup])
@@ -121,8 +129,7 @@ def _cited_footnotes(source: str, found: list[Span]) -> Iterator[Edit]:
                 yield span.start, span.end, re.sub(r"\n[ \t]+", "\n", text).replace("[", "\\[", 1)
 
 
-def _hidden_elements(source: str, found: list[Span]) -> Iterator[Edit]:
-    block_starts = {span.start for span in found if span.kind == "html_block"}
+def _hidden_elements(source: str, found: list[Span], block_starts: set[int]) -> Iterator[Edit]:
     for name, opening, closing in elements(source, found):
         if _HIDING_TAGS.fullmatch(name) or _HIDING_ATTRIBUTE.search(source, opening.start, opening.end):
             if closing:

@@ -122,10 +122,9 @@ def spans(source: str) -> list[Span]:
     return sorted(reading.spans, key=lambda span: (span.start, -span.end))
 
 
-def html_spans(page: str) -> list[Span]:
-    """The tags of a rendered page, and an empty block wherever a tag opens one."""
-    blocks = [Span("html_block", at.end(), at.end()) for at in re.finditer(r"(?<!<br />\n)^[ \t]*(?=<)", page, re.M)]
-    return [*blocks, *_raw_tags(page, 0)]
+def raw_tags(html: str, offset: int = 0) -> Iterator[Span]:
+    for tag in _RAW_TAG.finditer(html):
+        yield Span("unclosed" if tag.lastgroup else "tag", offset + tag.start(), offset + tag.end())
 
 
 def tag_name(source: str, span: Span) -> tuple[str, bool]:
@@ -192,14 +191,9 @@ def _fence(token: Token, source: str, start: int, end: int) -> Span:
 
 def _read_html(reading: _Reading) -> None:
     reading.spans.append(Span("html_block", reading.offset, reading.offset + len(reading.text)))
-    for tag in _raw_tags(reading.text, reading.offset):
+    for tag in raw_tags(reading.text, reading.offset):
         reading.spend(1)
         reading.spans.append(tag)
-
-
-def _raw_tags(text: str, offset: int) -> Iterator[Span]:
-    for tag in _RAW_TAG.finditer(text):
-        yield Span("unclosed" if tag.lastgroup else "tag", offset + tag.start(), offset + tag.end())
 
 
 def _recording(kind: Kind, rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
