@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from core.approval.decide import decide
 from core.config.parse import CONFIG_PATH, describe
 from core.errors import Problem
-from core.github.pages import whole
 from core.inbox.events import Event
 from core.receipt import story
 from core.receipt.publish import publish
@@ -15,6 +14,7 @@ from core.store import approvals, jobs, runs
 from core.store.database import Tx
 from core.store.runs import Entry
 from core.text.outbound import code, fence
+from core.tools.changed import Changed
 
 
 def show_help(run: Run, lost: bool = False) -> Iterator[Entry]:
@@ -34,7 +34,7 @@ def show_config(run: Run) -> Iterator[Entry]:
     thread = run.request.thread
     if thread is None or thread.kind != "pull":
         return
-    if any(file["filename"] == CONFIG_PATH for file in whole(run.api, "pulls/{}/files", thread.number)):
+    if Changed(run.api, thread.number).include(CONFIG_PATH):
         head = run.api.get("pulls/{}", thread.number)["head"]["sha"]
         proposed = run.services.read_config(run.request.repository, head)
         if isinstance(proposed, Problem):

@@ -1,6 +1,7 @@
 """All that a tool may touch: one repository, on behalf of one request."""
 
 import re
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from core.github.client import Client
 from core.request.mention import named_people
 from core.request.request import Repository, Request
 from core.text.outbound import inert
+from core.tools.changed import Changed
 
 MANY_LABELS = 300  # a longer list is cached for longer, and each label is checked before it is used
 
@@ -38,7 +40,8 @@ class Context:
     login: str  # whom our own writes appear under
     labels: Callable[[bool], list[str]]  # the repository's; cached, unless called with True
     findings: Findings = field(default_factory=Findings)
-    files: dict[int, list[Any]] = field(default_factory=dict)  # of each pull request, as this job first read them
+    files: dict[int, Changed] = field(default_factory=dict)  # of each pull request, as this job first read them
+    files_lock: threading.Lock = field(default_factory=threading.Lock)  # reads made together share what is listed
 
     @property
     def repository(self) -> Repository:

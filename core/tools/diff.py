@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from difflib import unified_diff
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from core.tools.arguments import refused
 from core.tools.shape import clip, redact_lines
@@ -24,8 +23,7 @@ _TEST = re.compile(r"(^|/)(tests?|spec|__tests__|testdata|fixtures)/|(^|/)test_|
 _PROSE_OR_DATA = re.compile(r"\.(md|rst|txt|csv|tsv|jsonl?|po)$")
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     hunk: int
     old: int | None  # None for an added line
     new: int | None  # None for a removed line
@@ -93,7 +91,7 @@ def reading_order(file: dict[str, Any]) -> int:
     return 3 if file["status"] == "removed" else 2 if _PROSE_OR_DATA.search(path) else 1 if _TEST.search(path) else 0
 
 
-def file_pages(files: list[dict[str, Any]], budget: int) -> list[list[dict[str, Any]]]:
+def file_pages(files: list[dict[str, Any]], budget: int = PATCH_BUDGET) -> list[list[dict[str, Any]]]:
     """Changed files in reading order, in pages of about `budget` characters. A long patch comes in parts."""
     pages: list[list[dict[str, Any]]] = [[]]
     used = 0

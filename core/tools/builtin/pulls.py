@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from core.errors import Problem
-from core.github.pages import whole
 from core.parallel import parallel
 from core.text.markers import REQUESTER, keeping_markers, markers, unmarked
 from core.text.outbound import code
@@ -12,9 +11,10 @@ from core.tools.arguments import Branch, Id, Page, State, invalid, refused, void
 from core.tools.builtin.branches import head_of, writable_head
 from core.tools.builtin.checks import check_states
 from core.tools.builtin.issues import undo_title
+from core.tools.changed import MOST_LISTED, Changed
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write
-from core.tools.diff import PATCH_BUDGET, file_pages
+from core.tools.diff import file_pages, reading_order
 from core.tools.evidence import created, marked
 from core.tools.shape import WHOLE, listing, paged, pick
 from core.tools.show import changes, fields, names
@@ -67,22 +67,26 @@ def _whole(context: Context, pull: dict[str, Any]) -> dict[str, Any]:
 
 def _files(context: Context, number: int, page: int) -> dict[str, Any]:
     """One page of a pull request's patches. The receipt names the files that no page has shown so far."""
-    if number not in context.files:
-        context.files[number] = whole(context.api, "pulls/{}/files", number)
-    files = context.files[number]
-    pages = file_pages(files, PATCH_BUDGET)
-    read = context.findings.pages.setdefault(number, [])
-    read.append(page)
-    unseen = (file for at, each in enumerate(pages, 1) for file in each if at not in read or "patch" not in file)
-    unread = list(dict.fromkeys(file["path"] for file in unseen))
-    opening = f"Not read, or not whole, in #{number}:"
-    context.findings.notes[:] = [note for note in context.findings.notes if not note.startswith(opening)]
-    if unread:
-        context.note(f"{opening} {len(unread):,} of {len(files):,} files, such as {names(unread[:5])}.")
-    if len(files) >= 3_000:
-        context.note(f"GitHub lists only the first 3,000 files of #{number}.")
+    with context.files_lock:
+        changed = context.files.setdefault(number, Changed(context.api, number))
+        last = max([page, *context.findings.pages.get(number, ())])
+        # Source comes first, so once it fills these pages, no file further down the list can change them.
+        files = changed.until(lambda listed: len(file_pages([f for f in listed if not reading_order(f)])) > last)
+        pages, total = file_pages(files), changed.total
+        read = context.findings.pages.setdefault(number, [])
+        read.append(page)
+        unseen = (file for at, each in enumerate(pages, 1) for file in each if at not in read or "patch" not in file)
+        unread = list(dict.fromkeys(file["path"] for file in unseen))
+        opening = f"Not read, or not whole, in #{number}:"
+        context.findings.notes[:] = [note for note in context.findings.notes if not note.startswith(opening)]
+        if unread:
+            count = len(unread) + total - len(files)
+            context.note(f"{opening} {count:,} of {total:,} files, such as {names(unread[:5])}.")
+        if len(files) >= MOST_LISTED:
+            context.note(f"GitHub lists only the first {MOST_LISTED:,} files of #{number}.")
+        end = f"{len(pages)}, and further ones for {total - len(files):,} more files" if changed.more else len(pages)
     shown = paged(pages[page - 1] if page <= len(pages) else [], page, False)
-    more = f"There is more: list_pull_request_files has pages {page + 1} to {len(pages)}."
+    more = f"There is more: list_pull_request_files has pages {page + 1} to {end}."
     return shown | ({"more": more, "not_read": unread[:40]} if page < len(pages) else {})
 
 

@@ -8,13 +8,13 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from core.errors import Problem, RetryLater, Unavailable
-from core.github.pages import whole
 from core.parallel import parallel
 from core.request.roles import Role
 from core.text.markers import markers
 from core.tools.arguments import Id, Logins, Name, Page, invalid, refused
 from core.tools.builtin.comments import Body, thread_of
 from core.tools.builtin.pulls import position, require_unmoved
+from core.tools.changed import Changed
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Read, Step, Write
 from core.tools.diff import Side, commentable
@@ -129,10 +129,11 @@ class CreatePullRequestReview(Write):
         return {key: value for key, value in given.items() if key != "event"} if isinstance(given, dict) else given
 
     def plan(self, context: Context) -> Plan:
-        number = context.number(self.number)
+        number, paths = context.number(self.number), {finding.path for finding in self.comments}
+        changed = Changed(context.api, number)  # afresh, since the head may have moved
         pull, files, settled = parallel(
             lambda: context.api.get("pulls/{}", number),
-            lambda: whole(context.api, "pulls/{}/files", number) if self.comments else [],
+            lambda: changed.until(lambda listed: paths <= {file["filename"] for file in listed}) if paths else [],
             lambda: _settled_threads(context, number) if self.comments else [],
         )
         patches = {file["filename"]: file.get("patch") or "" for file in files}

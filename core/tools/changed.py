@@ -1,0 +1,59 @@
+"""The files that a pull request changes. Each hundred costs a call, so the list is read only as far as it is needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from math import ceil
+from typing import Any
+
+from core.github.client import Client
+from core.github.pages import AT_ONCE
+from core.parallel import parallel
+
+MOST_LISTED = 3_000  # GitHub's limit
+
+
+@dataclass
+class Changed:
+    api: Client
+    number: int
+    files: list[Any] = field(default_factory=list)  # those listed so far
+    more: bool = True
+    _pages: int = 0
+    _pull: Any = None
+
+    @property
+    def total(self) -> int:
+        return max(len(self.files), self._fetched_pull()["changed_files"]) if self.more else len(self.files)
+
+    def until(self, is_enough: Callable[[list[Any]], bool]) -> list[Any]:
+        """Read on, in rounds that grow, so that the whole list takes few."""
+        earlier = self._pull
+        while self.more and not (self._pages and is_enough(self.files)):
+            if earlier:  # pages from before and after a push do not make one list
+                self._pull = self.api.get("pulls/{}", self.number)
+                if self._pull["head"]["sha"] != earlier["head"]["sha"]:
+                    self.files, self._pages = [], 0
+            done, earlier = self._pages, None
+            last = min(4 * done, done + AT_ONCE, ceil(min(self.total, MOST_LISTED) / 100)) if done else 1
+            numbers = range(done + 1, max(last, done + 1) + 1)
+            fetch = partial(self.api.page, "pulls/{}/files", self.number, per_page=100)
+            pages = parallel(*(partial(fetch, page=number) for number in numbers))
+            self.files += [file for files, _ in pages for file in files]
+            self._pages, self.more = numbers[-1], pages[-1][1]
+        return self.files
+
+    def include(self, path: str) -> bool:
+        """Past the list's first page, the file is compared with what it was where the branch began."""
+        listed = any(file["filename"] == path for file in self.until(lambda _: True))
+        if listed or not self.more:
+            return listed
+        base, head = (self._fetched_pull()[end]["sha"] for end in ("base", "head"))
+        start = self.api.get("compare/{}...{}", base, head, per_page=1)["merge_base_commit"]["sha"]
+        found = parallel(*(partial(self.api.find, "contents/{path}", path, ref=ref) for ref in (start, head)))
+        before, after = (each["sha"] if isinstance(each, dict) else None for each in found)
+        return before != after
+
+    def _fetched_pull(self) -> Any:
+        self._pull = self._pull or self.api.get("pulls/{}", self.number)
+        return self._pull
