@@ -1,80 +1,117 @@
 """GitHub never retries a failed delivery. So the app asks which ones failed, and fetches those that matter."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
 import structlog
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from core.errors import RetryLater, Unavailable
 from core.github.client import Client
+from core.github.refusals import Refusal
 from core.github.times import seconds_of
-from core.github.wire import Response
 from core.inbox.intake import RELEVANT, receive
 from core.services import Services
 from core.store import facts, jobs
+from core.store.database import Tx
 from core.store.jobs import Job
 
 log = structlog.get_logger()
 
 T = TypeVar("T")
 FRESH = 6 * 3600  # an older request would surprise its sender
-OVERLAP = 15 * 60  # the list can lag
-MOST_PAGES = 500
+# A delivery can be listed late, below ones that were seen already. So a look goes back past the newest of those.
+OVERLAP = 15 * 60
+
+
+class _Look(BaseModel):
+    """One reading of the list, newest first. It is stored with each page, so that any process can go on with it."""
+
+    started: float
+    seen_to: float  # the newest delivery that earlier looks saw
+    newest: float = 0
+    pages: int = 0
+    cursor: str | None = None
+    listed: bool = False
 
 
 def on_catch_up(services: Services, job: Job) -> None:
-    started, database = time.time(), services.database
-    caught_up = database.read(facts.get, "caught_up") or 0
-    if caught_up > job.created_at:  # a later look has done this one's work
-        return
-    if database.read(jobs.earlier_is_running, job):  # or each of several processes would fetch every delivery
-        raise RetryLater(1, "Another catch-up is running")
-    # A new database knows nothing of what an earlier one had handled.
-    born = database.read(facts.get, "born")
-    since = max(started - FRESH, born, caught_up - OVERLAP)
-    arrived: set[str] = set()
-    missed: dict[str, dict[str, Any]] = {}
-    for attempt in _attempts(services, since):
-        if 200 <= (attempt["status_code"] or 0) < 300:
-            arrived.add(attempt["guid"])
-        elif (attempt["event"], attempt["action"] or "") in RELEVANT:
-            missed[attempt["guid"]] = attempt
-
-    for guid, attempt in reversed(missed.items()):  # oldest first, to keep each thread's order
-        if guid not in arrived and not database.read(facts.get, f"recovered:{guid}"):
-            delivery = _patiently(partial(services.app.api.find, "/app/hook/deliveries/{}", attempt["id"]))
-            with suppress(ValidationError):
-                if delivery and receive(services, attempt["event"], guid, to_json(delivery["request"]["payload"])):
-                    log.info("recovered", delivery=guid, kind=attempt["event"])
-            database.write(facts.put, f"recovered:{guid}", True)
-    database.write(facts.put, "caught_up", started)
-
-
-def _attempts(services: Services, since: float) -> Iterator[dict[str, Any]]:
-    """Newest first. GitHub's own filter for failures may miss time-outs, so all are listed."""
-    api, cursor = services.app.api, None
-    for _ in range(MOST_PAGES):
-        response = _patiently(partial(_page, api, cursor))
-        for attempt in response.json():
-            if seconds_of(attempt["delivered_at"]) < int(since):
-                return
-            yield attempt
-        if not (cursor := response.linked("next").get("cursor")):
+    database = services.database
+    # A later look may have done this one's work. An earlier one that was cut short is finished first.
+    while (caught_up := database.read(facts.get, "caught_up") or 0) <= job.created_at:
+        if database.read(jobs.earlier_is_running, job):  # or each of several processes would fetch every delivery
+            raise RetryLater(1, "Another catch-up is running")
+        new = {"started": time.time(), "seen_to": database.read(facts.get, "deliveries_seen_to") or caught_up}
+        look = _Look.model_validate(database.read(facts.get, "look") or new)
+        # A new database knows nothing of what an earlier one had handled.
+        floor = int(max(time.time() - FRESH, database.read(facts.get, "born")))
+        while not look.listed:
+            _list_a_page(services, look, floor)
+        _recover(services, look, floor)
+        database.write(_finish, look)
+        if look.started == new["started"]:
             return
-    log.warning("catch_up_cut_short", listed=MOST_PAGES * 100)
 
 
-def _page(api: Client, cursor: str | None) -> Response:
-    return api.call("GET", api.url("/app/hook/deliveries", per_page=100, cursor=cursor))
+def _list_a_page(services: Services, look: _Look, floor: int) -> None:
+    try:
+        attempts, look.cursor = _patiently(partial(_page, services.app.api, look))
+    except Refusal:
+        services.database.write(facts.forget, "look")  # GitHub may no longer know its cursor
+        raise
+    times = [seconds_of(attempt["delivered_at"]) for attempt in attempts]
+    missed, redelivered = [], []
+    for attempt, at in zip(attempts, times, strict=True):
+        if (attempt["event"], attempt["action"] or "") in RELEVANT:
+            if not 200 <= (attempt["status_code"] or 0) < 300:
+                missed.append((attempt["guid"], attempt["id"], attempt["event"], at))
+            elif attempt["redelivery"]:
+                redelivered.append(attempt["guid"])
+    look.pages, look.newest, oldest = look.pages + 1, max([look.newest, *times]), min(times, default=0)
+    look.listed = not look.cursor or oldest < max(floor, look.seen_to - OVERLAP)
+
+    def keep(tx: Tx) -> None:
+        for guid in redelivered:
+            facts.put(tx, f"recovered:{guid}", True)
+        if missed:
+            facts.put(tx, f"missed:{look.started}:{look.pages}", missed)
+        facts.put(tx, "look", look.model_dump())
+
+    services.database.write(keep)
+
+
+def _page(api: Client, look: _Look) -> tuple[list[dict[str, Any]], str | None]:
+    """GitHub's own filter for failures may miss time-outs, so all are listed."""
+    response = api.call("GET", api.url("/app/hook/deliveries", per_page=100, cursor=look.cursor))
+    return response.json(), response.linked("next").get("cursor")
+
+
+def _recover(services: Services, look: _Look, floor: int) -> None:
+    database = services.database
+    pages = (database.read(facts.get, f"missed:{look.started}:{page + 1}") or [] for page in range(look.pages))
+    missed = {guid: attempt for page in pages for guid, *attempt in page}
+    for guid, (number, event, at) in reversed(missed.items()):  # oldest first, to keep each thread's order
+        if at >= floor and not database.read(facts.get, f"recovered:{guid}"):
+            delivery = _patiently(partial(services.app.api.find, "/app/hook/deliveries/{}", number))
+            with suppress(ValidationError):
+                if delivery and receive(services, event, guid, to_json(delivery["request"]["payload"])):
+                    log.info("recovered", delivery=guid, kind=event)
+            database.write(facts.put, f"recovered:{guid}", True)
+
+
+def _finish(tx: Tx, look: _Look) -> None:
+    facts.put(tx, "caught_up", look.started)
+    facts.put(tx, "deliveries_seen_to", max(look.newest, look.seen_to))
+    facts.forget(tx, "look")
+    facts.prune(tx, "missed:", time.time() - FRESH)
 
 
 def _patiently(read: Callable[[], T], tries: int = 3) -> T:
-    """GitHub is often still shaky after an outage, and a long catch-up would never end if each slip began it anew."""
+    """GitHub is often still shaky after an outage, and each slip would put the job off for longer."""
     try:
         return read()
     except Unavailable:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from core.errors import RetryLater
 from core.inbox import catch_up, chores
 from core.receipt.story import load
 from core.store import facts, workers
@@ -59,6 +60,65 @@ def test_only_what_matters_is_fetched_from_a_long_and_shaky_list(app, hub, issue
     app.restart()
     run_chores(app)
     assert (issue.labels, len(fetched(hub))) == (["bug"], 2)
+
+
+@pytest.fixture
+def traffic(app, hub, missed):
+    """Lists deliveries that arrived, two a second, between so many minutes ago and so many."""
+    app.database.write(facts.put, "born", 0)
+    app.database.write(facts.put, "deliveries_seen_to", 1)
+    arrived, now = replace(missed("Me too"), status=200), time.time()
+    hub.deliveries.clear()
+
+    def traffic(start, end):
+        for half in range(start * 120, end * 120, -1):
+            hub.deliveries.append(replace(arrived, id=half, at=now - half / 2))
+        hub.calls.clear()
+
+    return traffic
+
+
+def listings(hub):
+    return [call.query for call in hub.calls if call.path == "/app/hook/deliveries"]
+
+
+def test_a_time_out_that_is_listed_late_is_found(app, hub, issue, missed, traffic):
+    traffic(25, 5)
+    run_chores(app)
+    traffic(5, 0)
+    late = missed("@countersign label bug")
+    late.at, late.status = late.at - 19 * 60, 0
+    hub.deliveries.sort(key=lambda delivery: delivery.at)
+    run_chores(app)
+    assert issue.labels == ["bug"]
+
+
+def test_a_look_that_is_cut_short_goes_on_where_it_stopped(app, hub, issue, missed, traffic, monkeypatch):
+    missed('@countersign comment "First"').at -= 360
+    traffic(5, 0)
+    missed('@countersign comment "Second"')
+    page, stops = catch_up._page, {2, 5}
+
+    def interrupted(api, look):
+        if look.pages in stops:
+            stops.remove(look.pages)
+            raise RetryLater(0, "Cut short")
+        return page(api, look)
+
+    monkeypatch.setattr(catch_up, "_page", interrupted)
+    run_chores(app)
+    one, two = replies(issue)
+    assert "First" in one and "Second" in two
+    assert not stops and len(listings(hub)) == 7
+
+
+def test_a_cursor_that_github_refuses_does_not_block_later_looks(app, hub, issue, missed):
+    missed("@countersign label bug")
+    app.database.write(facts.put, "look", {"started": 1, "seen_to": 1, "pages": 1, "cursor": "gone"})
+    for _ in range(2):
+        app.database.write(chores.offer, starting=True)
+        app.settle(failures=True)
+    assert issue.labels == ["bug"]
 
 
 @pytest.mark.parametrize(("age", "born"), [(catch_up.FRESH + 60, 0), (60, 1)])
