@@ -20,6 +20,7 @@ RELATED = 0.25  # worth a look, for someone who asked
 
 _MEANING = 0.25  # the vectors' share of a score; the words have the rest
 _BUCKETS = 1 << 18
+_BLOCK = 5000  # issues scored at a time, since scoring takes more memory than they do
 _MAX_BODY = 4000
 _WORD = re.compile(r"\w{1,80}(?:[.-]\d{1,10}){0,4}")  # versions and CVE ids stay whole
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[\u3040-\u9fff]")
@@ -103,19 +104,26 @@ class Index:
 
     def _word_scores(self, terms: Counter[int]) -> NDArray[np.float64]:
         """TF-IDF cosines. Rarity is counted afresh for each query, so that adding an issue reweighs nothing."""
-        columns = np.frombuffer(self._terms, np.int32)
+        columns, counts = np.frombuffer(self._terms, np.int32), np.frombuffer(self._counts, np.uint8)
+        starts = np.cumsum(np.r_[0, self._lengths], dtype=np.int32)
+        blocks = [starts[row : row + _BLOCK + 1] for row in range(0, len(self), _BLOCK)]
+        holders = sum(np.bincount(columns[block[0] : block[-1]], minlength=_BUCKETS) for block in blocks)
         # A template's words weigh next to nothing, except among a handful of issues, where any word is common.
-        rarity = np.log((len(self) + 10) / (np.bincount(columns, minlength=_BUCKETS) + 1), dtype=np.float32)
+        rarity = np.log((len(self) + 10) / (holders + 1), dtype=np.float32)
         asked = np.zeros(_BUCKETS, np.float32)
         asked[list(terms)] = 1 + np.log(np.minimum(list(terms.values()), 255))
         asked *= rarity
-        weights = np.log(np.frombuffer(self._counts, np.uint8), dtype=np.float32)
-        weights += 1
-        starts = np.cumsum(np.r_[0, self._lengths], dtype=np.int32)
-        issues = sparse.csr_array((weights, columns, starts), (len(self), _BUCKETS))
-        shared = issues @ (asked * rarity)
-        issues.data **= 2
-        return np.asarray(shared / (np.sqrt(issues @ rarity**2) * np.linalg.norm(asked) + 1e-9), np.float64)
+        weighted, squared, length = asked * rarity, rarity**2, np.linalg.norm(asked)
+        scores = []
+        for block in blocks:
+            span = slice(block[0], block[-1])
+            weights = np.log(counts[span], dtype=np.float32)
+            weights += 1
+            issues = sparse.csr_array((weights, columns[span], block - block[0]), (len(block) - 1, _BUCKETS))
+            shared = issues @ weighted
+            issues.data **= 2
+            scores.append(shared / (np.sqrt(issues @ squared) * length + 1e-9))
+        return np.concatenate(scores, dtype=np.float64)
 
 
 def pack(title: str, body: str, vector: Vectors) -> bytes:

@@ -77,3 +77,10 @@ def test_edits_leave_what_a_fresh_index_would_hold(edits, asked):
         if title is not None:
             fresh.add(number, title, "", vector(title))
     assert edited.query(asked, "", vector(asked)) == fresh.query(asked, "", vector(asked))
+
+
+def test_scores_do_not_depend_on_how_many_issues_are_scored_at_a_time(monkeypatch):
+    index = index_of({1: ("Add a dark theme", "For the editor."), 2: ("", ""), 3: CRASH, 4: ("Saving", ""), 5: CRASH})
+    together = index.query(*issue(*CRASH))
+    monkeypatch.setattr("core.learning.duplicates._BLOCK", 2)
+    assert index.query(*issue(*CRASH)) == together and [match.number for match in together[:2]] == [3, 5]
