@@ -1,7 +1,6 @@
 """Print what others wrote. No character of it can move the cursor, hide text or make a link."""
 
 from rich.console import Console
-from rich.markdown import Markdown
 from rich.segment import Segment, Segments
 from rich.text import Text
 
@@ -21,6 +20,8 @@ def markdown(console: Console, text: str) -> None:
     if not console.is_terminal:
         print(text, file=console.file, flush=True)
         return
+    from rich.markdown import Markdown  # brings in Pygments
+
     # Markdown's character references can spell what the source does not hold.
     laid_out = console.render(Markdown(text, hyperlinks=False))
     console.print(Segments(Segment(reveal(piece.text), piece.style) for piece in laid_out), crop=False)

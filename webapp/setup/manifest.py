@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from core.inbox.intake import RELEVANT
-from webapp.dashboard.sign_in import CALLBACK
 
 # Whatever the tools: replies, approvals, and reading the config.
 ESSENTIAL = {"checks": "write", "contents": "read", "issues": "write", "metadata": "read", "pull_requests": "write"}
@@ -42,6 +41,8 @@ def events(granted: Mapping[str, str]) -> list[str]:
 
 
 def build(name: str, address: str, browser_address: str, triage_only: bool, organization: bool) -> dict[str, Any]:
+    from webapp.dashboard.sign_in import CALLBACK  # brings in Flask and Celery, which `doctor` does without
+
     granted = permissions(triage_only)
     if organization and not triage_only:
         granted["members"] = "read"  # without it, GitHub cannot find a team that is asked to review
