@@ -154,7 +154,7 @@ def _request(token: PersonalToken, text: str, name: str, number: int | None) -> 
         raise bad_setting("GITHUB_TOKEN", f"was refused ({refusal.status})", fix) from None
     if (found := api.find("")) is None:
         raise Problem("NOT_FOUND", f"The token sees no repository `{name}`.", "Check the name, and the token's access.")
-    repository = Repo.model_validate(found).seen_by(0)
+    repository = Repo.of(found).seen_by(0)
     return Request(
         repository=repository,
         thread=_thread(token.reader(repository), number) if number else None,
@@ -171,4 +171,4 @@ def _thread(api: Client, number: int) -> Thread:
     if (item := api.find("issues/{}", number)) is None:
         cause = f"`{api.repository}` has no issue or pull request #{number}."
         raise Problem("NOT_FOUND", cause, "Check the number. For a discussion, name it in the request instead.")
-    return Item.model_validate(item).thread()
+    return Item.of(item).thread()

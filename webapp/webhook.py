@@ -7,9 +7,9 @@ from http import HTTPStatus
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import structlog
-from pydantic import ValidationError
 
 from core.errors import StoreUnavailable
+from core.inbox.events import Malformed
 from core.inbox.intake import receive
 from core.services import Services
 
@@ -53,9 +53,8 @@ class Webhook:
             return 400, "The headers X-GitHub-Event and X-GitHub-Delivery are required."
         try:
             return (202, "Stored.") if receive(services, name, delivery, body) else (200, "Nothing new to do.")
-        except ValidationError as error:
-            first = error.errors(include_input=False)[0]
-            return 400, f"The payload is malformed at /{'/'.join(map(str, first['loc']))}: {first['msg']}"
+        except Malformed as error:
+            return 400, f"The payload is malformed: {error}"
         except StoreUnavailable as error:
             log.error("not_stored", delivery=delivery, error=str(error))
             return 503, "The delivery could not be stored. It will be fetched from GitHub later."

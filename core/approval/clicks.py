@@ -21,7 +21,7 @@ from core.text.outbound import code
 
 def on_click(services: Services, job: Job) -> None:
     """A click names no issue, and from a fork no pull request. All is found through the approval's id."""
-    event = Event.model_validate_json(job.payload)
+    event = Event.read(job.payload)
     assert event.check_run and event.requested_action and event.sender
     button, person = event.requested_action.identifier, event.sender
     approval = services.database.read(approvals.get, event.check_run.external_id)

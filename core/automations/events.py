@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from cachetools import TTLCache, cached
+from msgspec.structs import replace
 
 from core.automations.conditions import changed_paths, holds, names_author
 from core.automations.runs import order, place, watched_config
@@ -23,7 +24,7 @@ QUIET = 15.0  # seconds without a further push, after which a burst is over
 
 
 def on_activity(services: Services, job: Job) -> None:
-    event = Event.model_validate_json(job.payload)
+    event = Event.read(job.payload)
     try:
         _automate(services, job, event)
     finally:
@@ -36,7 +37,7 @@ def on_activity(services: Services, job: Job) -> None:
 
 def on_pushed(services: Services, job: Job) -> None:
     """Only the last push of a burst goes on."""
-    event = Event.model_validate_json(job.payload)
+    event = Event.read(job.payload)
     if services.database.read(facts.get, _last_push(event)) == job.delivery:
         _automate(services, job, event)
 
@@ -61,7 +62,7 @@ def _automate(services: Services, job: Job, event: Event) -> None:
     paths = cache(lambda: list(changed_paths(api, item)))
     thread = item.thread() if item else None
     # An `if` on a label is about the one that was just added.
-    judged = item.model_copy(update={"labels": [event.label]}) if item and event.label else item
+    judged = replace(item, labels=[event.label]) if item and event.label else item
     for automation in entries:
         # Two bots could keep each other going, so another counts only where the config names it.
         if not (sender.is_person or names_author(automation.condition, item) or item is None):
@@ -104,7 +105,7 @@ def _pull_of(api: Client, failed: WorkflowRun) -> Item | None:
     named = [api.find("pulls/{}", each.number) for each in failed.pull_requests or [] if each]
     pulls = [*filter(None, named)] or api.get("pulls", sort="updated", direction="desc", per_page=100)
     current = (pull for pull in pulls if pull["head"]["sha"] == failed.head_sha and pull["state"] == "open")
-    return next(map(Item.model_validate, current), None)
+    return next(map(Item.of, current), None)
 
 
 @cached(TTLCache(4096, 60), key=lambda api, *who: (api.api_url, *who), lock=threading.Lock())

@@ -40,7 +40,7 @@ def on_survey(services: Services, job: Job) -> None:
             return
         listed = []
     services.database.write(watches.keep_only, job.installation, {each["id"] for each in listed})
-    for found in (Repo.model_validate(each) for each in listed if not each.get("archived")):
+    for found in (Repo.of(each) for each in listed if not each.get("archived")):
         if found.owner and services.serves(found.owner.login, found.owner.id):
             services.enqueue(_look_at(found.seen_by(job.installation), f"survey:{job.id}"))
 
@@ -73,5 +73,5 @@ def _selected(services: Services, repository: Repository, condition: Condition) 
         return None
     api = services.github.reader(repository)
     kind = "pulls" if condition.base or condition.paths or condition.draft is not None else "issues"
-    items = map(Item.model_validate, islice(api.every(kind, sort="updated", direction="asc"), SELECTED_AMONG))
+    items = map(Item.of, islice(api.every(kind, sort="updated", direction="asc"), SELECTED_AMONG))
     return [item.number for item in items if holds(condition, item, partial(changed_paths, api, item))]

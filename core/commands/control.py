@@ -114,5 +114,5 @@ def _in_line(run: Run) -> list[jobs.Job]:
 
 
 def _sender(job: jobs.Job) -> str | None:
-    sender = Event.model_validate_json(job.payload).sender
+    sender = Event.read(job.payload).sender
     return sender.login if sender else None

@@ -37,9 +37,9 @@ def stale(run: Run, days: int | None) -> Iterator[Call | Entry]:
             continue
         warned_at = _unanswered(run, issue, warned[number]) if number in warned else None
         if warned_at is None:
-            to_warn += [Item.model_validate(issue)] * (idle and len(to_warn) < MOST)
+            to_warn += [Item.of(issue)] * (idle and len(to_warn) < MOST)
         elif time.time() - warned_at >= GRACE_DAYS * DAY and number not in settled and len(to_close) < MOST:
-            to_close.append(Item.model_validate(issue))
+            to_close.append(Item.of(issue))
 
     run.context.findings.idle.update(item.number for item in to_close)
     selected = to_close + to_warn

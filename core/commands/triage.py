@@ -67,7 +67,7 @@ def _thread(run: Run, number: int | None) -> Thread:
     thread = run.request.thread
     if thread and number in (None, thread.number):
         return thread
-    return Item.model_validate(run.context.issue(number)).thread()
+    return Item.of(run.context.issue(number)).thread()
 
 
 def _may_apply(run: Run, label: str) -> bool:

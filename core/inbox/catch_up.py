@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 import structlog
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 from core.errors import RetryLater, Unavailable
 from core.github.client import Client
 from core.github.refusals import Refusal
 from core.github.times import seconds_of
+from core.inbox.events import Malformed
 from core.inbox.intake import RELEVANT, receive
 from core.services import Services
 from core.store import facts, jobs
@@ -97,7 +98,7 @@ def _recover(services: Services, look: _Look, floor: int) -> None:
     for guid, (number, event, at) in reversed(missed.items()):  # oldest first, to keep each thread's order
         if at >= floor and not database.read(facts.get, f"recovered:{guid}"):
             delivery = _patiently(partial(services.app.api.find, "/app/hook/deliveries/{}", number))
-            with suppress(ValidationError):
+            with suppress(Malformed):
                 if delivery and receive(services, event, guid, to_json(delivery["request"]["payload"])):
                     log.info("recovered", delivery=guid, kind=event)
             database.write(facts.put, f"recovered:{guid}", True)

@@ -1,26 +1,51 @@
 """The parts of a webhook's payload that are in use. Unknown fields and values, and nulls, are normal."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import AliasChoices, BaseModel, Field, GetPydanticSchema
-from pydantic_core import core_schema
+import msgspec
 
 from core.request import request
 
-# A string, or "" for a null. Built so that only a null costs a call into Python.
-_NULL = core_schema.no_info_after_validator_function(lambda _: "", core_schema.none_schema())
-_TEXT = core_schema.union_schema(
-    [core_schema.str_schema(), _NULL],
-    custom_error_type="string_type",
-    mode="left_to_right",
-    serialization=core_schema.simple_ser_schema("str"),
-)
-Text = Annotated[str, GetPydanticSchema(lambda *_: _TEXT)]
-Id = Annotated[int, Field(ge=0, lt=2**63)]
+if TYPE_CHECKING:
+    Text = str
+else:
+    Text = str | None  # a null is read as ""
+Id = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 
 
-class User(BaseModel):
+class Malformed(ValueError):
+    """A payload is not JSON, or a field in use has the wrong type."""
+
+
+class Part(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    """Not pydantic's, which builds all of a payload before it picks fields. msgspec steps over the rest."""
+
+    @classmethod
+    def read(cls, json: str | bytes) -> Self:
+        try:
+            return msgspec.json.decode(json, type=cls, strict=False)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise Malformed(str(error)) from None
+
+    @classmethod
+    def of(cls, answer: dict[str, Any]) -> Self:
+        """From an answer of the API."""
+        return msgspec.convert(answer, cls, strict=False)
+
+    def __post_init__(self) -> None:
+        for name in _texts(type(self)):
+            if getattr(self, name) is None:
+                setattr(self, name, "")
+
+
+@cache
+def _texts(part: Any) -> list[str]:
+    return [field.name for field in msgspec.structs.fields(part) if field.type == Text]
+
+
+class User(Part):
     login: Text = ""  # a team has none
     id: Id = 0
     type: Text = "User"
@@ -30,16 +55,16 @@ class User(BaseModel):
         return self.type != "Bot" and self.login not in ("", "ghost") and not self.login.endswith("[bot]")
 
 
-class Named(BaseModel):
+class Named(Part):
     name: Text = ""
 
 
-class Numbered(BaseModel):
+class Numbered(Part):
     id: Id = 0
     number: Id = 0
 
 
-class Repo(BaseModel):
+class Repo(Part):
     id: Id
     full_name: str
     html_url: Text = ""
@@ -58,7 +83,7 @@ class Repo(BaseModel):
         )
 
 
-class Words(BaseModel):
+class Words(Part):
     """A comment or a review."""
 
     id: Id = 0
@@ -67,18 +92,20 @@ class Words(BaseModel):
     body: Text = ""
     user: User | None = None
     author_association: Text = ""
-    created_at: datetime | None = Field(None, validation_alias=AliasChoices("created_at", "submitted_at"))
-    parent_id: Id | None = Field(None, validation_alias=AliasChoices("parent_id", "in_reply_to_id"))
+    created_at: datetime | None = None
+    submitted_at: datetime | None = None  # a review has this instead
+    parent_id: Id | None = None
+    in_reply_to_id: Id | None = None  # a review comment has this instead
     path: Text = ""
     diff_hunk: Text = ""
 
 
-class Branch(BaseModel):
+class Branch(Part):
     ref: Text = ""
     sha: Text = ""
 
 
-class Item(Words):
+class Item(Words, kw_only=True):
     """An issue, pull request or discussion."""
 
     number: Id
@@ -109,16 +136,16 @@ class Item(Words):
         )
 
 
-class CheckRun(BaseModel):
+class CheckRun(Part):
     external_id: Text = ""
     app: Numbered | None = None
 
 
-class Button(BaseModel):
+class Button(Part):
     identifier: Text = ""
 
 
-class WorkflowRun(BaseModel):
+class WorkflowRun(Part):
     id: Id = 0
     event: Text = ""
     conclusion: Text = ""
@@ -127,18 +154,18 @@ class WorkflowRun(BaseModel):
     pull_requests: list[Numbered | None] | None = None
 
 
-class Said(BaseModel):
+class Said(Part):
     body: Text = ""
 
 
-class Envelope(BaseModel):
+class Envelope(Part):
     """Enough to drop most deliveries."""
 
     action: Text = ""
     comment: Said | None = None
 
 
-class Event(BaseModel):
+class Event(Part):
     action: Text = ""
     name: str = ""  # from the header
     sender: User | None = None

@@ -33,7 +33,7 @@ def on_give_up(services: Services, job: Job) -> None:
         run.write(runs.set_state, "failed")
         story = run.read(load)
     elif failed.kind == "click":  # it decided nothing, so the approval still waits
-        check = Event.model_validate_json(failed.payload).check_run
+        check = Event.read(failed.payload).check_run
         approval = services.database.read(approvals.get, check.external_id) if check else None
         run = Run.load(services, job, approval.run_id) if approval else None
     elif failed.kind == "mention":

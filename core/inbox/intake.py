@@ -1,13 +1,14 @@
 """Drop what cannot matter, and store the rest. No GitHub call is made here."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
 from typing import get_args
+
+import msgspec
 
 from core.config.parse import CONFIG_PATH
 from core.config.schema import Automation
 from core.inbox.events import Envelope, Event, Words
+from core.request.request import Repository
 from core.services import Services
 from core.store import facts, history, jobs, watches
 from core.store.database import Tx
@@ -39,8 +40,14 @@ CHANGES = {
     "label": {"created", "edited", "deleted"},
     "repository": {"renamed", "edited", "transferred", "privatized", "publicized"},
 }
-_TABLES = (MENTIONS, ACTIVITY, CLICKS, LIFECYCLE, CHANGES)
-RELEVANT = frozenset((name, action) for table in _TABLES for name, actions in table.items() for action in actions)
+_TABLES = {"mention": MENTIONS, "activity": ACTIVITY, "click": CLICKS, "lifecycle": LIFECYCLE, "change": CHANGES}
+# What each event and action may be.
+RELEVANT = {
+    (name, action): {role for role, table in _TABLES.items() if action in table.get(name, ())}
+    for names in _TABLES.values()
+    for name, actions in names.items()
+    for action in actions
+}
 _NAMES = frozenset(name for name, _ in RELEVANT)
 
 # Only a hint, since Markdown is not parsed here. A job that proves to be an ordinary request goes back in line.
@@ -49,72 +56,79 @@ _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
-    """True once something new is durable. Raises pydantic's ValidationError for a malformed payload."""
-    if name not in _NAMES and body.startswith(b'{"') and body.endswith(b"}"):
-        return False  # most of an App's traffic, and not worth reading
-    # A glance at the bytes only decides whether a cheaper reading is tried first.
-    if name not in MENTIONS or services.mention.encode() not in body:
-        envelope = Envelope.model_validate_json(body)
-        if (name, envelope.action) not in RELEVANT or (
-            envelope.comment and not _names_us(services, envelope.comment.body)
-        ):
-            return False
-    event = Event.model_validate_json(body)
-    if (name, event.action) not in RELEVANT:
+    """True once something new is durable. Raises Malformed."""
+    event = _read(services, name, body)
+    if event is None or not (roles := RELEVANT.get((name, event.action))):
         return False
-    event.name = name
-    repository = event.repository
+    event.name, repository = name, event.repository
     if event.installation is None or not (repository or name.startswith("installation")):
         return False
-    if repository and not _is(event, LIFECYCLE):
+    if repository and "lifecycle" not in roles:
         owner = repository.owner
         if owner is None or not services.serves(owner.login, owner.id):
             return False
 
-    changed = repository and _is(event, CHANGES) and event.ref in ("", f"refs/heads/{repository.default_branch}")
-    new = list(_jobs(services, event, delivery))
-    if changed and name == "push" and CONFIG_PATH.encode() in body:  # it may have gained a schedule
-        where = event.where()
-        new.append(jobs.NewJob(f"schedule:{delivery}", "schedule", where.model_dump_json(), "slow", where.installation))
+    new = _jobs(services, event, roles, delivery)
+    changed = None
+    if "change" in roles and repository and event.ref in ("", f"refs/heads/{repository.default_branch}"):
+        changed = event.where()
+        if name == "push" and CONFIG_PATH.encode() in body:  # it may have gained a schedule
+            key, payload = f"schedule:{delivery}", changed.model_dump_json()
+            new.append(jobs.NewJob(key, "schedule", payload, "slow", changed.installation))
     if not (new or changed):
         return False
-
-    def store(tx: Tx) -> bool:
-        if changed:
-            facts.touch_repository(tx, event.where())
-        return any([jobs.add(tx, job) for job in new]) or bool(changed)  # noqa: C419
-
-    stored = services.database.write(store)
+    stored = services.database.write(_store, new, changed)
     services.wake_relay()
     return stored
 
 
-def _is(event: Event, table: dict[str, set[str]]) -> bool:
-    return event.action in table.get(event.name, ())
+def _read(services: Services, name: str, body: bytes) -> Event | None:
+    """None for what cannot matter, which is most of an App's traffic."""
+    if name not in _NAMES and body.startswith(b'{"') and body.endswith(b"}"):
+        return None
+    # A glance at the bytes only decides whether the cheaper reading is tried first.
+    if name not in MENTIONS or services.mention.encode() not in body:
+        envelope = Envelope.read(body)
+        said = envelope.comment
+        if (name, envelope.action) not in RELEVANT or (said and not _names_us(services, said.body)):
+            return None
+    return Event.read(body)
 
 
-def _jobs(services: Services, event: Event, delivery: str) -> Iterator[jobs.NewJob]:
+def _store(tx: Tx, new: list[jobs.NewJob], changed: Repository | None) -> bool:
+    stored = changed is not None
+    if changed:
+        facts.touch_repository(tx, changed)
+    for job in new:
+        stored |= jobs.add(tx, job)
+    return stored
+
+
+def _jobs(services: Services, event: Event, roles: set[str], delivery: str) -> list[jobs.NewJob]:
     assert event.installation is not None
-    job = partial(jobs.NewJob, installation=event.installation.id, delivery=delivery)
+    installation, repository = event.installation.id, event.repository.id if event.repository else 0
     by_person = event.sender is not None and event.sender.is_person
     item, words = event.item, event.words
+    new = []
 
-    if _is(event, MENTIONS) and by_person and item and words and _addresses_us(services, event):
+    def add(key: str, kind: str, payload: str, lane: jobs.Lane, thread: str | None = None) -> None:
+        new.append(jobs.NewJob(key, kind, payload, lane, installation, thread, None, delivery))
+
+    if "mention" in roles and by_person and item and words and _addresses_us(services, event, words):
         # The signature covers no header, so the key is the comment's id and not the delivery's.
-        assert event.repository is not None
-        key = f"{event.name}:{event.action}:{event.repository.id}:{words.id}"
-        thread = jobs.thread_key(event.repository.id, item.number)
-        yield job(key, "mention", _slim(event), _lane(services, event.repository.id, words), thread=thread)
-    if _is(event, ACTIVITY) and _is_awaited(services, event):
+        key = f"{event.name}:{event.action}:{repository}:{words.id}"
+        add(key, "mention", _slim(event), _lane(services, repository, words), jobs.thread_key(repository, item.number))
+    if "activity" in roles and _is_awaited(services, event):
         # One at a time in each repository, so that a flood takes one worker.
-        yield job(f"activity:{delivery}", "activity", _slim(event), thread=f"activity:{event.where().id}")
-    if _is(event, CLICKS) and by_person and event.check_run and event.requested_action:
+        add(f"activity:{delivery}", "activity", _slim(event), "quick", f"activity:{repository}")
+    if "click" in roles and by_person and event.check_run and event.requested_action:
         app = event.check_run.app
         if event.check_run.external_id and (app is None or app.id == services.identity.id):
-            yield job(f"click:{delivery}", "click", _slim(event), "urgent")
-    if _is(event, LIFECYCLE):
-        yield job(f"lifecycle:{delivery}", "lifecycle", _slim(event), "urgent")
-        yield job(f"survey:{delivery}", "survey", lane="slow")
+            add(f"click:{delivery}", "click", _slim(event), "urgent")
+    if "lifecycle" in roles:
+        add(f"lifecycle:{delivery}", "lifecycle", _slim(event), "urgent")
+        add(f"survey:{delivery}", "survey", "{}", "slow")
+    return new
 
 
 def _lane(services: Services, repository_id: int, words: Words) -> jobs.Lane:
@@ -151,9 +165,8 @@ def _former(event: Event, field: str) -> dict[str, dict[str, str]]:
     return {field: {"from": redact(str(before.get("from")))}} if isinstance(before, dict) else {}
 
 
-def _addresses_us(services: Services, event: Event) -> bool:
-    words = event.words
-    assert words is not None and event.sender is not None
+def _addresses_us(services: Services, event: Event, words: Words) -> bool:
+    assert event.sender is not None
     # Others can edit a person's comment, and can move an issue here from elsewhere.
     own_words = words.user is not None and words.user.login == event.sender.login
     moved = event.action == "opened" and bool(event.changes)
@@ -167,8 +180,9 @@ def _names_us(services: Services, text: str) -> bool:
 def _slim(event: Event) -> str:
     """What is stored: the fields in use, without any credential that someone pasted."""
     for words in filter(None, (event.item, event.comment, event.review)):
-        words.body, words.diff_hunk = redact(words.body), redact(words.diff_hunk[-4000:])
+        words.body, words.diff_hunk = redact(words.body), words.diff_hunk and redact(words.diff_hunk[-4000:])
     if event.item:
         event.item.title = redact(event.item.title)
-    event.changes = _former(event, "name" if event.name == "label" else "body") or None
-    return event.model_dump_json(exclude_none=True)
+    if event.changes:
+        event.changes = _former(event, "name" if event.name == "label" else "body") or None
+    return msgspec.json.encode(event).decode()

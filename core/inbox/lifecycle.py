@@ -20,7 +20,7 @@ _ENDINGS = {
 
 def on_lifecycle(services: Services, job: Job) -> None:
     """Nothing is posted: the app may no longer write there. The audit trail gives the reason."""
-    event = Event.model_validate_json(job.payload)
+    event = Event.read(job.payload)
     services.app.forget(job.installation)
     reason = _ENDINGS.get((event.name, event.action))
     repositories = [event.repository.id] if event.repository else [each.id for each in event.repositories_removed]

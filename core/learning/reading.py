@@ -79,7 +79,7 @@ def _turn_page(services: Services, repository: Repository, reserve: float) -> fl
         found, following, wait = _fetch(services.github.reader(repository), path, after.pages.pop(path), reserve)
         issues, labellings = [], []
         if path == "issues":
-            items = [Item.model_validate(each) for each in found if not each.get("pull_request")]
+            items = [Item.of(each) for each in found if not each.get("pull_request")]
             issues = _prepared(services, repository, items)
         elif found is not None:
             labellings = [labelling for each in reversed(found) if (labelling := _from_event(services, each))]
@@ -145,8 +145,8 @@ def _prepared(services: Services, repository: Repository, items: Sequence[Item])
 def _from_event(services: Services, event: dict[str, Any]) -> history.Labelling | None:
     if event["event"] not in ("labeled", "unlabeled") or not event.get("issue") or event["issue"].get("pull_request"):
         return None
-    item, at = Item.model_validate(event["issue"]), seconds_of(event["created_at"])
-    actor = _actor(services, User.model_validate(event["actor"] or {}), item)
+    item, at = Item.of(event["issue"]), seconds_of(event["created_at"])
+    actor = _actor(services, User.of(event["actor"] or {}), item)
     return history.Labelling(item.number, event["label"]["name"], actor, at)
 
 

@@ -27,7 +27,7 @@ _SOURCES: dict[str, Any] = {
 
 def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
     """The run to open, and why it can only be answered, if so. None: the sender gets no reply."""
-    event = Event.model_validate_json(job.payload)
+    event = Event.read(job.payload)
     words, sender, handle = event.words, event.sender, services.identity.slug
     assert words is not None and sender is not None
     # A look that came after the mention answers for it too, so a stranger's backlog costs one call and not the quota.
@@ -59,12 +59,12 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
             kind=_SOURCES.get(event.name, "body"),
             id=words.id,
             node_id=words.node_id,
-            parent_id=words.parent_id,
+            parent_id=words.parent_id or words.in_reply_to_id,
             url=words.html_url,
             context=f"{code(words.path)}\n{fence(words.diff_hunk, 'diff')}" if words.path else "",
         ),
         text=text.replace("\0", ""),
-        at=words.created_at.timestamp() if words.created_at else job.created_at,
+        at=written.timestamp() if (written := words.created_at or words.submitted_at) else job.created_at,
         sender=sender.login,
         sender_id=sender.id,
         role=Role.NONE,

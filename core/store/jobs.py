@@ -55,16 +55,14 @@ def thread_key(repository_id: int, number: int | None) -> str | None:
 
 def add(tx: Tx, job: NewJob) -> bool:
     """False if the key was seen before."""
-    now = time.time()
     return bool(
         tx.run(
             """INSERT INTO jobs
-            (key, kind, payload, lane, installation, thread, run_id, delivery, state, created_at, due_at)
-            VALUES (:key, :kind, :payload, :lane, :installation, :thread, :run_id, :delivery, 'pending', :now, :due)
+            (key, kind, payload, lane, installation, thread, run_id, delivery, state, created_at, due_at) VALUES
+            (:key, :kind, :payload, :lane, :installation, :thread, :run_id, :delivery, 'pending', :now, :now + :delay)
             ON CONFLICT (key) DO NOTHING""",
             **job._asdict(),
-            now=now,
-            due=now + job.delay,
+            now=time.time(),
         )
     )
 
