@@ -42,12 +42,12 @@ def configure(secrets: Sequence[str], level: int = logging.INFO) -> None:
     hide(secrets)
     steps: list[Any] = [
         structlog.contextvars.merge_contextvars,
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper("iso"),
         structlog.processors.format_exc_info,
         _scrub,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper("iso"),
     ]
-    renderer: Any = structlog.processors.JSONRenderer()
+    renderer: Any = structlog.processors.JSONRenderer(default=None)  # scrubbing leaves nothing but JSON's types
     if sys.stderr.isatty():
         renderer = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
     structlog.configure(

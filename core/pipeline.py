@@ -13,6 +13,7 @@ from core.errors import Problem
 from core.execute.posts import react
 from core.execute.writes import execute
 from core.receipt.publish import publish
+from core.receipt.story import Story
 from core.request.admit import admit
 from core.route.grammar import Call, Scene, parse
 from core.run import ChangeLane, Run
@@ -37,7 +38,8 @@ def resumed(services: Services, job: Job) -> bool:
     if run.record().kind == "model":
         _work(run)
     else:
-        _finish(run)
+        execute(run, [action for action in run.read(actions.of_run) if action.approval_id is None])
+        publish(run)
     return True
 
 
@@ -91,7 +93,9 @@ def carry_out(run: Run, calls: Sequence[Call], obstacle: Problem | None = None) 
 
     with run.sharing_commits():
         run.stage(open_run)
-        _finish(run, decided)
+        execute(run, decided)  # those that wait are passed over
+        record = runs.Record(run.id, "command", "running", run.request, run.job.created_at, sealed)
+        publish(run, Story(record, decided, [], entries, {}))
 
 
 def on_resume(services: Services, job: Job) -> None:
@@ -99,12 +103,6 @@ def on_resume(services: Services, job: Job) -> None:
     assert job.run_id is not None
     if run := Run.load(services, job, job.run_id):
         _work(run)
-
-
-def _finish(run: Run, batch: Sequence[actions.Action] | None = None) -> None:
-    batch = run.read(actions.of_run) if batch is None else batch
-    execute(run, [action for action in batch if action.approval_id is None])
-    publish(run)
 
 
 def _work(run: Run) -> None:

@@ -52,7 +52,9 @@ class Run:
     @classmethod
     def of(cls, services: Services, job: jobs.Job, run_id: int, request: Request, seen_at: float) -> "Run":
         repository, changed_at = services.database.read(facts.repository, request.repository, seen_at)
-        return cls(services, job, run_id, request.model_copy(update={"repository": repository}), changed_at)
+        if repository is not request.repository:
+            request = request.model_copy(update={"repository": repository})
+        return cls(services, job, run_id, request, changed_at)
 
     def sibling(self, run_id: int) -> "Run":
         """Another run in the same repository, which this one has the newer news of."""

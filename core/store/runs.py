@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from core.errors import Problem
 from core.request.request import Request
@@ -17,20 +17,19 @@ class Cancelled(Exception):
     """The run was cancelled while this job worked on it."""
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     id: int  # that of the job that opened it
     kind: Kind
     state: State
     request: Request
-    route: str | None
-    sealed: bool
-    turns: int
-    tokens: int
-    dollars: float
     created_at: float
-    deadline: float | None
-    answered_at: float | None
+    sealed: bool = False
+    route: str | None = None
+    turns: int = 0
+    tokens: int = 0
+    dollars: float = 0
+    deadline: float | None = None
+    answered_at: float | None = None
 
 
 @dataclass(frozen=True)
@@ -112,6 +111,12 @@ def require_live(tx: Tx, run_id: int) -> None:
 
 def set_state(tx: Tx, run_id: int, state: State) -> None:
     tx.run("UPDATE runs SET state = :state WHERE id = :id AND state != 'cancelled'", id=run_id, state=state)
+
+
+def conclude(tx: Tx, run_id: int) -> bool:
+    """Done and answered. False if another job has ended the run meanwhile."""
+    sql = "UPDATE runs SET state = 'done', answered_at = :now WHERE id = :id AND state = 'running'"
+    return bool(tx.run(sql, id=run_id, now=time.time()))
 
 
 def answered(tx: Tx, run_id: int) -> None:
