@@ -28,8 +28,8 @@ T = TypeVar("T")
 _CONFIG_READ_LIMIT = 1 << 20
 
 
-def _labels_expire(_: object, labels: list[str], now: float) -> float:
-    return now + (3600 if len(labels) > MANY_LABELS else 60)
+def _labels_expire(_: object, entry: tuple[float, list[str]], now: float) -> float:
+    return now + (3600 if len(entry[1]) > MANY_LABELS else 60)
 
 
 @dataclass
@@ -83,7 +83,7 @@ class Services:
 
     def config(self, repository: Repository, changed_at: float) -> Config | Problem:
         """The effective config, or what is wrong with the file. It is read from the default branch only."""
-        return self._cached(self._configs, (repository.id, changed_at), lambda: self.read_config(repository))
+        return self._cached(self._configs, repository.id, changed_at, lambda: self.read_config(repository))
 
     def read_config(self, repository: Repository, ref: str | None = None) -> Config | Problem:
         data, raw = bytearray(), "application/vnd.github.raw+json"
@@ -106,11 +106,11 @@ class Services:
         def load() -> list[str]:
             return [label["name"] for label in whole(self.github.reader(repository), "labels")]
 
-        return self._cached(self._labels, (repository.id, changed_at), load, fresh)
+        return self._cached(self._labels, repository.id, changed_at, load, fresh)
 
     def has_config(self, repository: Repository, changed_at: float) -> bool:
         with self._lock:
-            return (repository.id, changed_at) in self._configs
+            return bool(self._configs.get(repository.id, [None])[0] == changed_at)
 
     def note_stranger(self, repository_id: int, login: str, at: float | None) -> None:
         """With no time, the person is one no longer."""
@@ -125,14 +125,17 @@ class Services:
         with self._lock:
             return self._strangers.get((repository_id, login), 0.0)
 
-    def _cached(self, cache: Cache[Any, Any], key: object, load: Callable[[], T], fresh: bool = False) -> T:
+    def _cached(
+        self, cache: Cache[int, Any], repository_id: int, changed_at: float, load: Callable[[], T], fresh: bool = False
+    ) -> T:
+        """One entry for each repository, so that each push does not leave another behind."""
         with self._lock:
-            value: T | None = None if fresh else cache.get(key)
-        if value is None:
-            value = load()
+            entry: tuple[float, T] | None = cache.get(repository_id)
+        if fresh or entry is None or entry[0] != changed_at:
+            entry = changed_at, load()
             with self._lock:
-                cache[key] = value
-        return value
+                cache[repository_id] = entry
+        return entry[1]
 
 
 def start(settings: Settings) -> Services:

@@ -51,7 +51,7 @@ class Rig:
 
     def settle(self) -> None:
         left = """SELECT EXISTS (SELECT 1 FROM jobs WHERE state IN ('pending', 'queued', 'running', 'parked')
-        AND lane IN ('urgent', 'quick', 'slow') AND installation {} ?)"""
+        AND lane IN ('urgent', 'quick', 'slow', 'guest') AND installation {} ?)"""
         deadline = time.monotonic() + PATIENCE
         while self.value(f"{left.format('<')} OR {left.format('>').removeprefix('SELECT')}", self.busy, self.busy):
             require(time.monotonic() < deadline, "The work did not end")

@@ -41,7 +41,7 @@ def watched_config(
     """
     database = services.database
     repository, changed_at = database.read(facts.repository, seen, seen_at)
-    config = services.config(repository, time.time() if in_passing else changed_at)
+    config = services.read_config(repository) if in_passing else services.config(repository, changed_at)
     config = Config() if isinstance(config, Problem) else config
     events = sorted({automation.event for automation in config.automations})
     if database.read(watches.events, repository.id) != events:

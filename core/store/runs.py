@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from core.errors import Problem
 from core.request.request import Request
@@ -17,7 +17,8 @@ class Cancelled(Exception):
     """The run was cancelled while this job worked on it."""
 
 
-class Record(NamedTuple):
+@dataclass(frozen=True)
+class Record:
     id: int  # that of the job that opened it
     kind: Kind
     state: State
