@@ -19,7 +19,7 @@ from benchmarks.speed.replay import Replay, replaying
 from webapp.sandbox import Sandbox
 
 Row = tuple[str, str, float, str]
-WARM_UP, ROUNDS = 2, 5
+WARM_UP, ROUNDS = 2, 11
 PAYLOAD_BYTES = 14_000  # a usual issue_comment delivery
 COMMAND = "@countersign label bug"
 REPORT = "The widget crashes on start when its config file is missing. Steps, logs and versions follow.\n\n" * 10
