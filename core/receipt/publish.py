@@ -28,19 +28,18 @@ def publish(run: Run, known: Story | None = None) -> None:
     may_react = bool(run.request.thread and run.request.source.id and not run.request.grant)
     quiet = known if known and _shows_itself(known) else None
 
-    def settle(tx: Tx, run_id: int) -> tuple[Story, bool, bool]:
+    def settle(tx: Tx, run_id: int) -> tuple[Story, bool]:
         story = quiet if quiet and runs.conclude(tx, run_id) else _settle(tx, run_id)
-        shown = story is quiet or _shows_itself(story)
         # The thumbs-up that will follow is counted in the same commit.
-        return story, shown, shown and may_react and not story.posts and not charge(tx, run)
+        return story, story is quiet and may_react and not charge(tx, run)
 
-    story, shown, charged = run.write(settle)
+    story, charged = run.write(settle)
     if not run.in_terminal:
         if story.approvals and run.config.check_runs:
             _show_check_run(run, story, story.approvals[-1])
         if run.request.thread:
             _answer(run, story, charged)
-    if story.run.answered_at is None and not shown:
+    if story.run.answered_at is None and not _shows_itself(story):
         run.write(runs.answered)
 
 
@@ -91,7 +90,7 @@ def _needs_no_words(run: Run, story: Story, charged: bool) -> bool:
         return bool(story.said("cancelled"))  # the answer to `cancel` lists what it had done
     if story.run.kind == "model":
         return False
-    if charged or _shows_itself(story):
+    if _shows_itself(story):
         return not run.config.dry_run and react(run, "+1", charged=charged)
     idle = not story.actions and run.services.database.read(posts.in_thread, run.request, time.time() - 3600)
     return idle >= MOST_IDLE_REPLIES and react(run, "confused")

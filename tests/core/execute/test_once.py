@@ -132,3 +132,17 @@ def test_a_command_whose_first_write_must_wait_is_journalled_all_the_same(app, h
     app.sql("INSERT INTO installations (id, paced_until) VALUES (:id, 1e12)", id=issue.repo.installation.id)
     assert hub.wait_for(lambda: app.rows("SELECT state FROM actions")) == [("ready",)]
     assert issue.labels == []
+
+
+def test_a_command_that_is_cancelled_during_its_write_stays_cancelled(app, hub, issue, monkeypatch):
+    send = AddIssueComment.execute
+
+    def cancelled_meanwhile(*arguments):
+        hub.writer.comment(issue, "@countersign cancel")
+        hub.wait_for(lambda: app.rows("SELECT id FROM runs WHERE state = 'cancelled'"))
+        return send(*arguments)
+
+    monkeypatch.setattr(AddIssueComment, "execute", cancelled_meanwhile)
+    comment = app.ask(issue, 'comment "Seen"')
+    assert app.rows("SELECT state FROM runs ORDER BY id")[0] == ("cancelled",)
+    assert (app.rows("SELECT state FROM actions"), reactions(comment)) == ([("done",)], [])
