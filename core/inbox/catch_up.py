@@ -27,6 +27,7 @@ T = TypeVar("T")
 FRESH = 6 * 3600  # an older request would surprise its sender
 # A delivery can be listed late, below ones that were seen already. So a look goes back past the newest of those.
 OVERLAP = 15 * 60
+PAGES_IN_A_TURN = 500  # or the job would be taken for stuck
 
 
 class _Look(BaseModel):
@@ -52,6 +53,8 @@ def on_catch_up(services: Services, job: Job) -> None:
         floor = int(max(time.time() - FRESH, database.read(facts.get, "born")))
         while not look.listed:
             _list_a_page(services, look, floor)
+            if look.pages % PAGES_IN_A_TURN == 0:
+                raise RetryLater(0, "A long look takes several turns")
         _recover(services, look, floor)
         database.write(_finish, look)
         if look.started == new["started"]:

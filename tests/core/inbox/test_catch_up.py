@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 
-from core.errors import RetryLater
 from core.inbox import catch_up, chores
 from core.receipt.story import load
 from core.store import facts, workers
@@ -97,19 +96,12 @@ def test_a_look_that_is_cut_short_goes_on_where_it_stopped(app, hub, issue, miss
     missed('@countersign comment "First"').at -= 360
     traffic(5, 0)
     missed('@countersign comment "Second"')
-    page, stops = catch_up._page, {2, 5}
-
-    def interrupted(api, look):
-        if look.pages in stops:
-            stops.remove(look.pages)
-            raise RetryLater(0, "Cut short")
-        return page(api, look)
-
-    monkeypatch.setattr(catch_up, "_page", interrupted)
+    monkeypatch.setattr(catch_up, "PAGES_IN_A_TURN", 3)
     run_chores(app)
     one, two = replies(issue)
     assert "First" in one and "Second" in two
-    assert not stops and len(listings(hub)) == 7
+    assert len(listings(hub)) == 7
+    assert app.rows("SELECT max(lease) FROM jobs WHERE kind = 'catch_up'")[0][0] >= 3
 
 
 def test_a_cursor_that_github_refuses_does_not_block_later_looks(app, hub, issue, missed):
