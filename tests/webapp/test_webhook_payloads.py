@@ -64,6 +64,16 @@ def test_malformed(send, body):
     assert send("issue_comment", body) == 400
 
 
+@pytest.mark.parametrize("fault", [b'"\xff"', b'"\\ud800"', b"7", b"[" * 100_000])
+def test_a_mention_with_a_malformed_field(send, mention, fault):
+    mention["issue"]["title"] = "FAULT"
+    assert send("issue_comment", json.dumps(mention).encode().replace(b'"FAULT"', fault)) == 400
+
+
+def test_a_mention_written_with_json_escapes_is_one(app, send, mention):
+    assert send("issue_comment", json.dumps(mention).encode().replace(b"@", b"\\u0040")) == 202
+
+
 def test_other_refusals(app, send, mention):
     assert send("issue_comment", mention, Content_Type="application/x-www-form-urlencoded") == 415
     assert send("issue_comment", mention, X_GitHub_Delivery=None) == 400

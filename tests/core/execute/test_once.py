@@ -138,7 +138,7 @@ def test_a_command_that_is_cancelled_during_its_write_stays_cancelled(app, hub, 
     send = AddIssueComment.execute
 
     def cancelled_meanwhile(*arguments):
-        hub.writer.comment(issue, "@countersign cancel")
+        hub.maintainer.comment(issue, "@countersign cancel")
         hub.wait_for(lambda: app.rows("SELECT id FROM runs WHERE state = 'cancelled'"))
         return send(*arguments)
 
