@@ -49,6 +49,7 @@ class Terminal:
         plain = {"TERM": "xterm", "NO_COLOR": "1", "TMPDIR": str(tmp_path)}
         env = os.environ | _unset() | plain | _homeless(tmp_path, env)
         self.screen = ""
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would the child
         self.keyboard, device = pty.openpty()
         self.process = subprocess.Popen(
             [sys.executable, "-m", "webapp", *map(str, words)],
