@@ -17,8 +17,16 @@ _WAITING_LANES = f"""SELECT lane FROM ({" UNION ALL ".join(f"SELECT '{lane}' AS 
 WHERE EXISTS (SELECT 1 FROM jobs WHERE state = 'pending' AND jobs.lane = lanes.lane)"""
 _UNDERWAY = """SELECT lane, installation, count(*), count(*) FILTER (WHERE state = 'queued') FROM jobs
 WHERE state IN ('queued', 'running') GROUP BY lane, installation"""
+# Only both ends of a long backlog are looked at, since most of it may be waiting in one thread, or for a retry.
+_END = """(SELECT {} FROM jobs WHERE state = 'pending' AND lane = :lane AND installation = {}
+    ORDER BY id {} LIMIT 250) one_end"""
+_DUE_AT_AN_END = " OR ".join(
+    f"EXISTS (SELECT 1 FROM {_END.format('due_at', 'waiting.installation', end)} WHERE due_at <= :now)"
+    for end in ("ASC", "DESC")
+)
+_ENDS = " UNION ALL ".join(f"SELECT id FROM {_END.format('id', ':installation', end)}" for end in ("ASC", "DESC"))
 # Hops from one installation to the next through the index, so that one's backlog costs the others nothing.
-_DUE = """
+_DUE = f"""
 WITH RECURSIVE waiting(installation) AS (
     SELECT min(installation) FROM jobs WHERE state = 'pending' AND lane = :lane AND installation > :after
     UNION ALL
@@ -28,17 +36,11 @@ WITH RECURSIVE waiting(installation) AS (
 )
 SELECT installation FROM waiting WHERE installation IS NOT NULL AND NOT EXISTS (
     SELECT 1 FROM installations i WHERE i.id = waiting.installation AND (paused_until > :now OR paced_until > :ahead)
-) AND EXISTS (
-    SELECT 1 FROM jobs WHERE state = 'pending' AND lane = :lane AND installation = waiting.installation
-    AND due_at <= :now
-) LIMIT :most"""
-# Only both ends of a long backlog are looked at, since most of it may be waiting in one thread. Without `|| ''`, SQLite
-# finds the rows to change by reading all that are pending.
-_END = """SELECT id FROM (SELECT id FROM jobs WHERE state = 'pending' AND lane = :lane AND installation = :installation
-    ORDER BY id {} LIMIT 250) one_end"""
+) AND ({_DUE_AT_AN_END}) LIMIT :most"""
+# Without `|| ''`, SQLite finds the rows to change by reading all that are pending.
 _TAKE = f"""
 UPDATE jobs SET state = 'queued', due_at = :until WHERE state || '' = 'pending' AND id IN (
-    SELECT id FROM jobs j WHERE id IN ({_END.format("ASC")} UNION ALL {_END.format("DESC")}) AND due_at <= :now
+    SELECT id FROM jobs j WHERE id IN ({_ENDS}) AND due_at <= :now
     AND (lane = 'urgent' OR NOT EXISTS (SELECT 1 FROM jobs e WHERE e.thread = j.thread AND e.id < j.id))
     ORDER BY id LIMIT :most
 ) RETURNING id"""

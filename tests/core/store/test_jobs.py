@@ -120,3 +120,20 @@ def test_queued_jobs_are_claimed_in_the_order_of_their_dealing_and_not_of_their_
     take(database)
     assert [database.write(jobs.claim_next, "quick").id for _ in range(2)] == [2, 1]
     assert database.write(jobs.claim_next, "quick") is None
+
+
+@pytest.mark.parametrize("empty_url", ["sqlite"], indirect=True)
+def test_a_backlog_that_waits_for_retries_is_not_read_through(database):
+    def steps_to_take(tx):
+        steps = []
+        tx.sqlite.set_progress_handler(lambda: steps.append(1), 100)
+        assert queue.Turns(Pace()).take(tx) == []
+        tx.sqlite.set_progress_handler(None, 0)
+        return len(steps)
+
+    add(database, 600, installation=1, delay=60)
+    few = database.write(steps_to_take)
+    add(database, 6000, "more", installation=1, delay=60)
+    assert database.write(steps_to_take) <= few + 2
+    add(database, name="new", installation=1)
+    assert take(database) == [6601]
