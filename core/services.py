@@ -117,7 +117,7 @@ class Services:
         with self._lock:
             if at:
                 self._strangers[repository_id, login] = at
-            elif (repository_id, login) in self._strangers:
+            else:
                 self._strangers.pop((repository_id, login), None)
 
     def stranger_at(self, repository_id: int, login: str) -> float:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from uuid import uuid4
 
-_LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
+LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
 def signed(secret: str, event: str, body: bytes) -> bytes:
@@ -55,5 +55,5 @@ def send(port: int, requests: Iterable[bytes], connections: int = 16) -> tuple[f
 
 def _is_whole(answer: bytearray) -> bool:
     head, blank, body = answer.partition(b"\r\n\r\n")
-    length = _LENGTH.search(head)
+    length = LENGTH.search(head)
     return bool(blank) and (len(body) >= int(length[1]) if length else body.endswith(b"0\r\n\r\n"))

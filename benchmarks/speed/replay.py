@@ -13,10 +13,10 @@ from contextlib import contextmanager
 from functools import partial
 from http.client import parse_headers
 
+from benchmarks.speed.load import LENGTH
 from webapp.sandbox import Sandbox
 from webapp.sandbox.server import answer
 
-_LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 _REPLAYED = re.compile(rb"(?:GET|POST) (/repos/\S+/(permission|issues/\d+/labels|reactions)) ")
 
 
@@ -54,7 +54,7 @@ class _Connection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         self.received += data
         head, blank, body = self.received.partition(b"\r\n\r\n")
-        length = _LENGTH.search(head)
+        length = LENGTH.search(head)
         if blank and len(body) >= (int(length[1]) if length else 0):
             self.received = b""
             self.transport.write(self.replay.answer(head, body))

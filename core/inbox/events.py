@@ -99,6 +99,11 @@ class Words(Part):
     path: Text = ""
     diff_hunk: Text = ""
 
+    @property
+    def by_insider(self) -> bool:
+        """Only a hint: it says nothing of rights, and a member whose membership is private is not marked."""
+        return self.author_association in ("OWNER", "MEMBER", "COLLABORATOR")
+
 
 class Branch(Part):
     ref: Text = ""

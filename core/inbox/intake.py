@@ -52,7 +52,6 @@ _NAMES = frozenset(name for name, _ in RELEVANT)
 
 # Only a hint, since Markdown is not parsed here. A job that proves to be an ordinary request goes back in line.
 _MAY_SKIP_THE_QUEUE = re.compile(r"\b(?:approve|reject|cancel|status|stop|abort)\b", re.IGNORECASE)
-_INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
@@ -134,11 +133,11 @@ def _jobs(services: Services, event: Event, roles: set[str], delivery: str) -> l
 def _lane(services: Services, repository_id: int, words: Words) -> jobs.Lane:
     """Only who waits behind whom is at stake. In every lane, the permission API says who may ask."""
     assert words.user is not None
-    if words.author_association not in _INSIDERS and services.stranger_at(repository_id, words.user.login):
+    if not words.by_insider and services.stranger_at(repository_id, words.user.login):
         return "guest"
     if _MAY_SKIP_THE_QUEUE.search(words.body):
         return "urgent"
-    return "quick" if words.author_association in _INSIDERS else "guest"
+    return "quick" if words.by_insider else "guest"
 
 
 _FAILED = ("failure", "timed_out", "startup_failure")

@@ -157,5 +157,4 @@ def _actor(services: Services, user: User | None, item: Item) -> history.Actor:
     if user is None or not user.is_person:
         return "other"
     # The association grants nothing here. At worst, it costs or adds an example.
-    outsider = item.author_association not in ("OWNER", "MEMBER", "COLLABORATOR")
-    return "other" if outsider and item.user and item.user.login == user.login else "maintainer"
+    return "other" if not item.by_insider and item.user and item.user.login == user.login else "maintainer"

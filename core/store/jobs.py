@@ -74,16 +74,15 @@ def get(tx: Tx, job_id: int) -> Job | None:
 
 def claim(tx: Tx, job_id: int, lane: str) -> Job | None:
     """None if the message was a repeat, or is from before the job changed lanes."""
-    sql = "UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until"
-    if tx.run(f"{sql} WHERE id = :id AND state = 'queued' AND lane = :lane", id=job_id, lane=lane, until=_lease_end()):
-        return get(tx, job_id)
-    return None
+    sql = """UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until
+    WHERE id = :id AND state = 'queued' AND lane = :lane"""
+    return get(tx, job_id) if tx.run(sql, id=job_id, lane=lane, until=_lease_end()) else None
 
 
 def claim_next(tx: Tx, lane: str) -> Job | None:
     """The one that was dealt out first."""
     job_id = tx.value("SELECT id FROM jobs WHERE state = 'queued' AND lane = :lane ORDER BY due_at LIMIT 1", lane=lane)
-    return job_id and claim(tx, job_id, lane)
+    return claim(tx, job_id, lane) if job_id else None
 
 
 def _lease_end() -> float:
