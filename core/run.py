@@ -37,6 +37,8 @@ class Run:
     id: int
     request: Request
     changed_at: float  # when the repository's config or labels last changed
+    _config: Config | Problem | None = None
+    _context: Context | None = None
     _sharing: bool = False
     _staged: Callable[[Tx, int], object] | None = None
 
@@ -65,26 +67,26 @@ class Run:
 
     @property
     def config_problem(self) -> Problem | None:
-        return self._config if isinstance(self._config, Problem) else None
+        found = self._config or self._load_config()
+        return found if isinstance(found, Problem) else None
 
     @property
     def config(self) -> Config:
         """While the file is invalid, the operator's defaults. Nothing is written under them but the reply."""
-        return effective_config(None, self.services.policy) if isinstance(self._config, Problem) else self._config
+        found = self._config or self._load_config()
+        return effective_config(None, self.services.policy) if isinstance(found, Problem) else found
+
+    def _load_config(self) -> Config | Problem:
+        self._config = self.services.config(self.request.repository, self.changed_at)
+        return self._config
 
     @property
     def context(self) -> Context:
         # Not a cached_property, which before Python 3.12 holds one lock for all instances.
-        if "_context" not in vars(self):
+        if self._context is None:
             labels = partial(self.services.labels, self.request.repository, self.changed_at)
             self._context = Context(self.api, self.request, self.config, self.services.login, labels)
         return self._context
-
-    @property
-    def _config(self) -> Config | Problem:
-        if "_loaded" not in vars(self):
-            self._loaded = self.services.config(self.request.repository, self.changed_at)
-        return self._loaded
 
     @property
     def in_terminal(self) -> bool:

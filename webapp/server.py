@@ -4,9 +4,10 @@ import gc
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from core.settings import Settings, bad_setting
@@ -70,8 +71,11 @@ def work(settings: Settings) -> None:
 
 @contextmanager
 def _starting() -> Iterator[None]:
-    """What is loaded at the start stays for good, so collecting garbage among it only costs time."""
-    gc.disable()
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        # A thread that wakes would only interrupt the running one, and then wait for its lock on the interpreter.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    gc.disable()  # what is loaded at the start stays for good, so collecting garbage among it only costs time
     try:
         yield
     finally:
@@ -87,6 +91,7 @@ def _start(settings: Settings, working: bool | None = None) -> "Runtime":
     from webapp.runtime import Runtime
 
     logs.configure(settings.secrets())
+    structlog.configure(cache_logger_on_first_use=True)
     runtime = Runtime(settings)
     if not (working or settings.has_app):
         runtime.await_setup()

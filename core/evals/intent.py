@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -48,16 +47,15 @@ class _Row(BaseModel):
     asked: bool | None = None
 
 
-@dataclass(frozen=True)
-class _Assumed(Client):
+class _Assumed(Client, frozen=True):
     """Stands in for GitHub. Any thread exists, and any workflow run is the failed CI of the request's pull request."""
 
-    def page(self, path: str, /, *arguments: object, **query: Any) -> tuple[Any, bool]:
+    def get(self, path: str, /, *arguments: object, **query: Any) -> Any:
         if path in ("issues/{}", "pulls/{}"):
-            return {"number": arguments[0], "state": "open", "user": None, "pull_request": {}, "head": _HEAD}, False
+            return {"number": arguments[0], "state": "open", "user": None, "pull_request": {}, "head": _HEAD}
         if path == "actions/runs/{}":
             run = {"name": "CI", "path": "ci.yml", "event": "pull_request", "status": "completed", "pull_requests": []}
-            return run | {"conclusion": "failure", "head_branch": _HEAD["ref"], "head_sha": _HEAD["sha"]}, False
+            return run | {"conclusion": "failure", "head_branch": _HEAD["ref"], "head_sha": _HEAD["sha"]}
         raise _NeedsGitHub
 
     def url(self, path: str, /, *arguments: object, **query: Any) -> str:

@@ -1,9 +1,9 @@
 """Credentials: the App's JWT, installation tokens narrowed to one repository, or a person's token."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache, partial
 from threading import Condition
 from typing import Any, Protocol
 
@@ -11,6 +11,7 @@ import jwt
 from cachetools import TTLCache, cachedmethod
 from cachetools.keys import hashkey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from msgspec import Struct
 
 from core.github.client import Client
 from core.github.refusals import Refusal, missing_permission
@@ -18,6 +19,7 @@ from core.request.request import Repository
 from core.tools.catalog import app_permissions, tools
 
 Scope = tuple[tuple[str, str], ...]
+RECENT = 30  # seconds for which a token is handed out again without a look at its installation's permissions
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class App:
         self._jwts: TTLCache[Any, str] = TTLCache(1, 5 * 60)
         self._grants: TTLCache[Any, dict[str, str]] = TTLCache(20_000, 5 * 60)
         self._tokens: TTLCache[Any, str] = TTLCache(20_000, 50 * 60)
+        self._recent = lru_cache(4096)(self._narrowed_token)
         self.api = Client(api_url, self._as_app, may_write=True)  # as the App itself: no repository
 
     def reader(self, repository: Repository) -> Client:
@@ -76,54 +79,54 @@ class App:
 
     def lister(self, installation: int) -> Client:
         """Can list an installation's repositories, and read none of them."""
-        return Client(self.api_url, self._renewable(lambda: (installation, None, (("metadata", "read"),))))
+        return Client(self.api_url, _Token(self, installation, None, ()))
 
     def forget(self, installation: int) -> None:
         with self._turn:
             self._grants.pop(hashkey(installation), None)
             for key in [key for key in self._tokens if key[0] == installation]:
                 self._tokens.pop(key, None)
+        self._recent.cache_clear()
+
+    def token(self, installation: int, repository_id: int | None, writes: tuple[str, ...], renew: bool) -> str:
+        try:
+            if not renew:
+                return self._recent(installation, repository_id, writes, time.monotonic() // RECENT)
+            self.forget(installation)
+            return self._narrowed_token(installation, repository_id, writes)
+        except Refusal as refusal:
+            if refusal.status == 422 and not renew:  # a permission may have been withdrawn
+                return self.token(installation, repository_id, writes, True)
+            if refusal.status not in (404, 422):
+                raise
+            # Never NOT_FOUND, which callers take to mean that what they asked for does not exist.
+            cause, fix = "The App is not installed on this repository.", "Install it there, then ask again."
+            raise Refusal("NOT_INSTALLED", cause, fix, 403) from refusal
 
     def _client(self, installation: int, repository: Repository, writes: Collection[str]) -> Client:
         return Client(
             self.api_url,
-            self._renewable(lambda: (installation, repository.id, self._scope(installation, writes))),
+            _Token(self, installation, repository.id, tuple(writes)),
             repository.name,
             may_write=bool(writes),
-            on_quota=lambda left: self.quota.__setitem__(installation, left),
+            on_quota=partial(self.quota.__setitem__, installation),
             repository_id=repository.id,
         )
 
-    def _renewable(self, key: Callable[[], tuple[int, int | None, Scope]]) -> Callable[[bool], str]:
-        held = ""  # for this one client, which lasts no longer than a job
+    def _narrowed_token(
+        self, installation: int, repository_id: int | None, writes: tuple[str, ...], _period: float = 0
+    ) -> str:
+        scope = (("metadata", "read"),) if repository_id is None else self._scope(installation, writes)
+        return self._token(installation, repository_id, scope)
 
-        def token(renew: bool) -> str:
-            nonlocal held
-            try:
-                if renew:
-                    self.forget(key()[0])
-                if renew or not held:
-                    held = self._token(*key())
-                return held
-            except Refusal as refusal:
-                if refusal.status == 422 and not renew:  # a permission may have been withdrawn
-                    return token(True)
-                if refusal.status not in (404, 422):
-                    raise
-                # Never NOT_FOUND, which callers take to mean that what they asked for does not exist.
-                cause, fix = "The App is not installed on this repository.", "Install it there, then ask again."
-                raise Refusal("NOT_INSTALLED", cause, fix, 403) from refusal
-
-        return token
-
-    def _scope(self, installation: int, writes: Collection[str]) -> Scope:
+    def _scope(self, installation: int, writes: tuple[str, ...]) -> Scope:
         granted = self._granted(installation)
         if any(granted.get(name) != "write" for name in writes):
             self.forget(installation)  # it may have been granted a moment ago
             granted = self._granted(installation)
             if lacking := [f"{name}=write" for name in writes if granted.get(name) != "write"]:
                 raise missing_permission(", ".join(lacking))
-        return _narrowed(tuple(granted), tuple(writes))
+        return _narrowed(tuple(granted), writes)
 
     def _as_app(self, renew: bool) -> str:
         if renew:  # the cache's clock stands still while a machine sleeps
@@ -150,6 +153,21 @@ class App:
             permissions=dict(scope),
         )
         return str(answer["token"])
+
+
+class _Token(Struct):
+    """One client's, which lasts no longer than a job."""
+
+    app: App
+    installation: int
+    repository_id: int | None
+    writes: tuple[str, ...]
+    held: str = ""
+
+    def __call__(self, renew: bool) -> str:
+        if renew or not self.held:
+            self.held = self.app.token(self.installation, self.repository_id, self.writes, renew)
+        return self.held
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ Paths without a leading slash are below the client's repository: `client.get("is
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import count
 from typing import Any
 from urllib.parse import quote, urlencode
+
+from msgspec import Struct
 
 from core.errors import Problem
 from core.github.refusals import Refusal, graphql_error, http_error
@@ -25,6 +26,8 @@ def fill(template: str, *arguments: object) -> str:
 
     def escape(slot: re.Match[str]) -> str:
         value = str(next(values))
+        if value.isascii() and value.isalnum():
+            return value
         if {"", ".", ".."} & set(value.split("/") if slot[1] else [value]):
             raise Problem(
                 "VALIDATION_FAILED",
@@ -36,8 +39,7 @@ def fill(template: str, *arguments: object) -> str:
     return _SLOT.sub(escape, template)
 
 
-@dataclass(frozen=True)
-class Client:
+class Client(Struct, frozen=True):
     api_url: str
     token: Callable[[bool], str]  # called with True once GitHub has refused the last one
     repository: str = ""
@@ -47,7 +49,7 @@ class Client:
     guard: Callable[[], None] | None = None  # see `exchange`
 
     def get(self, path: str, /, *arguments: object, **query: Any) -> Any:
-        return self.page(path, *arguments, **query)[0]
+        return self.call("GET", self.url(path, *arguments, **query)).json()
 
     def find(self, path: str, /, *arguments: object, **query: Any) -> Any:
         """Like `get`, but None for what does not exist."""
@@ -75,7 +77,7 @@ class Client:
         """A raw body in pieces. No token follows a redirect to a download link."""
         response = self.call("GET", self.url(path, *arguments, **query), accept=accept, sink=sink)
         if response.status == 302:
-            response = exchange("GET", response.headers["location"], {}, sink=sink)
+            response = exchange("GET", response.header("location"), {}, sink=sink)
             if not response.is_success:
                 raise http_error(response)
 
@@ -92,13 +94,13 @@ class Client:
         response = self.call("POST", url, {"query": query, "variables": variables})
         answer = response.json()
         if answer.get("errors"):
-            raise graphql_error(answer["errors"], response.headers)
+            raise graphql_error(answer["errors"], response)
         return answer["data"]
 
     def url(self, path: str, /, *arguments: object, **query: Any) -> str:
         if not path.startswith("/"):
             path = f"/repos/{self.repository}/{path}".removesuffix("/")
-        given = {k: str(v).lower() if isinstance(v, bool) else v for k, v in query.items() if v is not None}
+        given = query and {k: str(v).lower() if isinstance(v, bool) else v for k, v in query.items() if v is not None}
         return self.api_url + fill(path, *arguments) + (f"?{urlencode(given)}" if given else "")
 
     def call(self, method: str, url: str, body: Any = None, accept: str = JSON, sink: Sink | None = None) -> Response:
@@ -107,11 +109,11 @@ class Client:
         while True:
             headers = {"Authorization": f"Bearer {token}", "Accept": accept, "X-GitHub-Api-Version": API_VERSION}
             response = exchange(method, url, headers, body, self.guard, sink)
-            if self.on_quota and (left := response.headers.get("x-ratelimit-remaining", "")).isdigit():
+            if self.on_quota and (left := response.header("x-ratelimit-remaining")).isdigit():
                 self.on_quota(int(left))
             if response.is_success or (method, response.status) == ("GET", 302):
                 return response
-            moved_to = response.headers.get("location", "") if response.status in (301, 307) else ""
+            moved_to = response.header("location") if response.status in (301, 307) else ""
             by_id = f"{self.api_url}/repositories/{self.repository_id}/"
             if response.status == 401 and not renewed:
                 token, renewed = self.token(True), True

@@ -1,7 +1,6 @@
 """What GitHub's error answers mean."""
 
 import time
-from collections.abc import Mapping
 from http.client import responses
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -53,14 +52,14 @@ def http_error(response: Response) -> Exception:
         message = responses.get(response.status, "no reason given")
     if response.status == 404:
         message = f"{message}: {unquote(urlsplit(response.url).path)}"
-    return _classify(response.status, message, response.headers)
+    return _classify(response.status, message, response)
 
 
-def graphql_error(errors: list[dict[str, Any]], headers: Mapping[str, str]) -> Exception:
+def graphql_error(errors: list[dict[str, Any]], response: Response) -> Exception:
     message = "; ".join(str(error.get("message")) for error in errors)
     # An error with no type is GitHub's own failure, such as a time-out, unless it is about the query's text.
     ours = errors[0].get("type") or errors[0].get("locations")
-    return _classify(_GRAPHQL_STATUS.get(errors[0].get("type", ""), 422 if ours else 502), message, headers)
+    return _classify(_GRAPHQL_STATUS.get(errors[0].get("type", ""), 422 if ours else 502), message, response)
 
 
 def _objects(errors: Any) -> list[dict[str, Any]]:
@@ -68,19 +67,19 @@ def _objects(errors: Any) -> list[dict[str, Any]]:
     return [error if isinstance(error, dict) else {"message": str(error)} for error in listed]
 
 
-def _classify(status: int, message: str, headers: Mapping[str, str]) -> Exception:
+def _classify(status: int, message: str, response: Response) -> Exception:
     if status >= 500:
         return Unavailable(f"GitHub answered {status}")
     if status in (403, 429):
-        if headers.get("retry-after", "").isdigit():
-            return RateLimited(float(headers["retry-after"]), "GitHub's secondary rate limit")
-        if headers.get("x-ratelimit-remaining") == "0":
+        if response.header("retry-after").isdigit():
+            return RateLimited(float(response.header("retry-after")), "GitHub's secondary rate limit")
+        if response.header("x-ratelimit-remaining") == "0":
             return RateLimited(
-                max(1.0, float(headers.get("x-ratelimit-reset", 0)) - time.time()), "GitHub's rate limit"
+                max(1.0, float(response.header("x-ratelimit-reset") or 0) - time.time()), "GitHub's rate limit"
             )
         if status == 429 or "rate limit" in message.lower():
             return RateLimited(60, "GitHub's secondary rate limit")
-        if "not accessible" in message and (wanted := headers.get("x-accepted-github-permissions")):
+        if "not accessible" in message and (wanted := response.header("x-accepted-github-permissions")):
             return missing_permission(wanted)
     name, fix = _BY_STATUS.get(status, _INPUT)
     return Refusal(name, f"GitHub answered {status}: {code(redact(message)[:400].rstrip('.'))}.", fix, status)

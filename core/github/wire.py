@@ -1,14 +1,13 @@
 """One HTTP exchange with GitHub, by libcurl, over connections that all threads share."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import certifi
+import msgspec
 import pycurl
 from pydantic_core import to_json
 
@@ -25,27 +24,31 @@ Sink = Callable[[bytes], bool | None]  # takes a body piece by piece, and return
 _idle: list[pycurl.Curl] = []
 
 
-@dataclass(slots=True)
-class Response:
+class Response(msgspec.Struct):
     url: str
     status: int
-    headers: dict[str, str]  # by their names in lower case
+    head: str
     body: bytes
 
     @property
     def is_success(self) -> bool:
         return 200 <= self.status < 300
 
+    def header(self, name: str) -> str:
+        """By its name in lower case. Empty if there is none."""
+        at = self.head.lower().rfind(f"\n{name}:")
+        return self.head[at + len(name) + 2 :].partition("\n")[0].strip() if at >= 0 else ""
+
     def json(self) -> Any:
         """None for an empty body."""
         try:
-            return json.loads(self.body) if self.body else None
-        except ValueError as error:
+            return msgspec.json.decode(self.body) if self.body else None
+        except (msgspec.DecodeError, UnicodeError) as error:
             raise Unavailable("GitHub's answer was not JSON") from error
 
     def linked(self, relation: str) -> dict[str, str]:
         """The query of the `next` or `last` page. Empty if the answer links to none."""
-        for url, name in _LINK.findall(self.headers.get("link", "")):
+        for url, name in _LINK.findall(self.header("link")):
             if name == relation:
                 return dict(parse_qsl(urlsplit(url).query))
         return {}
@@ -111,7 +114,7 @@ class _Transfer:
         return pycurl.PREREQFUNC_ABORT if self.error else pycurl.PREREQFUNC_OK
 
     def pass_on(self, chunk: bytes) -> int:
-        self.streaming = self.streaming or self._parsed_head()[0] in range(200, 300)
+        self.streaming = self.streaming or self._last_head()[0] in range(200, 300)
         if self.sink and self.streaming:
             self.enough = bool(self.sink(chunk))
         else:
@@ -119,18 +122,14 @@ class _Transfer:
         return 0 if self.enough else len(chunk)
 
     def response(self, url: str) -> Response:
-        response = Response(url, *self._parsed_head(), b"".join(self.chunks))
+        response = Response(url, *self._last_head(), b"".join(self.chunks))
         self.chunks.clear()  # an idle handle keeps its callbacks, and so this list
         return response
 
-    def _parsed_head(self) -> tuple[int, dict[str, str]]:
-        """The last one: a proxy's answer comes before it."""
-        status, *lines = b"".join(self.head).decode("latin-1").rpartition("\nHTTP/")[2].split("\n")
-        headers = {}
-        for line in lines:
-            name, _, value = line.partition(":")
-            headers[name.lower()] = value.strip()
-        return int(status.split()[1]), headers
+    def _last_head(self) -> tuple[int, str]:
+        """With its status. A proxy's answer comes before it."""
+        head = b"".join(self.head).decode("latin-1").rpartition("\nHTTP/")[2]
+        return int(head.split(maxsplit=2)[1]), head
 
 
 def _new_curl() -> pycurl.Curl:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import msgspec
+from msgspec.structs import astuple
 
 from core.request import request
 
@@ -35,9 +36,10 @@ class Part(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
         return msgspec.convert(answer, cls, strict=False)
 
     def __post_init__(self) -> None:
-        for name in _texts(type(self)):
-            if getattr(self, name) is None:
-                setattr(self, name, "")
+        if None in astuple(self):
+            for name in _texts(type(self)):
+                if getattr(self, name) is None:
+                    setattr(self, name, "")
 
 
 @cache

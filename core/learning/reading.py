@@ -105,7 +105,7 @@ def _fetch(api: Client, path: str, query: dict[str, str], reserve: float) -> tup
         if path == "issues" or refusal.status not in (404, 410, 422):
             raise
         return None, None, 0
-    limit, left, reset = (int(response.headers.get(f"x-ratelimit-{n}", 0)) for n in ("limit", "remaining", "reset"))
+    limit, left, reset = (int(response.header(f"x-ratelimit-{n}") or 0) for n in ("limit", "remaining", "reset"))
     following = response.linked("next") or None
     return response.json(), following, max(reset - time.time(), 60) if left < reserve * limit else 0
 

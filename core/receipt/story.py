@@ -1,6 +1,6 @@
 """All that the journal knows of one run. The reply, the check run, the terminal and the dashboard render this."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from core.store import actions, approvals, posts, runs
 from core.store.actions import Action
@@ -10,8 +10,7 @@ from core.store.database import Tx
 FAILED = ("failed", "unknown", "void")
 
 
-@dataclass(frozen=True)
-class Story:
+class Story(Struct, frozen=True):
     run: runs.Record
     actions: list[Action]
     approvals: list[Approval]

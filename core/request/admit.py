@@ -31,7 +31,8 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
     words, sender, handle = event.words, event.sender, services.identity.slug
     assert words is not None and sender is not None
     # A look that came after the mention answers for it too, so a stranger's backlog costs one call and not the quota.
-    who, now = (event.where().id, sender.login), time.time()
+    repository = event.where()
+    who, now = (repository.id, sender.login), time.time()
     if job.lease == 1 and job.created_at < services.stranger_at(*who):
         return None
     try:
@@ -53,7 +54,7 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
         text, obstacle = "", too_large
 
     request = Request(
-        repository=event.where(),
+        repository=repository,
         thread=event.thread(),
         source=Source(
             kind=_SOURCES.get(event.name, "body"),

@@ -1,8 +1,8 @@
 """A request: the only source of authority for a run."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PlainSerializer
 
 from core.request.roles import Role
 
@@ -60,7 +60,7 @@ class Request(BaseModel):
     at: float  # when it was written
     sender: str
     sender_id: int = 0
-    role: Role
+    role: Annotated[Role, PlainSerializer(int)]
     grant: Grant | None = None
 
     @property

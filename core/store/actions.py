@@ -7,8 +7,10 @@ in that state may or may not have happened.
 import secrets
 import time
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
+from msgspec import Struct, field
+from msgspec.structs import asdict
 from pydantic import BaseModel, Field
 
 from core.errors import Problem
@@ -23,7 +25,7 @@ State = Literal[
 OPEN = ("waiting", "ready", "sending")
 
 
-class Result(BaseModel):
+class Result(BaseModel, frozen=True):
     outcome: Outcome = Field(default_factory=Outcome)
     code: str = ""
     error: str = ""
@@ -33,8 +35,11 @@ class Result(BaseModel):
         return cls(code=problem.code, error=f"{problem.cause} {problem.fix}")
 
 
-class Action(BaseModel):
-    id: str = Field(default_factory=lambda: secrets.token_hex(8))
+NO_RESULT = Result()
+
+
+class Action(Struct, kw_only=True):
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
     batch: str  # the command, or the model's turn, that proposed it
     plan: Plan
     decision: Decision
@@ -44,7 +49,7 @@ class Action(BaseModel):
     sent_at: float | None = None
     ended_at: float | None = None
     undone_by: int | None = None
-    result: Result = Field(default_factory=Result)
+    result: Result = NO_RESULT
 
     @property
     def is_slip(self) -> bool:
@@ -67,11 +72,11 @@ def add(tx: Tx, run_id: int, actions: Sequence[Action]) -> None:
         VALUES (:run_id, :position, :id, :batch, :tool, :verdict, :state, :document, :approval_id, :result)""",
         [
             {
-                **{name: getattr(action, name) for name in ("position", "id", "batch", "state", "approval_id")},
+                **asdict(action),
                 "run_id": run_id,
                 "tool": action.plan.tool,
                 "verdict": action.decision.verdict,
-                "document": action.model_dump_json(include={"plan", "decision"}),
+                "document": _Document(plan=action.plan, decision=action.decision).model_dump_json(),
                 "result": action.result.model_dump_json(),
             }
             for action in actions
@@ -85,13 +90,11 @@ def of_run(tx: Tx, run_id: int) -> list[Action]:
         FROM actions WHERE run_id = :id ORDER BY position""",
         id=run_id,
     )
-    return [
-        Action(
-            **{**row._asdict(), "result": Result.model_validate_json(row.result)},
-            **vars(_Document.model_validate_json(row.document)),
-        )
-        for row in rows
-    ]
+    return [_action(**row._asdict()) for row in rows]
+
+
+def _action(document: str, result: str, **columns: Any) -> Action:
+    return Action(**vars(_Document.model_validate_json(document)), result=Result.model_validate_json(result), **columns)
 
 
 def begin(tx: Tx, run_id: int, action: Action, now: float) -> bool:

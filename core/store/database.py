@@ -229,6 +229,7 @@ def _make_durable(connection: Any, _: object) -> None:
                 raise
             time.sleep(0.02)
     connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA wal_autocheckpoint=4000")  # pages. Most change many times, and are then copied once.
 
 
 def _limit_idling(connection: Any, _: object) -> None:

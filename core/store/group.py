@@ -3,14 +3,14 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from core.errors import StoreUnavailable
 
 
-@dataclass(slots=True, eq=False)
-class Write:
+class Write(Struct, eq=False):
     work: Callable[..., Any]
     arguments: tuple[Any, ...]
     turn: threading.Lock  # released when the write has ended, or when its thread is to commit for the others

@@ -5,7 +5,10 @@ end. `due_at` is when a pending job may start, and when a queued or running one 
 """
 
 import time
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from core.store.database import Tx
 
@@ -19,7 +22,7 @@ class LeaseLost(Exception):
     """The job belongs to another worker now."""
 
 
-class NewJob(NamedTuple):
+class NewJob(Struct, frozen=True):
     key: str  # a second job with the same key is dropped
     kind: str
     payload: str = "{}"
@@ -31,7 +34,7 @@ class NewJob(NamedTuple):
     delay: float = 0
 
 
-class Job(NamedTuple):
+class Job(Struct, frozen=True):
     id: int
     kind: str
     payload: str
@@ -47,6 +50,8 @@ class Job(NamedTuple):
 _JOB = "id, kind, payload, lane, installation, run_id, delivery, lease, failures, created_at"
 _HELD = "id = :id AND lease = :lease AND state = 'running'"
 _RENEW = f"UPDATE jobs SET due_at = :until WHERE {_HELD}"
+_CLAIM = f"""UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until
+WHERE id = :id AND state = 'queued' AND lane = :lane RETURNING {_JOB}"""
 
 
 def thread_key(repository_id: int, number: int | None) -> str | None:
@@ -61,7 +66,7 @@ def add(tx: Tx, job: NewJob) -> bool:
             (key, kind, payload, lane, installation, thread, run_id, delivery, state, created_at, due_at) VALUES
             (:key, :kind, :payload, :lane, :installation, :thread, :run_id, :delivery, 'pending', :now, :now + :delay)
             ON CONFLICT (key) DO NOTHING""",
-            **job._asdict(),
+            **asdict(job),
             now=time.time(),
         )
     )
@@ -74,9 +79,8 @@ def get(tx: Tx, job_id: int) -> Job | None:
 
 def claim(tx: Tx, job_id: int, lane: str) -> Job | None:
     """None if the message was a repeat, or is from before the job changed lanes."""
-    sql = """UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until
-    WHERE id = :id AND state = 'queued' AND lane = :lane"""
-    return get(tx, job_id) if tx.run(sql, id=job_id, lane=lane, until=_lease_end()) else None
+    row = tx.one(_CLAIM, id=job_id, lane=lane, until=_lease_end())
+    return Job(*row) if row else None
 
 
 def claim_next(tx: Tx, lane: str) -> Job | None:

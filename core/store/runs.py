@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from msgspec import Struct
+
 from core.errors import Problem
 from core.request.request import Request
 from core.store.database import Tx
@@ -17,8 +19,7 @@ class Cancelled(Exception):
     """The run was cancelled while this job worked on it."""
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Struct, frozen=True):
     id: int  # that of the job that opened it
     kind: Kind
     state: State

@@ -57,7 +57,9 @@ def redact(text: str) -> str:
 
 def _may_hold_one(text: str) -> bool:
     """Every shape has a word of 16 ASCII characters or more, or is an address with an @. Plain prose has neither."""
-    return ("@" in text and "://" in text) or b"x" * 16 in text.encode(errors="replace").translate(_WORDS)
+    if "@" in text and "://" in text:
+        return True
+    return len(text) >= 16 and b"x" * 16 in text.encode(errors="replace").translate(_WORDS)
 
 
 def _is_real(found: re.Match[str]) -> bool:

@@ -3,8 +3,9 @@
 import re
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from core.config.schema import Config
 from core.errors import Problem
@@ -21,8 +22,7 @@ _LIVE = re.compile(
 )
 
 
-@dataclass
-class Findings:
+class Findings(Struct):
     """What a run's reads leave behind for its receipt."""
 
     notes: list[str] = field(default_factory=list)  # sentences for the reply, such as what was not read
@@ -32,8 +32,7 @@ class Findings:
     pages: dict[int, list[int]] = field(default_factory=dict)  # of each pull request's patches, those that were read
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(Struct, frozen=True):
     api: Client
     request: Request
     config: Config

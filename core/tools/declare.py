@@ -6,9 +6,9 @@ Its name, schema, row in the docs and token scope, and the App's manifest, all d
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
+from msgspec import Struct
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_snake
 
@@ -43,7 +43,7 @@ class Plan(BaseModel):
     why_risky: str = ""  # a sentence, where this call's floor is above its tool's
     target: int | None = None  # the issue, pull request or discussion that it acts on
     second_target: int | None = None  # another that it changes as well
-    also: list[str] = []  # other tools whose work this call does. Their policy holds for it too.
+    also: tuple[str, ...] = ()  # other tools whose work this call does. Their policy holds for it too.
     pins: dict[str, Any] = {}  # what it was planned against: a head commit, blob ids, the state before
 
 
@@ -55,8 +55,7 @@ class Outcome(BaseModel):
     data: dict[str, Any] = Field(default_factory=dict)  # for the model and for undoing: ids, numbers, commits
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     """One journalled write."""
 
     id: str

@@ -64,7 +64,7 @@ def _snake_case(value: Any, model: type[BaseModel]) -> Any:
             name = "number"
         if name in respelt and respelt[name] != each:
             raise invalid(f"{_quoted(name)} is given twice, in two spellings.", "Give it once.")
-        nested = fields.get(name, _Field()).nested
+        nested = name in fields and fields[name].nested
         if each is not None:
             respelt[name] = _snake_case(each, nested) if nested else each
     return respelt

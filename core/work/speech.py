@@ -62,4 +62,5 @@ def hush(run: Run, action: Action) -> None:
         return span[0] if name in known or requested else "[…]"
 
     if _SPAN.sub(veil, whole) != whole:
-        action.result.error = f"{_SPAN.sub(veil, cause)} The details are in the audit trail (run {run.id})."
+        error = f"{_SPAN.sub(veil, cause)} The details are in the audit trail (run {run.id})."
+        action.result = action.result.model_copy(update={"error": error})

@@ -127,7 +127,7 @@ def _trade(settings: Settings, code: str, verifier: str) -> str:
         "redirect_uri": _address(settings) + CALLBACK,
     }
     reply = exchange("POST", f"{settings.web_url}/login/oauth/access_token", {"Accept": "application/json"}, body)
-    is_json = "json" in reply.headers.get("content-type", "")
+    is_json = "json" in reply.header("content-type")
     answer: dict[str, Any] = reply.json() if is_json else {}
     if "access_token" not in answer:  # GitHub answers 200 to errors too
         why = logs.scrubbed(answer.get("error", reply.status))

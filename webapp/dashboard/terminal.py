@@ -4,6 +4,7 @@ import json
 from functools import cache
 
 from jinja2 import Environment, PackageLoader
+from msgspec.structs import asdict
 from pydantic_core import to_jsonable_python
 
 from core.errors import Problem
@@ -40,7 +41,7 @@ def told(tx: Tx, run_id: int) -> str:
 
 
 def exported(tx: Tx, run_id: int) -> str:
-    story = to_jsonable_python(_story(tx, run_id))
+    story = to_jsonable_python(_story(tx, run_id), fallback=asdict)
     story["run"]["route"] = json.loads(story["run"]["route"] or "null")
     return json.dumps(story.pop("run") | story)
 

@@ -70,7 +70,7 @@ class Examination:
 
     def clock(self) -> Iterator[Finding]:
         response = exchange("GET", f"{self.settings.github_api_url}/rate_limit", {})
-        skew = time.time() - parsedate_to_datetime(response.headers["date"]).timestamp()
+        skew = time.time() - parsedate_to_datetime(response.header("date")).timestamp()
         if abs(skew) > MOST_SKEW:
             text = f"It is {abs(skew):.0f} seconds {'ahead of' if skew > 0 else 'behind'} GitHub's."
             yield Finding("FAIL", text, "Turn on this machine's time synchronization (NTP).")

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import count
 from typing import Any
+
+from msgspec import Struct
 
 from core.errors import Problem
 
@@ -26,8 +27,7 @@ _SLOTS = {
 }
 
 
-@dataclass(frozen=True)
-class Scene:
+class Scene(Struct, frozen=True):
     """Where a request was made. `labels` may cost a call to GitHub."""
 
     number: int | None
@@ -38,8 +38,7 @@ class Scene:
     has_model: bool = True  # which may make sense of a command that the grammar cannot apply
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     name: str
     args: dict[str, Any]
 
@@ -55,8 +54,7 @@ def cannot_apply(cause: str, fix: str) -> NoCommand:
     return NoCommand(Problem("CANNOT_APPLY", cause, fix))
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(Struct, frozen=True):
     """The words that a phrasing matched, for one thread."""
 
     text: str
@@ -99,8 +97,7 @@ class Clause:
 Build = Callable[[Clause], list[Call]]
 
 
-@dataclass(frozen=True)
-class Phrasing:
+class Phrasing(Struct, frozen=True):
     pattern: re.Pattern[str]
     build: Build
     only_reads: bool

@@ -1,7 +1,8 @@
 """Every command: the ways to say it, and the calls that it becomes. The first phrasing that fits counts."""
 
 import re
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from core.route.grammar.clause import AND, QUOTE, Call, Clause, NoCommand, command
 from core.route.grammar.names import NOT_A_NAME, label_names

@@ -5,10 +5,12 @@ go back to ask, and an Earley parser is many times slower than this.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from core.errors import Problem
 from core.route.grammar import commands  # noqa: F401  (importing it declares the phrasings)
@@ -75,6 +77,7 @@ _CLOSING = re.compile(
 )
 _BEFORE = re.compile(rf"(?:(?:{_OPENERS}|{_ASKS}|let's|i'd like you to|lgtm|thanks) )*", re.I)
 _AFTER = re.compile(rf"(?: (?:please|pls|plz|now|too|as well|for me|{_THANKS}|{_SMILE})){{1,4}}$", re.I)
+_QUOTE_MARK = re.compile(QUOTE)
 _NOTHING = re.compile(r"\s*(?:(?:hi|hey|hello)[\s!.]*)?", re.I)
 _ASKING = re.compile(rf"\b{_ASKS}\b", re.I)
 
@@ -88,6 +91,18 @@ class _Place(NamedTuple):
     after_labels: bool = False
 
 
+class _Once(Struct):
+    """Asks for the labels when they are first needed. `functools.cache` takes longer to set up than a parse."""
+
+    ask: Callable[[], Sequence[str]]
+    known: Sequence[str] | None = None
+
+    def __call__(self) -> Sequence[str]:
+        if self.known is None:
+            self.known = self.ask()
+        return self.known
+
+
 def parse(text: str, scene: Scene) -> list[Call] | None:
     """The calls that a request asks for, or None unless all of it is commands.
 
@@ -97,7 +112,7 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
         return [Call("help", {})]
     quotes: list[str] = []
     try:
-        if OMITTED in text or re.search(QUOTE, text):
+        if OMITTED in text or _QUOTE_MARK.search(text):
             raise NoCommand
         text = _QUOTED.sub(lambda found: _set_aside(found, quotes), text.strip())
     except NoCommand:
@@ -108,7 +123,7 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
     pieces = _JOINT.split(_CLOSING.sub("", _GREETING.sub("", _FORMATTING.sub("", text))))
     if len(pieces) > 2 * MAX_PARTS:
         return None
-    reader = _Reader([*pieces, ""], quotes, replace(scene, labels=cache(scene.labels)))
+    reader = _Reader([*pieces, ""], quotes, replace(scene, labels=_Once(scene.labels)))
     calls = reader.read(_Place(threads=(scene.number,)))
     if calls is None and not scene.has_model and (reason := reader.reason()):
         raise reason
@@ -142,8 +157,7 @@ def _ends_sentence(joint: str) -> bool:
     return not joint or any(mark in joint for mark in ".!?\n")
 
 
-@dataclass
-class _Reader:
+class _Reader(Struct):
     pieces: list[str]  # each part, followed by the joint after it
     quotes: list[str]
     scene: Scene

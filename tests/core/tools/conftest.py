@@ -1,8 +1,8 @@
 import time
-from dataclasses import replace
 from itertools import count
 
 import pytest
+from msgspec.structs import replace
 
 from core.config.schema import Config
 from core.errors import Problem
