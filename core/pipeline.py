@@ -106,11 +106,11 @@ def on_resume(services: Services, job: Job) -> None:
 
 
 def _work(run: Run) -> None:
-    if run.read(runs.get) is None:
+    if is_new := run.read(runs.get) is None:
         run.write(runs.add, "model", run.request, run.job.created_at)
+    if (is_new or run.job.lane != "slow") and not run.config.dry_run:
+        react(run, "eyes")
     if run.job.lane != "slow":
-        if not run.config.dry_run:
-            react(run, "eyes")
         raise ChangeLane("slow")
     from core.work import lead  # brings in pydantic-ai
 

@@ -4,7 +4,7 @@ import pytest
 
 from core.learning.labels import Labeller
 from tests.core.commands.test_keyless_learning import CRASH, teach
-from tests.harness import replies
+from tests.harness import reactions, replies
 from tests.webapp.cli.shell import run
 
 
@@ -34,8 +34,8 @@ def test_an_issue_named_from_a_pull_request_needs_no_model(taught, agent, model,
 
 def test_a_pull_request_named_from_an_issue_goes_to_the_model(taught, agent, model, issue, pull):
     model.script = [[("add_labels", {"number": pull.number, "labels": ["bug"]}), ("finish", {})]]
-    agent.ask(issue, f"triage #{pull.number}")
-    assert (issue.labels, pull.labels) == ([], ["bug"])
+    comment = agent.ask(issue, f"triage #{pull.number}")
+    assert (issue.labels, pull.labels, reactions(comment)) == ([], ["bug"], ["eyes"])
 
 
 def test_a_wrong_number_costs_no_model_call(agent, model, issue):
