@@ -1,14 +1,16 @@
 """One HTTP exchange with GitHub, by libcurl, over connections that all threads share."""
 
+import json
 import os
 import re
+import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import certifi
-import msgspec
 import pycurl
+from msgspec import Struct
 from pydantic_core import to_json
 
 from core.errors import Unavailable, Unreachable
@@ -17,6 +19,7 @@ API_VERSION = "2022-11-28"  # the newest that every supported Enterprise Server 
 TIMEOUT = 15  # seconds for a write, or for a read that stalls. GitHub itself gives up on a request after 10.
 LONGEST_READ = 600
 MOST_IDLE = 48  # each holds its own copy of the trusted certificates
+_MAIN_THREAD = threading.main_thread().ident
 _LINK = re.compile(r'<([^>]*)>;\s*rel="(\w+)"')
 
 Sink = Callable[[bytes], bool | None]  # takes a body piece by piece, and returns True once it has had enough
@@ -24,7 +27,7 @@ Sink = Callable[[bytes], bool | None]  # takes a body piece by piece, and return
 _idle: list[pycurl.Curl] = []
 
 
-class Response(msgspec.Struct):
+class Response(Struct):
     url: str
     status: int
     head: str
@@ -42,8 +45,8 @@ class Response(msgspec.Struct):
     def json(self) -> Any:
         """None for an empty body."""
         try:
-            return msgspec.json.decode(self.body) if self.body else None
-        except (msgspec.DecodeError, UnicodeError) as error:
+            return json.loads(self.body) if self.body else None  # msgspec would refuse half of a surrogate pair
+        except ValueError as error:
             raise Unavailable("GitHub's answer was not JSON") from error
 
     def linked(self, relation: str) -> dict[str, str]:
@@ -77,6 +80,8 @@ def exchange(
         curl.setopt(pycurl.PREREQFUNCTION, transfer.before_sending)
         curl.setopt(pycurl.HEADERFUNCTION, transfer.head.append)
         curl.setopt(pycurl.WRITEFUNCTION, transfer.pass_on if sink else transfer.chunks.append)
+        # Python heeds Ctrl-C only in its main thread, and only while it runs: here, in the reports of progress.
+        curl.setopt(pycurl.NOPROGRESS, threading.get_ident() != _MAIN_THREAD)
         curl.perform()
     except pycurl.error as error:
         if transfer.error:
@@ -138,6 +143,7 @@ def _new_curl() -> pycurl.Curl:
     curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
     curl.setopt(pycurl.ACCEPT_ENCODING, "gzip")
     curl.setopt(pycurl.NOSIGNAL, True)
+    curl.setopt(pycurl.XFERINFOFUNCTION, lambda *_: None)
     curl.setopt(pycurl.CONNECTTIMEOUT, TIMEOUT)
     curl.setopt(pycurl.LOW_SPEED_LIMIT, 1)
     curl.setopt(pycurl.LOW_SPEED_TIME, TIMEOUT)

@@ -169,3 +169,14 @@ def test_through_a_proxy_only_a_trusted_certificate_for_the_host_gets_the_reques
         with pytest.raises(Unreachable, match="certificate is not trusted"):
             exchange("POST", f"https://{host}/app", {})
         assert server.seen == [("CONNECT", f"{host}:443")]
+
+
+def test_a_header_is_found_by_its_whole_name_in_any_case(server):
+    server.answers = [(200, {"X-Link": "other", "LINK": "  Kept: As Sent ", "Linked": "other"}, b"")]
+    response = exchange("GET", server.url, {})
+    assert [response.header(name) for name in ("link", "location", "ink")] == ["Kept: As Sent", "", ""]
+
+
+def test_half_of_a_character_does_not_make_an_answer_unreadable(server):
+    server.answers = [(200, {}, rb'{"body": "cut \ud83d", "id": 7}')]
+    assert exchange("GET", server.url, {}).json() == {"body": "cut \ud83d", "id": 7}

@@ -1,4 +1,5 @@
 import io
+import socket
 
 import pytest
 from rich.console import Console
@@ -178,6 +179,18 @@ def test_a_model_goes_on_after_a_yes_until_it_is_interrupted(hub, terminal, env,
         assert (shell.status(), issue.state, issue.labels) == (130, "closed", [])
         assert "Done:" in shell.screen and "Interrupted" in shell.screen
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_interrupt_does_not_wait_for_a_read_that_stalls(terminal, env, issue, tmp_path):
+    # Its own time-outs are made endless, so only the interrupt can end it.
+    (tmp_path / "sitecustomize.py").write_text("from core.github import wire\nwire.TIMEOUT = 600\n")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(120)
+        env.update(GITHUB_API_URL=f"http://127.0.0.1:{silent.getsockname()[1]}", PYTHONPATH=str(tmp_path))
+        with terminal("label bug", issue) as shell, silent.accept()[0] as connection:
+            assert connection.recv(4) == b"GET "
+            shell.interrupt()
+            assert shell.process.wait(60) == 130
 
 
 def test_an_interrupt_waits_for_the_write_on_its_way_and_sends_no_other(hub, terminal, issue):
