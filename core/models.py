@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import structlog
 from pydantic_core import to_json
 
+from core import logs
 from core.errors import Problem, RetryLater, Unavailable
 from core.settings import Settings, bad_setting
 
@@ -175,10 +176,7 @@ class Models:
             given = getattr(error, f"provider_error_{key}", None)
             facts[key] = given if _IDENTIFIER.fullmatch(str(given)) else None
         if quote:
-            detail = str(error)
-            for secret in self._settings.secrets():
-                detail = detail.replace(secret, "[secret]")
-            facts["detail"] = detail[:500]
+            facts["detail"] = logs.scrubbed(error)[:500]  # first, since the cut could halve a secret
         _log.warning("model_failed", model=name, error=type(error).__name__, **facts)
 
 

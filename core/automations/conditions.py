@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from core.config.schema import Condition
 from core.github.client import Client
+from core.github.pages import whole
 from core.inbox.events import Item
 from core.route.labels import matching
 
@@ -24,7 +25,7 @@ def holds(condition: Condition, item: Item | None, paths: Callable[[], Iterable[
 
 
 def changed_paths(api: Client, item: Item | None) -> Iterator[str]:
-    for file in api.every("pulls/{}/files", item.number) if item and item.head else ():
+    for file in whole(api, "pulls/{}/files", item.number) if item and item.head else ():
         yield from filter(None, [file["filename"], file.get("previous_filename")])
 
 

@@ -10,17 +10,22 @@ AT_ONCE = 10  # GitHub allows an installation 100 calls at a time, and several j
 
 
 def whole(api: Client, path: str, /, *arguments: object) -> list[Any]:
-    """The first page links to the last, so the others need not wait for each other."""
+    found: list[Any] = []
+    done, last = 0, 1
+    while numbers := range(done + 1, min(last, done + AT_ONCE) + 1):
+        items, last = together(api, numbers, path, *arguments)
+        found += items
+        done = numbers[-1]
+    return found
+
+
+def together(api: Client, numbers: range, path: str, /, *arguments: object) -> tuple[list[Any], int]:
+    """The items of these pages, read in one round, and the last page that is known to exist."""
 
     def fetch(number: int) -> tuple[list[Any], int]:
         response = api.call("GET", api.url(path, *arguments, per_page=100, page=number))
         last = response.linked("last").get("page", "0")
         return response.json(), max(int(last), number + bool(response.linked("next")))
 
-    found: list[Any] = []
-    done, last = 0, 1
-    while numbers := range(done + 1, min(last, done + AT_ONCE) + 1):
-        pages = parallel(*(partial(fetch, number) for number in numbers))
-        found += [item for items, _ in pages for item in items]
-        done, last = numbers[-1], pages[-1][1]
-    return found
+    pages = parallel(*(partial(fetch, number) for number in numbers))
+    return [item for items, _ in pages for item in items], pages[-1][1]

@@ -7,7 +7,7 @@ from math import ceil
 from typing import Any
 
 from core.github.client import Client
-from core.github.pages import AT_ONCE
+from core.github.pages import AT_ONCE, together
 from core.parallel import parallel
 
 MOST_LISTED = 3_000  # GitHub's limit
@@ -37,10 +37,9 @@ class Changed:
             done, earlier = self._pages, None
             last = min(4 * done, done + AT_ONCE, ceil(min(self.total, MOST_LISTED) / 100)) if done else 1
             numbers = range(done + 1, max(last, done + 1) + 1)
-            fetch = partial(self.api.page, "pulls/{}/files", self.number, per_page=100)
-            pages = parallel(*(partial(fetch, page=number) for number in numbers))
-            self.files += [file for files, _ in pages for file in files]
-            self._pages, self.more = numbers[-1], pages[-1][1]
+            files, last = together(self.api, numbers, "pulls/{}/files", self.number)
+            self.files += files
+            self._pages, self.more = numbers[-1], last > numbers[-1]
         return self.files
 
     def include(self, path: str) -> bool:

@@ -188,3 +188,11 @@ def test_a_model_keeps_to_the_listed_labels_and_says_nothing(agent, model, hub, 
     issue = hub.stranger.open_issue(repo, "It crashes")
     agent.settle()
     assert (issue.labels, replies(issue)) == (["bug"], [])
+
+
+def test_a_path_counts_on_any_page_of_a_large_pull_request(app, hub, repo):
+    automate(app, repo, "event: pull_request.opened, request: label bug, if: {paths: web}")
+    files = {f"docs/{number:03}.md": "1" for number in range(250)}
+    pulls = [hub.writer.open_pull(repo, "Fix", files=files | more) for more in ({}, {"web/last.js": "1"})]
+    app.settle()
+    assert [pull.labels for pull in pulls] == [[], ["bug"]]

@@ -1,9 +1,11 @@
 """Which credential each call carries, and where the call goes."""
 
+import time
+
 import pytest
 
 from core.errors import Problem
-from core.github.app import App
+from core.github.app import RECENT, App
 from core.github.refusals import Refusal
 from core.request.request import Repository
 
@@ -42,6 +44,20 @@ def test_a_refused_token_is_renewed_within_the_same_attempt(app, hub, issue):
     app.ask(issue, "label question")
     assert issue.labels == ["bug", "question"]
     assert app.rows("SELECT max(lease) FROM jobs WHERE kind = 'mention'")[0][0] == 1
+
+
+def test_a_token_is_replaced_before_its_hour_ends(github, hub, where, monkeypatch):
+    first, clock = github.reader(where).token(False), time.monotonic
+    assert github.reader(where).token(False) == first
+    github._tokens.expire(clock() + 55 * 60)
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + RECENT)
+    assert github.reader(where).token(False) != first
+
+
+def test_no_token_is_shared_between_repositories_or_between_reading_and_writing(github, hub, where):
+    other = where.model_copy(update={"id": hub.add_repo("acme/gadgets").id})
+    writers = [github.writer(where, [permission]) for permission in ("issues", "contents")]
+    assert len({client.token(False) for client in (github.reader(where), github.reader(other), *writers)}) == 4
 
 
 def test_a_second_refusal_is_final(github, hub, where):
