@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel
+from msgspec.structs import replace
 
 from core.config.parse import CONFIG_PATH
 from core.config.schema import Config
 from core.request.mention import named_numbers
 from core.request.request import Grant, Request
+from core.stored import Stored
 from core.tools.catalog import tools
 from core.tools.declare import Plan, Write
 
 
-class Decision(BaseModel):
+class Decision(Stored):
     verdict: Literal["run", "ask", "refuse"]
     reason: str
     risk: float | None = None
@@ -72,10 +73,10 @@ def _parts(plan: Plan, tool: type[Write]) -> Iterator[tuple[Plan, type[Write]]]:
     """The call, and the same call as each other tool and on each other thread that it amounts to."""
     yield plan, tool
     if plan.second_target:
-        yield plan.model_copy(update={"target": plan.second_target}), tool
+        yield replace(plan, target=plan.second_target), tool
     for name in plan.also:
         if issubclass(other := tools()[name], Write):
-            yield plan.model_copy(update={"tool": name}), other
+            yield replace(plan, tool=name), other
 
 
 def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Config) -> str | None:

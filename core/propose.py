@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from core import gate
 from core.errors import Problem
 from core.parallel import parallel
@@ -39,7 +41,7 @@ def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
                 raise Problem("REFUSED", f"The config excludes `{barred[0]}`.", fix)
             if confided and prepared.risk == 1:
                 why = "This run has read your notifications or gists, which others may not see."
-                return prepared.model_copy(update={"risk": 2, "why_risky": why})
+                return replace(prepared, risk=2, why_risky=why)
             return prepared
         except Problem as problem:
             return refused(batch, call.name, problem)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 import structlog
+from msgspec.structs import replace
 
 from core.config.parse import effective_config
 from core.config.schema import Config
@@ -55,14 +56,14 @@ class Run:
     def of(cls, services: Services, job: jobs.Job, run_id: int, request: Request, seen_at: float) -> "Run":
         repository, changed_at = services.database.read(facts.repository, request.repository, seen_at)
         if repository is not request.repository:
-            request = request.model_copy(update={"repository": repository})
+            request = replace(request, repository=repository)
         return cls(services, job, run_id, request, changed_at)
 
     def sibling(self, run_id: int) -> "Run":
         """Another run in the same repository, which this one has the newer news of."""
         record = self.services.database.read(runs.get, run_id)
         assert record is not None
-        request = record.request.model_copy(update={"repository": self.request.repository})
+        request = replace(record.request, repository=self.request.repository)
         return Run(self.services, self.job, run_id, request, self.changed_at)
 
     @property

@@ -118,7 +118,7 @@ def session(settings: Settings, text: str, name: str, number: int | None, dry_ru
         opened = Session(
             _Personal(settings, policy, database, token, identity, request.sender, member=member, dry_run=dry_run)
         )
-        opened.services.enqueue(jobs.NewJob("request", "terminal", request.model_dump_json()))
+        opened.services.enqueue(jobs.NewJob("request", "terminal", request.json()))
         dealer = threading.Thread(target=opened.deal, daemon=True)
         dealer.start()
         try:
@@ -132,7 +132,7 @@ def session(settings: Settings, text: str, name: str, number: int | None, dry_ru
 
 def on_request(services: Services, job: jobs.Job) -> None:
     if not pipeline.resumed(services, job):
-        pipeline.start(Run.of(services, job, job.id, Request.model_validate_json(job.payload), job.created_at))
+        pipeline.start(Run.of(services, job, job.id, Request.read(job.payload), job.created_at))
 
 
 def on_answer(services: Services, job: jobs.Job) -> None:

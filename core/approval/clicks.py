@@ -3,6 +3,8 @@
 import json
 import time
 
+from msgspec.structs import replace
+
 from core import pipeline
 from core.approval.decide import Denied, conclude, decide
 from core.execute.places import replies_of
@@ -28,7 +30,7 @@ def on_click(services: Services, job: Job) -> None:
     record = services.database.read(runs.get, approval.run_id) if approval else None
     if approval is None or record is None or record.request.repository.id != event.where().id:
         return
-    request = record.request.model_copy(update={"repository": event.where()})
+    request = replace(record.request, repository=event.where())
 
     if button in ("approve", "reject"):
         run = Run.of(services, job, record.id, request, job.created_at)

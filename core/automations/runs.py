@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from hashlib import sha256
 
-from pydantic import BaseModel
+from msgspec.structs import replace
 
 from core import pipeline
 from core.config.schema import Automation, Config
@@ -16,11 +16,12 @@ from core.services import Services
 from core.store import facts, jobs, watches
 from core.store.database import Tx
 from core.store.jobs import Job, NewJob
+from core.stored import Stored
 
 AT_ONCE = 4  # runs in one installation, which leaves half of its share of the workers to people
 
 
-class Order(BaseModel):
+class Order(Stored):
     """The payload of an automation's job."""
 
     request: Request
@@ -81,10 +82,10 @@ def place(tx: Tx, placed: Order, occasion: str, whose: str, most: int, delivery:
     recent = [at for at in facts.get(tx, name) or [] if at > now - 3600]
     key = f"automation:{repository.id}:{placed.entry}:{occasion}"
     if len(recent) >= most:
-        placed, key = placed.model_copy(update={"over_budget": whose}), f"{name}:{now // 3600:.0f}"
+        placed, key = replace(placed, over_budget=whose), f"{name}:{now // 3600:.0f}"
     # Not the thread's own line, where a maintainer's command would wait behind it.
     line = f"automations:{repository.installation}:{(repository.id + (placed.request.number or 0)) % AT_ONCE}"
-    job = NewJob(key, "automation", placed.model_dump_json(), "slow", repository.installation, line, delivery=delivery)
+    job = NewJob(key, "automation", placed.json(), "slow", repository.installation, line, delivery=delivery)
     if jobs.add(tx, job) and not placed.over_budget:
         facts.put(tx, name, [*recent, now])
 
@@ -92,7 +93,7 @@ def place(tx: Tx, placed: Order, occasion: str, whose: str, most: int, delivery:
 def on_automation(services: Services, job: Job) -> None:
     if pipeline.resumed(services, job):
         return None
-    placed = Order.model_validate_json(job.payload)
+    placed = Order.read(job.payload)
     run = Run.of(services, job, job.id, placed.request, job.created_at)
     if placed.entry not in map(digest, run.config.automations):
         return None  # it was taken out of the config while it waited

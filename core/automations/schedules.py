@@ -48,7 +48,7 @@ def on_survey(services: Services, job: Job) -> None:
 def on_schedule(services: Services, job: Job) -> None:
     """Start those of a repository's schedules that have not run in their present period."""
     with suppress(Refusal):  # the app is no longer let in; the next survey forgets the repository
-        seen = Repository.model_validate_json(job.payload)
+        seen = Repository.read(job.payload)
         repository, config = watched_config(services, seen, job.created_at, in_passing=True)
         for automation in (each for each in config.automations if each.event == "schedule"):
             targets = _selected(services, repository, automation.condition)
@@ -64,7 +64,7 @@ def _period(every: str) -> int:
 
 def _look_at(repository: Repository, occasion: str) -> NewJob:
     key, line = f"schedule:{repository.id}:{occasion}", f"schedules:{repository.installation}"
-    return NewJob(key, "schedule", repository.model_dump_json(), "slow", repository.installation, line)
+    return NewJob(key, "schedule", repository.json(), "slow", repository.installation, line)
 
 
 def _selected(services: Services, repository: Repository, condition: Condition) -> list[int] | None:

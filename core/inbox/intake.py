@@ -72,7 +72,7 @@ def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
     if "change" in roles and repository and event.ref in ("", f"refs/heads/{repository.default_branch}"):
         changed = event.where()
         if name == "push" and CONFIG_PATH.encode() in body:  # it may have gained a schedule
-            key, payload = f"schedule:{delivery}", changed.model_dump_json()
+            key, payload = f"schedule:{delivery}", changed.json()
             new.append(jobs.NewJob(key, "schedule", payload, "slow", changed.installation))
     if not (new or changed):
         return False

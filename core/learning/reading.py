@@ -47,7 +47,7 @@ def learn_now(run: Run) -> history.State:
         waited = time.time() - now if run.in_terminal else state.progress.seconds  # a terminal has no background
         if waited >= WHILE_WAITING or _turn_page(services, repository, RESERVE_WHILE_WAITING):
             if not run.in_terminal:  # keyed by the hour, so that a job that was given up gets a successor
-                key, payload = f"learn:{repository.id}", repository.model_dump_json()
+                key, payload = f"learn:{repository.id}", repository.json()
                 hourly = f"{key}:{state.progress.began}:{now // 3600:.0f}"
                 services.enqueue(NewJob(hourly, "learn", payload, "slow", repository.installation, key))
             state = database.read(history.state, repository.id)
@@ -58,7 +58,7 @@ def learn_now(run: Run) -> history.State:
 
 
 def on_learn(services: Services, job: Job) -> None:
-    seen = Repository.model_validate_json(job.payload)
+    seen = Repository.read(job.payload)
     repository, _ = services.database.read(facts.repository, seen, job.created_at)
     until = time.monotonic() + SLICE
     while (state := services.database.read(history.state, repository.id)) and state.progress.pages:

@@ -1,13 +1,14 @@
 """A request: the only source of authority for a run."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BaseModel, Field, PlainSerializer
+from msgspec import field
 
 from core.request.roles import Role
+from core.stored import Stored
 
 
-class Repository(BaseModel):
+class Repository(Stored):
     id: int
     name: str  # owner/name
     url: str
@@ -16,7 +17,7 @@ class Repository(BaseModel):
     installation: int = 0  # none, for a personal token
 
 
-class Thread(BaseModel):
+class Thread(Stored):
     """An issue, pull request or discussion, as the requester saw it."""
 
     kind: Literal["issue", "pull", "discussion"]
@@ -26,33 +27,31 @@ class Thread(BaseModel):
     body: str = ""
     author: str | None = None
     state: str = "open"
-    labels: list[str] = Field(default_factory=list)
-    people: list[str] = Field(default_factory=list)  # the author, assignees and reviewers
+    labels: list[str] = field(default_factory=list)
+    people: list[str] = field(default_factory=list)  # the author, assignees and reviewers
 
 
-class Source(BaseModel):
+class Source(Stored):
     """Where the words stand, and so where the answer goes."""
 
     kind: Literal["comment", "body", "review", "review_comment", "discussion_comment", "automation", "terminal"]
     id: int = 0
     node_id: str = ""
-    parent_id: int | None = (
-        None  # the first comment of its review or discussion thread; for an automation, a failed run
-    )
+    parent_id: int | None = None  # the first comment of its thread; for an automation, a failed run
     url: str = ""
     context: str = ""  # for a review comment: the file and lines that it is about
 
 
-class Grant(BaseModel):
+class Grant(Stored):
     """What an automation's entry in the config permits, in place of a person's role and intent."""
 
     allow: list[str]
     labels: list[str]
-    presets: list[str] = []
-    targets: list[int] = []  # for a schedule: the items that code selected
+    presets: list[str] = field(default_factory=list)
+    targets: list[int] = field(default_factory=list)  # for a schedule: the items that code selected
 
 
-class Request(BaseModel):
+class Request(Stored, kw_only=True):
     repository: Repository
     thread: Thread | None
     source: Source
@@ -60,7 +59,7 @@ class Request(BaseModel):
     at: float  # when it was written
     sender: str
     sender_id: int = 0
-    role: Annotated[Role, PlainSerializer(int)]
+    role: Role
     grant: Grant | None = None
 
     @property

@@ -11,11 +11,11 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
-from pydantic import BaseModel, Field
 
 from core.errors import Problem
 from core.gate import Decision
 from core.store.database import Tx
+from core.stored import Stored
 from core.tools.declare import Outcome, Plan, Step
 
 State = Literal[
@@ -25,17 +25,14 @@ State = Literal[
 OPEN = ("waiting", "ready", "sending")
 
 
-class Result(BaseModel, frozen=True):
-    outcome: Outcome = Field(default_factory=Outcome)
+class Result(Stored):
+    outcome: Outcome = field(default_factory=Outcome)
     code: str = ""
     error: str = ""
 
     @classmethod
     def of(cls, problem: Problem) -> "Result":
         return cls(code=problem.code, error=f"{problem.cause} {problem.fix}")
-
-
-NO_RESULT = Result()
 
 
 class Action(Struct, kw_only=True):
@@ -49,7 +46,7 @@ class Action(Struct, kw_only=True):
     sent_at: float | None = None
     ended_at: float | None = None
     undone_by: int | None = None
-    result: Result = NO_RESULT
+    result: Result = field(default_factory=Result)
 
     @property
     def is_slip(self) -> bool:
@@ -61,7 +58,7 @@ class Action(Struct, kw_only=True):
         return Step(self.id, self.plan.pins, self.sent_at or time.time())
 
 
-class _Document(BaseModel):
+class _Document(Stored):
     plan: Plan
     decision: Decision
 
@@ -76,8 +73,8 @@ def add(tx: Tx, run_id: int, actions: Sequence[Action]) -> None:
                 "run_id": run_id,
                 "tool": action.plan.tool,
                 "verdict": action.decision.verdict,
-                "document": _Document(plan=action.plan, decision=action.decision).model_dump_json(),
-                "result": action.result.model_dump_json(),
+                "document": _Document(plan=action.plan, decision=action.decision).json(),
+                "result": action.result.json(),
             }
             for action in actions
         ],
@@ -94,7 +91,7 @@ def of_run(tx: Tx, run_id: int) -> list[Action]:
 
 
 def _action(document: str, result: str, **columns: Any) -> Action:
-    return Action(**vars(_Document.model_validate_json(document)), result=Result.model_validate_json(result), **columns)
+    return Action(**asdict(_Document.read(document)), result=Result.read(result), **columns)
 
 
 def begin(tx: Tx, run_id: int, action: Action, now: float) -> bool:
@@ -123,7 +120,7 @@ def end(tx: Tx, run_id: int, action: Action, state: State, result: Result) -> No
         run=run_id,
         position=action.position,
         state=state,
-        result=result.model_dump_json(),
+        result=result.json(),
         now=time.time(),
     )
 

@@ -41,7 +41,7 @@ def touch_repository(tx: Tx, repository: Repository) -> None:
         """INSERT INTO repositories (id, document, changed_at) VALUES (:id, :document, :now)
         ON CONFLICT (id) DO UPDATE SET document = :document, changed_at = :now""",
         id=repository.id,
-        document=repository.model_dump_json(),
+        document=repository.json(),
         now=time.time(),
     )
 
@@ -51,4 +51,4 @@ def repository(tx: Tx, seen: Repository, seen_at: float) -> tuple[Repository, fl
     row = tx.one("SELECT document, changed_at FROM repositories WHERE id = :id", id=seen.id)
     if row is None:
         return seen, 0
-    return Repository.model_validate_json(row.document) if row.changed_at > seen_at else seen, row.changed_at
+    return Repository.read(row.document) if row.changed_at > seen_at else seen, row.changed_at

@@ -52,7 +52,7 @@ COLUMNS = "id, kind, state, request, route, sealed, turns, tokens, dollars, crea
 
 
 def record(row: Any) -> Record:
-    return Record(**{**row._asdict(), "request": Request.model_validate_json(row.request), "sealed": bool(row.sealed)})
+    return Record(**{**row._asdict(), "request": Request.read(row.request), "sealed": bool(row.sealed)})
 
 
 def add(tx: Tx, run_id: int, kind: Kind, request: Request, created_at: float, sealed: bool = False) -> None:
@@ -68,7 +68,7 @@ def add(tx: Tx, run_id: int, kind: Kind, request: Request, created_at: float, se
         number=request.number,
         sender=request.sender.lower(),
         kind=kind,
-        request=request.model_dump_json(),
+        request=request.json(),
         at=created_at,
     )
 

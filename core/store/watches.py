@@ -18,7 +18,7 @@ def note(tx: Tx, repository: Repository, changed_at: float, events: Collection[s
         checked_at = :now WHERE watches.changed_at <= :changed_at""",
         id=repository.id,
         installation=repository.installation,
-        document=repository.model_dump_json(),
+        document=repository.json(),
         events=" ".join(events),
         changed_at=changed_at,
         now=checked_at,
@@ -38,7 +38,7 @@ def events(tx: Tx, repository_id: int) -> list[str] | None:
 
 def scheduled(tx: Tx) -> list[Repository]:
     rows = tx.all("SELECT document FROM watches WHERE events LIKE '%schedule%'")
-    return [Repository.model_validate_json(row.document) for row in rows]
+    return [Repository.read(row.document) for row in rows]
 
 
 def keep_only(tx: Tx, installation: int, repositories: Collection[int]) -> None:

@@ -8,12 +8,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
-from msgspec import Struct
+from msgspec import Struct, field
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_snake
 
 from core.github.times import timestamp
 from core.request.roles import Role
+from core.stored import Stored
 from core.text.markers import marker_of, with_marker
 
 if TYPE_CHECKING:  # it brings in the HTTP client, which a plan's readers do not need
@@ -32,7 +33,7 @@ Title = Annotated[str, ONE_LINE, Field(min_length=1, max_length=256, pattern=r"\
 Verbatim = Annotated[str, VERBATIM]
 
 
-class Plan(BaseModel):
+class Plan(Stored, kw_only=True):
     """A checked write: what a person is shown, and all that their approval covers."""
 
     tool: str
@@ -44,15 +45,15 @@ class Plan(BaseModel):
     target: int | None = None  # the issue, pull request or discussion that it acts on
     second_target: int | None = None  # another that it changes as well
     also: tuple[str, ...] = ()  # other tools whose work this call does. Their policy holds for it too.
-    pins: dict[str, Any] = {}  # what it was planned against: a head commit, blob ids, the state before
+    pins: dict[str, Any] = field(default_factory=dict)  # what it was planned against: a head, blobs, the state before
 
 
-class Outcome(BaseModel):
+class Outcome(Stored, omit_defaults=True):
     """What GitHub confirmed."""
 
     url: str = ""
     note: str = ""  # where the result differs from the plan: a dropped assignee, a merge that was only queued
-    data: dict[str, Any] = Field(default_factory=dict)  # for the model and for undoing: ids, numbers, commits
+    data: dict[str, Any] = field(default_factory=dict)  # for the model and for undoing: ids, numbers, commits
 
 
 class Step(Struct, frozen=True):

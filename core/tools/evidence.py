@@ -8,7 +8,7 @@ from core.tools.declare import Outcome, Step
 
 
 def created(item: dict[str, Any], note: str = "") -> Outcome:
-    data = {key: item[key] for key in ("id", "number") if key in item}
+    data: dict[str, Any] = {key: item[key] for key in ("id", "number") if key in item}
     return Outcome(url=item.get("html_url") or item.get("url") or "", note=note, data=data)
 
 

@@ -62,5 +62,4 @@ def hush(run: Run, action: Action) -> None:
         return span[0] if name in known or requested else "[…]"
 
     if _SPAN.sub(veil, whole) != whole:
-        error = f"{_SPAN.sub(veil, cause)} The details are in the audit trail (run {run.id})."
-        action.result = action.result.model_copy(update={"error": error})
+        action.result.error = f"{_SPAN.sub(veil, cause)} The details are in the audit trail (run {run.id})."

@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from core.errors import Problem
 from core.github.app import RECENT, App
@@ -55,7 +56,7 @@ def test_a_token_is_replaced_before_its_hour_ends(github, hub, where, monkeypatc
 
 
 def test_no_token_is_shared_between_repositories_or_between_reading_and_writing(github, hub, where):
-    other = where.model_copy(update={"id": hub.add_repo("acme/gadgets").id})
+    other = replace(where, id=hub.add_repo("acme/gadgets").id)
     writers = [github.writer(where, [permission]) for permission in ("issues", "contents")]
     assert len({client.token(False) for client in (github.reader(where), github.reader(other), *writers)}) == 4
 

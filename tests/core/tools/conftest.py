@@ -55,7 +55,7 @@ class World:
 
     def plan(self, tool, /, **arguments):
         plan = prepare(parse(tool, arguments), self.context)
-        return Journalled(self, Plan.model_validate_json(plan.model_dump_json()))
+        return Journalled(self, Plan.read(plan.json()))
 
     def do(self, tool, /, **arguments):
         action = self.plan(tool, **arguments)

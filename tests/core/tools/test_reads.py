@@ -102,7 +102,7 @@ def test_results_from_elsewhere_are_dropped(world):
 def test_a_draft_release_is_not_public(world):
     world.hub.maintainer.release(world.repo, "v2", body="Embargo", draft=True)
     assert "v2" not in world.read("list_releases") + world.read("get_release_context")
-    assert "Embargo" not in world.plan("update_release", tag="v2", draft=False).plan.model_dump_json()
+    assert "Embargo" not in world.plan("update_release", tag="v2", draft=False).plan.json()
     assert not world.context.findings.sealed
     assert "Embargo" in world.read("get_release", tag="v2") and world.context.findings.sealed
     world.repo.private = True

@@ -117,7 +117,7 @@ def test_a_comments_id_leads_to_its_thread(world):
     with problem("REFUSED"):
         world.plan("update_issue_comment", comment_id=comment.id, body="Theirs")
     action = world.plan("delete_issue_comment", comment_id=comment.id)
-    assert action.plan.target == 2 and TOKEN not in action.plan.model_dump_json()
+    assert action.plan.target == 2 and TOKEN not in action.plan.json()
     world.hub.stranger.edit_comment(comment, "Changed")
     with problem("APPROVAL_VOID"):
         action.recheck()
