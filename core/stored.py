@@ -1,14 +1,22 @@
 """Values that the app makes itself and keeps as JSON. What people or models write is pydantic's to check."""
 
-from typing import Self
+from functools import cache
+from typing import Any, Self
 
 import msgspec
+
+
+@cache
+def decoder(kind: Any, strict: bool = True) -> msgspec.json.Decoder[Any]:
+    """Making one takes longer than decoding a few kilobytes."""
+    return msgspec.json.Decoder(kind, strict=strict)
 
 
 class Stored(msgspec.Struct):
     @classmethod
     def read(cls, json: str | bytes) -> Self:
-        return msgspec.json.decode(json, type=cls)
+        value: Self = decoder(cls).decode(json)
+        return value
 
     def json(self) -> str:
         """Types are checked only by reading, so this reads it too: what could not be opened again is never stored."""

@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from core.request import request
+from core.stored import decoder
 
 if TYPE_CHECKING:
     Text = str
@@ -26,7 +27,8 @@ class Part(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     @classmethod
     def read(cls, json: str | bytes) -> Self:
         try:
-            return msgspec.json.decode(json, type=cls, strict=False)
+            part: Self = decoder(cls, False).decode(json)
+            return part
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise Malformed(str(error)) from None
 

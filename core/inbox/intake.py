@@ -85,13 +85,22 @@ def _read(services: Services, name: str, body: bytes) -> Event | None:
     """None for what cannot matter, which is most of an App's traffic."""
     if name not in _NAMES and body.startswith(b'{"') and body.endswith(b"}"):
         return None
-    # A glance at the bytes only decides whether the cheaper reading is tried first.
-    if name not in MENTIONS or services.mention.encode() not in body:
+    if name not in MENTIONS or not _seems_to_name_us(services, body):
         envelope = Envelope.read(body)
         said = envelope.comment
         if (name, envelope.action) not in RELEVANT or (said and not _names_us(services, said.body)):
             return None
     return Event.read(body)
+
+
+def _seems_to_name_us(services: Services, body: bytes) -> bool:
+    """Only decides whether the cheaper reading is tried first. A search for one byte is many times the faster."""
+    at, mention = -1, services.mention.encode()
+    for _ in range(8):
+        at = body.find(b"@", at + 1)
+        if at < 0 or body.startswith(mention, at):
+            return at >= 0
+    return False
 
 
 def _store(tx: Tx, new: list[jobs.NewJob], changed: Repository | None) -> bool:
