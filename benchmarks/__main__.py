@@ -41,7 +41,7 @@ PARTS: dict[str, Callable[[], list[Row] | str]] = {
 def table(rows: Sequence[Row]) -> str:
     """A line for each thing measured, and a column for each contender and unit."""
     columns = list(dict.fromkeys((who, unit) for _, who, _, unit in rows))
-    cells = {(what, who, unit): f"{value:,.0f}" for what, who, value, unit in rows}
+    cells = {(what, who, unit): f"{value:,.{2 if unit == speed.RATIO else 0}f}" for what, who, value, unit in rows}
     lines = [["", *(f"{who}, {unit}" for who, unit in columns)], ["---", *["--:"] * len(columns)]]
     for what in dict.fromkeys(row[0] for row in rows):
         lines.append([what, *(cells.get((what, *column), "") for column in columns)])
@@ -60,7 +60,7 @@ def main(parts: Sequence[str], chart_path: Path | None) -> None:
         found = PARTS[name]()
         print(f"## {name}\n\n{found if isinstance(found, str) else table(found)}\n", flush=True)
         if name in ("ignored", "stored", "commands") and not isinstance(found, str):
-            rates += found
+            rates += [row for row in found if row[3] == "/s"]
     if chart_path:
         chart_path.write_text(chart.bars(rates))
 

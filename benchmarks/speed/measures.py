@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import count, repeat
+from operator import truediv
 from statistics import median
 from typing import Any
 
@@ -19,7 +20,8 @@ from benchmarks.speed.replay import Replay, replaying
 from webapp.sandbox import Sandbox
 
 Row = tuple[str, str, float, str]
-WARM_UP, ROUNDS = 2, 11
+WARM_UP, ROUNDS = 14, 31  # Node's compiler needs about 5,000 commands to reach its speed
+RATIO = "our rate to its"
 PAYLOAD_BYTES = 14_000  # a usual issue_comment delivery
 COMMAND = "@countersign label bug"
 REPORT = "The widget crashes on start when its config file is missing. Steps, logs and versions follow.\n\n" * 10
@@ -67,13 +69,21 @@ def _command(hub: Sandbox, repo: Any) -> tuple[Any, bytes]:
 
 
 def _in_turns(what: str, contenders: Sequence[Contender], one: Callable[[Contender], tuple[int, float]]) -> list[Row]:
-    """`one` returns how many it did, and in how many seconds. The first rounds warm up Node's compiler."""
+    """`one` returns how many it did, and in how many seconds. The first contender is ours.
+
+    A shared machine's speed drifts, so rounds are short, and each ratio is taken within one round.
+    """
     rates: dict[str, list[float]] = {each.name: [] for each in contenders}
-    for _ in range(WARM_UP + ROUNDS):
-        for each in contenders:
+    for number in range(-WARM_UP, ROUNDS):
+        for each in contenders[:: 1 if number % 2 else -1]:
             done, seconds = one(each)
-            rates[each.name].append(done / seconds)
-    return [(what, name, median(found[WARM_UP:]), "/s") for name, found in rates.items()]
+            if number >= 0:
+                rates[each.name].append(done / seconds)
+    ours, *peers = rates
+    return [
+        *((what, name, median(found), "/s") for name, found in rates.items()),
+        *((what, peer, median(map(truediv, rates[ours], rates[peer])), RATIO) for peer in peers),
+    ]
 
 
 def _acknowledged(contender: Contender, requests: Any, total: int, status: int) -> tuple[int, float]:
@@ -94,7 +104,7 @@ def ignored() -> list[Row]:
         }.items():
 
             def one(each: Contender, request: bytes = request) -> tuple[int, float]:
-                return _acknowledged(each, repeat(request, 10_000), 10_000, 200)
+                return _acknowledged(each, repeat(request, 3000), 3000, 200)
 
             rows += _in_turns(what, [ours, plain], one)
     return rows
@@ -109,8 +119,8 @@ def stored() -> list[Row]:
         ids = count(10**10)
 
         def one(each: Contender) -> tuple[int, float]:
-            fresh = (payload | {"comment": payload["comment"] | {"id": next(ids)}} for _ in range(3000))
-            return _acknowledged(each, [_request(hub, event, body) for body in fresh], 3000, 202)
+            fresh = (payload | {"comment": payload["comment"] | {"id": next(ids)}} for _ in range(1000))
+            return _acknowledged(each, [_request(hub, event, body) for body in fresh], 1000, 202)
 
         return _in_turns("Requests durably acknowledged", [ours, durable], one)
 
@@ -123,7 +133,7 @@ def commands() -> list[Row]:
 
 def _complete_commands(replay: Replay, contender: Contender) -> tuple[int, float]:
     hub = replay.hub
-    issues, requests = zip(*(_command(hub, repo) for _ in range(5) for repo in hub.repos), strict=True)
+    issues, requests = zip(*(_command(hub, repo) for _ in range(2) for repo in hub.repos), strict=True)
     replay.calls.clear()
     began = time.time()
     load.send(contender.port, requests)
