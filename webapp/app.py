@@ -13,7 +13,7 @@ from webapp.runtime import Runtime
 from webapp.setup import flow
 from webapp.webhook import Webhook
 
-PAGES_AT_ONCE = 4  # half of the server's threads. The others stay free for deliveries, however slow a page is.
+PAGES_AT_ONCE = 4  # of the server's 16 threads. The others stay free for deliveries, however slow a page is.
 _ALWAYS_SERVED = ("static", "health.alive", "health.ready")
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 

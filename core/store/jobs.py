@@ -50,8 +50,6 @@ class Job(Struct, frozen=True):
 _JOB = "id, kind, payload, lane, installation, run_id, delivery, lease, failures, created_at"
 _HELD = "id = :id AND lease = :lease AND state = 'running'"
 _RENEW = f"UPDATE jobs SET due_at = :until WHERE {_HELD}"
-_CLAIM = f"""UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until
-WHERE id = :id AND state = 'queued' AND lane = :lane RETURNING {_JOB}"""
 
 
 def thread_key(repository_id: int, number: int | None) -> str | None:
@@ -79,8 +77,9 @@ def get(tx: Tx, job_id: int) -> Job | None:
 
 def claim(tx: Tx, job_id: int, lane: str) -> Job | None:
     """None if the message was a repeat, or is from before the job changed lanes."""
-    row = tx.one(_CLAIM, id=job_id, lane=lane, until=_lease_end())
-    return Job(*row) if row else None
+    sql = """UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until
+    WHERE id = :id AND state = 'queued' AND lane = :lane"""
+    return get(tx, job_id) if tx.run(sql, id=job_id, lane=lane, until=_lease_end()) else None
 
 
 def claim_next(tx: Tx, lane: str) -> Job | None:
