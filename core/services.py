@@ -33,7 +33,7 @@ def _labels_expire(_: object, entry: tuple[float, list[str]], now: float) -> flo
 
 
 def _peek(cache: Cache[Any, Any], key: Any, default: Any) -> Any:
-    """In a third of the time of the cache's own `get`."""
+    """The cache's own `get` looks the key up twice."""
     try:
         return cache[key]
     except KeyError:

@@ -71,9 +71,9 @@ def work(settings: Settings) -> None:
 
 @contextmanager
 def _starting() -> Iterator[None]:
-    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
-        # A thread that wakes would only interrupt the running one, and then wait for its lock on the interpreter.
-        with suppress(OSError):
+    with suppress(OSError):
+        if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+            # A thread that wakes would only interrupt the running one, and then wait for its lock on the interpreter.
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     gc.disable()  # what is loaded at the start stays for good, so collecting garbage among it only costs time
     try:

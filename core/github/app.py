@@ -169,6 +169,9 @@ class _Token(Struct):
             self.held = self.app.token(self.installation, self.repository_id, self.writes, renew)
         return self.held
 
+    def __repr__(self) -> str:
+        return "<token>"
+
 
 @dataclass(frozen=True)
 class PersonalToken:

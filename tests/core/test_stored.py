@@ -7,7 +7,7 @@ from core.tools.declare import Outcome, Plan
 
 
 def test_a_value_comes_back_as_it_was():
-    plan = Plan(tool="edit_files", arguments={"text": "é\0🐛"}, title="", risk=2, also=("a",), pins={"had": [2**62]})
+    plan = Plan(tool="edit_files", arguments={"text": "é\0🐛"}, title="", risk=2, also=("a",), pins={"had": [10**30]})
     assert Plan.read(plan.json()) == plan
 
 

@@ -61,6 +61,11 @@ def test_no_token_is_shared_between_repositories_or_between_reading_and_writing(
     assert len({client.token(False) for client in (github.reader(where), github.reader(other), *writers)}) == 4
 
 
+def test_a_client_that_is_printed_shows_no_token(github, where):
+    client = github.reader(where)
+    assert client.token(False) not in repr(client)
+
+
 def test_a_second_refusal_is_final(github, hub, where):
     fault = hub.inject("error", "GET", "*/labels", times=None, status=401)
     with pytest.raises(Refusal, match="UNAUTHORIZED"):
