@@ -68,17 +68,18 @@ class Run:
 
     @property
     def config_problem(self) -> Problem | None:
-        found = self._config or self._load_config()
+        found = self._read_config()
         return found if isinstance(found, Problem) else None
 
     @property
     def config(self) -> Config:
         """While the file is invalid, the operator's defaults. Nothing is written under them but the reply."""
-        found = self._config or self._load_config()
+        found = self._read_config()
         return effective_config(None, self.services.policy) if isinstance(found, Problem) else found
 
-    def _load_config(self) -> Config | Problem:
-        self._config = self.services.config(self.request.repository, self.changed_at)
+    def _read_config(self) -> Config | Problem:
+        if self._config is None:
+            self._config = self.services.config(self.request.repository, self.changed_at)
         return self._config
 
     @property

@@ -32,12 +32,12 @@ def _labels_expire(_: object, entry: tuple[float, list[str]], now: float) -> flo
     return now + (3600 if len(entry[1]) > MANY_LABELS else 60)
 
 
-def _peek(cache: Cache[Any, Any], key: Any, default: Any) -> Any:
+def _peek(cache: Cache[Any, T], key: Any) -> T | None:
     """The cache's own `get` looks the key up twice."""
     try:
         return cache[key]
     except KeyError:
-        return default
+        return None
 
 
 @dataclass
@@ -118,7 +118,8 @@ class Services:
 
     def has_config(self, repository: Repository, changed_at: float) -> bool:
         with self._lock:
-            return bool(_peek(self._configs, repository.id, [None])[0] == changed_at)
+            entry = _peek(self._configs, repository.id)
+        return entry is not None and entry[0] == changed_at
 
     def note_stranger(self, repository_id: int, login: str, at: float | None) -> None:
         """With no time, the person is one no longer."""
@@ -126,19 +127,19 @@ class Services:
             if at:
                 self._strangers[repository_id, login] = at
             elif (repository_id, login) in self._strangers:
-                self._strangers.pop((repository_id, login), None)
+                self._strangers.pop((repository_id, login), None)  # it may expire in between
 
     def stranger_at(self, repository_id: int, login: str) -> float:
         """When this person was last found to have no say here."""
         with self._lock:
-            return float(_peek(self._strangers, (repository_id, login), 0))
+            return _peek(self._strangers, (repository_id, login)) or 0.0
 
     def _cached(
         self, cache: Cache[int, Any], repository_id: int, changed_at: float, load: Callable[[], T], fresh: bool = False
     ) -> T:
         """One entry for each repository, so that each push does not leave another behind."""
         with self._lock:
-            entry: tuple[float, T] | None = _peek(cache, repository_id, None)
+            entry: tuple[float, T] | None = _peek(cache, repository_id)
         if fresh or entry is None or entry[0] != changed_at:
             entry = changed_at, load()
             with self._lock:

@@ -12,6 +12,7 @@ from core.receipt.render import render
 from core.route.grammar import Call
 from core.run import Run
 from core.store import watches
+from core.store.actions import Result
 from core.store.runs import Entry
 from core.tools.builtin.labels import is_protected
 
@@ -61,7 +62,7 @@ def _journal(run: Run, days: int) -> tuple[dict[int, int], dict[int, str]]:
     for action in run.services.database.read(watches.stale_actions, run.request.repository.id):
         number = json.loads(action.document)["plan"]["target"]
         if (action.tool, action.state) == ("add_issue_comment", "done"):
-            warned[number] = json.loads(action.result)["outcome"]["data"]["id"]
+            warned[number] = Result.read(action.result).outcome.data["id"]
             settled.pop(number, None)
         elif action.state in ("waiting", "ready", "sending"):
             settled[number] = "waiting"
