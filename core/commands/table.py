@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from core.commands import control, reports, shortcuts, stale, triage, unattended, undo
+from core.commands import control, releases, reports, shortcuts, stale, triage, unattended, undo
 from core.errors import Problem
 from core.route.grammar import Call
 from core.run import Run
@@ -27,8 +27,8 @@ COMMANDS: dict[str, Command] = {
     "triage": triage.triage,
     "similar": triage.similar,
     "why_ci_failing": reports.why_ci_failing,
-    "release_notes": reports.release_notes,
-    "release": reports.release,
+    "release_notes": releases.release_notes,
+    "release": releases.release,
     "stale": stale.stale,
 }
 _IN_AUTOMATIONS: dict[str, Command] = {
