@@ -31,7 +31,7 @@ class Rating:
     failure: str = ""
 
 
-DICTATED = Rating(intent=1)  # a call that the grammar built
+DICTATED = Rating(intent=1)  # a call that the grammar built from a command that stands
 
 
 def decide(
@@ -41,7 +41,9 @@ def decide(
         return Decision(verdict="refuse", reason="This run has seen non-public findings, so it can write nothing.")
     for part, kind in _parts(plan, tool):
         if reason := _needs_a_person(part, kind, request, config):
-            return Decision(verdict="ask", reason=reason, risk=plan.risk)
+            return Decision(verdict="ask", reason=f"{request.doubt} {reason}".strip(), risk=plan.risk)
+    if request.doubt:
+        return Decision(verdict="ask", reason=request.doubt, risk=plan.risk)
     if request.grant:
         return Decision(verdict="run", reason=f"The automation allows `{plan.tool}`.", risk=plan.risk)
     if config.approval_for(plan.tool) is False and "auto" not in map(config.approval_for, plan.also):

@@ -9,6 +9,7 @@ from core.inbox.events import Event
 from core.receipt import story
 from core.receipt.publish import publish
 from core.receipt.render import render
+from core.route.grammar import Call
 from core.run import Run
 from core.store import approvals, jobs, runs
 from core.store.database import Tx
@@ -55,6 +56,14 @@ def approve(run: Run, id: str | None) -> Iterator[Entry]:
 
 def reject(run: Run, id: str | None) -> Iterator[Entry]:
     return _decide(run, id, False)
+
+
+def not_decided(run: Run, call: Call, why: str) -> Entry:
+    """The answer to an `approve`, `reject` or `cancel` that may not be meant."""
+    outcome = {"approve": "approved", "reject": "rejected", "cancel": "cancelled"}[call.name]
+    command = f"@{run.services.identity.slug} {call.name} {call.args.get('id') or ''}".strip()
+    fix = f"If you mean it, write {code(command)} as a comment of its own."
+    return runs.problem(Problem("UNSURE", f"Nothing was {outcome}. {why}", fix))
 
 
 def _decide(run: Run, short_id: str | None, approving: bool) -> Iterator[Entry]:

@@ -36,7 +36,8 @@ _IN_AUTOMATIONS: dict[str, Command] = {
     "not_understood": unattended.not_understood,
     **dict.fromkeys(("approve", "reject", "cancel", "undo"), unattended.for_people),
 }
-SKIP_THE_QUEUE = {"approve", "reject", "cancel", "status"}
+DECISIONS = {"approve", "reject", "cancel"}  # they take effect at once, and cannot wait for an approval themselves
+SKIP_THE_QUEUE = {*DECISIONS, "status"}
 WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
 # These run beside the model runs, so that they hold up no other command.
 SLOW = {"triage", "similar", "why_ci_failing", "release_notes", "release", "stale"}
@@ -46,6 +47,9 @@ def expand(run: Run, calls: Sequence[Call]) -> tuple[list[Call], list[runs.Entry
     found: list[Call | runs.Entry] = []
     commands = COMMANDS | _IN_AUTOMATIONS if run.request.grant else COMMANDS
     for call in calls:
+        if run.request.doubt and call.name in DECISIONS:
+            found.append(control.not_decided(run, call, run.request.doubt))
+            continue
         try:
             found += commands[call.name](run, **call.args) if call.name in commands else [call]
         except Problem as problem:

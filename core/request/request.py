@@ -55,12 +55,14 @@ class Request(Stored, kw_only=True):
     repository: Repository
     thread: Thread | None
     source: Source
-    text: str
+    text: str  # all that the sender visibly wrote, without the app's handle
     at: float  # when it was written
     sender: str
     sender_id: int = 0
     role: Role
     grant: Grant | None = None
+    mentions: list[int] = field(default_factory=list)  # where in `text` the app's handle stood
+    doubt: str = ""  # why the words may not be meant. Each write then waits for a person, whatever an evaluator says.
 
     @property
     def number(self) -> int | None:
