@@ -47,7 +47,7 @@ class _Row(BaseModel):
     asked: bool | None = None
 
 
-class _Assumed(Client, frozen=True):
+class _Assumed(Client):
     """Stands in for GitHub. Any thread exists, and any workflow run is the failed CI of the request's pull request."""
 
     def get(self, path: str, /, *arguments: object, **query: Any) -> Any:

@@ -65,7 +65,7 @@ def guarded(api: Client, sent_at: float, restamp: Callable[[float], None]) -> Cl
             restamp(now)
             sent_at = now
 
-    return replace(api, guard=guard)
+    return api.guarded_by(guard)
 
 
 def read_back(run: Run, sent_at: float, look: Callable[[], T | None]) -> T | None:

@@ -6,17 +6,17 @@ Paths without a leading slash are below the client's repository: `client.get("is
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from msgspec import Struct
-
 from core.errors import Problem
 from core.github.refusals import Refusal, graphql_error, http_error
-from core.github.wire import API_VERSION, Response, Sink, exchange
+from core.github.transport import Guard, Response, Sink, exchange
 from core.text.outbound import code
 
+API_VERSION = "2022-11-28"  # the newest that every supported Enterprise Server has
 JSON = "application/vnd.github+json"
 _SLOT = re.compile(r"\{(path)?\}")
 
@@ -39,14 +39,18 @@ def fill(template: str, *arguments: object) -> str:
     return _SLOT.sub(escape, template)
 
 
-class Client(Struct, frozen=True):
+@dataclass(frozen=True)
+class Client:
     api_url: str
     token: Callable[[bool], str]  # called with True once GitHub has refused the last one
     repository: str = ""
     may_write: bool = False
     on_quota: Callable[[int], None] | None = None
     repository_id: int = 0  # by which GitHub redirects once the repository is renamed
-    guard: Callable[[], None] | None = None  # see `exchange`
+    guard: Guard | None = None
+
+    def guarded_by(self, guard: Guard) -> "Client":
+        return replace(self, guard=guard)
 
     def get(self, path: str, /, *arguments: object, **query: Any) -> Any:
         return self.call("GET", self.url(path, *arguments, **query)).json()

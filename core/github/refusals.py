@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from core.errors import Problem, RateLimited, Unavailable
-from core.github.wire import Response
+from core.github.transport import Response
 from core.text.outbound import code
 from core.text.secrets import redact
 

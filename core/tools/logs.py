@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 
 from core.github.client import Client
-from core.github.wire import Sink
+from core.github.transport import Sink
 from core.text.secrets import redact
 
 KEPT = 1_000_000  # bytes at the end of a log; the rest streams past

@@ -16,7 +16,7 @@ from werkzeug import Response
 
 from core import logs
 from core.github.client import Client
-from core.github.wire import exchange
+from core.github.transport import exchange
 from core.settings import Settings
 from webapp.runtime import Runtime
 

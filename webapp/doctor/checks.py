@@ -14,7 +14,7 @@ from core.config.parse import load_policy
 from core.errors import Problem, RetryLater, Unavailable
 from core.github.app import App
 from core.github.refusals import Refusal
-from core.github.wire import exchange
+from core.github.transport import exchange
 from core.inbox.intake import RELEVANT
 from core.judge.answers import Question
 from core.judge.evaluator import make_evaluator

@@ -16,7 +16,7 @@ from flask.typing import ResponseReturnValue
 from core.errors import Problem
 from core.github.client import JSON, fill
 from core.github.refusals import http_error
-from core.github.wire import exchange
+from core.github.transport import exchange
 from core.settings import Settings, save_credentials
 from core.store import trail
 from webapp.runtime import Runtime

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from core.execute import places, writes
-from core.github import client, wire
+from core.github import client, transport
 from core.tools.builtin.comments import AddIssueComment
 from tests.harness import BOT, reactions, replies
 
@@ -35,7 +35,7 @@ def test_a_merge_its_check_run_and_its_reply_happen_once(app, hub, repo, pull, f
 
 
 def test_a_write_that_timed_out_is_found(app, hub, issue, monkeypatch):
-    monkeypatch.setattr(wire, "TIMEOUT", 2)
+    monkeypatch.setattr(transport, "TIMEOUT", 2)
     hub.inject("hang_after", "POST", "*/comments", seconds=600)
     comment = app.ask(issue, 'comment "Seen"')
     assert (len(replies(issue)), reactions(comment)) == (1, ["+1"])
@@ -118,7 +118,7 @@ def test_whenever_a_write_is_sent_the_journal_holds_it_and_all_before_it(app, hu
     def watching(method, url, *others):
         if method == "POST" and "/issues/" in url:
             journal.append([state for (state,) in app.rows("SELECT state FROM actions ORDER BY position")])
-        return wire.exchange(method, url, *others)
+        return transport.exchange(method, url, *others)
 
     monkeypatch.setattr(client, "exchange", watching)
     app.ask(issue, 'label bug and comment "Seen"')

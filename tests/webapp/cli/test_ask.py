@@ -183,7 +183,7 @@ def test_a_model_goes_on_after_a_yes_until_it_is_interrupted(hub, terminal, env,
 
 def test_an_interrupt_does_not_wait_for_a_read_that_stalls(terminal, env, issue, tmp_path):
     # Its own time-outs are made endless, so only the interrupt can end it.
-    (tmp_path / "sitecustomize.py").write_text("from core.github import wire\nwire.TIMEOUT = 600\n")
+    (tmp_path / "sitecustomize.py").write_text("from core.github import transport\ntransport.TIMEOUT = 600\n")
     with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.settimeout(120)
         env.update(GITHUB_API_URL=f"http://127.0.0.1:{silent.getsockname()[1]}", PYTHONPATH=str(tmp_path))

@@ -5,14 +5,18 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import certifi
+import httpx
 import pytest
 
 from core.errors import Unavailable, Unreachable
-from core.github import wire
-from core.github.wire import exchange
+from core.github import transport
+from core.github.network import proxy_for
+from core.github.transport import exchange
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -23,6 +27,11 @@ class Handler(BaseHTTPRequestHandler):
         self.server.seen.append((self.command, self.path, dict(self.headers), body, self.client_address))
         if (answer := self.server.answers.pop(0) if self.server.answers else (200, {}, b"{}")) is None:
             self.close_connection = True
+            return
+        if callable(answer):
+            self.close_connection = True
+            with suppress(ConnectionError):
+                answer(self.wfile)
             return
         status, headers, content = answer
         self.send_response(status)
@@ -52,13 +61,12 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(wire, "_idle", [])
+    monkeypatch.setattr(transport, "_pool", transport._Pool())
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.seen, server.answers, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
-        wire._idle.clear()
 
 
 @pytest.fixture
@@ -81,7 +89,7 @@ def test_a_connection_is_kept_and_nothing_else_of_the_last_request(server):
         ("GET", b""),
         ("DELETE", b""),
     ]
-    assert set(server.seen[1][2]) == {"Host", "Accept", "Accept-Encoding", "User-Agent"}
+    assert set(server.seen[1][2]) == {"Host", "Accept", "Accept-Encoding", "Connection", "User-Agent"}
     assert len({client for *_, client in server.seen}) == 1
 
 
@@ -180,3 +188,76 @@ def test_a_header_is_found_by_its_whole_name_in_any_case(server):
 def test_half_of_a_character_does_not_make_an_answer_unreadable(server):
     server.answers = [(200, {}, rb'{"body": "cut \ud83d", "id": 7}')]
     assert exchange("GET", server.url, {}).json() == {"body": "cut \ud83d", "id": 7}
+
+
+@pytest.mark.parametrize("status", [301, 302, 307, 500, 502])
+def test_a_write_is_neither_redirected_nor_retried(server, status):
+    server.answers = [(status, {"Location": f"{server.url}/elsewhere"}, b"")]
+    assert exchange("POST", server.url, {}, {"body": "Once"}).status == status
+    assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize("wait", ["3000", "Wed, 21 Oct 2037 07:28:00 GMT"])
+def test_a_limit_is_reported_and_not_slept_through(server, wait):
+    server.answers = [(429, {"Retry-After": wait}, b"{}")]
+    assert exchange("GET", server.url, {}).status == 429
+    assert len(server.seen) == 1
+
+
+def test_a_read_on_a_new_connection_is_not_sent_again(server):
+    server.answers = [None]
+    with pytest.raises(Unavailable, match="connection closed"):
+        exchange("GET", server.url, {})
+    assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+@pytest.mark.parametrize(
+    "start",
+    [b"HTTP/1.1 200 OK\r\nSlow: ", b"HTTP/1.1 200 OK\r\n\r\n", b"HTTP/1.1 404 No\r\nContent-Length: 999\r\n\r\n"],
+)
+def test_an_answer_that_trickles_in_meets_the_deadline(server, monkeypatch, method, start):
+    def trickle(stream):
+        stream.write(start)
+        for _ in range(600):
+            stream.write(b"1")
+            time.sleep(0.05)
+
+    exchange("GET", server.url, {})
+    monkeypatch.setattr(transport, "LONGEST_READ" if method == "GET" else "TIMEOUT", 0.4)
+    server.answers = [trickle]
+    began = time.monotonic()
+    with pytest.raises(Unavailable, match=r"did not answer \(a time-out"):
+        exchange(method, server.url, {})
+    assert time.monotonic() - began < 10
+    assert len(server.seen) == 2
+
+
+@pytest.mark.parametrize(
+    ("exceptions", "host", "direct"),
+    [
+        ("", "github.test", False),
+        ("*", "github.test", True),
+        ("other.test, .GitHub.test", "github.test", True),
+        ("github.test", "api.github.test", True),
+        ("hub.test", "github.test", False),
+        ("fe80::/10,192.0.2.0/24", "192.0.2.7", True),
+        ("192.0.2.0/24", "198.51.100.7", False),
+    ],
+)
+def test_no_proxy_names_domains_and_ranges(monkeypatch, exceptions, host, direct):
+    monkeypatch.setenv("https_proxy", "proxy.test:3128")
+    monkeypatch.delenv("no_proxy", raising=False)
+    monkeypatch.setenv("NO_PROXY", exceptions)
+    assert proxy_for(httpx.URL(f"https://{host}/")) == (None if direct else "http://proxy.test:3128")
+
+
+def test_a_folder_of_certificates_is_trusted_beside_the_file(server, certificate, monkeypatch):
+    subject_hash = subprocess.check_output(["openssl", "x509", "-hash", "-noout", "-in", certificate], text=True)
+    certificate.rename(certificate.with_name(f"{subject_hash.strip()}.0"))
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("https_proxy", server.url)
+    monkeypatch.setenv("SSL_CERT_FILE", certifi.where())
+    monkeypatch.setenv("SSL_CERT_DIR", str(certificate.parent))
+    assert exchange("GET", "https://github.test/app", {}).is_success
