@@ -1,3 +1,4 @@
+import dataclasses
 import time
 from itertools import count
 
@@ -75,7 +76,9 @@ class Journalled:
 
     def execute(self):
         context = self.world.context
-        self.outcome = self.tool.execute(replace(context, api=replace(context.api, may_write=True)), self.step)
+        self.outcome = self.tool.execute(
+            replace(context, api=dataclasses.replace(context.api, may_write=True)), self.step
+        )
         return self.outcome
 
     def landed(self):
