@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from difflib import unified_diff
+from difflib import SequenceMatcher, unified_diff
 from typing import Any, Literal, NamedTuple
 
 from core.tools.arguments import refused
@@ -62,13 +62,10 @@ def numbered(patch: str) -> str:
 def unified(before: str, after: str) -> str:
     """The hunks that turn one text into another."""
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
-    # difflib is quadratic in lines that repeat, so it gets only what lies between the first and last change.
-    start = max(_alike(old, new) - CONTEXT, 0)
-    end = max(_alike(old[start + CONTEXT :][::-1], new[start + CONTEXT :][::-1]) - CONTEXT, 0)
+    start, end = _common_ends(old, new)
+    start, end = max(start - CONTEXT, 0), max(end - CONTEXT, 0)
     old, new = old[start : len(old) - end], new[start : len(new) - end]
-    times = Counter(new)
-    if sum(times[row] for row in old if times[row] <= len(new) // 100 + 1) > MOST_PAIRS:
-        raise refused("These edits lie too far apart, in too repetitive a file, to compare.", "Propose each by itself.")
+    _require_comparable(old, new)
 
     def moved(row: str) -> str:
         return re.sub(r"(?<=[-+])\d+", lambda at: str(int(at[0]) + start), row) if row.startswith("@@") else row
@@ -77,10 +74,37 @@ def unified(before: str, after: str) -> str:
     return "".join(row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n" for row in rows)
 
 
+def counterparts(old: list[str], new: list[str]) -> dict[int, int]:
+    """By the index of each new line, that of the old line which it keeps or replaces. Added lines are left out."""
+    start, end = _common_ends(old, new)
+    found = {at: at for at in range(start)}
+    found |= {len(new) - back: len(old) - back for back in range(1, end + 1)}
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    _require_comparable(old, new)
+    for _, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        for at, origin in zip(range(new_start, new_end), range(old_start, old_end), strict=False):
+            found[start + at] = start + origin
+    return found
+
+
+def _common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+    """How many lines come before the first change, and after the last. difflib is slow, so it is spared those."""
+    start = _alike(old, new)
+    return start, _alike(old[start:][::-1], new[start:][::-1])
+
+
 def _alike(old: list[str], new: list[str]) -> int:
-    return next(
-        (at for at, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), min(len(old), len(new))
-    )
+    for at, (one, other) in enumerate(zip(old, new, strict=False)):
+        if one != other:
+            return at
+    return min(len(old), len(new))
+
+
+def _require_comparable(old: list[str], new: list[str]) -> None:
+    """difflib is quadratic in lines that repeat, apart from those that make up over a hundredth of the text."""
+    times = Counter(new)
+    if sum(times[row] for row in old if times[row] <= len(new) // 100 + 1) > MOST_PAIRS:
+        raise refused("These edits lie too far apart, in too repetitive a file, to compare.", "Propose each by itself.")
 
 
 def reading_order(file: dict[str, Any]) -> int:

@@ -18,6 +18,7 @@ from core.tools.builtin.repository import Path, text_of
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Prose, Step, Title, Verbatim, Write
 from core.tools.diff import unified
+from core.tools.edits import replaced, rewritten
 from core.tools.shape import redact_lines
 from core.tools.show import block, fields, names
 
@@ -53,19 +54,9 @@ class Edit(BaseModel):
     new: Content
 
     def applied(self, text: str | None) -> str:
-        """Models write LF and no byte-order mark, so a file that has CRLF or a mark keeps it."""
-        old, new = self.old or "", self.new
-        if text and "\r\n" in text and text.count("\r\n") == text.count("\n"):
-            old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
-        if not old:
-            return "\ufeff" + new.removeprefix("\ufeff") if text and text.startswith("\ufeff") else new
-        if text is None or old not in text:
-            raise invalid(
-                f"`old` does not occur in {code(self.path)}.", "Read the file on that branch, and copy exactly."
-            )
-        if text.find(old) != text.rfind(old):
-            raise invalid(f"`old` occurs more than once in {code(self.path)}.", "Include more of the lines around it.")
-        return text.replace(old, new)
+        if self.old:
+            return replaced(self.path, text or "", self.old, self.new)
+        return rewritten(text, self.new) if text else self.new
 
 
 class Opening(BaseModel):
@@ -137,7 +128,8 @@ class EditFiles(Write):
             lambda: call.files(context, head or start),
             lambda: call.opening.require_new(context) if call.opening else None,
         )
-        modes = {path: _mode(path, entries, call.paths) for path in call.paths}
+        for path in call.paths:
+            _mode(path, entries, call.paths)  # refuses what is not a regular file
         results = call.results(context, files)
         if not results:
             raise invalid("These edits change nothing.", "Read the files again.")
@@ -147,7 +139,7 @@ class EditFiles(Write):
         if opening := self.pull_request:
             title += f", and open a {'draft ' * opening.draft}pull request into {code(base)}"
             parts.append(fields(pull_request_title=opening.title, pull_request_body=opening.body))
-        pins = {"new": not head, "blobs": _blobs(files), "modes": modes, "message": call.credited(context)}
+        pins = {"new": not head, "blobs": _blobs(files), "message": call.credited(context)}
         return call.planned(title, preview="\n\n".join(parts), pins=pins, also=["create_pull_request"] * bool(opening))
 
     def credited(self, context: Context) -> str:
@@ -181,10 +173,14 @@ class EditFiles(Write):
         api, source = context.api, str(self.base) if step.pins["new"] else self.branch
         if not (parent := head or head_of(context, source)):
             raise void(f"The branch {code(source)} no longer exists.")
-        files, last = parallel(lambda: self.files(context, parent), lambda: api.get("git/commits/{}", parent))
+        files, last, present = parallel(
+            lambda: self.files(context, parent),
+            lambda: api.get("git/commits/{}", parent),
+            lambda: _entries(context, parent, self.paths),  # a mode can change while its blob stays the same
+        )
         self.require_same(files, step.pins)
         entries = [
-            {"path": path, "mode": step.pins["modes"][path], "type": "blob", "content": after}
+            {"path": path, "mode": _mode(path, present, self.paths), "type": "blob", "content": after}
             for path, (_, after) in self.results(context, files).items()
         ]
         tree = api.send("POST", "git/trees", base_tree=last["tree"]["sha"], tree=entries)["sha"]

@@ -1,0 +1,118 @@
+"""Applying a model's edit to a file's text, without changing what the model could not see.
+
+A model reads a file with LF line ends, without its byte-order mark, and with invisible characters spelt out. It cannot
+tell whether the last line is ended. What it writes is in the same form.
+"""
+
+from typing import NamedTuple
+
+from core.text.outbound import code
+from core.text.reveal import reveal
+from core.tools.arguments import invalid
+from core.tools.diff import counterparts
+
+BOM = "\ufeff"
+
+
+class _Line(NamedTuple):
+    text: str
+    ending: str  # empty for what follows the last line end
+
+
+def replaced(path: str, text: str, old: str, new: str) -> str:
+    """The text with `new` in place of `old`, which must occur once."""
+    old, new = _with_invisible(old, text), _with_invisible(new, text)
+    if "\r\n" in old and _occurs_once(old, text):  # whoever wrote this knows the line ends
+        start = text.find(old)
+        end = start + len(old)
+    else:
+        if "\r\n" in old:
+            old, new = _with_lf(old), _with_lf(new)
+        start, end = _place(path, text, old)
+    return text[:start] + _with_endings(new, text[start:end], _ending_near(text, start)) + text[end:]
+
+
+def rewritten(text: str, new: str) -> str:
+    """`new` in place of the whole text. Lines that read as before stay as they were."""
+    mark = BOM if text.startswith(BOM) or new.startswith(BOM) else ""
+    text = text.removeprefix(BOM)
+    new = _with_invisible(new.removeprefix(BOM), text)
+    before, after = _with_lf(text).removesuffix("\n"), _with_lf(new).removesuffix("\n")
+    last_line = after.rpartition("\n")[2]
+    if before != after and last_line and before.rpartition("\n")[2] == last_line:
+        if not text.endswith("\n"):
+            new = new.rstrip("\r\n") if new.endswith("\n") else new
+        elif not new.endswith("\n"):
+            new += "\n"
+    return mark + _with_endings(new, text, _ending_near(text, 0))
+
+
+def _lines(text: str) -> list[_Line]:
+    """Only LF ends a line, as in Git. The CRs before it belong to the ending."""
+    *ended, rest = text.split("\n")
+    lines = []
+    for row in ended:
+        words = row.rstrip("\r")
+        lines.append(_Line(words, row[len(words) :] + "\n"))
+    return [*lines, _Line(rest, "")]
+
+
+def _with_lf(text: str) -> str:
+    return "\n".join(line.text for line in _lines(text))
+
+
+def _with_invisible(written: str, text: str) -> str:
+    """Put back the invisible characters of `text` that a model has copied in their spelt-out form."""
+    for character in set(_with_lf(text.removeprefix(BOM))):
+        spelling = reveal(character)
+        if spelling != character and spelling not in text:
+            written = written.replace(spelling, character)
+    return written
+
+
+def _occurs_once(part: str, text: str) -> bool:
+    start = text.find(part)
+    return start >= 0 and text.find(part, start + 1) < 0
+
+
+def _place(path: str, text: str, old: str) -> tuple[int, int]:
+    """Where `old` starts and ends in the text, whichever line ends it has there."""
+    seen = _with_lf(text)
+    if old not in seen:
+        raise invalid(f"`old` does not occur in {code(path)}.", "Read the file on that branch, and copy exactly.")
+    if not _occurs_once(old, seen):
+        raise invalid(f"`old` occurs more than once in {code(path)}.", "Include more of the lines around it.")
+    lines = _lines(text)
+
+    def in_text(offset: int) -> int:
+        earlier = lines[: seen.count("\n", 0, offset)]
+        return offset + sum(len(line.ending) - 1 for line in earlier)
+
+    start = seen.find(old)
+    return in_text(start), in_text(start + len(old))
+
+
+def _ending_near(text: str, offset: int) -> str:
+    """That of the line at this place, or else of the line before it."""
+    at = text.find("\n", offset)
+    if at < 0:
+        at = text.rfind("\n")
+    return "\r\n" if at > 0 and text[at - 1] == "\r" else "\n"
+
+
+def _with_endings(new: str, old: str, ending: str) -> str:
+    """A line ends like the one that it replaces, or else like the one before it. A CRLF that was written out stays."""
+    before, after = _lines(old), _lines(new)
+    seen_before = [reveal(line.text) for line in before]
+    seen_after = [reveal(line.text) for line in after]
+    origins = counterparts(seen_before, seen_after)
+    result = []
+    for at, line in enumerate(after):
+        words = line.text
+        if at in origins:
+            origin = origins[at]
+            ending = before[origin].ending or ending
+            if seen_before[origin] == seen_after[at] and line.text == seen_after[at]:
+                words = before[origin].text
+        result.append(words + (ending if line.ending == "\n" else line.ending))
+    return "".join(result)
