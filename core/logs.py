@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import structlog
@@ -14,9 +15,21 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _known: list[str] = []
 
 
+class _Logger(structlog.WriteLogger):
+    """Drops a line that cannot be written. A full disk or a closed pipe must not end the thread that logs."""
+
+    def msg(self, message: str) -> None:
+        with suppress(OSError):
+            super().msg(message)
+
+    log = debug = info = warn = warning = msg
+    fatal = failure = err = error = critical = exception = msg
+
+
 def hide(secrets: Sequence[str]) -> None:
-    """From now on. The longest go first, since one may hold another."""
-    _known[:] = sorted({*_known, *(secret for secret in secrets if len(secret) >= 6)}, key=len, reverse=True)
+    """Keep these out of every later line."""
+    long_enough = [secret for secret in secrets if len(secret) >= 6]
+    _known[:] = sorted({*_known, *long_enough}, key=len, reverse=True)  # longest first, since one may hold another
 
 
 def scrubbed(value: Any) -> Any:
@@ -50,10 +63,11 @@ def configure(secrets: Sequence[str], level: int = logging.INFO) -> None:
     renderer: Any = structlog.processors.JSONRenderer(default=None)  # scrubbing leaves nothing but JSON's types
     if sys.stderr.isatty():
         renderer = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+    logger = _Logger(sys.stderr)
     structlog.configure(
         [*steps, renderer],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: logger,
     )
     libraries = logging.StreamHandler()
     libraries.setFormatter(structlog.stdlib.ProcessorFormatter(renderer, foreign_pre_chain=steps))

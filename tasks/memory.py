@@ -1,15 +1,14 @@
 """kombu's memory transport, woken by each message instead of polling for one."""
 
 import threading
-from queue import Empty
 from typing import Any
 
 from kombu.transport import memory
 
 
 class Channel(memory.Channel):  # type: ignore[misc]
-    def _put(self, queue: str, message: Any, **options: Any) -> None:
-        super()._put(queue, message, **options)
+    def basic_publish(self, *args: Any, **options: Any) -> None:
+        super().basic_publish(*args, **options)
         self.connection.arrived.set()
 
 
@@ -23,7 +22,7 @@ class Transport(memory.Transport):  # type: ignore[misc]
     def drain_events(self, connection: Any, timeout: float | None = None) -> None:
         self.arrived.clear()
         try:
-            self.cycle.get(self._deliver, timeout=timeout)
-        except Empty:
+            super().drain_events(connection, timeout=0)
+        except TimeoutError:
             if not self.arrived.wait(timeout):
-                raise TimeoutError from None
+                raise

@@ -32,11 +32,13 @@ class _Pool(TaskPool):  # type: ignore[misc]
 
 class Node:
     def __init__(self, services: Services, working: bool, threads: Mapping[jobs.Lane, int] = THREADS) -> None:
-        self.services, self.threads = services, threads if working else {}
+        self.services = services
+        self.threads = threads if working else {}
         self.dispatcher = Dispatcher(services)
         self.apps = {lane: make_app(services.settings.broker_url, lane, self.dispatcher) for lane in jobs.LANES}
         self.relay = Relay(self.dispatcher, self.apps, self.threads)
         self.workers: list[Any] = []
+        self.loops: list[threading.Thread] = []
 
     def start(self) -> None:
         for lane, count in self.threads.items():
@@ -51,10 +53,14 @@ class Node:
                 without_heartbeat=True,
             )
             self.workers.append(worker)
-            _spawn(worker.start, f"celery {lane}")
+            self.loops.append(_spawn(worker.start, f"celery {lane}"))
         self.relay.publishing.set()
-        _spawn(self.relay.publish_forever, "relay")
-        _spawn(self.relay.sweep_forever, "sweeper")
+        self.loops.append(_spawn(self.relay.publish_forever, "relay"))
+        self.loops.append(_spawn(self.relay.sweep_forever, "sweeper"))
+
+    def ended_loops(self) -> list[str]:
+        """The names of the threads that should run until `stop`, and do not."""
+        return [loop.name for loop in self.loops if not loop.is_alive()]
 
     def stop(self, patience: float = DRAIN) -> None:
         """Take no new job, and let running ones end. One that outlasts this is resumed by another process."""
@@ -73,5 +79,7 @@ class Node:
             _spawn(worker.stop, "celery stop")
 
 
-def _spawn(target: Callable[[], object], name: str) -> None:
-    threading.Thread(target=target, name=name, daemon=True).start()
+def _spawn(target: Callable[[], object], name: str) -> threading.Thread:
+    thread = threading.Thread(target=target, name=name, daemon=True)
+    thread.start()
+    return thread

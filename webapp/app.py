@@ -7,14 +7,13 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, ServiceUnavailable
 
 from core.errors import Problem, RetryLater, Unavailable
-from webapp import health
+from webapp import health, webhook
 from webapp.dashboard import display, pages, sign_in
 from webapp.runtime import Runtime
 from webapp.setup import flow
-from webapp.webhook import Webhook
 
 PAGES_AT_ONCE = 4  # of the server's 16 threads. The others stay free for deliveries, however slow a page is.
-_ALWAYS_SERVED = ("static", "health.alive", "health.ready")
+_ALWAYS_SERVED = ("static", "health.alive", "health.ready", "webhook.store")
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 
@@ -24,34 +23,34 @@ def create_app(runtime: Runtime) -> Flask:
     app.url_map.strict_slashes = False
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "finalize": display.visible}
     app.jinja_env.filters |= display.FILTERS
-    for part in (health, flow, sign_in, pages):
+    for part in (webhook, health, flow, sign_in, pages):
         app.register_blueprint(part.blueprint(runtime))
-    seats = threading.Semaphore(PAGES_AT_ONCE)
+    page_slots = threading.Semaphore(PAGES_AT_ONCE)
 
     @app.get("/")
     def home() -> ResponseReturnValue:
         return redirect(url_for("dashboard.listing"))
 
     @app.before_request
-    def take_a_seat() -> None:
+    def limit_pages() -> None:
         if request.endpoint not in _ALWAYS_SERVED:
-            g.seated = seats.acquire(blocking=False)
-            if not g.seated:
+            g.has_slot = page_slots.acquire(blocking=False)
+            if not g.has_slot:
                 raise ServiceUnavailable("The server is busy with other pages. Reload in a moment.", retry_after=2)
 
     @app.teardown_request
-    def leave_the_seat(_: object) -> None:
-        if g.pop("seated", False):
-            seats.release()
+    def free_the_slot(_: object) -> None:
+        if g.pop("has_slot", False):
+            page_slots.release()
 
-    app.after_request(_guarded)
+    app.after_request(_add_security_headers)
     for kind in (HTTPException, Problem, Unavailable, RetryLater):
         app.register_error_handler(kind, _explain)
-    app.wsgi_app = Webhook(app.wsgi_app, lambda: runtime.services)  # type: ignore[method-assign]
+    app.wsgi_app = webhook.VerifyAndDrop(app.wsgi_app, runtime)  # type: ignore[method-assign]
     return app
 
 
-def _guarded(response: Response) -> Response:
+def _add_security_headers(response: Response) -> Response:
     # The one page that posts a form to GitHub says so, and has a script that submits it.
     extra = "script-src 'self'" if g.get("posts_to_github") else "form-action 'self'"
     response.headers["Content-Security-Policy"] = f"{_POLICY}; {extra}"

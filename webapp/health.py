@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Mapping
-from ipaddress import ip_address
+from ipaddress import IPv6Address, ip_address
 from types import SimpleNamespace
 from typing import Any, get_args
 
 from flask import Blueprint, Response, request
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 
 from core.errors import StoreUnavailable
 from core.store import approvals, facts, jobs, spend, trail
@@ -23,10 +24,12 @@ def blueprint(runtime: Runtime) -> Blueprint:
 
     @pages.get("/readyz")
     def ready() -> tuple[str, int]:
-        """A real write, since a full disk still answers reads."""
-        if runtime.services is None:
+        if runtime.services is None or runtime.node is None:
             return "The App is not set up yet.", 503
+        if ended := runtime.node.ended_loops():
+            return f"These have stopped: {', '.join(ended)}.", 503
         try:
+            # A real write, since a full disk still answers reads.
             runtime.services.database.write(facts.put, "ready", True)
         except StoreUnavailable:
             return "Work cannot be stored.", 503
@@ -50,13 +53,13 @@ def _from_outside() -> bool:
     """The webhook's address is public, and spend and volume are not. Tunnels and platforms mark what they pass on."""
     forwarded = any(name in request.headers for name in ("Forwarded", "X-Forwarded-For", "X-Real-IP"))
     peer = ip_address(request.remote_addr or "::1")
-    return forwarded or (getattr(peer, "ipv4_mapped", None) or peer).is_global
+    if isinstance(peer, IPv6Address) and peer.ipv4_mapped:
+        peer = peer.ipv4_mapped
+    return forwarded or peer.is_global
 
 
 def _metrics(tx: Tx) -> Response:
     """All come from the database, so every web process gives those of the whole cluster."""
-    from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
-
     found: list[Metric] = []
 
     def add(name: str, text: str, values: Mapping[Any, float], *labels: str) -> None:
@@ -65,7 +68,8 @@ def _metrics(tx: Tx) -> Response:
         for key, value in values.items():
             found[-1].add_sample(f"countersign_{name}", dict(zip(labels, key.split(), strict=True)), value)
 
-    backlog, now = trail.backlog(tx), time.time()
+    backlog = trail.backlog(tx)
+    now = time.time()
     states = ("pending", "queued", "running", "parked", "failed")
     sizes = {f"{state} {lane}": 0 for state in states for lane in jobs.LANES}
     sizes |= {f"{row.state} {row.lane}": row.size for row in backlog}

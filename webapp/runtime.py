@@ -51,7 +51,8 @@ class Runtime:
             started.database.write(jobs.sweep, everything=True)  # whoever held them is gone
         self.node = Node(started, working)
         self.node.start()
-        self.settings, self.services = settings, started
+        self.settings = settings
+        self.services = started
         if working:
             threading.Thread(target=self._attend, args=(started, self.node), name="attendant", daemon=True).start()
 
@@ -69,8 +70,8 @@ class Runtime:
             raise bad_setting("COUNTERSIGN_HOME", "is in use by another `countersign serve`", fix) from None
 
     def _attend(self, started: services.Services, node: Node) -> None:
-        """Load what the first command needs. Then keep telling `/metrics` of GitHub's quota, which only workers see."""
-        self._stopped.wait(0.2)  # the port opens first
+        """Load what the first command needs. Then keep storing GitHub's quota, which `/metrics` reports."""
+        self._stopped.wait(0.2)  # so that the start is not slowed by these imports
         try:
             from core.tools.catalog import tools
 

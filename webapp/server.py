@@ -1,59 +1,60 @@
-"""Running a process: the web app under granian, or a worker of a cluster."""
+"""Running a process: the web app under waitress, or a worker of a cluster."""
 
-import gc
+import logging
 import os
 import signal
 import socket
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
 
+import structlog
+import waitress
+from flask import Flask
+
+from core import logs
 from core.settings import Settings, bad_setting
+from webapp import webhook
+from webapp.app import create_app
+from webapp.runtime import Runtime
 
-if TYPE_CHECKING:
-    from webapp.runtime import Runtime
-
-LAST_REQUESTS = 3.0  # seconds. With the jobs' drain it stays within the 30 that platforms allow.
+THREADS = 16
+MOST_CONNECTIONS = 2000
+IDLE_SECONDS = 75  # longer than the 60 for which load balancers commonly keep a connection
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
 def serve(settings: Settings) -> None:
     if settings.has_app:
         settings.require_app()
-    address = _free_address(settings)
-    with _starting():
-        from granian import Granian
-        from granian.constants import Interfaces, RuntimeModes
+    listener = _listen(settings)
+    runtime = Runtime(settings)
+    with suppress(SystemExit):
+        for number in _STOP_SIGNALS:
+            signal.signal(number, _stop_serving)
+        _start(runtime)
+        _answer_requests(create_app(runtime), listener)
+    _end(runtime)
 
-        from webapp.app import create_app
 
-        runtime = _start(settings)
-        app = create_app(runtime)
-
-    class InThisProcess(Granian):  # type: ignore[misc, valid-type]
-        """granian would supervise a child from a second interpreter and start a third, at 70 MB for the two."""
-
-        def _serve(self, target: Any, loader: Any) -> None:
-            self._init_shared_socket()
-            self._spawn_worker(0, target, loader).inner.run()
-
-    closed = threading.Event()
-    ending = threading.Thread(target=_end_after_signal, args=(runtime, _signals(), closed), name="ending", daemon=True)
-    ending.start()
-    InThisProcess(
-        "countersign",
-        address=address,
-        port=settings.port,
-        interface=Interfaces.WSGI,
-        websockets=False,
-        runtime_mode=RuntimeModes.st,
-        blocking_threads=16,
-        backpressure=1024,
-        log_enabled=False,
-    ).serve(target_loader=lambda: app, wrap_loader=False)
-    closed.set()
-    ending.join()
+def _answer_requests(app: Flask, listener: socket.socket) -> None:
+    """waitress reads a whole request before it gives it a thread, so a slow sender holds only a connection."""
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that waits for a thread
+    server = waitress.create_server(
+        app,
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=_connection_limit(),
+        asyncore_use_poll=True,  # `select` stops at 1,024 connections
+        channel_timeout=IDLE_SECONDS,
+        cleanup_interval=5,
+        max_request_header_size=32 * 1024,
+        max_request_body_size=webhook.LARGEST + 1,  # the first size that is refused
+        inbuf_overflow=webhook.IN_MEMORY,
+        recv_bytes=64 * 1024,
+        clear_untrusted_proxy_headers=False,  # `/metrics` refuses a request that has them
+    )
+    server.run()
 
 
 def work(settings: Settings) -> None:
@@ -61,81 +62,70 @@ def work(settings: Settings) -> None:
         fix = "A worker is part of a cluster: set it and `DATABASE_URL`. Alone, `countersign serve` does its own work."
         raise bad_setting("BROKER_URL", "is not set", fix)
     stop = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
+    for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
-    with _starting():
-        runtime = _start(settings, working=True)
+    runtime = Runtime(settings)
+    _start(runtime, working=True)
     stop.wait()
     _end(runtime)
 
 
-@contextmanager
-def _starting() -> Iterator[None]:
-    with suppress(OSError):
-        if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
-            # A thread that wakes would only interrupt the running one, and then wait for its lock on the interpreter.
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    gc.disable()  # what is loaded at the start stays for good, so collecting garbage among it only costs time
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.set_threshold(20_000)
-        gc.enable()
-
-
-def _start(settings: Settings, working: bool | None = None) -> "Runtime":
-    import structlog
-
-    from core import logs
-    from webapp.runtime import Runtime
-
+def _start(runtime: Runtime, working: bool | None = None) -> None:
+    settings = runtime.settings
     logs.configure(settings.secrets())
     structlog.configure(cache_logger_on_first_use=True)
-    runtime = Runtime(settings)
     if not (working or settings.has_app):
         runtime.await_setup()
         link = f"{settings.countersign_url or _local_address(settings)}/setup?token={runtime.setup_token}"
         print(f"Countersign has no GitHub App yet. To create one, open\n\n    {link}\n", flush=True)
-        return runtime
+        return
     runtime.start(settings, working)
     assert runtime.services is not None
     address = None if working else f"{settings.host}:{settings.port}"
     structlog.get_logger().info("ready", handle=f"@{runtime.services.identity.slug}", listening=address)
-    return runtime
 
 
-def _local_address(settings: Settings) -> str:
-    host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
-    return f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
+def _stop_serving(*_: object) -> None:
+    """On SystemExit, waitress lets running requests finish, for five seconds at most, and closes the port."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)  # a second signal must not cut the jobs' drain short
+    raise SystemExit
 
 
-def _signals() -> int:
-    """A pipe that hears of each signal, whoever handles it."""
-    heard, told = os.pipe()
-    os.set_blocking(told, False)
-    signal.set_wakeup_fd(told)
-    return heard
-
-
-def _end_after_signal(runtime: "Runtime", signals: int, closed: threading.Event) -> None:
-    """granian waits for its open requests without limit, so one stalled sender would keep the process for ever."""
-    os.read(signals, 1)
-    closed.wait(LAST_REQUESTS)
-    _end(runtime)
-
-
-def _end(runtime: "Runtime") -> None:
+def _end(runtime: Runtime) -> None:
     runtime.stop()
     os._exit(0)  # threads that still wait for a model have lost their leases, and are not waited for
 
 
-def _free_address(settings: Settings) -> str:
-    """granian shares a port that is taken without a word, so look first."""
+def _listen(settings: Settings) -> socket.socket:
+    """The port opens before the rest starts, so a delivery that comes meanwhile waits and is not refused."""
     try:
-        family, _, _, _, address = socket.getaddrinfo(settings.host, settings.port, socket.AF_UNSPEC)[0]
-        socket.create_server(address, family=family).close()
+        family, _, _, _, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[0]
+        both_families = family == socket.AF_INET6 and socket.has_dualstack_ipv6()
+        return socket.create_server(address, family=family, dualstack_ipv6=both_families)
     except OSError as error:
         fault = f"and `HOST` give an address that cannot be used: {error.strerror}"
         raise bad_setting("PORT", fault, "Stop what listens there, or choose another.") from None
-    return str(address[0])
+
+
+def _connection_limit() -> int:
+    """A connection can need two open files: its socket and its body. The jobs' own files must still fit beside them."""
+    if sys.platform == "win32":
+        return 500  # `select` is all that it has
+    import resource
+
+    files_per_connection = 3
+    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = MOST_CONNECTIONS * files_per_connection
+    if ceiling != resource.RLIM_INFINITY:
+        wanted = min(wanted, ceiling)
+    if allowed != resource.RLIM_INFINITY and allowed < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, ceiling))
+    return wanted // files_per_connection
+
+
+def _local_address(settings: Settings) -> str:
+    host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
+    if ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{settings.port}"

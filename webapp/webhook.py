@@ -1,60 +1,130 @@
-"""`POST /webhook`, as WSGI middleware on the Flask app: most deliveries are verified and dropped, and Flask's own
-request handling would cost more than that does."""
+"""`POST /webhook`: the route that stores a delivery, and the middleware in front of it that verifies and drops."""
 
 import hmac
-from collections.abc import Callable, Iterable
-from http import HTTPStatus
+from collections.abc import Iterable
+from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import structlog
+from flask import Blueprint, Response, request
+from werkzeug.exceptions import (
+    BadRequest,
+    HTTPException,
+    RequestEntityTooLarge,
+    ServiceUnavailable,
+    Unauthorized,
+    UnsupportedMediaType,
+)
+from werkzeug.wsgi import get_content_length
 
 from core.errors import StoreUnavailable
-from core.inbox.events import Malformed
-from core.inbox.intake import receive
-from core.services import Services
+from core.inbox import intake
+from core.inbox.events import Event, Malformed
+from webapp.runtime import Runtime
 
 log = structlog.get_logger()
 
+PATH = "/webhook"
 LARGEST = 25 * 1024 * 1024  # GitHub sends nothing larger
-_STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
-_PLAIN = ("Content-Type", "text/plain; charset=utf-8")
+IN_MEMORY = 128 * 1024  # a larger body stays in a temporary file until its signature is checked
+_DELIVERY = "countersign.delivery"  # the key under which the middleware hands a delivery to the route
+_NOTHING_NEW = "Nothing new to do."
+_NOT_STORED = "The delivery could not be stored. It will be fetched from GitHub later."
 
 
-class Webhook:
-    def __init__(self, app: WSGIApplication, services: Callable[[], Services | None]) -> None:
-        self.app, self.services = app, services
+@dataclass(frozen=True)
+class Delivery:
+    """One that GitHub signed, and that may matter."""
+
+    id: str
+    name: str
+    body: bytes
+    event: Event
+
+
+def blueprint(runtime: Runtime) -> Blueprint:
+    routes = Blueprint("webhook", __name__)
+
+    @routes.post(PATH)
+    def store() -> Response:
+        delivery: Delivery = request.environ[_DELIVERY]
+        assert runtime.services is not None
+        try:
+            is_new = intake.accept(runtime.services, delivery.name, delivery.id, delivery.body, delivery.event)
+        except StoreUnavailable as error:
+            log.error("not_stored", delivery=delivery.id, error=str(error))
+            return _plain(_NOT_STORED, 503)
+        return _plain("Stored.", 202) if is_new else _plain(_NOTHING_NEW, 200)
+
+    return routes
+
+
+class VerifyAndDrop:
+    """WSGI middleware. Most deliveries cannot matter, and dropping one here costs far less than a Flask request."""
+
+    def __init__(self, app: WSGIApplication, runtime: Runtime) -> None:
+        self.app = app
+        self.runtime = runtime
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if environ["PATH_INFO"] not in ("/webhook", "/webhook/"):
+        if environ["REQUEST_METHOD"] != "POST" or environ["PATH_INFO"].strip("/") != PATH.strip("/"):
             return self.app(environ, start_response)
-        status, text = self._answer(environ)
-        start_response(_STATUS_LINES[status], [_PLAIN, ("Allow", "POST")] if status == 405 else [_PLAIN])
-        return [text.encode()]
-
-    def _answer(self, environ: WSGIEnvironment) -> tuple[int, str]:
-        services = self.services()
-        if environ["REQUEST_METHOD"] != "POST":
-            return 405, "GitHub posts deliveries here."
-        if services is None or (secret := services.settings.github_webhook_secret) is None:
-            return 503, "The App is not set up yet."
-        length = environ.get("CONTENT_LENGTH") or ""
-        if length.isdecimal() and int(length) > LARGEST:
-            return 413, "A delivery can have 25 MB at most."
-        body = environ["wsgi.input"].read(int(length) if length.isdecimal() else LARGEST + 1)
-        if len(body) > LARGEST:
-            return 413, "A delivery can have 25 MB at most."
-        if environ.get("CONTENT_TYPE", "").partition(";")[0].strip().lower() != "application/json":
-            return 415, "Set the webhook's content type to application/json."
-        expected = b"sha256=" + hmac.digest(secret.get_secret_value().encode(), body, "sha256").hex().encode()
-        if not hmac.compare_digest(expected, environ.get("HTTP_X_HUB_SIGNATURE_256", "").encode(errors="replace")):
-            return 401, "The signature does not match GITHUB_WEBHOOK_SECRET."
-        name, delivery = environ.get("HTTP_X_GITHUB_EVENT"), environ.get("HTTP_X_GITHUB_DELIVERY")
-        if not name or not delivery or len(delivery) > 200:
-            return 400, "The headers X-GitHub-Event and X-GitHub-Delivery are required."
         try:
-            return (202, "Stored.") if receive(services, name, delivery, body) else (200, "Nothing new to do.")
+            delivery = self._read(environ)
+        except HTTPException as refusal:
+            return _plain(refusal.description, refusal.code)(environ, start_response)
+        if delivery is None:
+            start_response("200 OK", [("Content-Type", "text/plain; charset=utf-8")])
+            return [_NOTHING_NEW.encode()]
+        environ[_DELIVERY] = delivery
+        return self.app(environ, start_response)
+
+    def _read(self, environ: WSGIEnvironment) -> Delivery | None:
+        """None for a delivery that cannot matter."""
+        services = self.runtime.services
+        if services is None or services.settings.github_webhook_secret is None:
+            raise ServiceUnavailable("The App is not set up yet.")
+        body = _signed_body(environ, services.settings.github_webhook_secret.get_secret_value())
+        name = environ.get("HTTP_X_GITHUB_EVENT")
+        delivery_id = environ.get("HTTP_X_GITHUB_DELIVERY")
+        if not name or not delivery_id or len(delivery_id) > 200:
+            raise BadRequest("The headers X-GitHub-Event and X-GitHub-Delivery are required.")
+        try:
+            event = intake.read_event(services, name, body)
         except Malformed as error:
-            return 400, f"The payload is malformed: {error}"
-        except StoreUnavailable as error:
-            log.error("not_stored", delivery=delivery, error=str(error))
-            return 503, "The delivery could not be stored. It will be fetched from GitHub later."
+            raise BadRequest(f"The payload is malformed: {error}") from None
+        return Delivery(delivery_id, name, body, event) if event else None
+
+
+def _signed_body(environ: WSGIEnvironment, secret: str) -> bytes:
+    """The body is read in pieces, so that a sender without the secret cannot fill the memory."""
+    left = get_content_length(environ) or 0  # the server counts a body that came in chunks
+    if left > LARGEST:
+        raise RequestEntityTooLarge("A delivery can have 25 MB at most.")
+    digest = hmac.new(secret.encode(), digestmod="sha256")
+    try:
+        with SpooledTemporaryFile(IN_MEMORY) as body:
+            while piece := environ["wsgi.input"].read(min(left, IN_MEMORY)):
+                left -= len(piece)
+                digest.update(piece)
+                body.write(piece)
+            _check(environ, f"sha256={digest.hexdigest()}")
+            body.seek(0)
+            return body.read()
+    except OSError as error:
+        log.error("not_stored", error=str(error))
+        raise ServiceUnavailable(_NOT_STORED) from None
+
+
+def _check(environ: WSGIEnvironment, signature: str) -> None:
+    media_type = environ.get("CONTENT_TYPE", "").partition(";")[0]
+    if media_type.strip().lower() != "application/json":
+        raise UnsupportedMediaType("Set the webhook's content type to application/json.")
+    given = environ.get("HTTP_X_HUB_SIGNATURE_256", "")
+    if not hmac.compare_digest(signature.encode(), given.encode(errors="replace")):
+        raise Unauthorized("The signature does not match GITHUB_WEBHOOK_SECRET.")
+
+
+def _plain(text: str | None, status: int | None) -> Response:
+    return Response(text, status, mimetype="text/plain")

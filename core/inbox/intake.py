@@ -56,8 +56,14 @@ _MAY_SKIP_THE_QUEUE = re.compile(r"\b(?:approve|reject|cancel|status|stop|abort)
 
 def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
     """True once something new is durable. Raises Malformed."""
-    event = _read(services, name, body)
-    if event is None or not (roles := RELEVANT.get((name, event.action))):
+    event = read_event(services, name, body)
+    return event is not None and accept(services, name, delivery, body, event)
+
+
+def accept(services: Services, name: str, delivery: str, body: bytes, event: Event) -> bool:
+    """Store the jobs that an event calls for. True once something new is durable."""
+    roles = RELEVANT.get((name, event.action))
+    if not roles:
         return False
     event.name, repository = name, event.repository
     if event.installation is None or not (repository or name.startswith("installation")):
@@ -81,8 +87,8 @@ def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
     return stored
 
 
-def _read(services: Services, name: str, body: bytes) -> Event | None:
-    """None for what cannot matter, which is most of an App's traffic."""
+def read_event(services: Services, name: str, body: bytes) -> Event | None:
+    """None for what cannot matter, which is most of an App's traffic. Raises Malformed."""
     if name not in _NAMES and body.startswith(b'{"') and body.endswith(b"}"):
         return None
     if name not in MENTIONS or not _seems_to_name_us(services, body):

@@ -1,7 +1,5 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import atexit
-import gc
 import io
 import sys
 from typing import Any
@@ -32,9 +30,5 @@ class _Group(click.Group):
 @click.version_option(package_name="countersign-app")
 def main() -> None:
     """Countersign: a GitHub App that does what maintainers ask, and waits for approval before anything risky."""
-    if click.get_current_context().invoked_subcommand in ("ask", "doctor"):
-        # These spend their time on imports, which leave no garbage to look for, now or at the end.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a receipt must not be lost to an encoding with no emoji

@@ -24,7 +24,7 @@ from webapp.cli import main
 threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
 main(["serve"])
 """
-_FOREIGN = ("CELERY_", "GRANIAN_", "PROMETHEUS_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+_FOREIGN = ("CELERY_", "PROMETHEUS_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
 
 @contextmanager
