@@ -10,6 +10,7 @@ from core.text.render import rendered
 from core.text.spans import Edit, Span, TooComplex, edited, elements, normalized, raw_tags, settled, spans, tag_name
 
 IMAGE = "(image)"
+BLOCK = "(code block)"
 OMITTED = "(…)"  # stands where a sender's own words may have been dropped, so that what is left is no command
 UNREADABLE = "(This text is left out: its Markdown is nested too deeply, or is too dense, to be read safely.)"
 
