@@ -1,6 +1,7 @@
 """Why CI fails: the failed jobs and steps, and the lines of their logs that matter."""
 
-from dataclasses import asdict, dataclass
+from collections import Counter
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -12,10 +13,12 @@ from core.tools.builtin.branches import commit_of
 from core.tools.builtin.checks import PASSING, check_runs, current_ref, states_of, statuses
 from core.tools.context import Context
 from core.tools.declare import Read
-from core.tools.logs import job_log, telling
+from core.tools.log_excerpt import Excerpt
+from core.tools.logs import job_excerpt
 from core.tools.shape import clip, pick
 
-LOGS_READ = 5  # a failed matrix tells the same story many times
+LOGS_READ = 20
+EXCERPTS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Failure:
     lines: list[str]  # of its log, those that matter; for another service, its summary
     job_id: int | None = None
     run_id: int | None = None
+    alike: list[str] = field(default_factory=list)  # the names of other jobs that failed in the same way
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,19 @@ class Diagnosis:
     pending: list[str]
     passed: int
 
+    @property
+    def failed(self) -> int:
+        return sum(1 + len(failure.alike) for failure in self.failures)
+
 
 def diagnose(context: Context, ref: str | None = None, run_id: int | None = None, lines: int = 60) -> Diagnosis:
     """What failed in one run, or on a commit: by default the request's pull request's head, or the default branch's."""
-    api, others = context.api, []
+    api = context.api
+    others = []
     if run_id:
         runs = [api.get("actions/runs/{}", run_id)]
-        sha, states = runs[0]["head_sha"], states_of(runs, [])
+        sha = runs[0]["head_sha"]
+        states = states_of(runs, [])
     else:
         sha = current_ref(context, ref)
         sha = sha if len(sha) == 40 and sha.isalnum() else commit_of(context, sha)
@@ -59,13 +69,10 @@ def diagnose(context: Context, ref: str | None = None, run_id: int | None = None
         others += [_from_status(status) for status in reported if status["state"] in ("failure", "error")]
     unwell = [run for run in runs if run["conclusion"] not in PASSING]
     listed = parallel(*(partial(_failed_jobs, context, run) for run in unwell))
-    jobs = sorted((job for each in listed for job in each), key=lambda job: job["conclusion"] == "cancelled")
-    if len(jobs) > LOGS_READ:
-        context.note(f"Of {len(jobs)} failed jobs, the logs of only {LOGS_READ} were read.")
-    failures = parallel(*(partial(_from_job, context, job, lines * (n < LOGS_READ)) for n, job in enumerate(jobs)))
+    failures = _from_jobs(context, [job for each in listed for job in each], lines)
     # A run can fail with no job at all: its file is invalid, or it waits for a maintainer's approval.
     failures += [_from_check(run) for run, each in zip(unwell, listed, strict=True) if failed(run) and not each]
-    named = {failure.name for failure in failures}
+    named = {name for failure in failures for name in (failure.name, *failure.alike)}
     pending = [name for name, state in states.items() if state == "pending"]
     return Diagnosis(
         sha, failures + [f for f in others if f.name not in named], pending, [*states.values()].count("passed")
@@ -80,13 +87,51 @@ def _failed_jobs(context: Context, run: dict[str, Any]) -> list[dict[str, Any]]:
     return [job for job in context.api.every("actions/runs/{}/jobs", run["id"], under="jobs") if failed(job)]
 
 
-def _from_job(context: Context, job: dict[str, Any], most: int) -> Failure:
+def _from_jobs(context: Context, jobs: list[dict[str, Any]], most: int) -> list[Failure]:
+    """One failure for all the jobs that failed alike."""
+    to_read = _worth_reading(jobs)
+    if len(to_read) > LOGS_READ:
+        context.note(f"Of {len(jobs)} failed jobs, the logs of only {LOGS_READ} were read.")
+        to_read = to_read[:LOGS_READ]
+    found = parallel(*(partial(_excerpt, context, job, most) for job in to_read))
+    excerpts = {job["id"]: each for job, each in zip(to_read, found, strict=True)}
+
+    groups: dict[object, Failure] = {}
+    for job in sorted(jobs, key=lambda job: (job["id"] not in excerpts, job["conclusion"] == "cancelled")):
+        excerpt = excerpts.get(job["id"], Excerpt([]))
+        steps = [step["name"] for step in job.get("steps") or [] if failed(step)]
+        way = (job["conclusion"], excerpt.gist or (_matrix(job), *excerpt.lines))
+        if way in groups:
+            groups[way].alike.append(job["name"])
+        else:
+            url = job["html_url"] or ""
+            groups[way] = Failure(job["name"], job["conclusion"], url, steps, excerpt.lines, job["id"], job["run_id"])
+    failures = list(groups.values())
+    return failures[:EXCERPTS_SHOWN] + [replace(each, lines=each.lines[:3]) for each in failures[EXCERPTS_SHOWN:]]
+
+
+def _matrix(job: dict[str, Any]) -> tuple[int, str]:
+    """GitHub names a matrix's jobs `test (ubuntu, 3.12)`."""
+    return job["run_id"], job["name"].partition(" (")[0]
+
+
+def _worth_reading(jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A job of each matrix comes before a second of any. Those cancelled for another's failure have nothing to say."""
+    broken = {_matrix(job) for job in jobs if job["conclusion"] != "cancelled"}
+    seen: Counter[tuple[int, str]] = Counter()
+    turns: dict[int, int] = {}
+    for job in jobs:
+        if job["conclusion"] != "cancelled" or _matrix(job) not in broken:
+            turns[job["id"]] = seen[_matrix(job)]
+            seen[_matrix(job)] += 1
+    return sorted((job for job in jobs if job["id"] in turns), key=lambda job: turns[job["id"]])
+
+
+def _excerpt(context: Context, job: dict[str, Any], most: int) -> Excerpt:
     try:
-        lines = telling(job_log(context.api, job["id"]), most) if most else []
+        return job_excerpt(context.api, job["id"], most)
     except Refusal as refusal:
-        lines = [f"[the log could not be read: {refusal.code}]"]
-    steps = [step["name"] for step in job.get("steps") or [] if failed(step)]
-    return Failure(job["name"], job["conclusion"], job["html_url"] or "", steps, lines, job["id"], job["run_id"])
+        return Excerpt([f"[the log could not be read: {refusal.code}]"])
 
 
 def _from_check(check: dict[str, Any]) -> Failure:
@@ -108,7 +153,7 @@ class GetCiFailureContext(Read):
 
     def read(self, context: Context) -> Any:
         found = asdict(diagnose(context, self.ref, self.run_id))
-        shown = "name conclusion run_id job_id steps lines"
+        shown = "name alike conclusion run_id job_id steps lines"
         return found | {
             "failures": [pick(f | {"lines": "\n".join(f["lines"])}, shown, 12_000) for f in found["failures"]]
         }

@@ -3,7 +3,8 @@ from hypothesis import strategies as st
 
 from core.text.reveal import reveal
 from core.tools.diff import commentable, file_pages, unified
-from core.tools.logs import KEPT, tail, telling
+from core.tools.log_excerpt import excerpt
+from core.tools.logs import KEPT, tail
 from tests.core.tools.conftest import TOKEN, problem
 from tests.core.tools.properties import PIECES, SPLIT, check_diff
 
@@ -57,7 +58,7 @@ def test_a_log_keeps_its_end_and_the_lines_that_matter():
     chunks = [b"noise\n" * 10_000] * 50 + [f"2026-01-02T03:04:05.678Z {line}\r\n".encode() for line in log]
     lines = tail(lambda sink: list(map(sink, chunks)))
     assert lines[0] == "[the start of the log is cut]" and sum(map(len, lines)) < KEPT
-    shown = telling(lines, 20)
+    shown = excerpt(lines, 20).lines
     assert "E   KeyError: [redacted]" in shown
     assert shown[-2:] == ["100%", "##[error]Process completed with exit code 1."]
     assert not any("earlier step" in line for line in shown) and len(shown) <= 22
