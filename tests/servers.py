@@ -1,4 +1,4 @@
-"""PostgreSQL, Redis and RabbitMQ from the system's packages, on loopback ports, with data in temporary folders."""
+"""PostgreSQL, PgBouncer, Redis and RabbitMQ from the system's packages, on loopback ports, in temporary folders."""
 
 import atexit
 import os
@@ -27,7 +27,7 @@ def free_port():
 
 
 def program(name, package):
-    folders = [*Path("/usr/lib/postgresql").glob("*/bin"), "/usr/lib/rabbitmq/bin", os.environ["PATH"]]
+    folders = [*Path("/usr/lib/postgresql").glob("*/bin"), "/usr/lib/rabbitmq/bin", "/usr/sbin", os.environ["PATH"]]
     found = shutil.which(name, path=os.pathsep.join(map(str, folders)))
     return found or pytest.skip(f"{name} is not installed (the system package is {package})")
 
@@ -98,6 +98,38 @@ class Postgres(Server):
         name = f"test_{uuid4().hex}"
         self.probe(f"CREATE DATABASE {name}")
         return f"postgres://test@{HOST}:{self.port}/{name}"
+
+
+class PgBouncer(Server):
+    """In transaction mode. Its few sessions take turns, so a client's next transaction gets another one."""
+
+    def __init__(self, postgres):
+        self.postgres = postgres
+
+    def launch(self):
+        settings = [
+            "[databases]",
+            f"* = host={HOST} port={self.postgres.port} user=test",
+            "[pgbouncer]",
+            f"listen_addr = {HOST}",
+            f"listen_port = {self.port}",
+            "unix_socket_dir =",
+            "auth_type = any",
+            "pool_mode = transaction",
+            "default_pool_size = 3",
+            "server_round_robin = 1",
+        ]
+        (self.folder / "pgbouncer.ini").write_text("\n".join(settings))
+        user = {"user": "nobody"} if os.geteuid() == 0 else {}  # it refuses to run as root
+        if user:
+            shutil.chown(self.folder, **user)
+        self.spawn(program("pgbouncer", "pgbouncer"), "pgbouncer.ini", **user)
+
+    def probe(self):
+        socket.create_connection((HOST, self.port)).close()
+
+    def new_database(self):
+        return self.postgres.new_database().replace(f":{self.postgres.port}/", f":{self.port}/")
 
 
 class Redis(Server):

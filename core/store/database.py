@@ -1,155 +1,109 @@
-"""Transactions on SQLite or PostgreSQL.
+"""Transactions on SQLite or PostgreSQL, through SQLAlchemy.
 
 The other modules here are functions that take a `Tx` first and touch nothing but the database, so that
-`database.write(jobs.claim, 7)` may run them in a commit shared with other threads, or run them again.
+`database.write(jobs.claim, 7, "quick")` may run them in a commit shared with other threads, or run them again.
 """
 
-import sqlite3
 import time
-from collections import namedtuple
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from zlib import crc32
 
-from sqlalchemy import Connection, NullPool, TextClause, create_engine, event, inspect, text
-from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, ProgrammingError
+from sqlalchemy import Connection, CursorResult, Engine, TextClause, create_engine, inspect, text
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, OperationalError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from core.errors import Problem, StoreUnavailable
-from core.store.group import Groups, Write
+from core.store.group import SharedCommits
 
 P = ParamSpec("P")
 T = TypeVar("T")
 MIGRATIONS = Path(__file__).parent / "migrations"
-IDLE_READERS = 16
-_DEADLOCK = "40P01"
+_DEADLOCK = "40P01"  # PostgreSQL's error code
+_DEADLOCK_TRIES = 3
 
-
-@cache
-def _statement(sql: str) -> TextClause:
-    return text(sql)
-
-
-def _storable(values: dict[str, Any]) -> dict[str, Any]:
-    """PostgreSQL's text cannot hold a NUL."""
-    for name, value in values.items():
-        if type(value) is str and "\0" in value:
-            values[name] = value.replace("\0", "")
-    return values
-
-
-def _row_type(description: Any) -> Any:
-    return namedtuple("Row", [column[0] for column in description], rename=True)
-
-
-_row_makers: dict[str, Callable[[Any], Any]] = {}  # by statement
+# The first statement of each transaction that writes.
+_START_WRITING = {
+    # A transaction that has already read cannot wait for the write lock, so it is taken at once.
+    "sqlite": "BEGIN IMMEDIATE",
+    # A process that freezes must not keep its locks from the others. This is set for each transaction, because behind
+    # PgBouncer the next one may get another session.
+    "postgresql": "SET LOCAL idle_in_transaction_session_timeout = '10s'",
+}
 
 
 class Tx:
-    """SQL that both databases accept, with `:named` parameters. Rows are named tuples."""
+    """Runs SQL that both databases accept, with `:named` parameters. Rows are like named tuples."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        # SQLite's driver takes this SQL as it is, and runs it faster than SQLAlchemy can pass it on.
-        driver = connection.connection.driver_connection
-        self.sqlite = driver if isinstance(driver, sqlite3.Connection) else None
-        self.for_update = "" if self.sqlite else "FOR UPDATE"  # on SQLite all writers take turns anyway
+        # On SQLite all writers take turns anyway, so it has no other locks.
+        self._has_locks = connection.dialect.name == "postgresql"
+        self.for_update = "FOR UPDATE" if self._has_locks else ""
 
     def run(self, sql: str, /, **values: Any) -> int:
         """Returns the number of rows changed."""
-        if self.sqlite:
-            return self.sqlite.execute(sql, _storable(values)).rowcount
-        return self.connection.execute(_statement(sql), _storable(values)).rowcount
+        return self._execute(sql, values).rowcount
 
     def many(self, sql: str, rows: list[dict[str, Any]]) -> None:
-        if rows and self.sqlite:
-            self.sqlite.executemany(sql, map(_storable, rows))
-        elif rows:
+        """Run the statement once for each of `rows`."""
+        if rows:
             self.connection.execute(_statement(sql), [_storable(row) for row in rows])
 
     def all(self, sql: str, /, **values: Any) -> list[Any]:
-        return self._rows(sql, values)
+        return list(self._execute(sql, values).all())
 
     def one(self, sql: str, /, **values: Any) -> Any:
         """The first row, or None."""
-        rows = self._rows(sql, values)
-        return rows[0] if rows else None
+        return self._execute(sql, values).first()
 
     def value(self, sql: str, /, **values: Any) -> Any:
-        rows = self._rows(sql, values)
-        return rows[0][0] if rows else None
+        """The first column of the first row, or None."""
+        return self._execute(sql, values).scalar()
 
     def take_turns(self, name: str) -> None:
-        """Wait for any other transaction that has given this name. On SQLite all writers take turns anyway."""
-        if not self.sqlite:
+        """Wait until every other transaction that has given this name has ended."""
+        if self._has_locks:
             self.run("SELECT pg_advisory_xact_lock(:lock)", lock=crc32(f"countersign {name}".encode()))
 
-    def _rows(self, sql: str, values: dict[str, Any]) -> list[Any]:
-        if not self.sqlite:
-            return list(self.connection.execute(_statement(sql), _storable(values)).all())
-        cursor = self.sqlite.execute(sql, _storable(values))
-        if not (rows := cursor.fetchall()):
-            return rows
-        if (make := _row_makers.get(sql)) is None:
-            make = _row_makers[sql] = partial(tuple.__new__, _row_type(cursor.description))
-        return list(map(make, rows))
+    def _execute(self, sql: str, values: dict[str, Any]) -> CursorResult[Any]:
+        return self.connection.execute(_statement(sql), _storable(values))
 
 
 class Database:
     def __init__(self, url: str) -> None:
         self.embedded = url.startswith("sqlite")
+        self._write: Callable[[Callable[[Tx], Any]], Any]
         if self.embedded:
-            self.engine = create_engine(
-                url, isolation_level="AUTOCOMMIT", poolclass=NullPool, hide_parameters=True,
-                connect_args={"timeout": 8, "cached_statements": 256, "check_same_thread": False},
-            )  # fmt: skip
-            event.listen(self.engine, "connect", _make_durable)
+            self.engine = _sqlite_engine(url)
+            self._reader = self.engine
+            self._write = SharedCommits(self._transaction).write
         else:
-            self.engine = create_engine(
-                url, pool_size=8, max_overflow=4, pool_timeout=8, pool_pre_ping=True, hide_parameters=True,
-                connect_args={"connect_timeout": 4, "tcp_user_timeout": 8000},
-            )  # fmt: skip
-            event.listen(self.engine, "connect", _limit_idling)
-        self._groups = Groups(self._commit)
-        # SQLite's connections are kept here, since taking one from SQLAlchemy's pool costs more than a statement.
-        # The writer has its own, whose cache of pages no other connection's commit can outdate.
-        self._readers: list[Tx] = []
-        self._writers: list[Tx] = []
+            self.engine = _postgresql_engine(url)
+            self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+            self._write = self._write_alone
 
     def read(self, work: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Each statement of `work` sees what was committed when that statement began."""
         try:
-            if not self.embedded:
-                with self.engine.connect() as connection:
-                    return work(Tx(connection), *args, **kwargs)
-            tx = self._borrow(self._readers)
-            try:
-                return work(tx, *args, **kwargs)
-            finally:
-                if len(self._readers) < IDLE_READERS:
-                    self._readers.append(tx)
-                else:
-                    tx.connection.close()
-        except (DBAPIError, PoolTimeout, sqlite3.Error) as error:
+            with self._connect(self._reader) as connection:
+                return work(Tx(connection), *args, **kwargs)
+        except (DBAPIError, PoolTimeout) as error:
             raise _translate(error) from error
 
     def write(self, work: Callable[Concatenate[Tx, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` atomically, and return once it is on disk."""
-        commit = self._groups.join if self.embedded else self._write_alone
         try:
-            result: T = commit(partial(work, **kwargs) if kwargs else work, args)
-            return result
-        except (DBAPIError, PoolTimeout, sqlite3.Error) as error:
+            result: T = self._write(lambda tx: work(tx, *args, **kwargs))
+        except (DBAPIError, PoolTimeout) as error:
             raise _translate(error) from error
+        return result
 
     def close(self) -> None:
         """Let go of the idle connections. Further use opens new ones."""
-        for idle in (self._readers, self._writers):
-            with suppress(IndexError):
-                while True:
-                    idle.pop().connection.close()
         self.engine.dispose()
 
     def migrate(self) -> None:
@@ -164,78 +118,105 @@ class Database:
             )
         if found != known[-1]:
             self.write(self._upgrade)
-            self.close()  # Alembic leaves the writer's connection in a transaction of SQLAlchemy's
 
     def _upgrade(self, tx: Tx) -> None:
         from alembic import command, config  # slow to import, and rarely needed
 
-        if self.embedded:
-            tx.connection.begin()  # tells Alembic that the transaction is not its own to commit
-        else:
-            tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")
+        if not self.embedded:
+            tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")  # Alembic loads its scripts in between
         tx.take_turns("migration")
         settings = config.Config(attributes={"connection": tx.connection})
         settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(settings, "head")
 
-    def _borrow(self, idle: list[Tx]) -> Tx:
-        try:
-            return idle.pop()
-        except IndexError:
-            return Tx(self.engine.connect())
+    @contextmanager
+    def _connect(self, engine: Engine) -> Iterator[Connection]:
+        with engine.connect() as connection:
+            if self.embedded and "configured" not in connection.info:
+                _configure_sqlite(connection)
+                connection.info["configured"] = True
+            yield connection
 
-    def _write_alone(self, work: Callable[..., Any], arguments: tuple[Any, ...], tries: int = 3) -> Any:
-        """Rows are locked in the order: own job, run, the rest. Only a step on others' jobs, such as a cancel, can
-        deadlock. PostgreSQL then rolls one side back, and that side runs again."""
+    @contextmanager
+    def _transaction(self) -> Iterator[Tx]:
+        with self._connect(self.engine) as connection, connection.begin():
+            tx = Tx(connection)
+            tx.run(_START_WRITING[self.engine.name])
+            yield tx
+
+    def _write_alone(self, work: Callable[[Tx], T], tries: int = _DEADLOCK_TRIES) -> T:
+        """PostgreSQL ends a deadlock by rolling one side back, and that side runs again.
+
+        Deadlocks are rare, since a job locks its own row first, then its run's, then any others. Only a step that
+        changes other jobs, such as a cancel, departs from that order.
+        """
         try:
-            with self.engine.begin() as connection:
-                return work(Tx(connection), *arguments)
+            with self._transaction() as tx:
+                return work(tx)
         except DBAPIError as error:
             if tries == 1 or getattr(error.orig, "sqlstate", None) != _DEADLOCK:
                 raise
-        return self._write_alone(work, arguments, tries - 1)
-
-    def _commit(self, group: list[Write]) -> None:
-        while left := [write for write in group if write.error is None]:
-            current = None
-            try:
-                tx = self._borrow(self._writers)
-                assert tx.sqlite is not None
-                try:
-                    tx.sqlite.execute("BEGIN IMMEDIATE")
-                    for current in left:
-                        current.result = current.work(tx, *current.arguments)
-                    current = None
-                    tx.sqlite.execute("COMMIT")
-                    return
-                finally:
-                    tx.sqlite.rollback()
-                    self._writers.append(tx)
-            except Exception as error:
-                # One write's failure is its own: the others run again without it.
-                for failed in [current] if current else left:
-                    failed.error = error
+        return self._write_alone(work, tries - 1)
 
 
-def _make_durable(connection: Any, _: object) -> None:
-    # SQLite does not wait for this lock: of several processes that open a new file at once, all but one are refused.
+def _sqlite_engine(url: str) -> Engine:
+    return create_engine(
+        url,
+        pool_size=16,
+        max_overflow=-1,  # no limit
+        pool_use_lifo=True,  # the connection that was used last has the most pages cached
+        hide_parameters=True,
+        connect_args={"timeout": 8, "cached_statements": 256},
+    )
+
+
+def _configure_sqlite(connection: Connection) -> None:
+    _use_write_ahead_log(connection)
+    connection.execute(text("PRAGMA synchronous = FULL"))
+    connection.execute(text("PRAGMA secure_delete = ON"))  # deleted text is overwritten in the file
+    # In pages. Most change many times between two checkpoints, and are then copied only once.
+    connection.execute(text("PRAGMA wal_autocheckpoint = 4000"))
+    connection.commit()
+
+
+def _use_write_ahead_log(connection: Connection) -> None:
+    """SQLite does not wait for this lock: of several processes that open a new file at once, it refuses all but one."""
     deadline = time.monotonic() + 2
     while True:
         try:
-            connection.execute("PRAGMA journal_mode=WAL")
-            break
-        except sqlite3.OperationalError as error:
-            if time.monotonic() > deadline or not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            connection.execute(text("PRAGMA journal_mode = WAL")).close()
+            return
+        except OperationalError as error:
+            busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+            if not busy or time.monotonic() > deadline:
                 raise
             time.sleep(0.02)
-    connection.execute("PRAGMA synchronous=FULL")
-    connection.execute("PRAGMA wal_autocheckpoint=4000")  # pages. Most change many times, and are then copied once.
 
 
-def _limit_idling(connection: Any, _: object) -> None:
-    """A process that freezes inside a transaction must not keep its locks from the others."""
-    connection.execute("SET idle_in_transaction_session_timeout = '10s'")
-    connection.commit()
+def _postgresql_engine(url: str) -> Engine:
+    return create_engine(
+        url,
+        pool_size=8,
+        max_overflow=4,
+        pool_timeout=8,
+        pool_pre_ping=True,
+        hide_parameters=True,
+        connect_args={
+            "connect_timeout": 4,
+            "tcp_user_timeout": 8000,
+            "prepare_threshold": None,  # a prepared statement belongs to a session, which PgBouncer may swap
+        },
+    )
+
+
+@lru_cache(maxsize=1024)
+def _statement(sql: str) -> TextClause:
+    return text(sql)
+
+
+def _storable(values: dict[str, Any]) -> dict[str, Any]:
+    """PostgreSQL's text cannot hold a NUL."""
+    return {name: value.replace("\0", "") if isinstance(value, str) else value for name, value in values.items()}
 
 
 def _revision(tx: Tx) -> str | None:
@@ -246,8 +227,7 @@ def _revision(tx: Tx) -> str | None:
 
 
 def _translate(error: Exception) -> Exception:
-    if isinstance(
-        error, IntegrityError | ProgrammingError | DataError | sqlite3.IntegrityError | sqlite3.ProgrammingError
-    ):
+    if isinstance(error, IntegrityError | ProgrammingError | DataError):
         return RuntimeError(f"A statement is wrong: {error}")
-    return StoreUnavailable(f"The database failed: {str(getattr(error, 'orig', error)).splitlines()[0]}")
+    cause = str(getattr(error, "orig", error))
+    return StoreUnavailable(f"The database failed: {cause.splitlines()[0]}")

@@ -1,59 +1,82 @@
-"""SQLite has one writer, and a commit costs a sync. So one thread commits for all that are waiting."""
+"""Shared commits. SQLite has one writer and each commit waits for the disk, so one thread commits for all."""
 
 import threading
-from collections import deque
 from collections.abc import Callable
-from typing import Any
-
-from msgspec import Struct
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from core.errors import StoreUnavailable
 
+Transaction = TypeVar("Transaction")
+T = TypeVar("T")
 
-class Write(Struct, eq=False):
-    work: Callable[..., Any]
-    arguments: tuple[Any, ...]
-    turn: threading.Lock  # released when the write has ended, or when its thread is to commit for the others
+
+@dataclass
+class _Write:
+    work: Callable[[Any], Any]
     ended: bool = False
     result: Any = None
     error: Exception | None = None
 
 
-class Groups:
-    def __init__(self, commit: Callable[[list[Write]], None]) -> None:
-        """`commit` gives each write of a group its result or its error."""
-        self._commit = commit
-        self._waiting: deque[Write] = deque()
-        self._guard = threading.Lock()
+class SharedCommits(Generic[Transaction]):
+    def __init__(self, begin: Callable[[], AbstractContextManager[Transaction]]) -> None:
+        self._begin = begin
+        self._waiting: list[_Write] = []
         self._committing = False
+        self._commit_ended = threading.Condition(threading.Lock())
 
-    def join(self, work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        mine = Write(work, arguments, threading.Lock())
-        mine.turn.acquire()
-        with self._guard:
-            self._waiting.append(mine)
-            leading, self._committing = not self._committing, True
-        if not leading:
-            mine.turn.acquire()
-        if not mine.ended:
-            self._lead()
-        if mine.error:
-            raise mine.error
-        return mine.result
+    def write(self, work: Callable[[Transaction], T]) -> T:
+        """Run `work` in the next commit, on this thread or on another, and wait until that commit is on disk."""
+        write = _Write(work)
+        group = self._join(write)
+        if group:
+            self._lead(group)
+        if write.error:
+            raise write.error
+        result: T = write.result
+        return result
 
-    def _lead(self) -> None:
-        group = [self._waiting.popleft() for _ in range(len(self._waiting))]
+    def _join(self, write: _Write) -> list[_Write]:
+        """Returns the writes that this thread is to commit. There are none if another thread has done it."""
+        with self._commit_ended:
+            self._waiting.append(write)
+            while self._committing and not write.ended:
+                self._commit_ended.wait()
+            if write.ended:
+                return []
+            group = self._waiting
+            self._waiting = []
+            self._committing = True
+            return group
+
+    def _lead(self, group: list[_Write]) -> None:
         try:
             self._commit(group)
-        except BaseException:  # such as Ctrl-C: the others must not take their writes for stored
+        except BaseException:  # such as Ctrl-C: the other threads must not take their writes for stored
             for write in group:
                 write.error = StoreUnavailable("The commit was interrupted")
             raise
         finally:
-            for write in group:
-                write.ended = True
-                write.turn.release()
-            with self._guard:
-                self._committing = bool(self._waiting)
-                if self._waiting:
-                    self._waiting[0].turn.release()
+            with self._commit_ended:
+                for write in group:
+                    write.ended = True
+                self._committing = False
+                self._commit_ended.notify_all()
+
+    def _commit(self, group: list[_Write]) -> None:
+        """When one write fails, the transaction is rolled back and the others run again without it."""
+        while group:
+            at_fault = group  # a failure to begin or to commit is everyone's
+            try:
+                with self._begin() as transaction:
+                    for write in group:
+                        at_fault = [write]
+                        write.result = write.work(transaction)
+                    at_fault = group
+                return
+            except Exception as error:
+                for write in at_fault:
+                    write.error = error
+                group = [write for write in group if write.error is None]

@@ -126,9 +126,10 @@ def test_queued_jobs_are_claimed_in_the_order_of_their_dealing_and_not_of_their_
 def test_a_backlog_that_waits_for_retries_is_not_read_through(database):
     def steps_to_take(tx):
         steps = []
-        tx.sqlite.set_progress_handler(lambda: steps.append(1), 100)
+        driver = tx.connection.connection.driver_connection
+        driver.set_progress_handler(lambda: steps.append(1), 100)
         assert queue.Turns(Pace()).take(tx) == []
-        tx.sqlite.set_progress_handler(None, 0)
+        driver.set_progress_handler(None, 0)
         return len(steps)
 
     add(database, 600, installation=1, delay=60)
