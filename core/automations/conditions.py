@@ -1,13 +1,13 @@
 """An automation's `if`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from fnmatch import fnmatchcase
 
 from core.config.schema import Condition
 from core.github.client import Client
 from core.github.pages import whole
 from core.inbox.events import Item
 from core.route.labels import matching
+from core.text.patterns import selects_branch, selects_path
 
 
 def holds(condition: Condition, item: Item | None, paths: Callable[[], Iterable[str]], branch: str = "") -> bool:
@@ -19,8 +19,8 @@ def holds(condition: Condition, item: Item | None, paths: Callable[[], Iterable[
         (not condition.label or any(matching(name, labels) for name in condition.label))
         and (not condition.author or names_author(condition, item))
         and condition.draft in (None, is_draft)
-        and (not condition.base or any(fnmatchcase(base, pattern) for pattern in condition.base))
-        and (not condition.paths or any(fits(path, pattern) for path in paths() for pattern in condition.paths))
+        and (not condition.base or selects_branch(condition.base, base))
+        and (not condition.paths or any(selects_path(condition.paths, path) for path in paths()))
     )
 
 
@@ -32,9 +32,3 @@ def changed_paths(api: Client, item: Item | None) -> Iterator[str]:
 def names_author(condition: Condition, item: Item | None) -> bool:
     author = item.user.login.lower() if item and item.user else ""
     return author in [name.lower().removeprefix("@") for name in condition.author]
-
-
-def fits(path: str, pattern: str) -> bool:
-    """`*` spans folders, `**/` may also be none, and a folder's name means all that is in it."""
-    pattern = pattern.removeprefix("./").strip("/")
-    return any(fnmatchcase(path, each) for each in (pattern, pattern.replace("**/", ""), f"{pattern}/*"))

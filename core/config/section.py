@@ -1,5 +1,6 @@
 """The base of every part of the config: it takes keys and values as people type them, and names what it cannot take."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, Literal, get_args, get_origin
@@ -9,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
 
 Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
+
+_BRACES = re.compile(r"\{[^{}]*\}")  # the comma in a pattern such as `*.{js,ts}` parts no items
 
 
 def fold(name: object) -> str:
@@ -44,7 +47,7 @@ def _tidy(value: Any, kind: Any, *place: str) -> Any:
     if get_origin(kind) is Literal and isinstance(value, str):
         return choose(value, get_args(kind), f"a choice for `{place[-1]}`", *place)
     if get_origin(kind) is list and isinstance(value, str | dict):
-        if isinstance(value, str) and "," in value:
+        if isinstance(value, str) and "," in _BRACES.sub("", value):
             fix = "Write a list in square brackets, and quote an item that has a comma in it."
             raise mistake(f"{shown(value)} could be one item or several.", fix, *place)
         return [value] if value else []

@@ -153,8 +153,11 @@ class Person(Actor):
         sha = git.resolve(repo, target, 422).sha
         if not draft:
             repo.tags.setdefault(tag, sha)
-        repo.releases.append(Release(repo, self.login, tag, target or repo.default_branch, name, body, draft))
-        return repo.releases[-1]
+        release = Release(repo, self.login, tag, target or repo.default_branch, name, body, draft)
+        release.immutable = repo.immutable_releases and not draft
+        release.made_latest = new_id()
+        repo.releases.append(release)
+        return release
 
     @act
     def set_role(self, repo: Repo, login: str, role: str | None) -> None:

@@ -347,7 +347,7 @@ class Shapes:
     def release(self, release: s.Release) -> Json:
         repo = release.repo
         return {
-            **fields(release, "tag_name target_commitish name body draft prerelease"), "assets": [],
+            **fields(release, "tag_name target_commitish name body draft prerelease immutable"), "assets": [],
             **links(f"{repo.url}/releases/{release.id}", "assets upload tarball zipball"),
             "html_url": f"{repo.html_url}/releases/tag/{quote(release.tag_name)}", "author": self.user(release.author),
             "published_at": None if release.draft else stamp(release.created_at),

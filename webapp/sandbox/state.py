@@ -166,6 +166,7 @@ class Pull(Issue):
     reviews: list[Review] = field(default_factory=list)
     review_comments: list[Comment] = field(default_factory=list)
     requested_reviewers: list[str] = field(default_factory=list)
+    linked_issues: list[Issue] = field(default_factory=list, repr=False)  # by hand, in the sidebar
     section = "pull"
 
 
@@ -244,6 +245,8 @@ class Release(Record):
     body: str = ""
     draft: bool = False
     prerelease: bool = False
+    immutable: bool = False
+    made_latest: int = 0  # higher for each release that is made the latest; 0 if this one never was
 
 
 @dataclass
@@ -285,9 +288,15 @@ class Repo(Record):
     runs: list[WorkflowRun] = field(default_factory=list)
     dispatches: list[Json] = field(default_factory=list)
     releases: list[Release] = field(default_factory=list)
+    immutable_releases: bool = False
     alerts: dict[str, list[Json]] = field(
         default_factory=lambda: {"code-scanning": [], "dependabot": [], "secret-scanning": []}
     )
+
+    @property
+    def latest_release(self) -> Release | None:
+        full = [release for release in self.releases if not release.draft and not release.prerelease]
+        return max(full, key=lambda release: (release.made_latest, release.id), default=None)
 
     @property
     def full_name(self) -> str:

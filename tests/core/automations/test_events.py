@@ -3,7 +3,6 @@
 import pytest
 
 from core.automations import events
-from core.automations.conditions import fits
 from tests.harness import replies
 
 LOG = "collected 3 items\nFAILED tests/test_widget.py::test_spin - AssertionError\n##[error]Exit code 1"
@@ -99,11 +98,6 @@ def test_conditions(app, hub, repo, condition, matches):
     pull = hub.writer.open_pull(repo, "Fix", files={"src/fix.py": "1"})
     app.settle()
     assert pull.labels == ["bug"] * matches
-
-
-def test_path_patterns():
-    assert fits("docs/a/b.md", "docs/") and fits("b.md", "**/*.md") and fits("src/a/b.py", "./src/**")
-    assert not fits("docsify/b.md", "docs") and not fits("a/src/b.py", "src/**")
 
 
 def test_another_bot_counts_only_where_it_is_named(app, hub, repo):

@@ -138,11 +138,33 @@ def any_node(api: Api, node_id: str) -> Json:
     return shape | {"repository": {"nameWithOwner": api.repo.full_name, "databaseId": api.repo.id}}
 
 
+def closing_pulls(api: Api, issue: Issue) -> list[Json]:
+    """The pull requests that are linked by hand, or by a keyword if they go into the default branch."""
+    repo = api.repo
+    keyword = re.compile(
+        rf"\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? ({re.escape(repo.full_name)})?#{issue.number}\b", re.IGNORECASE
+    )
+    return [
+        {"number": pull.number, "state": "MERGED" if pull.merged else "OPEN"}
+        for pull in repo.pulls
+        if pull.state == "open" or pull.merged
+        if issue in pull.linked_issues or (pull.base == repo.default_branch and keyword.search(pull.body or ""))
+    ]
+
+
+def read_issue(api: Api, given: Json) -> Json:
+    api.enter(api.hub.find_repo(f"{given.get('owner')}/{given.get('name')}"), "issues")
+    issue = found(next((each for each in api.repo.issues if str(each.number) == str(given.get("number"))), None))
+    return common(api, issue) | {"closedByPullRequestsReferences": connection(closing_pulls(api, issue))}
+
+
 def read(api: Api, fields: list[str], given: Json) -> Json:
     if fields[:1] == ["node"]:
         return {"node": any_node(api, given.get("id", ""))}
     if fields[:1] == ["nodes"]:
         return {"nodes": [any_node(api, node_id) for node_id in given.get("ids", [])]}
+    if fields[:2] == ["repository", "issue"]:
+        return {"repository": {"issue": read_issue(api, given)}}
     field = next((name for name in fields if name in ("pullRequest", "discussion", "discussions")), None)
     if field is None:
         raise Refusal(501, "The sandbox does not know this query")

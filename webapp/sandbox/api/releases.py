@@ -3,8 +3,8 @@
 from typing import Any
 
 from webapp.sandbox import git
-from webapp.sandbox.api.routing import Api, by_id, found, repo_route
-from webapp.sandbox.state import Release
+from webapp.sandbox.api.routing import Api, by_id, found, one_of, repo_route
+from webapp.sandbox.state import Release, invalid, new_id
 
 
 def visible(api: Api) -> list[Release]:
@@ -21,7 +21,7 @@ def list_releases(api: Api) -> Any:
 
 @repo_route("GET /releases/latest", "contents")
 def get_latest(api: Api) -> Any:
-    return api.shapes.release(found(next((r for r in visible(api) if not r.draft and not r.prerelease), None)))
+    return api.shapes.release(found(api.repo.latest_release))
 
 
 @repo_route("GET /releases/tags/<path:tag>", "contents")
@@ -34,12 +34,20 @@ def get_release(api: Api, number: int) -> Any:
     return api.shapes.release(by_id(visible(api), number))
 
 
+def makes_latest(api: Api) -> bool:
+    """`make_latest` is a string, and true unless it is given."""
+    return bool(one_of("make_latest", api.body.get("make_latest", "true"), ("true", "false", "legacy")) != "false")
+
+
 @repo_route("POST /releases", "contents")
 def create_release(api: Api) -> Any:
     body = api.body
+    is_latest = makes_latest(api)
     draft, target = body.get("draft", False), body.get("target_commitish", "")
     release = api.actor.release(api.repo, body["tag_name"], body.get("name"), body.get("body", ""), draft, target)
     release.prerelease = body.get("prerelease", False)
+    if not is_latest:
+        release.made_latest = 0
     return api.shapes.release(release), 201
 
 
@@ -47,10 +55,15 @@ def create_release(api: Api) -> Any:
 def update_release(api: Api, number: int) -> Any:
     release = by_id(visible(api), number)
     target = git.resolve(api.repo, api.body.get("target_commitish", release.target_commitish), 422)
+    if release.immutable and (api.body.get("draft") or api.body.get("tag_name", release.tag_name) != release.tag_name):
+        raise invalid("tag_name", "tag_name cannot be changed when release is immutable")
+    if release.draft or release.prerelease or "make_latest" in api.body:
+        release.made_latest = new_id() if makes_latest(api) else 0
     for name in api.body.keys() & {"tag_name", "target_commitish", "name", "body", "draft", "prerelease"}:
         setattr(release, name, api.body[name])
     if not release.draft:
         api.repo.tags.setdefault(release.tag_name, target.sha)
+        release.immutable |= api.repo.immutable_releases
     return api.shapes.release(release)
 
 
