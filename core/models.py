@@ -8,7 +8,8 @@ import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import urlsplit
 
 import structlog
 from pydantic_core import to_json
@@ -19,12 +20,16 @@ from core.settings import Settings, bad_setting
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelMessage, ModelResponse
-    from pydantic_ai.models import Model
+    from pydantic_ai.models import Model, ModelRequestParameters
+    from pydantic_ai.settings import ModelSettings
 
 # Dollars for a million tokens in and out, for a model with no known price. High, so that budgets still bind.
 UNKNOWN_PRICE = (10.0, 50.0)
 BYTES_PER_TOKEN = 3  # errs on the side of more tokens
 WATCH_SECONDS = 1.0
+# The most tokens in one answer. Thinking counts against the limit, but many other models refuse a limit that high.
+USUAL_OUTPUT = 8192
+THINKING_OUTPUT = 32_000
 
 _VENDORS = {"openai-chat": "openai", "openai-responses": "openai"}
 _IDENTIFIER = re.compile(r"[\w.-]{1,64}", re.ASCII)
@@ -39,6 +44,26 @@ class Cost:
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(self.tokens + other.tokens, self.dollars + other.dollars)
+
+    def __sub__(self, other: "Cost") -> "Cost":
+        return Cost(self.tokens - other.tokens, self.dollars - other.dollars)
+
+    def share(self, among: int) -> "Cost":
+        return Cost(self.tokens // among, self.dollars / among)
+
+
+class TimedOut(Unavailable):
+    """Unlike a request that the provider refused, this one may be billed."""
+
+    def __init__(self) -> None:
+        super().__init__("The model did not answer in time")
+
+
+class Unfinished(Problem):
+    """The model stopped before the end of its answer, so no part of the answer can be used."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__("MODEL_FAILED", cause, fix)
 
 
 class Models:
@@ -65,16 +90,15 @@ class Models:
         model: str | None = None,
         timeout: float,
         max_tokens: int = 4096,
-        require_tool: bool = False,
         watch: Callable[[], None] = lambda: None,
     ) -> "ModelResponse":
         """Send one request, once. Raises Problem if it will always fail, and otherwise RetryLater or Unavailable.
 
         `watch` is called while the answer is awaited, and ends the request by raising.
         """
-        deadline, name = time.monotonic() + timeout, self._name(model)
-        target = self._model(name)
-        from pydantic_ai.direct import model_request
+        deadline = time.monotonic() + timeout
+        name = self._name(model)
+        self._model(name)  # imports pydantic-ai, one thread at a time
         from pydantic_ai.models import ModelRequestParameters
         from pydantic_ai.tools import ToolDefinition
 
@@ -87,27 +111,89 @@ class Models:
             )
             for tool in tools
         ]
-        call = model_request(
-            target,
-            messages,
-            # `cache` becomes each provider's own settings: for Anthropic, instructions, tools and the conversation.
-            model_settings={"max_tokens": max_tokens, "max_retries": 0, "timeout": timeout, "cache": True},
-            model_request_parameters=ModelRequestParameters(
-                function_tools=definitions, allow_text_output=not require_tool
-            ),
+        parameters = ModelRequestParameters(function_tools=definitions)
+        return self._send(name, messages, parameters, {"max_tokens": max_tokens}, deadline, watch)
+
+    def request_object(
+        self,
+        instructions: str,
+        prompt: str,
+        shape: dict[str, Any],
+        *,
+        model: str | None = None,
+        timeout: float,
+        max_tokens: int,
+    ) -> "ModelResponse":
+        """Ask for one JSON object, with little thinking. `shape` is written like a tool. Raises as `request` does.
+
+        pydantic-ai chooses how to ask: by a forced call of that tool, or by the provider's own structured output.
+        """
+        deadline = time.monotonic() + timeout
+        name = self._name(model)
+        settings: ModelSettings = {"max_tokens": max_tokens}
+        if self.thinks(name):  # for another model, naming an effort would turn thinking on
+            settings["thinking"] = "low"
+        from pydantic_ai import ModelRequest, ToolDefinition
+        from pydantic_ai.models import ModelRequestParameters
+        from pydantic_ai.output import OutputObjectDefinition
+
+        tool = ToolDefinition(
+            name=shape["name"],
+            description=shape["description"],
+            parameters_json_schema=shape["parameters"],
+            strict=False,
+            kind="output",
         )
+        parameters = ModelRequestParameters(
+            output_mode="auto",
+            output_tools=[tool],
+            output_object=OutputObjectDefinition(shape["parameters"], name=shape["name"]),
+            allow_text_output=False,
+        )
+        messages = [ModelRequest.user_text_prompt(prompt, instructions=instructions)]
+        return self._send(name, messages, parameters, settings, deadline, watch=lambda: None)
+
+    def thinks(self, model: str | None = None) -> bool:
+        """Whether the model is known to think without being asked to."""
+        profile = self._model(self._name(model)).profile
+        return bool(profile.get("thinking_always_enabled") or profile.get("thinking_enabled_by_default"))
+
+    def affordable_output(self, left: Cost, model: str | None = None) -> int:
+        """How many tokens the model can write for what is left of a budget."""
+        price = self._dollars(model, 0, 1000, 0, 0) / 1000
+        return min(left.tokens, int(left.dollars / price)) if price else left.tokens
+
+    def _send(
+        self,
+        name: str,
+        messages: Sequence["ModelMessage"],
+        parameters: "ModelRequestParameters",
+        settings: "ModelSettings",
+        deadline: float,
+        watch: Callable[[], None],
+    ) -> "ModelResponse":
+        from pydantic_ai.direct import model_request
+
+        target = self._model(name)
+        # `cache` becomes each provider's own settings: for Anthropic, instructions, tools and the conversation.
+        settings = {**settings, "max_retries": 0, "timeout": max(deadline - time.monotonic(), 0), "cache": True}
+        if _stores_by_default(target):
+            settings = cast("ModelSettings", {**settings, "openai_store": False})
+        call = model_request(target, messages, model_settings=settings, model_request_parameters=parameters)
         answer = self._kept.loop.run_until_complete(
             _watched(asyncio.wait_for(call, deadline - time.monotonic()), watch)
         )
         try:
             response: ModelResponse = answer.result()
         except TimeoutError:
-            raise Unavailable("The model did not answer in time") from None
+            raise TimedOut from None
         except Exception as error:  # the SDKs do not check an answer's shape, so a wrong one can raise anything
             self._note(name, error, quote=self._public)
             raise _translated(name, error) from None
         if not response.usage.input_tokens:
-            response.usage.input_tokens = _tokens([message.parts for message in messages]) + _tokens(list(tools))
+            tools = [*parameters.function_tools, *parameters.output_tools]
+            schemas = [(tool.name, tool.description, tool.parameters_json_schema) for tool in tools]
+            response.usage.input_tokens = _tokens([message.parts for message in messages]) + _tokens(schemas)
         return response
 
     def cost(self, response: "ModelResponse", model: str | None = None) -> Cost:
@@ -124,7 +210,8 @@ class Models:
         with _importing:
             from genai_prices import Usage, calc_price
 
-        name, url = self._name(model), self._settings.countersign_model_url
+        name = self._name(model)
+        url = self._settings.countersign_model_url
         usage = Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cached, cache_write_tokens=stored)
         with suppress(LookupError, ValueError):
             if url:
@@ -151,7 +238,8 @@ class Models:
 
     def _model(self, name: str) -> "Model":
         if not hasattr(self._kept, "loop"):
-            self._kept.loop, self._kept.models = asyncio.new_event_loop(), {}
+            self._kept.loop = asyncio.new_event_loop()
+            self._kept.models = {}
         if name not in self._kept.models:
             with _importing:
                 os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
@@ -180,6 +268,37 @@ class Models:
         _log.warning("model_failed", model=name, error=type(error).__name__, **facts)
 
 
+def unfinished(response: "ModelResponse") -> Unfinished | None:
+    """Why the answer stopped early, if it did."""
+    details = response.provider_details or {}
+    if response.finish_reason == "length":
+        return Unfinished("The model's answer was cut off at its length limit.", "Ask for a smaller part of the work.")
+    if "refusal" in details or details.get("finish_reason") == "refusal":
+        return Unfinished("The model refused to answer.", "Put the request in other words, or use a command.")
+    if response.finish_reason == "content_filter":
+        cause = "The provider's content filter stopped the model's answer."
+        return Unfinished(cause, "Put the request in other words, or use a command.")
+    if (
+        response.finish_reason == "error"
+        or response.state != "complete"
+        or details.get("finish_reason") == "incomplete"
+    ):
+        return Unfinished("The provider broke off the model's answer.", "Ask again later.")
+    return None
+
+
+def thought_too_long(response: "ModelResponse") -> bool:
+    """Whether thinking used up the answer's room. That is how a model with no known profile shows that it thinks."""
+    shows_thinking = bool(response.thinking or response.usage.details.get("reasoning_tokens"))
+    said_nothing = not (response.text or response.tool_calls)
+    return response.finish_reason == "length" and (shows_thinking or said_nothing)
+
+
+def _stores_by_default(target: "Model") -> bool:
+    """OpenAI keeps each response unless it is told not to. Other servers may refuse a request that says so."""
+    return target.system in ("openai", "azure") or urlsplit(target.base_url or "").hostname == "api.openai.com"
+
+
 async def _watched(call: Coroutine[Any, Any, Any], watch: Callable[[], None]) -> "asyncio.Task[Any]":
     task = asyncio.create_task(call)
     try:
@@ -202,7 +321,8 @@ def _connect(settings: Settings, name: str) -> "Model":
 
         # Some servers ignore `max_completion_tokens`; all of them know `max_tokens`.
         profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False)
-        base, key = url.removesuffix("/chat/completions"), settings.countersign_model_key
+        base = url.removesuffix("/chat/completions")
+        key = settings.countersign_model_key
         return OpenAIChatModel(
             name, provider=OpenAICompatibleProvider("own", base_url=base, api_key=key, profile=profile)
         )
@@ -242,7 +362,7 @@ def _translated(name: str, error: Exception) -> Exception:
         seconds = getattr(error, "retry_after", None) or 20
         return RetryLater(min(max(seconds, 1), 600), "The model is overloaded or at its rate limit")
     if isinstance(error, errors.ModelTimeoutError) or status == 408:
-        return Unavailable("The model did not answer in time")
+        return TimedOut()
     if isinstance(error, errors.ModelConnectionError):
         return Unavailable("The model could not be reached")
     if isinstance(error, errors.ModelServerError | errors.ModelUnavailableError) or status >= 500:

@@ -6,18 +6,21 @@
         ...
         assert "add_labels" in model.chats[0].tools
 
-A turn is text, a list of (tool, arguments), or a `Failure`. In such a list, text goes along with the calls.
+A turn is text, a list of (tool, arguments), an `Unfinished` or a `Failure`. In such a list, text goes along with the
+calls.
 `script` is a list of turns, taken in order, or a function
 `(messages, tool_names) -> turn`. Whatever the protocol, messages are dicts with a `role` (system, user, assistant or
 tool) and a string as `content`. A list that has run out answers 400.
 
 `judge(state, key)` answers an evaluator's questions, over System One and for the chat evaluator alike, and never
 takes a turn. The keys are `risk`, `intent`, `wants_answer` and the presets' names. It returns a number, which is sent
-even if it is out of range; None, for the answer in `DEFAULTS`, or else 0; `MISSING`; a `Failure`; or, for `risk`, the
-three levels' probabilities, of which the chat evaluator gets the mean.
+even if it is out of range; None, for the answer in `DEFAULTS`, or else 0; `MISSING`; a `Failure`; an `Unfinished`; or,
+for `risk`, the three levels' probabilities, of which the chat evaluator gets the mean. The chat evaluator is answered
+by a tool call, or in JSON text if it offers no tool or `judge_text` is set, which is a format such as "```json %s```".
 
 These attributes can be changed at any time: `script`, `judge`, `delay` and `judge_delay` (seconds before answering),
-`failure` (answers every request) and `usage` (False: report no tokens).
+`failure` (answers every request), `usage` (False: report no tokens) and `thinking` (the tokens that a chat model thinks
+before each answer; a request that leaves no room for them is cut off).
 """
 
 import json
@@ -30,6 +33,7 @@ from uuid import uuid4
 DEFAULTS = {"risk": 0.0, "intent": 1.0, "wants_answer": 1.0}
 MISSING = object()
 EVALUATOR_TOOL = "answer_questions"
+PROTOCOLS = ("completions", "responses", "messages")  # those of chat models
 
 
 @dataclass
@@ -44,6 +48,14 @@ class Failure:
 
 
 @dataclass
+class Unfinished:
+    """A turn that stops early, because of "length", "content_filter" or "refusal"."""
+
+    reason: str
+    turn: str | list = ""
+
+
+@dataclass
 class Received:
     path: str
     headers: dict  # names in lower case
@@ -54,6 +66,11 @@ class Received:
     state: dict | None = None  # this and the next: for an evaluator's call
     questions: dict | None = None
 
+    @property
+    def max_tokens(self):
+        names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+        return next((self.body[name] for name in names if name in self.body), float("inf"))
+
 
 class FakeModel:
     def __init__(self, script=(), judge=None, *, delay=0.0, judge_delay=0.0, failure=None, usage=True):
@@ -63,6 +80,8 @@ class FakeModel:
         self.judge_delay = judge_delay
         self.failure = failure
         self.usage = usage
+        self.thinking = 0
+        self.judge_text = None
         self.requests = []
         self._lock = threading.Lock()
         self._closing = threading.Event()
@@ -79,7 +98,14 @@ class FakeModel:
         self._server.shutdown()
         self._server.server_close()
 
-    def env(self):
+    def env(self, protocol="completions"):
+        """For the hosted protocols, the name is that of a model which thinks unasked."""
+        if protocol == "responses":
+            name = "openai:gpt-6.2-sol"
+            return {"COUNTERSIGN_MODEL": name, "OPENAI_API_KEY": "k", "OPENAI_BASE_URL": f"{self.url}/v1"}
+        if protocol == "messages":
+            name = "anthropic:claude-opus-5-6"
+            return {"COUNTERSIGN_MODEL": name, "ANTHROPIC_API_KEY": "k", "ANTHROPIC_BASE_URL": self.url}
         return {"COUNTERSIGN_MODEL": "fake-model", "COUNTERSIGN_MODEL_URL": f"{self.url}/v1"}
 
     def evaluator_env(self):
@@ -97,13 +123,26 @@ class FakeModel:
     def answer(self, request):
         self.requests.append(request)
         self._closing.wait(self.delay if request.questions is None else self.judge_delay)
-        turn = self.failure or (self._turn(request) if request.questions is None else self._judged(request))
+        turn = self.failure or self._turn(request)
         if isinstance(turn, Failure):
             return turn
-        tokens = (len(request.raw) // 4, len(json.dumps(turn)) // 4 + 1) if self.usage else (0, 0)
-        return {"model": request.body.get("model"), **_PROTOCOLS[request.path.rpartition("/")[2]](turn, *tokens)}
+        stopped = None
+        if isinstance(turn, Unfinished):
+            stopped = turn.reason
+            turn = turn.turn
+        written = min(self._thought(request) + len(json.dumps(turn)) // 4 + 1, request.max_tokens)
+        tokens = (len(request.raw) // 4, written) if self.usage else (0, 0)
+        protocol = _PROTOCOLS[request.path.rpartition("/")[2]]
+        return {"model": request.body.get("model"), **protocol(turn, stopped, *tokens)}
+
+    def _thought(self, request):
+        return 0 if request.path.endswith("/systemone") else self.thinking
 
     def _turn(self, request):
+        if self._thought(request) >= request.max_tokens:
+            return Unfinished("length")
+        if request.questions is not None:
+            return self._judged(request)
         if callable(self.script):
             return self.script(request.messages, request.tools)
         with self._lock:
@@ -113,13 +152,16 @@ class FakeModel:
         answers = {}
         for key, question in request.questions.items():
             value = self.judge(request.state, key) if self.judge else None
-            if isinstance(value, Failure):
+            if isinstance(value, Failure | Unfinished):
                 return value
             if value is not MISSING:
                 answers[key] = _typed(question, DEFAULTS.get(key, 0.0) if value is None else value)
         if request.path.endswith("/systemone"):
             return answers
-        return [(EVALUATOR_TOOL, {key: answer[answer["type"]] for key, answer in answers.items()})]
+        numbers = {key: answer[answer["type"]] for key, answer in answers.items()}
+        if self.judge_text or not request.tools:
+            return (self.judge_text or "%s") % json.dumps(numbers)
+        return [(EVALUATOR_TOOL, numbers)]
 
 
 def _typed(question, value):
@@ -145,46 +187,67 @@ def _calls(turn):
     return [(f"call_{uuid4().hex[:12]}", name, it if isinstance(it, str) else json.dumps(it)) for name, it in calls]
 
 
-def _completion(turn, read, written):
+def _words(turn):
+    return "".join(each for each in turn if isinstance(each, str))
+
+
+def _completion(turn, stopped, read, written):
     calls = [{"id": id, "type": "function", "function": {"name": n, "arguments": a}} for id, n, a in _calls(turn)]
-    text = "".join(each for each in turn if isinstance(each, str))
-    message = {"role": "assistant", **({"content": text or None, "tool_calls": calls} if calls else {"content": text})}
+    message = {"role": "assistant", "content": _words(turn)}
+    if calls:
+        message |= {"content": _words(turn) or None, "tool_calls": calls}
+    reason = "tool_calls" if calls else "stop"
+    if stopped == "refusal":
+        message["refusal"] = "I cannot help with that."
+    elif stopped:
+        reason = stopped
     usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
     return {
         "id": f"chatcmpl-{uuid4().hex}",
         "object": "chat.completion",
         "created": 1_800_000_000,
-        "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}],
+        "choices": [{"index": 0, "message": message, "finish_reason": reason}],
         **({"usage": usage} if read else {}),
     }
 
 
-def _response(turn, read, written):
+def _response(turn, stopped, read, written):
     calls = [{"type": "function_call", "id": id, "call_id": id, "name": n, "arguments": a} for id, n, a in _calls(turn)]
-    text = [{"type": "output_text", "text": turn, "annotations": []}]
+    content = [{"type": "output_text", "text": _words(turn), "annotations": []}] if _words(turn) else []
+    ending = {"status": "completed"}
+    if stopped == "refusal":
+        content.append({"type": "refusal", "refusal": "I cannot help with that."})
+    elif stopped:
+        reason = "max_output_tokens" if stopped == "length" else stopped
+        ending = {"status": "incomplete", "incomplete_details": {"reason": reason}}
+    said = [{"type": "message", "id": "msg_1", "role": "assistant", "content": content}] if content else []
     return {
         "id": f"resp_{uuid4().hex}",
         "object": "response",
         "created_at": 1_800_000_000,
-        "status": "completed",
-        "output": calls or [{"type": "message", "id": "msg_1", "role": "assistant", "content": text}],
+        **ending,
+        "output": said + calls,
         "usage": {"input_tokens": read, "output_tokens": written, "total_tokens": read + written},
     }
 
 
-def _message(turn, read, written):
+def _message(turn, stopped, read, written):
     calls = [{"type": "tool_use", "id": id, "name": n, "input": json.loads(a)} for id, n, a in _calls(turn)]
+    said = [{"type": "text", "text": _words(turn)}] if _words(turn) else []
+    reason = "tool_use" if calls else "end_turn"
+    if stopped:
+        reason = "max_tokens" if stopped == "length" else "refusal"  # Anthropic's filters end a turn as a refusal too
     return {
         "id": f"msg_{uuid4().hex}",
         "type": "message",
         "role": "assistant",
-        "content": calls or [{"type": "text", "text": turn}],
-        "stop_reason": "tool_use" if calls else "end_turn",
+        "content": said + calls,
+        "stop_reason": reason,
         "usage": {"input_tokens": read, "output_tokens": written},
     }
 
 
-def _decision(answers, read, written):
+def _decision(answers, stopped, read, written):
     return {"answers": answers, **({"usage": {"input_tokens": read, "output_tokens": written}} if read else {})}
 
 
@@ -207,7 +270,8 @@ def _received(path, headers, raw):
         role = "tool" if is_result else item.get("role", "assistant").replace("developer", "system")
         messages.append({**item, "role": role, "content": _text(content)})
     tools = [tool.get("function", tool)["name"] for tool in body.get("tools", [])]
-    asked = json.loads(messages[-1]["content"]) if tools == [EVALUATOR_TOOL] else body
+    is_evaluation = messages and messages[-1]["content"].startswith('{"questions":')
+    asked = json.loads(messages[-1]["content"]) if is_evaluation else body
     return Received(path, headers, raw, body, messages, tools, asked.get("state"), asked.get("questions"))
 
 

@@ -1,11 +1,15 @@
 """What every evaluator is asked, and what counts as an answer."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from core.errors import Problem
 from core.models import Cost
+
+T = TypeVar("T")
+RETRY_PAUSES = (0.5, 1.5)  # seconds before each further try. They are short, since a worker waits them out.
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,27 @@ class Evaluator(Protocol):
     def ask(self, state: Mapping[str, Any], questions: Mapping[str, Question]) -> tuple[dict[str, Answer], Cost]:
         """Answer every question in one call, or raise EvaluationFailed."""
 
+    def within(self, left: Cost) -> "Evaluator":
+        """The same evaluator, spending no more than this on the answer to one call."""
+
 
 class EvaluationFailed(Problem):
     def __init__(self, cause: str, fix: str, cost: Cost | None = None) -> None:
         super().__init__("EVALUATION_FAILED", cause, fix)
         self.cost = cost or Cost()  # an odd answer is paid for too
+
+
+class EvaluatorBusy(EvaluationFailed):
+    """A rate limit, an overload, a server error or a broken connection, any of which may pass in a moment."""
+
+
+def with_retries(call: Callable[[], T]) -> T:
+    for pause in RETRY_PAUSES:
+        try:
+            return call()
+        except EvaluatorBusy:
+            time.sleep(pause)
+    return call()
 
 
 def odd_answer(cost: Cost) -> EvaluationFailed:

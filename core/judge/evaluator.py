@@ -10,10 +10,11 @@ JEV = "jev-1.14.0"  # pinned, because thresholds do not carry over between versi
 
 
 def make_evaluator(settings: Settings, models: Models) -> Evaluator | None:
-    url, model = settings.countersign_evaluator_url, settings.countersign_evaluator_model
+    url = settings.countersign_evaluator_url
+    model = settings.countersign_evaluator_model
     services = [
         ("https://api.typesafe.ai", JEV, settings.typesafe_api_key),
-        ("https://ai-gateway.vercel.sh/typesafe", "typesafe-ai/jev", settings.ai_gateway_api_key),
+        ("https://ai-gateway.vercel.sh/typesafe", f"typesafe-ai/{JEV}", settings.ai_gateway_api_key),
     ]
     for home, usual_model, key in services:
         if key and (url is None or f"{url}/".startswith(f"{home}/")):  # a key goes only to its own service

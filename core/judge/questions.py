@@ -116,8 +116,9 @@ def _judge_one(evaluator: Evaluator, state: dict[str, Any]) -> Judgement:
     except EvaluationFailed as failure:
         _warn(failure)
         return Judgement(2, 0, failure.cost, failure)
-    risk = answers["risk"]
-    return Judgement(2 if risk.top >= LIKELY_HIGH_RISK else risk.value, answers["intent"].value, cost)
+    # A slight chance of level 2 lifts the mean just over 1, which would read as hard to undo.
+    risk = 2 if answers["risk"].top >= LIKELY_HIGH_RISK else min(answers["risk"].value, 1)
+    return Judgement(risk, answers["intent"].value, cost)
 
 
 def _worse(one: Judgement, other: Judgement) -> Judgement:

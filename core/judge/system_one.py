@@ -13,7 +13,7 @@ from typing import Any
 import httpx
 from pydantic import SecretStr
 
-from core.judge.answers import Answer, EvaluationFailed, Question, number, odd_answer
+from core.judge.answers import Answer, EvaluationFailed, EvaluatorBusy, Question, number, odd_answer, with_retries
 from core.models import BYTES_PER_TOKEN, Cost
 
 TIMEOUT = 10.0
@@ -47,8 +47,9 @@ class SystemOne:
     def ask(self, state: Mapping[str, Any], questions: Mapping[str, Question]) -> tuple[dict[str, Answer], Cost]:
         asked = {key: question.as_json() for key, question in questions.items()}
         body = json.dumps({"model": self.model, "state": state, "questions": asked}).encode()
-        data = self._post(body)
-        read, written = len(body) // BYTES_PER_TOKEN, 0
+        data = with_retries(lambda: self._post(body))
+        read = len(body) // BYTES_PER_TOKEN
+        written = 0
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             usage = json.loads(data)["usage"]
             read, written = (int(number(usage[name], 1e7)) for name in ("input_tokens", "output_tokens"))
@@ -59,8 +60,12 @@ class SystemOne:
         except (ValueError, LookupError, TypeError, RecursionError):
             raise odd_answer(cost) from None
 
+    def within(self, left: Cost) -> "SystemOne":
+        return self  # its answers are a few tokens, and free
+
     def _post(self, body: bytes) -> bytes:
-        deadline, data = time.monotonic() + TIMEOUT, bytearray()
+        deadline = time.monotonic() + TIMEOUT
+        data = bytearray()
         try:
             with self._client.stream("POST", self.url, content=body, timeout=TIMEOUT) as response:
                 for chunk in response.iter_bytes():
@@ -72,10 +77,11 @@ class SystemOne:
         except httpx.TimeoutException:
             raise EvaluationFailed("The evaluator did not answer in time.", "Try again later.") from None
         except httpx.RequestError:
-            raise EvaluationFailed("The evaluator could not be reached.", "The operator can check its URL.") from None
+            raise EvaluatorBusy("The evaluator could not be reached.", "The operator can check its URL.") from None
         if not response.is_success:
             other = (f"The evaluator answered HTTP {response.status_code}.", "Try again later, or with less text.")
-            raise EvaluationFailed(*_REFUSALS.get(response.status_code, other))
+            failure = EvaluatorBusy if response.status_code == 429 or response.is_server_error else EvaluationFailed
+            raise failure(*_REFUSALS.get(response.status_code, other))
         return bytes(data)
 
 

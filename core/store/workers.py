@@ -24,6 +24,8 @@ class Worker(BaseModel):
     starts: int = 0
     failures: int = 0
     outages: int = 0  # model calls that failed in a row
+    was_cut_off: bool = False  # an answer ran into its length limit, and the model has been told
+    thinks: bool = False  # it was thinking that ran into the limit
     feedback: str = ""  # a verifier's, still to be given to it
     people: list[str] = []  # seen in the request's thread, whom a post may mention
     notes: list[str] = []  # this and the next: what its reads left behind

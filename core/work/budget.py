@@ -18,18 +18,18 @@ class Reservation:
     day: str
     cost: Cost
     seconds_left: float
+    left: Cost  # under the tightest limits, once this is charged
 
     def settle(self, tx: Tx, actual: Cost, turns: int = 0) -> None:
-        _charge(
-            tx, self.run, self.day, turns, Cost(actual.tokens - self.cost.tokens, actual.dollars - self.cost.dollars)
-        )
+        _charge(tx, self.run, self.day, turns, actual - self.cost)
 
 
 def reserve(run: Run, estimate: Cost, turns: int) -> Reservation:
     """Raises a Problem that names the limit, and then charges nothing."""
-    limits, day = run.config.budgets, spend.today()
+    limits = run.config.budgets
+    day = spend.today()
 
-    def charge(tx: Tx, run_id: int) -> float:
+    def charge(tx: Tx, run_id: int) -> Reservation:
         runs.require_live(tx, run_id)
         totals = _charge(tx, run, day, turns, estimate)
         record = runs.get(tx, run_id)
@@ -43,14 +43,17 @@ def reserve(run: Run, estimate: Cost, turns: int) -> Reservation:
             if over:
                 fix = f"Ask for a smaller part, or {_raising(run, f'budgets.{key}')}."
                 raise Problem(EXCEEDED, f"The run stopped at its limit of {limit}.", fix)
+        dollars_left = limits.dollars - record.dollars
         for (_, whose, key, most), total in zip(_scopes(run), totals, strict=True):
             if total > most:
                 cause = f"The run stopped at {whose} limit of ${most:.2f} a day."
                 fix = f"Commands still work. Ask again after midnight UTC, or {_raising(run, key)}."
                 raise Problem(EXCEEDED, cause, fix)
-        return record.deadline - time.time()
+            dollars_left = min(dollars_left, most - total)
+        left = Cost(limits.tokens - record.tokens, dollars_left)
+        return Reservation(run, day, estimate, record.deadline - time.time(), left)
 
-    return Reservation(run, day, estimate, run.write(charge))
+    return run.write(charge)
 
 
 def check_rate(run: Run) -> None:
@@ -70,8 +73,12 @@ def _raising(run: Run, key: str) -> str:
 
 
 def _scopes(run: Run) -> list[tuple[str, str, str, float]]:
-    """Strangers can set off automations, so those have purses of their own and at most half of the whole."""
-    limits, repository = run.config.budgets, run.request.repository.id
+    """The daily limits that bind this run: each one's key in the store, owner, config key and dollars.
+
+    Strangers can set off automations, so those have limits of their own, and at most half of the deployment's.
+    """
+    limits = run.config.budgets
+    repository = run.request.repository.id
     overall = run.services.policy.ceilings.dollars_per_day
     everyone = ("all", "this deployment's", "ceilings.dollars_per_day", overall)
     if not run.request.grant:

@@ -1,5 +1,6 @@
 """The lead worker: it reads, may start specialists, and proposes the run's writes."""
 
+import re
 from collections.abc import Sequence
 
 from core.errors import Problem
@@ -17,17 +18,23 @@ from core.text.outbound import code
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
 from core.tools.presets import presets
-from core.work import hooks, reads, team, writes
+from core.work import hooks, prompts, reads, team, writes
 from core.work.opening import open_lead
 from core.work.speech import may_speak
 from core.work.turns import Conversation, Stopped, Turn
 
 LONGEST_PLAN = 2500
+# Models fill in an optional argument rather than leave it out.
+_NOTHING_MISSING = re.compile(
+    r"(?:no|none|not|nothing|null|nil|n/?a|false|empty|undefined|unknown|keine?s?|aucune?|ningun[oa]|nenhuma?|无|なし|нет)\b",
+    re.IGNORECASE,
+)
 
 
 def work(run: Run) -> bool:
     """Take the lead as far as it can go. False: it is parked until its specialists end, with nothing to report yet."""
-    record, lead = run.record(), run.read(workers.of_run).get(LEAD)
+    record = run.record()
+    lead = run.read(workers.of_run).get(LEAD)
     route = Route.model_validate_json(record.route) if record.route else None
     if lead and lead.state != "running":
         return True
@@ -63,7 +70,8 @@ def _require_authority(run: Run) -> None:
 
 def _converse(run: Run, route: Route, lead: Worker) -> None:
     names = [*lead.tools, "finish", *team.offered(route, run.config.workers, lead)]
-    conversation = Conversation(run, lead, names)
+    plans_first = route.note.action == "write_plan_first"
+    conversation = Conversation(run, lead, prompts.definitions(names, with_plan=plans_first))
     while True:
         turn = conversation.turn()
         if not turn.calls:
@@ -71,14 +79,15 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
 
         reading, writing = _sort(lead, turn.calls)
         results = dict(zip(reading, reads.read(run, LEAD, [turn.calls[i] for i in reading]), strict=True))
-        batch = writes.write(run, turn.name, [turn.calls[i] for i in writing])
+        batch = writes.write(run, turn.name, [_without_plan(turn.calls[i]) for i in writing])
         results |= dict(zip(writing, map(writes.result_of, batch), strict=True))
         # A plan belongs to the approval that it explains. Later text must not replace it on the check run.
-        if route.note.action == "write_plan_first" and turn.text.strip() and any(each.approval_id for each in batch):
-            run.log("plan", run.context.inert(turn.text, LONGEST_PLAN), LEAD)
+        plan = _plan(turn)
+        if plans_first and plan and any(each.approval_id for each in batch):
+            run.log("plan", run.context.inert(plan, LONGEST_PLAN), LEAD)
 
         finish = next((call for call in turn.calls if call.name == "finish"), None)
-        # It goes on if it has results to look at, or a slip to mend.
+        # `finish` counts only if the model has no read's result to look at, and no faulty call to correct.
         slipped = any(action.is_slip for action in batch)
         if finish and not slipped and len(writing) + 1 == len(turn.calls):
             return _end(run, lead, "done", *_finish(run, route, turn, finish))
@@ -86,12 +95,27 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
             if _wait_for_approval(run, lead, turn):
                 return None
             continue
-        # What a person or GitHub turned down is not paid for and proposed again.
+        # The run ends here, or the model would propose again what a person or GitHub has turned down.
         if any(each.state in FAILED or (each.approval_id and each.state != "done") for each in batch):
             return _end(run, lead, "done")
         conversation.answer(
             [results[i] if i in results else _other(run, route, lead, turn, i) for i in range(len(turn.calls))]
         )
+
+
+def _plan(turn: Turn) -> str:
+    """The first plan among the turn's arguments, or else the text beside its calls."""
+    for call in turn.calls:
+        plan = call.args.get("plan") if isinstance(call.args, dict) and prompts.carries_plan(call.name) else None
+        if isinstance(plan, str) and plan.strip():
+            return plan
+    return turn.text if turn.text.strip() else ""
+
+
+def _without_plan(call: Call) -> Call:
+    if not (isinstance(call.args, dict) and prompts.carries_plan(call.name)):
+        return call
+    return Call(call.name, {name: value for name, value in call.args.items() if name != "plan"})
 
 
 def _sort(lead: Worker, calls: Sequence[Call]) -> tuple[list[int], list[int]]:
@@ -131,14 +155,24 @@ def _wait_for_approval(run: Run, lead: Worker, turn: Turn) -> bool:
 
 def _finish(run: Run, route: Route, turn: Turn, call: Call) -> list[Entry]:
     given = call.args if isinstance(call.args, dict) else {}
-    missing = str(given.get("missing_tool") or "")
-    lacked = [_lacking(run, missing)] if missing and missing not in route.tools else []
-    planned = route.note.action == "write_plan_first"
-    return [*_closing(run, route, str(given.get("answer") or ("" if planned else turn.text))), *lacked]
+    beside = "" if route.note.action == "write_plan_first" else turn.text  # there, the text is a plan
+    entries = _closing(run, route, str(given.get("answer") or beside))
+    if missing := _missing_tool(given.get("missing_tool"), route):
+        entries.append(_lacking(run, missing))
+    return entries
+
+
+def _missing_tool(given: object, route: Route) -> str:
+    """What the model says that it lacked. Empty if it names nothing, or a tool that it had."""
+    name = given.strip(" \t\n`'\"()[]<>*.-–—") if isinstance(given, str) else ""
+    held = {*map(canonical, route.tools), "finish", *team.TOOLS}
+    if _NOTHING_MISSING.match(name.replace("_", " ")) or canonical(name) in held:
+        return ""
+    return name if any(letter.isalpha() for letter in name) else ""
 
 
 def _lacking(run: Run, name: str) -> Entry:
-    """In code's words. The model's own would be a way round the gate."""
+    """A note on how to get the tool. It never quotes the model, whose words nobody has judged."""
     if name not in tools():
         fix = "Ask for that part in a request of its own, or add its tool with `include:` in `.github/countersign.yml`."
         return Entry("note", f"The model lacked a tool for part of this. {fix}")
@@ -147,9 +181,11 @@ def _lacking(run: Run, name: str) -> Entry:
         fix = "Only `countersign ask` offers it."
     elif canonical(name) in map(canonical, run.config.exclude):
         fix = "Take it out of `exclude:` in `.github/countersign.yml`."
+    elif holders and not run.config.preset:
+        separately = f"Ask for that in a request of its own (preset {code(holders[0])})"
+        fix = f"{separately}, or add `include: [{name}]` to `.github/countersign.yml`."
     else:
-        separately = f"Ask for that in a request of its own (preset {code(holders[0])}), or add" if holders else "Add"
-        fix = f"{'Add' if run.config.preset else separately} `include: [{name}]` to `.github/countersign.yml`."
+        fix = f"Add `include: [{name}]` to `.github/countersign.yml`."
     return Entry("note", f"This run did not have the tool `{name}`. {fix}")
 
 

@@ -56,14 +56,17 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
 
 
 def _route(run: Run) -> Route:
-    request, config, evaluator = run.request, run.config, run.services.evaluator
+    request = run.request
+    config = run.config
+    evaluator = run.services.evaluator
     on = request.thread.kind if request.thread else "issue"
 
     def ask(purposes: Mapping[str, str]) -> RequestRating:
         assert evaluator is not None
-        reservation, cost = budget.reserve(run, JUDGEMENT, turns=0), Cost()
+        reservation = budget.reserve(run, JUDGEMENT, turns=0)
+        cost = Cost()
         try:
-            rating = rate_request(evaluator, request.text, on, purposes)
+            rating = rate_request(evaluator.within(reservation.left), request.text, on, purposes)
             cost = rating.cost
             return rating
         except EvaluationFailed as failure:
@@ -75,12 +78,13 @@ def _route(run: Run) -> Route:
     if request.grant and request.grant.presets:
         config = config.model_copy(update={"preset": request.grant.presets})
     local_first = evaluator is None or evaluator.is_chat
-    speaks, asking = speaks_regardless(run), ask if evaluator else None
+    speaks = speaks_regardless(run)
+    asking = ask if evaluator else None
     return choose(request.text, on, config, asking, local_first=local_first, personal=run.in_terminal, speaks=speaks)
 
 
 def _audits_in_public(run: Run, route: Route) -> bool:
-    """Presets that the config fixed, or a fallback, say nothing of this one request, so there its words count."""
+    """Whether this is a security audit of a public repository. Where no router chose the presets, the words tell."""
     if run.request.repository.private:
         return False
     if route.chosen_by not in ("config", "fallback"):

@@ -9,7 +9,8 @@ from core.config.schema import Config, Profile
 from core.request.request import Request
 from core.route.presets import Route
 from core.text.outbound import fence
-from core.tools.catalog import definition
+from core.tools.catalog import definition, tools
+from core.tools.declare import Write
 from core.tools.presets import presets
 from core.work.briefs import Brief
 
@@ -19,15 +20,21 @@ _LEAD = (
     "defaults to this thread. Writes may wait for a person's approval. Make independent calls together, and call "
     "finish in the same turn as your last writes. Put answers in finish, not in a comment."
 )
+CUT_OFF_TURN = "(This turn was cut off.)"
+CUT_OFF = (
+    "Your last turn was cut off at the length limit. None of its calls ran, and its text was dropped. "
+    "Try once more, with less thinking and less text, or in smaller steps."
+)
 _SPECIALIST = f"You are a read-only specialist in one GitHub repository. {_DATA} Keep to your brief. End with a report."
 _BY_ACTION = {
     "answer_directly": "Answer directly if you can.",
-    "write_plan_first": "Write a short plan as text, in the turn that proposes the change. The approver reads it.",
+    "write_plan_first": "Give a short `plan` with the first write of the change. The approver reads it.",
     "spawn_one_specialist": "If this needs much more reading, run_subagents can hand it to exactly one specialist.",
     "spawn_multiple_specialists": "Give each separate part to a specialist with run_subagents. Merge the findings.",
 }
 
-_TEXT, _TEXTS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
+_TEXT = {"type": "string"}
+_TEXTS = {"type": "array", "items": _TEXT}
 _BRIEF = {
     "type": "object",
     "properties": {
@@ -52,12 +59,26 @@ _OWN_TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def definitions(names: Sequence[str]) -> list[dict[str, Any]]:
-    def own(name: str) -> dict[str, Any]:
-        description, properties = _OWN_TOOLS[name]
-        return {"name": name, "description": description, "parameters": {"type": "object", "properties": properties}}
+def definitions(names: Sequence[str], with_plan: bool = False) -> list[dict[str, Any]]:
+    """`with_plan`: the plan is asked for as an argument, since some models write no text beside their calls."""
+    found = [_own_definition(name) if name in _OWN_TOOLS else definition(name) for name in names]
+    return [_with_plan(each) if with_plan and carries_plan(each["name"]) else each for each in found]
 
-    return [own(name) if name in _OWN_TOOLS else definition(name) for name in names]
+
+def carries_plan(name: str) -> bool:
+    """Whether an argument `plan` of this tool is the plan for the approver, and no argument of the tool's own."""
+    tool = tools().get(name)
+    return name == "finish" or (tool is not None and issubclass(tool, Write) and "plan" not in tool.model_fields)
+
+
+def _own_definition(name: str) -> dict[str, Any]:
+    description, properties = _OWN_TOOLS[name]
+    return {"name": name, "description": description, "parameters": {"type": "object", "properties": properties}}
+
+
+def _with_plan(tool: dict[str, Any]) -> dict[str, Any]:
+    parameters = tool["parameters"]
+    return {**tool, "parameters": {**parameters, "properties": {**parameters["properties"], "plan": _TEXT}}}
 
 
 def lead(route: Route, config: Config) -> str:
@@ -67,7 +88,8 @@ def lead(route: Route, config: Config) -> str:
 
 
 def task(request: Request, loaded: Mapping[str, str]) -> str:
-    thread, grant = request.thread, request.grant
+    thread = request.thread
+    grant = request.grant
     where = request.repository.name + (f", {thread.kind} #{thread.number}" if thread else "")
     targets = ", ".join(f"#{number}" for number in grant.targets[:100]) if grant else ""
     who = "the repository's config" if grant else f"@{request.sender}"
@@ -106,7 +128,7 @@ def repair(problem: object) -> str:
 
 
 def _house_rules(config: Config) -> str:
-    return config.instructions and f"The maintainers' standing instructions: {config.instructions}"
+    return f"The maintainers' standing instructions: {config.instructions}" if config.instructions else ""
 
 
 def _join(*parts: str) -> str:

@@ -3,6 +3,7 @@
 import json
 
 from core.errors import Problem, RetryLater
+from core.models import Unfinished
 from core.route.presets import Route
 from core.run import Run
 from core.services import Services
@@ -30,7 +31,8 @@ def on_specialist(services: Services, job: Job) -> None:
         _end(run, worker, "skipped", "The run was cancelled.")
     except Problem as problem:
         worker.failures += 1
-        if problem.code == budget.EXCEEDED or worker.failures > run.config.workers.retries:
+        is_final = problem.code == budget.EXCEEDED or isinstance(problem, Unfinished)
+        if is_final or worker.failures > run.config.workers.retries:
             return _end(run, worker, "failed", problem.markdown)
         run.write(workers.save_if_running, worker)
         raise RetryLater(0.2, problem.cause) from problem
@@ -47,7 +49,8 @@ def _load(services: Services, job: Job, about: Job) -> tuple[Run, Worker]:
 
 
 def _work(run: Run, worker: Worker) -> str:
-    route, everyone = Route.model_validate_json(run.record().route or ""), run.read(workers.of_run)
+    route = Route.model_validate_json(run.record().route or "")
+    everyone = run.read(workers.of_run)
     brief = Brief.model_construct(**worker.brief)
     if not worker.task:
         parent = worker.name.rpartition("/")[0]
@@ -56,7 +59,7 @@ def _work(run: Run, worker: Worker) -> str:
         run.log("worker_start", brief.objective, worker.name)
         hooks.emit(run, "on_worker_start", worker, brief.objective)
     extra = team.offered(route, run.config.workers, worker)
-    conversation = Conversation(run, worker, [*worker.tools, *extra])
+    conversation = Conversation(run, worker, prompts.definitions([*worker.tools, *extra]))
     if feedback := worker.feedback:
         worker.feedback = ""
         conversation.tell(feedback)
@@ -73,18 +76,21 @@ def _work(run: Run, worker: Worker) -> str:
 
 def _results(run: Run, route: Route, worker: Worker, turn: Turn) -> list[str]:
     found = iter(reads.read(run, worker.name, [call for call in turn.calls if call.name in worker.tools]))
-    return [
-        next(found)
-        if call.name in worker.tools
-        else team.answer(run, route, worker, f"{turn.name}:{index}", call)
-        if call.name in team.TOOLS
-        else f"UNKNOWN_TOOL: You only read, with: {', '.join(worker.tools)}. Put anything else in your report."
-        for index, call in enumerate(turn.calls)
-    ]
+    results = []
+    for index, call in enumerate(turn.calls):
+        if call.name in worker.tools:
+            results.append(next(found))
+        elif call.name in team.TOOLS:
+            results.append(team.answer(run, route, worker, f"{turn.name}:{index}", call))
+        else:
+            held = ", ".join(worker.tools)
+            results.append(f"UNKNOWN_TOOL: You only read, with: {held}. Put anything else in your report.")
+    return results
 
 
 def _end(run: Run, worker: Worker, state: workers.State, output: str) -> None:
-    worker.state, worker.output = state, redact(output)[:LONGEST_REPORT]
+    worker.state = state
+    worker.output = redact(output)[:LONGEST_REPORT]
 
     def end(tx: Tx, run_id: int) -> None:
         if workers.save_if_running(tx, run_id, worker):

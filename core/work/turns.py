@@ -12,24 +12,24 @@ from pydantic_ai import (
     ModelRequest,
     ModelResponse,
     SystemPromptPart,
+    TextPart,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
 )
 
 from core.errors import Problem, RetryLater, Unavailable
-from core.models import BYTES_PER_TOKEN, Cost
+from core.models import BYTES_PER_TOKEN, THINKING_OUTPUT, USUAL_OUTPUT, Cost, TimedOut, thought_too_long, unfinished
 from core.route.grammar import Call
 from core.run import Run
 from core.store import runs, workers
 from core.store.database import Tx
-from core.store.workers import Worker
+from core.store.workers import LEAD, Worker
 from core.text.secrets import redact
 from core.work import budget, hooks, prompts, reads
 
-MOST_OUTPUT = 8192  # tokens in one answer
-LIKELY_OUTPUT = 1000
-LONGEST_CALL = 300.0
+LIKELY_OUTPUT = 1000  # tokens, reserved before each call
+LONGEST_CALL = 300.0  # seconds, and twice as long for a model that thinks
 TRIES = 3  # for a model that is down or overloaded
 
 
@@ -45,8 +45,10 @@ class Turn:
 
 
 class Conversation:
-    def __init__(self, run: Run, worker: Worker, tool_names: Sequence[str]) -> None:
-        self.run, self.worker, self.tool_names = run, worker, tool_names
+    def __init__(self, run: Run, worker: Worker, definitions: Sequence[dict[str, Any]]) -> None:
+        self.run = run
+        self.worker = worker
+        self.definitions = definitions  # of the tools that the model is offered
         stored = run.read(workers.messages, worker.name)
         self.messages: list[ModelMessage] = ModelMessagesTypeAdapter.validate_json(stored)
         if not self.messages:
@@ -54,8 +56,8 @@ class Conversation:
         reads.recall(run, worker)
 
     def turn(self) -> Turn:
-        """The model's latest turn if it is still unanswered, and otherwise its next."""
-        if not isinstance(self.messages[-1], ModelResponse):
+        """The model's latest turn if it is still unanswered, and otherwise its next whole one."""
+        while not isinstance(self.messages[-1], ModelResponse):
             self._ask()
         response = self.messages[-1]
         assert isinstance(response, ModelResponse)
@@ -67,13 +69,13 @@ class Conversation:
         response = self.messages[-1]
         assert isinstance(response, ModelResponse)
         pairs = zip(response.tool_calls, results, strict=True)
-        self._add(ModelRequest([ToolReturnPart(call.tool_name, text, call.tool_call_id) for call, text in pairs]))
+        self._add([ModelRequest([ToolReturnPart(call.tool_name, text, call.tool_call_id) for call, text in pairs])])
 
     def tell(self, text: str) -> None:
-        self._add(ModelRequest([UserPromptPart(text)]))
+        self._add([ModelRequest([UserPromptPart(text)])])
 
-    def _add(self, message: ModelMessage, also: Callable[[Tx], None] = lambda tx: None) -> None:
-        self.messages.append(message)
+    def _add(self, messages: Sequence[ModelMessage], also: Callable[[Tx], None] = lambda tx: None) -> None:
+        self.messages += messages
         reads.remember(self.run, self.worker)
         stored = ModelMessagesTypeAdapter.dump_json(self.messages).decode()
 
@@ -86,36 +88,61 @@ class Conversation:
             raise Stopped
 
     def _ask(self) -> None:
-        run, worker, models = self.run, self.worker, self.run.services.models
-        definitions = prompts.definitions(self.tool_names)
-        sent = len(ModelMessagesTypeAdapter.dump_json(self.messages)) + len(json.dumps(definitions))
+        """Make one call. An answer that stopped early is paid for, and none of it is kept."""
+        worker = self.worker
+        response, reservation = self._request()
+        cost = self.run.services.models.cost(response, worker.model)
+        problem = unfinished(response)
+        asked = ", ".join(part.tool_name[:60] for part in response.tool_calls) or "no tool"
+        summary = f"{cost.tokens:,} tokens. {problem.cause}" if problem else f"{cost.tokens:,} tokens; called {asked}"
+
+        def charge(tx: Tx) -> None:
+            reservation.settle(tx, cost)
+            runs.log(tx, self.run.id, runs.Entry("turn", summary, worker.name))
+
+        worker.outages = 0
+        if problem is None:
+            self._add([response], charge)
+        elif response.finish_reason == "length" and not worker.was_cut_off:
+            worker.was_cut_off = True
+            worker.thinks = thought_too_long(response)
+            self.run.context.note("A model's answer was cut off at its length limit, and none of that answer was used.")
+            stand_in = ModelResponse([TextPart(prompts.CUT_OFF_TURN)])
+            self._add([stand_in, ModelRequest([UserPromptPart(prompts.CUT_OFF)])], charge)
+        else:
+            self._add([], charge)
+            raise problem
+        hooks.emit(self.run, "on_worker_update", worker)
+
+    def _request(self) -> tuple[ModelResponse, budget.Reservation]:
+        models = self.run.services.models
+        model = self.worker.model
+        sent = len(ModelMessagesTypeAdapter.dump_json(self.messages)) + len(json.dumps(self.definitions))
         tokens = sent // BYTES_PER_TOKEN
-        estimate = Cost(tokens, models.worst_cost(tokens, LIKELY_OUTPUT, worker.model))
-        reservation = budget.reserve(run, estimate, turns=1)
-        timeout = min(LONGEST_CALL, reservation.seconds_left)
+        estimate = Cost(tokens + LIKELY_OUTPUT, models.worst_cost(tokens, LIKELY_OUTPUT, model))
+        reservation = budget.reserve(self.run, estimate, turns=1)
         try:
+            thinks = self.worker.thinks or models.thinks(model)
+            affordable = LIKELY_OUTPUT + models.affordable_output(self._share_of(reservation.left), model)
             response = models.request(
                 self.messages,
-                definitions,
-                model=worker.model,
-                timeout=timeout,
-                max_tokens=MOST_OUTPUT,
+                self.definitions,
+                model=model,
+                timeout=min(2 * LONGEST_CALL if thinks else LONGEST_CALL, reservation.seconds_left),
+                max_tokens=min(THINKING_OUTPUT if thinks else USUAL_OUTPUT, affordable),
                 watch=self._watch,
             )
         except (Problem, RetryLater, Unavailable) as error:
             raise self._failed(error, reservation) from error
-        cost = models.cost(response, worker.model)
-        asked = ", ".join(part.tool_name[:60] for part in response.tool_calls) or "no tool"
+        return response, reservation
 
-        def charge(tx: Tx) -> None:
-            reservation.settle(tx, cost)
-            runs.log(tx, run.id, runs.Entry("turn", f"{cost.tokens:,} tokens; called {asked}", worker.name))
-
-        if response.finish_reason == "length" and not response.tool_calls:
-            run.context.note(f"A model's text was cut off at its limit of {MOST_OUTPUT:,} tokens.")
-        worker.outages = 0
-        self._add(response, charge)
-        hooks.emit(run, "on_worker_update", worker)
+    def _share_of(self, left: Cost) -> Cost:
+        """Specialists that run together divide what is left of the budget."""
+        if self.worker.name == LEAD:
+            return left
+        everyone = self.run.read(workers.of_run).values()
+        running = [each for each in everyone if each.name != LEAD and each.state == "running"]
+        return left.share(max(len(running), 1))
 
     def _watch(self) -> None:
         """Hang up on a call whose answer nobody wants any more. Its reservation stays charged."""
@@ -130,7 +157,7 @@ class Conversation:
         def note(tx: Tx, run_id: int) -> None:
             workers.save_if_running(tx, run_id, self.worker)
             # A provider may bill a call that timed out. It bills none that it refused.
-            if "in time" not in str(error):
+            if not isinstance(error, TimedOut):
                 reservation.settle(tx, Cost(), turns=-1)
             runs.log(tx, run_id, runs.Entry("model_failed", str(error), self.worker.name))
 
@@ -143,7 +170,7 @@ class Conversation:
 
 
 def _arguments(call: ToolCallPart) -> Any:
-    """Whatever the model sent. Each tool's own check tells it if that is no object."""
+    """Whatever the model sent. If it is not a JSON object, the tool's own check says so to the model."""
     try:
         return json.loads(call.args or "{}") if isinstance(call.args, str) else call.args or {}
     except (ValueError, RecursionError):

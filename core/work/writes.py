@@ -79,7 +79,9 @@ def _rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action
         reservation = budget.reserve(run, sum([JUDGEMENT] * len(open_questions), Cost()), turns=0)
     except Problem as problem:
         return [gate.Rating(failure=problem.cause)] * len(planned)
-    judgements = judge(evaluator, run.request, list(open_questions.values()))
+    # An action with free text is judged twice: with that text and without.
+    calls = sum(1 if each.arguments == each.bare_arguments else 2 for each in open_questions.values())
+    judgements = judge(evaluator.within(reservation.left.share(calls)), run.request, list(open_questions.values()))
     warnings = []
     for index, judged in zip(open_questions, judgements, strict=True):
         ratings[index] = gate.Rating(judged.risk, judged.intent, judged.failure.cause if judged.failure else "")

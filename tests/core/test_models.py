@@ -60,9 +60,9 @@ def test_anthropic_caches_instructions_tools_and_conversation(model):
     ] * 3
 
 
-def test_a_tool_can_be_required_and_the_length_limited(model):
+def test_an_object_is_asked_for_by_a_forced_call_and_the_length_limited(model):
     model.script = [[("add_labels", {})]]
-    connect(model, OWN).request(ASK, TOOLS, timeout=60, max_tokens=50, require_tool=True)
+    connect(model, OWN).request_object("Be brief.", "Label it", TOOLS[0], timeout=60, max_tokens=50)
     assert (model.chats[0].body["tool_choice"], model.chats[0].body["max_tokens"]) == ("required", 50)
 
 

@@ -16,7 +16,7 @@ def made(**given):
     ("given", "base", "model", "key"),
     [
         (KEYS, "https://api.typesafe.ai", "jev-1.14.0", "typesafe"),
-        ({"ai_gateway_api_key": "vercel"}, "https://ai-gateway.vercel.sh/typesafe", "typesafe-ai/jev", "vercel"),
+        ({"ai_gateway_api_key": "vercel"}, "https://ai-gateway.vercel.sh/typesafe", "typesafe-ai/jev-1.14.0", "vercel"),
         (KEYS | {"countersign_evaluator_model": "jev-2"}, "https://api.typesafe.ai", "jev-2", "typesafe"),
         (KEYS | {"countersign_evaluator_url": "http://judge.test/v1/"}, "http://judge.test", "jev-1.14.0", None),
         (

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from core.errors import Problem
-from core.judge import chat, system_one
+from core.judge import answers, chat, system_one
 from core.judge.evaluator import make_evaluator
 from core.judge.questions import Proposed, judge, rate_request
 from core.models import Models
@@ -28,7 +28,8 @@ only_system_one = pytest.mark.parametrize("evaluator", ["system one"], indirect=
 
 
 @pytest.fixture(params=["system one", "chat"])
-def evaluator(request, model, tmp_path):
+def evaluator(request, model, tmp_path, monkeypatch):
+    monkeypatch.setattr(answers, "RETRY_PAUSES", (0, 0))
     environ = model.env() if request.param == "chat" else model.evaluator_env() | {"COUNTERSIGN_EVALUATOR_KEY": "k"}
     settings = load_settings({"COUNTERSIGN_HOME": str(tmp_path), **environ})
     return make_evaluator(settings, Models(settings))
@@ -67,11 +68,11 @@ def test_free_text_is_judged_twice_in_one_round_and_the_worse_counts(model, eval
         if state["action"]["tool"] == "add_labels":
             return {"risk": 0, "intent": 0.95}[key]
         has_text = "body" in state["action"]["arguments"]
-        return ({"risk": 1.01, "intent": 0.2} if has_text == worse_with_text else {"risk": 1, "intent": 0.9})[key]
+        return ({"risk": 1.5, "intent": 0.2} if has_text == worse_with_text else {"risk": 1, "intent": 0.9})[key]
 
     model.judge = answer
     results = judge(evaluator, REQUEST, [COMMENT, LABEL])
-    assert [(each.risk, each.intent, each.failure) for each in results] == [(1.01, 0.2, None), (0, 0.95, None)]
+    assert [(each.risk, each.intent, each.failure) for each in results] == [(2, 0.2, None), (0, 0.95, None)]
     assert results[0].cost.tokens > 1.8 * results[1].cost.tokens
 
 

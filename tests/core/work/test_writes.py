@@ -13,7 +13,7 @@ from tests.harness import replies
     ("risk", "intent", "reason"),
     [
         (1, 0.6, None),
-        (1.01, 0.6, "risk 1.01, at most 1"),
+        (1.3, 0.6, "risk 2, at most 1"),
         (1, 0.59, "intent 0.59, needs 0.6"),
         ([0.6, 0.1, 0.3], 1, "risk 2"),
     ],
