@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from cachetools import Cache, TLRUCache, TTLCache
 
-from core.config.parse import CONFIG_PATH, effective_config, load_policy
+from core.config.parse import CONFIG_PATHS, load_policy, repository_config
 from core.config.schema import Config, Policy
 from core.errors import Problem, RetryLater, Unavailable
 from core.github.app import App, Credentials, Identity
@@ -17,6 +17,7 @@ from core.github.refusals import Refusal
 from core.judge.answers import Evaluator
 from core.judge.evaluator import make_evaluator
 from core.models import Models
+from core.parallel import parallel
 from core.request.request import Repository
 from core.settings import Settings, bad_setting
 from core.store import facts, jobs
@@ -26,6 +27,7 @@ from core.tools.context import MANY_LABELS
 
 T = TypeVar("T")
 _CONFIG_READ_LIMIT = 1 << 20
+_RAW = "application/vnd.github.raw+json"
 
 
 def _labels_expire(_: object, entry: tuple[float, list[str]], now: float) -> float:
@@ -94,21 +96,30 @@ class Services:
         return self._cached(self._configs, repository.id, changed_at, lambda: self.read_config(repository))
 
     def read_config(self, repository: Repository, ref: str | None = None) -> Config | Problem:
-        data, raw = bytearray(), "application/vnd.github.raw+json"
+        """Both spellings of the file's name are asked for in one round."""
+        try:
+            contents = parallel(*(partial(self._config_file, repository, path, ref) for path in CONFIG_PATHS))
+            files = {path: data for path, data in zip(CONFIG_PATHS, contents, strict=True) if data is not None}
+            return repository_config(files, self.policy)
+        except Refusal:
+            raise
+        except Problem as invalid:
+            return invalid
+
+    def _config_file(self, repository: Repository, path: str, ref: str | None) -> bytes | None:
+        data = bytearray()
 
         def keep(chunk: bytes) -> bool:
             data.extend(chunk)
             return len(data) > _CONFIG_READ_LIMIT
 
         try:
-            self.github.reader(repository).download(keep, "contents/{path}", CONFIG_PATH, accept=raw, ref=ref)
-            return effective_config(bytes(data), self.policy)
+            self.github.reader(repository).download(keep, "contents/{path}", path, accept=_RAW, ref=ref)
         except Refusal as refusal:
             if refusal.code != "NOT_FOUND":
                 raise
-            return effective_config(None, self.policy)
-        except Problem as invalid:
-            return invalid
+            return None
+        return bytes(data)
 
     def labels(self, repository: Repository, changed_at: float, fresh: bool) -> list[str]:
         def load() -> list[str]:

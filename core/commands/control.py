@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from core.approval.decide import decide
-from core.config.parse import CONFIG_PATH, describe
+from core.config.parse import CONFIG_PATHS, describe
 from core.errors import Problem
 from core.inbox.events import Event
 from core.receipt import story
@@ -35,7 +35,7 @@ def show_config(run: Run) -> Iterator[Entry]:
     thread = run.request.thread
     if thread is None or thread.kind != "pull":
         return
-    if Changed(run.api, thread.number).include(CONFIG_PATH):
+    if Changed(run.api, thread.number).include(*CONFIG_PATHS):
         head = run.api.get("pulls/{}", thread.number)["head"]["sha"]
         proposed = run.services.read_config(run.request.repository, head)
         if isinstance(proposed, Problem):

@@ -1,6 +1,6 @@
 """From the operator's policy and a repository's file to the config that holds for that repository."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from core.config.document import Document
 
 CONFIG_PATH = ".github/countersign.yml"
+CONFIG_PATHS = (CONFIG_PATH, ".github/countersign.yaml")  # a repository may have either
 
 _EXPECTED = {
     "model_type": "Write `key: value` lines here.",
@@ -63,6 +64,17 @@ def effective_config(data: bytes | None, policy: Policy, name: str = CONFIG_PATH
         if defaults.get("require_approval") is True and isinstance(stated.get("require_approval"), dict):
             defaults["require_approval"] = dict.fromkeys(write_tools(), True)  # naming one tool frees no other
         return _settled(_merged(defaults, stated), policy.ceilings)
+
+
+def repository_config(files: Mapping[str, bytes], policy: Policy) -> Config:
+    """The effective config, given the content of each of CONFIG_PATHS that a repository has."""
+    if not files:
+        return effective_config(None, policy)
+    if len(files) > 1:
+        names = " and ".join(map(code, files))
+        raise Problem("CONFIG_INVALID", f"There are two config files, {names}.", "Keep one, and delete the other.")
+    [(path, data)] = files.items()
+    return effective_config(data, policy, path)
 
 
 def describe(config: Config) -> str:

@@ -5,7 +5,7 @@ from typing import get_args
 
 import msgspec
 
-from core.config.parse import CONFIG_PATH
+from core.config.parse import CONFIG_PATHS
 from core.config.schema import Automation
 from core.inbox.events import Envelope, Event, Words
 from core.request.request import Repository
@@ -77,7 +77,7 @@ def accept(services: Services, name: str, delivery: str, body: bytes, event: Eve
     changed = None
     if "change" in roles and repository and event.ref in ("", f"refs/heads/{repository.default_branch}"):
         changed = event.where()
-        if name == "push" and CONFIG_PATH.encode() in body:  # it may have gained a schedule
+        if name == "push" and any(path.encode() in body for path in CONFIG_PATHS):  # it may have gained a schedule
             key, payload = f"schedule:{delivery}", changed.json()
             new.append(jobs.NewJob(key, "schedule", payload, "slow", changed.installation))
     if not (new or changed):

@@ -42,16 +42,20 @@ class Changed:
             self._pages, self.more = numbers[-1], last > numbers[-1]
         return self.files
 
-    def include(self, path: str) -> bool:
-        """Past the list's first page, the file is compared with what it was where the branch began."""
-        listed = any(file["filename"] == path for file in self.until(lambda _: True))
+    def include(self, *paths: str) -> bool:
+        """Whether any of these changes. Past the list's first page, each is compared with the branch's start."""
+        first_page = self.until(lambda _: True)
+        listed = any(file["filename"] in paths or file.get("previous_filename") in paths for file in first_page)
         if listed or not self.more:
             return listed
         base, head = (self._fetched_pull()[end]["sha"] for end in ("base", "head"))
         start = self.api.get("compare/{}...{}", base, head, per_page=1)["merge_base_commit"]["sha"]
-        found = parallel(*(partial(self.api.find, "contents/{path}", path, ref=ref) for ref in (start, head)))
-        before, after = (each["sha"] if isinstance(each, dict) else None for each in found)
-        return before != after
+        blobs = parallel(*(partial(self._blob, path, ref) for ref in (start, head) for path in paths))
+        return blobs[: len(paths)] != blobs[len(paths) :]
+
+    def _blob(self, path: str, ref: str) -> str | None:
+        found = self.api.find("contents/{path}", path, ref=ref)
+        return found["sha"] if isinstance(found, dict) else None
 
     def _fetched_pull(self) -> Any:
         self._pull = self._pull or self.api.get("pulls/{}", self.number)
