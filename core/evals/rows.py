@@ -4,10 +4,11 @@ import csv
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -19,6 +20,14 @@ MOST_CHARACTERS = 500_000_000
 Rows = Sequence[Mapping[str, Any]]
 Result = tuple[list[dict[str, Any]], dict[str, float]]  # a prediction for each row, and the scores
 _Row = TypeVar("_Row", bound=BaseModel)
+
+
+class _Cell(str):
+    """A value from CSV, which has only text. What it stands for depends on its field."""
+
+
+class _NotJson(Exception):
+    """Its argument names the field whose cell should hold JSON."""
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:
@@ -42,7 +51,10 @@ def shaped(rows: Rows, shape: type[_Row], name: str = "Row") -> list[_Row]:
     read = []
     for number, row in enumerate(rows, 1):
         try:
-            read.append(shape.model_validate(row))
+            read.append(shape.model_validate(_decoded(row, shape)))
+        except _NotJson as error:
+            fix = 'Write it as in `{"labels": ["bug"]}` or `["a", "b"]`, with the quotes doubled as CSV requires.'
+            raise Problem("BAD_ROW", f"{name} {number}, `{error}`: it is not valid JSON.", fix) from None
         except ValidationError as error:
             first = error.errors()[0]
             field = first["loc"][0] if first["loc"] else "row"
@@ -53,6 +65,33 @@ def shaped(rows: Rows, shape: type[_Row], name: str = "Row") -> list[_Row]:
 def means(**series: Sequence[float]) -> dict[str, float]:
     """A share of nothing is left out, rather than shown as zero."""
     return {name: sum(values) / len(values) for name, values in series.items() if values}
+
+
+def _decoded(row: Mapping[str, Any], shape: type[BaseModel]) -> dict[str, Any]:
+    """An empty cell is a field that is left out. A list or an object is JSON, and a list may be written `a, b`."""
+    values = dict(row)
+    for name, field in shape.model_fields.items():
+        cell = row.get(name)
+        if not isinstance(cell, _Cell):
+            continue
+        text = cell.strip()
+        containers = {get_origin(each) for each in (field.annotation, *get_args(field.annotation))}
+        if not text and not field.is_required():
+            del values[name]
+        elif dict in containers:
+            values[name] = _json_cell(name, text or "{}")
+        elif list in containers and text.startswith("["):
+            values[name] = _json_cell(name, text)
+        elif list in containers:
+            values[name] = [item.strip() for item in re.split("[,;]", text) if item.strip()]
+    return values
+
+
+def _json_cell(field: str, text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise _NotJson(field) from None
 
 
 def _named(fields: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -83,6 +122,6 @@ def _csv(text: str) -> Iterator[list[tuple[str, Any]]]:
         for cells in lines:
             if len(cells) != len(header):
                 raise csv.Error(f"{len(cells)} fields, but the header has {len(header)}")
-            yield list(zip(header, cells, strict=True))
+            yield list(zip(header, map(_Cell, cells), strict=True))
     except csv.Error as error:
         raise ValueError(f"at line {reader.line_num}, {error}") from None
