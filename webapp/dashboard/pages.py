@@ -12,7 +12,6 @@ from core.receipt import story
 from core.store import runs, trail
 from core.store.database import Database
 from webapp.dashboard import display, plots, sign_in
-from webapp.dashboard.viewer import Viewer
 from webapp.runtime import Runtime
 
 RUNS_A_PAGE = 50
@@ -33,10 +32,10 @@ def blueprint(runtime: Runtime) -> Blueprint:
     @pages.before_request
     def require_viewer() -> ResponseReturnValue | None:
         sign_in.require_app(runtime)
-        session = sign_in.opened(runtime.settings, sign_in.SESSION)
-        if session is None:
+        viewer = sign_in.viewer(runtime)
+        if viewer is None:
             return to_sign_in()
-        g.viewer = Viewer(runtime.settings.github_api_url, **session)
+        g.viewer = viewer
         return None
 
     @pages.errorhandler(Refusal)

@@ -1,4 +1,7 @@
-"""Signing in with GitHub. The session is one encrypted cookie, which every web process can open and no reader can."""
+"""Signing in with GitHub.
+
+A session is an encrypted cookie, which holds the person's token, and a row in the database, which signing out deletes.
+"""
 
 import base64
 import hashlib
@@ -6,6 +9,7 @@ import hmac
 import json
 import re
 import secrets
+import time
 from typing import Any
 from urllib.parse import urlencode
 
@@ -18,14 +22,38 @@ from core import logs
 from core.github.client import Client
 from core.github.transport import exchange
 from core.settings import Settings
+from core.store import facts
+from core.store.database import Database, Tx
+from webapp.dashboard.viewer import Viewer
 from webapp.runtime import Runtime
 
 SESSION, ATTEMPT = "countersign_session", "countersign_sign_in"
 LIFETIMES = {SESSION: 8 * 3600, ATTEMPT: 600}  # GitHub's user token lasts 8 hours too
 CALLBACK = "/login/callback"
+_SESSION_ROW = "session:"  # followed by the id in the cookie
 
 
-def opened(settings: Settings, name: str) -> dict[str, str] | None:
+def viewer(runtime: Runtime) -> Viewer | None:
+    """Who is signed in, if anyone is."""
+    session = _opened(runtime.settings, SESSION)
+    if not session or "id" not in session or not _database(runtime).read(facts.get, _SESSION_ROW + session["id"]):
+        return None
+    return Viewer(runtime.settings.github_api_url, session["login"], session["token"])
+
+
+def _begin_session(tx: Tx) -> str:
+    facts.prune(tx, _SESSION_ROW, time.time() - LIFETIMES[SESSION])
+    session_id = secrets.token_urlsafe(24)
+    facts.put(tx, _SESSION_ROW + session_id, True)
+    return session_id
+
+
+def _database(runtime: Runtime) -> Database:
+    assert runtime.services is not None
+    return runtime.services.database
+
+
+def _opened(settings: Settings, name: str) -> dict[str, str] | None:
     """A cookie's content, unless it is missing, forged or too old."""
     try:
         content = _cipher(settings, name).decrypt(request.cookies.get(name, "").encode(), LIFETIMES[name])
@@ -82,7 +110,9 @@ def blueprint(runtime: Runtime) -> Blueprint:
 
     @pages.get("/login/start")
     def start() -> Response:
-        settings, state, verifier = runtime.settings, secrets.token_urlsafe(24), secrets.token_urlsafe(48)
+        settings = runtime.settings
+        state = secrets.token_urlsafe(24)
+        verifier = secrets.token_urlsafe(48)
         query = {
             "client_id": settings.github_client_id,
             "redirect_uri": _address(settings) + CALLBACK,
@@ -96,19 +126,23 @@ def blueprint(runtime: Runtime) -> Blueprint:
     @pages.get(CALLBACK)
     def callback() -> ResponseReturnValue:
         settings = runtime.settings
-        attempt = opened(settings, ATTEMPT)
+        attempt = _opened(settings, ATTEMPT)
         if not attempt or not hmac.compare_digest(attempt["state"].encode(), request.args.get("state", "").encode()):
             abort(400, "This sign-in was not started in this browser, or took over ten minutes. Sign in again.")
         if "code" not in request.args:
             abort(403, "GitHub did not sign you in. Sign in again, and authorize the App.")
         token = _trade(settings, request.args["code"], attempt["verifier"])
         login = Client(settings.github_api_url, lambda _: token).get("/user")["login"]
-        response = _seal(redirect(attempt["next"]), settings, SESSION, login=login, token=token)
+        session_id = _database(runtime).write(_begin_session)
+        response = _seal(redirect(attempt["next"]), settings, SESSION, id=session_id, login=login, token=token)
         response.delete_cookie(ATTEMPT)
         return response
 
     @pages.post("/logout")
     def leave() -> Response:
+        session = _opened(runtime.settings, SESSION)
+        if session and "id" in session:
+            _database(runtime).write(facts.forget, _SESSION_ROW + session["id"])
         response = redirect(url_for(".welcome"), 303)
         if SESSION in request.cookies:  # another site's form comes without it
             response.delete_cookie(SESSION)
