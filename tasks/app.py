@@ -7,6 +7,7 @@ from celery import Celery
 
 from core.inbox.dispatch import Dispatcher
 from core.store.jobs import Lane
+from tasks import broker
 
 TASK = "countersign.run_job"
 
@@ -33,8 +34,9 @@ def make_app(broker_url: str | None, lane: Lane, dispatcher: Dispatcher) -> Cele
         worker_prefetch_multiplier=0,
     )
     if broker_url:
+        broker.require_driver(broker_url)
         patience = {"max_retries": 0, "socket_connect_timeout": 3, "socket_timeout": 10, "socket_keepalive": True}
-        app.conf.update(broker_transport_options=patience)
+        app.conf.update(broker_transport_options=patience, broker_use_ssl=broker.tls_options(broker_url))
     else:
         arrived = threading.Event()
         app.conf.update(

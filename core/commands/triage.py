@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from core import extras
 from core.errors import Problem
 from core.inbox.events import Item
 from core.receipt.render import render
@@ -40,6 +41,7 @@ def _suggestions(run: Run, thread: Thread) -> list["Suggestion"]:
     if thread.kind != "issue":
         cause = f"`triage` learns from issues, and #{thread.number} is not one."
         raise Problem("VALIDATION_FAILED", cause, "Name the label, as in `label bug`.")
+    extras.require("learn", "`triage`")
     from core.learning import memory, reading  # brings in scikit-learn
 
     state = reading.learn_now(run)
@@ -52,6 +54,7 @@ def _suggestions(run: Run, thread: Thread) -> list["Suggestion"]:
 
 
 def similar(run: Run, number: int | None) -> Iterator[Entry]:
+    extras.require("learn", "`similar`")
     from core.learning import duplicates, memory, reading
 
     thread, state = _thread(run, number), reading.learn_now(run)

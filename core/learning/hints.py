@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from core import extras
 from core.errors import Problem
 from core.run import Run
 from core.store import history
@@ -10,8 +11,9 @@ from core.text.inbound import visible
 
 def for_prompt(run: Run) -> dict[str, str]:
     """Texts by the name of the command that they come from. It starts no learning, and is empty if none was done."""
-    thread, state = run.request.thread, run.services.database.read(history.state, run.request.repository.id)
-    if state is None or thread is None or thread.kind != "issue":
+    thread = run.request.thread
+    state = run.services.database.read(history.state, run.request.repository.id)
+    if state is None or thread is None or thread.kind != "issue" or not extras.installed("learn"):
         return {}
     from core.learning import duplicates, memory  # brings in scikit-learn
 

@@ -5,13 +5,12 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from core import extras
 from core.errors import RetryLater
 from core.github.client import Client
 from core.github.refusals import Refusal
 from core.github.times import seconds_of, timestamp
 from core.inbox.events import Event, Item, User
-from core.learning.duplicates import pack
-from core.learning.labels import embed_issues
 from core.request.request import Repository
 from core.run import Run
 from core.services import Services
@@ -58,6 +57,8 @@ def learn_now(run: Run) -> history.State:
 
 
 def on_learn(services: Services, job: Job) -> None:
+    if not extras.installed("learn"):
+        return  # the progress is kept, and the first request with the extra goes on from it
     seen = Repository.read(job.payload)
     repository, _ = services.database.read(facts.repository, seen, job.created_at)
     until = time.monotonic() + SLICE
@@ -126,6 +127,10 @@ def keep_up(services: Services, event: Event) -> None:
 
 
 def _prepared(services: Services, repository: Repository, items: Sequence[Item]) -> list[history.Issue]:
+    extras.require("learn", "Learning")
+    from core.learning.duplicates import pack
+    from core.learning.labels import embed_issues
+
     issues = []
     for item in items:
         title, body = (redact(text).replace("\0", "") for text in (item.title, item.body))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from pydantic import BaseModel
 
+from core import extras
 from core.config.schema import Config, Evaluation
 from core.errors import Problem
 from core.judge.questions import RequestRating
@@ -48,9 +49,10 @@ def choose(
     chosen_by, warning, settled = "config", "", bool(config.preset)
 
     if not settled and (local_first or ask is None):
-        from core.route import local  # brings in numpy and ONNX Runtime
-
         try:
+            extras.require("learn", "The local router")
+            from core.route import local  # brings in numpy and ONNX Runtime
+
             rating = local.rate(text, on)
             rated = {name: value for name, value in rating.probabilities.items() if name in purposes}
             # It knows only the built-in presets.

@@ -1,5 +1,6 @@
 """Open the database that the settings name. Reading the audit trail needs no more than this."""
 
+from core import extras
 from core.errors import Unavailable
 from core.settings import Settings, bad_setting
 from core.store.database import Database
@@ -11,6 +12,8 @@ def open_database(settings: Settings) -> Database:
     except OSError as error:
         fault = f"cannot be used: {error.strerror}"
         raise bad_setting("COUNTERSIGN_HOME", fault, "Name a folder that this user can write to.") from error
+    if settings.database.startswith("postgresql"):
+        extras.require("cluster", "PostgreSQL")
     database = Database(settings.database)
     try:
         database.migrate()

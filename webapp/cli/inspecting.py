@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from core import extras
 from webapp.cli import arguments
 
 
@@ -91,16 +92,14 @@ def evaluate(
 
     if (kind == "labels") != bool(train):
         raise click.UsageError("`eval labels` needs --train FILE, and no other kind takes it.")
-    if (
-        predictions
-        and predictions.exists()
-        and any(map(predictions.samefile, filter(None, (file, train, config_file))))
-    ):
+    inputs = [path for path in (file, train, config_file) if path]
+    if predictions and predictions.exists() and any(predictions.samefile(path) for path in inputs):
         raise click.UsageError("--predictions names an input, which it would overwrite.")
     if predictions and not predictions.parent.is_dir():
         raise click.UsageError("--predictions names a file in a folder that does not exist.")
     rows = read_rows(file)
     if kind in ("labels", "duplicates"):
+        extras.require("learn", f"`eval {kind}`")
         from core.evals.learning import score_duplicates, score_labels
 
         predicted, scores = score_labels(rows, read_rows(train)) if train else score_duplicates(rows)
@@ -109,9 +108,8 @@ def evaluate(
         from core.evals.routing import score_routing
 
         settings, policy = arguments.load(config_file)
-        predicted, scores = (score_intent if kind == "intent" else score_routing)(
-            rows, arguments.evaluator(settings), policy
-        )
+        score = score_intent if kind == "intent" else score_routing
+        predicted, scores = score(rows, arguments.evaluator(settings), policy)
     if predictions:
         predictions.write_text("".join(f"{json.dumps(each)}\n" for each in predicted))
     width = max(map(len, scores))

@@ -12,6 +12,7 @@ import click
 from rich.console import Console
 from rich.text import Text
 
+from core import extras
 from core.errors import Problem
 from webapp.demo.history import add_gadgets
 from webapp.demo.server import serving
@@ -79,6 +80,11 @@ class Tour:
 
     def triage(self, model: "Future[object]") -> None:
         _heading("Triage learns from the repository, with no model key")
+        try:
+            extras.require("learn", "Triage")
+        except Problem as missing:
+            console.print(Text.assemble(("  Skipped: ", "yellow"), f"{missing.cause} {missing.fix}"))
+            return
         try:
             with console.status("Fetching a small embedding model, once"):
                 model.result(DOWNLOAD_SECONDS)
@@ -151,7 +157,8 @@ def _fetch_model() -> "Future[object]":
         except Problem as problem:
             fetched.set_exception(problem)
 
-    threading.Thread(target=fetch, daemon=True).start()
+    if extras.installed("learn"):
+        threading.Thread(target=fetch, daemon=True).start()
     return fetched
 
 

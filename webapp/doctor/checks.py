@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import click
 import httpx
+from kombu import Connection
 
 from core import logs
 from core.config.parse import load_policy
@@ -23,6 +24,7 @@ from core.settings import Settings
 from core.store import facts, trail
 from core.store.database import Database
 from core.store.opening import open_database
+from tasks import broker
 from webapp.setup import manifest
 
 MOST_SKEW = 30  # seconds. GitHub refuses the App's tokens from about 60.
@@ -172,15 +174,28 @@ class Examination:
             yield Finding("note", f"Jobs that failed: {failed}.", "See `countersign runs`.")
 
     def broker(self) -> Iterator[Finding]:
-        if url := self.settings.broker_url:
-            from kombu import Connection
-
-            try:
-                with Connection(url, connect_timeout=4, transport_options={"socket_connect_timeout": 4}) as connection:
-                    connection.ensure_connection(max_retries=0)
-            except Exception as error:  # each transport has errors of its own
-                raise _wrong(f"It does not answer: {error}", "Start it, and check `BROKER_URL`.") from None
-        yield Finding("ok", "It answers." if url else "None is needed: the server does its own work.")
+        url = self.settings.broker_url
+        if not url:
+            yield Finding("ok", "None is needed: the server does its own work.")
+            return
+        broker.require_driver(url)
+        try:
+            patience = {"socket_connect_timeout": 4, "socket_timeout": 4}
+            connection = Connection(url, ssl=broker.tls_options(url), connect_timeout=4, transport_options=patience)
+            with connection:
+                connection.ensure_connection(max_retries=0)
+        except Exception as error:  # each transport has errors of its own
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                fix = "Use the host name that is in the certificate, and add a private authority to `SSL_CERT_FILE`."
+                raise _wrong(f"Its certificate is not trusted: {error}", fix) from None
+            raise _wrong(f"It does not answer: {error}", "Start it, and check `BROKER_URL`.") from None
+        if broker.skips_a_check(connection):
+            fix = "Take the option that turns the check off out of `BROKER_URL`."
+            yield Finding("note", "It answers, but its certificate is not fully checked.", fix)
+        elif connection.ssl:
+            yield Finding("ok", "It answers, and its certificate is valid.")
+        else:
+            yield Finding("ok", "It answers, without TLS.")
 
     def workers(self) -> Iterator[Finding]:
         if not (count := self.database.read(facts.live_workers)):

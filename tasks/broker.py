@@ -1,0 +1,36 @@
+"""What reaching a broker takes: its driver, and the checks of its certificate."""
+
+import ssl
+from typing import Any
+
+from kombu import Connection
+from kombu.utils.url import parse_url
+
+from core import extras
+
+
+def require_driver(url: str) -> None:
+    """RabbitMQ's comes with Celery."""
+    if url.lower().startswith(("redis", "sentinel")):
+        extras.require("cluster", "Redis")
+
+
+def tls_options(url: str) -> dict[str, Any] | None:
+    """Without these, kombu checks no certificate of Redis, and no host name of RabbitMQ.
+
+    Options in a Redis URL's query replace them, and redis-py then checks whatever those do not turn off.
+    """
+    scheme = url.partition("://")[0].lower()
+    if scheme == "rediss":
+        return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+    if scheme == "amqps":
+        return {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": parse_url(url)["hostname"]}
+    return None
+
+
+def skips_a_check(connection: Connection) -> bool:
+    """Whether its URL has turned off the check of the certificate, or of the host's name in it."""
+    options = connection.ssl
+    if not isinstance(options, dict):
+        return bool(options)  # `?ssl=true` encrypts, and checks no name
+    return options.get("ssl_cert_reqs") == ssl.CERT_NONE or options.get("ssl_check_hostname") is False
