@@ -3,14 +3,15 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps
 PIN := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
-	--custom-compile-command "make pins"
+	--extra learn --extra cluster --custom-compile-command "make pins"
+SPECS := tests/node_modules/.installed
 
 .PHONY: demo test lint bench pins
 
 demo: .venv/installed
 	$(BIN)/countersign demo $(ARGS)
 
-test: .venv/installed-dev
+test: .venv/installed-dev $(SPECS)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
@@ -26,6 +27,14 @@ bench: .venv/installed-dev
 pins: .venv/installed-dev
 	$(PIN) --output-file requirements.txt
 	$(PIN) --extra dev --constraints requirements.txt --output-file requirements-dev.txt
+
+# GitHub's own API descriptions. Without npm the tests still run, and end by saying what they could not check.
+$(SPECS): tests/package.json
+	@if command -v npm >/dev/null; then \
+		echo "Installing GitHub's API descriptions."; \
+		npm install --prefix tests --no-audit --no-fund --ignore-scripts --loglevel error && touch $@ \
+			|| echo "That failed, so the tests run without them."; \
+	fi
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'

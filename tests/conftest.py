@@ -1,15 +1,30 @@
 import os
+from collections import Counter
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
+from tests import specs
 from tests.fake_model import FakeModel
 from tests.harness import App
 from webapp.sandbox import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """End by saying what was left out, and why."""
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    lines = [f"{count} skipped: {reason.removeprefix('Skipped: ')}" for reason, count in reasons.most_common()]
+    if not specs.INSTALLED:
+        lines.append("The tools' tests ran against the sandbox alone, with no check against GitHub's API descriptions.")
+    if config.getoption("markexpr") == "not real_model":
+        lines.append("Not run: the tests that need a real model. `pytest -m real_model` runs them.")
+    if lines:
+        terminalreporter.section("left out")
+        terminalreporter.write_line("\n".join(lines))
 
 
 def pytest_sessionfinish(session):

@@ -1,4 +1,8 @@
-"""Markdown as GitHub's own renderer, cmark-gfm, reads it. It gives no positions, but it has the last word."""
+"""Markdown as HTML, by GitHub's own renderer, cmark-gfm.
+
+cmarkgfm's public calls free neither the tree nor the page, so a server that used them would grow with each text. This
+module frees both through the binding's private module. cmarkgfm is pinned for that, and test_render.py checks it.
+"""
 
 import ctypes
 
@@ -8,7 +12,6 @@ _OPTIONS = cmark.Options.CMARK_OPT_UNSAFE | cmark.Options.CMARK_OPT_FOOTNOTES | 
 
 cmark.core_extensions_ensure_registered()
 _EXTENSIONS = [cmark.find_syntax_extension(name) for name in ("table", "autolink", "strikethrough")]
-# The binding's own calls free neither the tree nor the page, so a server would grow with each text.
 _LIBRARY = ctypes.CDLL(_cmark.__file__)
 
 
@@ -21,7 +24,11 @@ def rendered(markdown: str) -> str:
     tree = cmark.parser_finish(parser)
     page = _cmark.lib.cmark_render_html(tree, _OPTIONS, cmark.parser_get_syntax_extensions(parser))
     html: bytes = _cmark.ffi.string(page)
-    for free, pointer in ((_LIBRARY.free, page), (_LIBRARY.cmark_node_free, tree)):
-        free(ctypes.c_void_p(int(_cmark.ffi.cast("uintptr_t", pointer))))
+    _LIBRARY.free(_address(page))
+    _LIBRARY.cmark_node_free(_address(tree))
     cmark.parser_free(parser)
     return html.decode(errors="replace")
+
+
+def _address(pointer: object) -> ctypes.c_void_p:
+    return ctypes.c_void_p(int(_cmark.ffi.cast("uintptr_t", pointer)))

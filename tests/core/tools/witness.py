@@ -1,40 +1,33 @@
 """A loopback server in front of the sandbox, which holds every request and answer to GitHub's own descriptions.
 
-What the sandbox does not serve, a test scripts from the description's examples.
+What the sandbox does not serve, a test scripts from the description's examples. Where the descriptions are not
+installed, requests pass through unchecked, and a test that needs an example is skipped.
 """
 
 import json
 import re
 from copy import deepcopy
 from functools import cache
-from pathlib import Path
 
 import graphql
 import httpx
-import pytest
 from jsonschema import Draft4Validator, validators
 from werkzeug import Request, Response
 
+from tests import specs
 from webapp.sandbox.server import Server
 
-PACKAGES = Path(__file__).parents[2] / "node_modules" / "@octokit"
 SPANNING = ("path", "ref", "branch", "basehead", "tag", "tree_sha")  # parameters that may hold a slash
-
-
-def described(name):
-    if not (PACKAGES / name).exists():
-        pytest.skip("GitHub's API descriptions are not installed: run `npm install --prefix tests`")
-    return (PACKAGES / name).read_text()
 
 
 @cache
 def openapi():
-    return json.loads(described("openapi/generated/api.github.com.json"))
+    return json.loads(specs.read("openapi/generated/api.github.com.json"))
 
 
 @cache
 def graphql_schema():
-    return graphql.build_schema(described("graphql-schema/schema.graphql"), assume_valid=True)
+    return graphql.build_schema(specs.read("graphql-schema/schema.graphql"), assume_valid=True)
 
 
 @cache
@@ -121,6 +114,8 @@ class Witness:
 
     def script(self, line, changes=None, status=None, headers=None):
         """Answer `METHOD path` with GitHub's example, changed as given. For GraphQL, `line` is a field's name."""
+        if status != "amend":
+            specs.require()
         self.scripts[line.replace(" ~", " /repos/acme/widgets")] = (changes, status, headers)
 
     def amend(self, line, changes):
@@ -147,8 +142,9 @@ class Witness:
         return self.upstream.request(request.method, f"{path}?{query}", headers=headers, json=body)
 
     def rest(self, request, path, body):
-        found = operation(request.method, path)
-        check_request(found, request.args.to_dict(), body)
+        found = operation(request.method, path) if specs.INSTALLED else None
+        if found:
+            check_request(found, request.args.to_dict(), body)
         changes, status, headers = self.scripts.get(f"{request.method} {path}", (None, "amend", None))
         if status == "amend":
             answer = self.forward(request, path, body)
@@ -159,13 +155,15 @@ class Witness:
         else:
             status, value = (status, {"message": "No"}) if status and status >= 400 else example(found)
         value = value if changes is None else merged(value, changes)
-        if status < 300:
+        if found and status < 300:
             content = resolved(found["responses"][str(status)]).get("content", {})
             if value is not None:
                 conform(value, content["application/json"]["schema"])
         return Response("" if value is None else json.dumps(value), status, headers)
 
     def graphql(self, request, body):
+        if not specs.INSTALLED:
+            return Response(self.forward(request, "/graphql", body).content)
         schema, document = graphql_schema(), graphql.parse(body["query"])
         assert not graphql.validate(schema, document)
         scripted = [script[0] for name, script in self.scripts.items() if f"{name}(" in body["query"]]
