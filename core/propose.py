@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from core import gate
+from core.config.schema import Config
 from core.errors import Problem
 from core.parallel import parallel
 from core.route.grammar import Call
@@ -15,8 +16,10 @@ from core.store import actions, approvals, runs
 from core.store.actions import Action, Result
 from core.store.database import Tx
 from core.text.outbound import code
+from core.tools.already import ALREADY_SO
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Plan, Read, Write
+from core.tools.grounds import read_grounds
 from core.tools.prepare import parse, prepare
 
 SHOWN_WHOLE = 61_000  # bytes of one approval's actions. A check run's summary ends at 65,535.
@@ -27,6 +30,7 @@ Planned = Plan | Action  # an Action here is a call that was refused while it wa
 
 def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
     confided = run.in_terminal and _has_read_private(run)
+    run.context.snapshot.clear()
 
     def check(index: int, call: Call) -> Planned:
         try:
@@ -36,9 +40,7 @@ def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
             tool = parse(canonical(call.name), call.args)
             assert isinstance(tool, Write)
             prepared = prepare(tool, run.context)
-            if barred := [name for name in (prepared.tool, *prepared.also) if name in run.config.exclude]:
-                fix = "Do it by hand, or take it out of `exclude:` in `.github/countersign.yml`."
-                raise Problem("REFUSED", f"The config excludes `{barred[0]}`.", fix)
+            require_allowed(prepared, run.config)
             if confided and prepared.risk == 1:
                 why = "This run has read your notifications or gists, which others may not see."
                 return replace(prepared, risk=2, why_risky=why)
@@ -47,6 +49,12 @@ def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
             return refused(batch, call.name, problem)
 
     return parallel(*(partial(check, index, call) for index, call in enumerate(calls)))
+
+
+def require_allowed(plan: Plan, config: Config) -> None:
+    if barred := [name for name in (plan.tool, *plan.also) if name in config.exclude]:
+        fix = "Do it by hand, or take it out of `exclude:` in `.github/countersign.yml`."
+        raise Problem("REFUSED", f"The config excludes `{barred[0]}`.", fix)
 
 
 def _has_read_private(run: Run) -> bool:
@@ -61,7 +69,7 @@ def refused(batch: str, tool: str, problem: Problem) -> Action:
         batch=batch,
         plan=Plan(tool=tool, arguments={}, title=code(tool), risk=0),
         decision=gate.Decision(verdict="refuse", reason=problem.cause),
-        state="refused",
+        state="skipped" if problem.code == ALREADY_SO else "refused",
         result=Result.of(problem),
     )
 
@@ -82,7 +90,6 @@ def decide(
 ) -> list[Action]:
     """One action for each call, in order."""
     decided: list[Action] = []
-    room = SHOWN_WHOLE
     for item, rating in zip(planned, ratings, strict=True):
         if isinstance(item, Plan):
             decision = gate.decide(item, declared(item), run.request, run.config, rating, sealed)
@@ -92,16 +99,45 @@ def decide(
             elif run.config.dry_run and state != "refused":
                 state = "dry_run"
             item = Action(batch=batch, plan=item, decision=decision, state=state)
-        if item.state == "waiting":
-            size = len(f"{item.plan.title}{item.plan.preview}{item.decision.reason}".encode()) + 80
-            if size > room:
-                cause = "Together with the other waiting actions, it is too large to show whole."
-                item = refused(batch, item.plan.tool, Problem("REFUSED", cause, "Ask for it separately."))
-            else:
-                room -= size
-        item.position = len(earlier) + len(decided)
         decided.append(item)
+    if any(action.state == "waiting" for action in decided):
+        decided = _fitted(parallel(*(partial(_with_grounds, run, action) for action in decided)))
+    for position, action in enumerate(decided, len(earlier)):
+        action.position = position
     return decided
+
+
+def _with_grounds(run: Run, action: Action) -> Action:
+    """Only what waits has grounds, so a write that runs at once reads nothing for them."""
+    if action.state == "waiting":
+        tool = declared(action.plan).model_validate(action.plan.arguments)
+        try:
+            action.plan.grounds = read_grounds(tool, action.plan, run.context)
+        except Problem as problem:
+            return refused(action.batch, action.plan.tool, problem)
+    return action
+
+
+def _fitted(decided: Sequence[Action]) -> list[Action]:
+    """Refuses each waiting action for which the check run has no room left."""
+    fitted = []
+    room = SHOWN_WHOLE
+    for action in decided:
+        size = _shown_size(action) if action.state == "waiting" else 0
+        if size > room:
+            cause = "Together with the other waiting actions, it is too large to show whole."
+            fitted.append(refused(action.batch, action.plan.tool, Problem("REFUSED", cause, "Ask for it separately.")))
+        else:
+            room -= size
+            fitted.append(action)
+    return fitted
+
+
+def _shown_size(action: Action) -> int:
+    plan = action.plan
+    lines = [plan.title, action.decision.reason, plan.preview, *plan.facts]
+    lines += [f"{plan.title}: {objection}" for objection in plan.objections]
+    return len("\n- ".join(lines).encode()) + 80
 
 
 def repeats(plan: Plan, earlier: Sequence[Action]) -> bool:

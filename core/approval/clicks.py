@@ -2,14 +2,18 @@
 
 import json
 import time
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from core import pipeline
 from core.approval.decide import Denied, conclude, decide
+from core.errors import Problem
 from core.execute.places import replies_of
 from core.execute.posts import post
 from core.inbox.events import Event
+from core.receipt.publish import publish
+from core.receipt.render import render
 from core.request.admit import authorise
 from core.request.request import Source
 from core.request.roles import Role
@@ -20,6 +24,8 @@ from core.store import approvals, runs
 from core.store.jobs import Job
 from core.text.outbound import code
 
+DOUBLE_CLICK = 10  # seconds after a decision in which a further click is taken to have raced with it
+
 
 def on_click(services: Services, job: Job) -> None:
     """A click names no issue, and from a fork no pull request. All is found through the approval's id."""
@@ -28,14 +34,19 @@ def on_click(services: Services, job: Job) -> None:
     button, person = event.requested_action.identifier, event.sender
     approval = services.database.read(approvals.get, event.check_run.external_id)
     record = services.database.read(runs.get, approval.run_id) if approval else None
-    if approval is None or record is None or record.request.repository.id != event.where().id:
+    if approval is None or record is None:
+        _say_unknown(services, event)
+        return
+    if record.request.repository.id != event.where().id:
         return
     request = replace(record.request, repository=event.where())
 
     if button in ("approve", "reject"):
         run = Run.of(services, job, record.id, request, job.created_at)
         try:
-            decide(run, approval, button == "approve", person.login)
+            ended = decide(run, approval, button == "approve", person.login)
+            if ended.decided_in != job.id:
+                _say_ended(run, ended, person.login)
         except Denied as denied:
             _turn_away(run, approval.id, person.login, denied)
     elif button == "undo" and not pipeline.resumed(services, job):
@@ -44,6 +55,28 @@ def on_click(services: Services, job: Job) -> None:
         run = Run.of(services, job, job.id, request, job.created_at)
         if authorise(run) and run.request.role >= Role.WRITE:
             pipeline.carry_out(run, [Call("undo", {"approval_id": approval.id})])
+
+
+def _say_ended(run: Run, approval: approvals.Approval, person: str) -> None:
+    """The buttons outlive an approval that ended where nothing could be posted, as in a restore."""
+    if (
+        approval.state in ("approved", "rejected", "void")
+        and run.job.created_at < (approval.decided_at or 0) + DOUBLE_CLICK
+    ):
+        return  # the job that decided it is telling people
+    publish(run)
+    if run.request.thread and run.role_of(person) >= Role.TRIAGE:
+        text = render("ended", approval=approval, person=person)
+        post(run, f"ended:{approval.id}:{person}", replies_of(run), lambda: text, keep_current=False)
+
+
+def _say_unknown(services: Services, event: Event) -> None:
+    """With no run there is no journal, but this edit comes out the same however often it is made."""
+    assert event.check_run
+    output = {"title": "No longer known", "summary": render("unknown_approval")}
+    with suppress(Problem):
+        api = services.github.writer(event.where(), ("checks",))
+        api.send("PATCH", "check-runs/{}", event.check_run.id, output=output, actions=[])
 
 
 def _turn_away(run: Run, approval_id: str, person: str, denied: Denied) -> None:

@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from functools import partial
 
+from core.approval.recheck import MENDABLE, Recheck, recheck
 from core.errors import Problem
-from core.execute.writes import execute, tool_of, writer
+from core.execute.writes import execute, tool_of
 from core.parallel import parallel
 from core.receipt.publish import publish
 from core.request.roles import Role
@@ -14,6 +14,7 @@ from core.store import actions, approvals, jobs, runs, workers
 from core.store.actions import Action, Result
 from core.store.approvals import Approval
 from core.store.database import Tx
+from core.tools.already import ALREADY_SO
 
 
 class Denied(Problem):
@@ -26,11 +27,16 @@ def decide(run: Run, approval: Approval, approve: bool, person: str) -> Approval
     """Decide a pending approval of `run`, and carry it out. Returns it as it ends, whoever decided it."""
     batch = [action for action in run.read(actions.of_run) if action.approval_id == approval.id]
     if approval.state == "pending":
-        state, reason = _verdict(run, approval, batch, approve, person)
-        run.write(lambda tx, _: approvals.decide(tx, approval, state, run.job.id, person, reason))
+        state, reason, checked = _verdict(run, approval, batch, approve, person)
+
+        def record(tx: Tx, run_id: int) -> None:
+            if approvals.decide(tx, approval, state, run.job.id, person, reason):
+                checked.leave_out(tx, run_id)
+
+        run.write(record)
         approval = run.services.database.read(approvals.get, approval.id) or approval
     elif approval.decided_in == run.job.id:
-        _check_again(run, batch, person)
+        _check_again(run, [action for action in batch if action.state not in ("void", "skipped")], person)
     if approval.decided_in == run.job.id:
         conclude(run, approval)
     return approval
@@ -49,7 +55,7 @@ def conclude(run: Run, approval: Approval) -> None:
     """After a decision: execute, let a model run go on if all went well, and tell people."""
     batch = [action for action in run.read(actions.of_run) if action.approval_id == approval.id]
     execute(run, batch)
-    succeeded = all(action.state == "done" for action in batch)
+    succeeded = all(action.state == "done" or action.result.code == ALREADY_SO for action in batch)
 
     def release_lead(tx: Tx, run_id: int) -> None:
         runs.lock(tx, run_id)
@@ -66,17 +72,26 @@ def conclude(run: Run, approval: Approval) -> None:
 
 def _check_again(run: Run, batch: Sequence[Action], person: str) -> None:
     """A job that was put off between the decision and its first write has stale checks."""
-    if all(action.state == "ready" for action in batch) and (obstacle := _obstacle(run, batch, person)[1]):
-        first = batch[0]
-        if first.sent_at is None or tool_of(first).landed(run.context, first.step) is None:
-            run.write(actions.end, first, "failed", Result.of(obstacle))
+    if not batch or any(action.state != "ready" for action in batch):
+        return
+    first = batch[0]
+    if first.sent_at is not None and tool_of(first).landed(run.context, first.step):
+        return
+    checked = recheck(run, batch, person)
+    if checked.obstacle:
+        run.write(actions.end, first, "failed", Result.of(checked.obstacle))
+    else:
+        run.write(checked.leave_out)
 
 
 def _verdict(
     run: Run, approval: Approval, batch: Sequence[Action], approve: bool, person: str
-) -> tuple[approvals.State, str]:
+) -> tuple[approvals.State, str, Recheck]:
     expired = time.time() > approval.expires_at
-    role, obstacle = _obstacle(run, batch if approve and not expired else [], person)
+    role, checked = parallel(
+        lambda: Role.NONE if run.in_terminal else run.role_of(person),
+        lambda: recheck(run, batch if approve and not expired else [], person),
+    )
     own = not run.request.grant and person.lower() == run.request.sender.lower()
 
     def denied(code: str, cause: str, fix: str) -> Denied:
@@ -88,38 +103,17 @@ def _verdict(
     if role < Role.WRITE and not run.in_terminal:
         raise denied("NOT_ALLOWED", "Deciding needs write access.", "Ask someone who has it.")
     if expired:
-        return "expired", ""
+        return "expired", "", checked
     if not approve:
-        return "rejected", ""
+        return "rejected", "", checked
     if own and run.config.approvers == "others":
         cause = "In this repository the requester cannot approve (`approvers: others`)."
         raise denied("NOT_ALLOWED", cause, "Ask another person with write access.")
     if run.config.dry_run:
         raise denied("DRY_RUN", "The config now says `dry_run: true`.", "Turn that off, then approve again.")
+    obstacle = run.config_problem or checked.obstacle
     if obstacle is None:
-        obstacle = run.config_problem
-    if obstacle is None:
-        return "approved", ""
-    if obstacle.code in ("SELF_APPROVAL", "CONFIG_INVALID", "FORBIDDEN", "UNAUTHORIZED"):
+        return "approved", "", checked
+    if obstacle.code in MENDABLE:
         raise denied(obstacle.code, obstacle.cause, obstacle.fix)
-    return "void", obstacle.markdown
-
-
-def _obstacle(run: Run, batch: Sequence[Action], person: str) -> tuple[Role, Problem | None]:
-    """In one round: the person's live role, each action's own preconditions, and the tokens that will be needed."""
-    context = run.context
-
-    def attempt(action: Action, token: bool) -> Problem | None:
-        try:
-            tool = tool_of(action)
-            if token:
-                writer(run, *tool.permissions)
-            else:
-                tool.recheck(context, action.plan.pins, person)
-        except Problem as problem:
-            return problem
-        return None
-
-    checks = [partial(attempt, action, token) for token in (False, True) for action in batch]
-    role, *problems = parallel(lambda: Role.NONE if run.in_terminal else run.role_of(person), *checks)
-    return role, next(filter(None, problems), None)
+    return "void", obstacle.markdown, checked

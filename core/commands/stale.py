@@ -14,14 +14,13 @@ from core.run import Run
 from core.store import watches
 from core.store.actions import Result
 from core.store.runs import Entry
-from core.tools.builtin.labels import is_protected
+from core.tools.builtin.labels import is_protected, sparing_labels
 
 DAY = 24 * 3600
 IDLE_DAYS = 60
 GRACE_DAYS = 7
 MOST = 30  # warnings in one run, and as many closings
 SCANNED = 3000
-EXEMPT = ["pinned", "security", "keep open", "never stale"]
 
 
 def stale(run: Run, days: int | None) -> Iterator[Call | Entry]:
@@ -74,7 +73,7 @@ def _journal(run: Run, days: int) -> tuple[dict[int, int], dict[int, str]]:
 
 
 def _is_exempt(run: Run, issue: dict[str, Any]) -> bool:
-    grant, patterns = run.request.grant, [*EXEMPT, *run.config.protected_labels]
+    grant, patterns = run.request.grant, sparing_labels(run.config, idle=True)
     if issue.get("pull_request") or issue.get("milestone") or issue.get("locked"):
         return True
     unselected = bool(grant and grant.targets and issue["number"] not in grant.targets)

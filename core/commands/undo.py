@@ -1,6 +1,6 @@
 """Undo: propose the inverse of what a run did. It passes the gate like any other write."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from core.execute.writes import tool_of
 from core.route.grammar import Call
@@ -8,6 +8,7 @@ from core.run import Run
 from core.store import actions, approvals, runs
 from core.store.actions import Action
 from core.store.runs import Entry
+from core.tools.already import ALREADY_SO
 
 
 def undo(run: Run, approval_id: str | None = None) -> Iterator[Call | Entry]:
@@ -29,20 +30,35 @@ def undo(run: Run, approval_id: str | None = None) -> Iterator[Call | Entry]:
             yield Call(write.tool_name, write.model_dump(mode="json", exclude_none=True))
 
 
+def _not_given_up(run: Run, newest_first: list[int]) -> Iterator[int]:
+    """Leaves out each run whose undoing was rejected, refused or needless, since a second try would end the same."""
+    database, given_up = run.services.database, set()
+    for run_id in newest_first:
+        undoes = [entry.text for entry in database.read(runs.trace, run_id) if entry.kind == "undo"]
+        if undoes:
+            ended = database.read(actions.of_run, run_id)
+            if any(action.state in ("rejected", "refused") or action.result.code == ALREADY_SO for action in ended):
+                given_up.update(undoes)
+        elif f"of run {run_id}" not in given_up:
+            yield run_id
+
+
 def _to_undo(run: Run, approval_id: str | None) -> tuple[int, list[Action]]:
     database = run.services.database
     if approval_id and (approval := database.read(approvals.get, approval_id)):
-        candidates = [approval.run_id]
+        candidates: Iterable[int] = [approval.run_id]
     else:
-        candidates = [record.id for record in database.read(runs.in_thread, run.request)]
+        in_thread = [record.id for record in database.read(runs.in_thread, run.request)]
+        candidates = _not_given_up(run, in_thread)
     for run_id in candidates:
         done = [
             action
             for action in database.read(actions.of_run, run_id)
             if action.state == "done"
+            and not action.result.outcome.data.get("unchanged")
             and action.undone_by in (None, run.id)
             and approval_id in (None, action.approval_id)
         ]
-        if done and (approval_id or not any(entry.kind == "undo" for entry in database.read(runs.trace, run_id))):
+        if done:
             return run_id, done
     return 0, []

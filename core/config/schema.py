@@ -120,10 +120,20 @@ class Config(Section):
     evaluation: Evaluation = Field(Evaluation(), description="The thresholds of auto approval and auto presets.")
     protected_labels: list[Word] = Field(
         [
-            *("automerge", "auto-merge", "lgtm", "approved", "ok-to-test", "safe to test"),
-            *("deploy*", "backport*", "do-not-merge*", "hold"),
+            *("automerge*", "autosubmit", "autosquash", "autorebase", "auto-approve*", "ship it"),
+            *("merge when*", "merge on green", "merge me", "merge it", "please merge", "merge queue"),
+            *("ready to merge", "ready for merge", "ok to merge", "good to merge", "ready to land"),
+            *("lgtm", "approved", "ok-to-test", "safe to test", "safe for testing", "run ci"),
+            *("deploy*", "backport*", "cherry-pick*"),
         ],
-        description="Labels that drive automation, so that adding or removing one asks. `*` matches anything.",
+        description="Labels that grant trust or start a merge, so adding or removing one asks. `*` matches anything.",
+    )
+    blocking_labels: list[Word] = Field(
+        [
+            *("hold", "do-not-merge*", "don't merge", "do not land", "dnm", "no merge", "not ready to merge"),
+            *("wip", "work in progress", "blocked", "blocked by*", "blocked on*"),
+        ],
+        description="Labels that refuse a merge. Adding one is routine, and removing one asks. `*` matches anything.",
     )
     respond_to: Literal["triage", "write", "maintain", "admin"] = Field(
         "triage", description="The lowest role that may ask."

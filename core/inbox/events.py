@@ -141,11 +141,13 @@ class Item(Words, kw_only=True):
             author=self.user.login if self.user else None,
             state=self.state,
             labels=[label.name for label in self.labels or [] if label],
+            assignees=[person.login for person in self.assignees or [] if person],
             people=[person.login for person in people if person and person.is_person],
         )
 
 
 class CheckRun(Part):
+    id: Id = 0
     external_id: Text = ""
     app: Numbered | None = None
 

@@ -89,7 +89,8 @@ def suggestions(run: Run, state: history.State, thread: Thread, quick: bool = Fa
 
 
 def _labeller(run: Run, state: history.State, quick: bool) -> Labeller | None:
-    key, protected = ("labels", run.request.repository.id, state.progress.born), run.config.protected_labels
+    key = ("labels", run.request.repository.id, state.progress.born)
+    protected = [*run.config.protected_labels, *run.config.blocking_labels]
     labels = {
         label
         for label in run.context.labels(False)

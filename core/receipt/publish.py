@@ -15,6 +15,7 @@ from core.store import actions, posts, runs, workers
 from core.store.approvals import Approval
 from core.store.database import Tx
 from core.text.outbound import cut
+from core.tools.builtin.pulls import seen_pull
 from core.tools.declare import Write
 
 MOST_IDLE_REPLIES = 30  # an hour in one thread. Past that, something is answering our answers.
@@ -128,7 +129,7 @@ def _carrier(run: Run, story: Story, approval: Approval) -> str:
             return entry.text
     thread = run.request.thread
     if thread and thread.kind == "pull":
-        commit = run.api.get("pulls/{}", thread.number)["head"]["sha"]
+        commit = seen_pull(run.context, thread.number)["head"]["sha"]
     else:
         commit = run.api.get("git/ref/heads/{path}", run.request.repository.default_branch)["object"]["sha"]
     run.log("carrier", commit, approval.id)

@@ -28,6 +28,7 @@ class Thread(Stored):
     author: str | None = None
     state: str = "open"
     labels: list[str] = field(default_factory=list)
+    assignees: list[str] = field(default_factory=list)
     people: list[str] = field(default_factory=list)  # the author, assignees and reviewers
 
 

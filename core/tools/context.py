@@ -2,8 +2,8 @@
 
 import re
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 from msgspec import Struct, field
 
@@ -12,8 +12,12 @@ from core.errors import Problem
 from core.github.client import Client
 from core.request.mention import named_people
 from core.request.request import Repository, Request
+from core.request.roles import Role, live_role
 from core.text.outbound import inert
 from core.tools.changed import Changed
+from core.tools.snapshot import Snapshot
+
+T = TypeVar("T")
 
 MANY_LABELS = 300  # a longer list is cached for longer, and each label is checked before it is used
 
@@ -29,6 +33,7 @@ class Findings(Struct):
     people: list[str] = field(default_factory=list)  # seen taking part in the request's thread
     sealed: bool = False  # it read something non-public, and so can write nothing
     idle: set[int] = field(default_factory=set)  # issues whose closing rests on nobody having answered
+    labelling: dict[int, set[str]] = field(default_factory=dict)  # the labels proposed for each thread
     pages: dict[int, list[int]] = field(default_factory=dict)  # of each pull request's patches, those that were read
 
 
@@ -41,6 +46,7 @@ class Context(Struct, frozen=True):
     findings: Findings = field(default_factory=Findings)
     files: dict[int, Changed] = field(default_factory=dict)  # of each pull request, as this job first read them
     files_lock: threading.Lock = field(default_factory=threading.Lock)  # reads made together share what is listed
+    snapshot: Snapshot = field(default_factory=Snapshot)  # cleared for each proposal and each click
 
     @property
     def repository(self) -> Repository:
@@ -63,7 +69,7 @@ class Context(Struct, frozen=True):
         """Like `number`, and checked to exist. The request's own thread costs no call."""
         number = self.number(given)
         if not self.is_own(number):
-            self.issue(number)
+            self.seen_issue(number)
         return number
 
     def issue(self, given: int | None) -> Any:
@@ -72,6 +78,18 @@ class Context(Struct, frozen=True):
         if (found := self.api.find("issues/{}", number)) is None:
             raise Problem("NOT_FOUND", f"There is no issue or pull request #{number} here.", "Check the number.")
         return found
+
+    def once(self, read: Callable[..., T], *arguments: Hashable) -> T:
+        """`read(context, *arguments)`, called once for a proposal or a click. For `plan` and `grounds`."""
+        return self.snapshot.get((read, arguments), lambda: read(self, *arguments))
+
+    def seen_issue(self, given: int | None) -> Any:
+        """Like `issue`, and read once."""
+        return self.once(Context.issue, self.number(given))
+
+    def role_of(self, login: str) -> Role:
+        """Read once."""
+        return self.snapshot.get((live_role, login.lower()), lambda: live_role(self.api, login))
 
     def wrote(self, user: dict[str, Any] | None) -> bool:
         """Whether this author or actor is us."""

@@ -5,7 +5,7 @@ Its name, schema, row in the docs and token scope, and the App's manifest, all d
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from msgspec import Struct, field
@@ -33,19 +33,43 @@ Title = Annotated[str, ONE_LINE, Field(min_length=1, max_length=256, pattern=r"\
 Verbatim = Annotated[str, VERBATIM]
 
 
+class Ground(Stored, kw_only=True):
+    """One thing that a proposal rests on. It is shown to the approver, and read again at the click.
+
+    A fact voids the approval if its value has changed by then. An objection voids it if it was not shown.
+    """
+
+    name: str  # the same at each reading, and unique among one proposal's grounds
+    text: str  # a sentence of Markdown. One that several grounds share is shown once.
+    value: Any = None  # of a fact: anything that JSON can hold. With None, there is nothing to compare.
+    against: bool = False  # it is an objection
+
+
 class Plan(Stored, kw_only=True):
     """A checked write: what a person is shown, and all that their approval covers."""
 
     tool: str
     arguments: dict[str, Any]
     title: str  # one imperative line of Markdown, free of prose and thread text: "Add the label `bug` to #12"
-    preview: str = ""  # the rest of the action, whole: a comment's text, a diff, the state of the checks
+    preview: str = ""  # the rest of the action, whole: a comment's text, a diff
     risk: int  # the floor: 0 negligible, 1 visible but reversible, 2 hard to undo
     why_risky: str = ""  # a sentence, where this call's floor is above its tool's
     target: int | None = None  # the issue, pull request or discussion that it acts on
     second_target: int | None = None  # another that it changes as well
     also: tuple[str, ...] = ()  # other tools whose work this call does. Their policy holds for it too.
     pins: dict[str, Any] = field(default_factory=dict)  # what it was planned against: a head, blobs, the state before
+    grounds: list[Ground] = field(default_factory=list)  # read only if it has to wait
+
+    @property
+    def objections(self) -> list[str]:
+        return self._sentences(against=True)
+
+    @property
+    def facts(self) -> list[str]:
+        return self._sentences(against=False)
+
+    def _sentences(self, against: bool) -> list[str]:
+        return list(dict.fromkeys(ground.text for ground in self.grounds if ground.text and ground.against == against))
 
 
 class Outcome(Stored, omit_defaults=True):
@@ -112,8 +136,12 @@ class Write(Tool):
         """Check the arguments against the repository, fill in defaults, and say what would happen."""
         raise NotImplementedError
 
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        """What this call rests on, as GitHub has it now. Raise a Problem if it could not be proposed now."""
+        return ()
+
     def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        """At an approval: raise a Problem if what was shown no longer holds."""
+        """At an approval, once the grounds hold: raise a Problem if this person's approval is not enough."""
 
     def execute(self, context: Context, step: Step) -> Outcome:
         raise NotImplementedError

@@ -17,6 +17,12 @@ def names(values: Iterable[str]) -> str:
     return ", ".join(code(reveal(value)) for value in values)
 
 
+def sentence(steps: Iterable[str]) -> str:
+    """A title from its steps, each of which starts in lower case."""
+    joined = " and ".join(steps)
+    return joined[:1].upper() + joined[1:]
+
+
 def fields(**values: object) -> str:
     """A preview with each given value under its name."""
     parts = []

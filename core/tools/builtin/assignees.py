@@ -1,12 +1,13 @@
 """Who is assigned to a thread."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from core.request.roles import Role
+from core.tools.already import if_unchanged, require_change
 from core.tools.arguments import Id, Logins, invalid
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Step, Write
+from core.tools.declare import Ground, Outcome, Plan, Step, Write
 from core.tools.evidence import standing
 from core.tools.show import names
 
@@ -21,6 +22,13 @@ class _Assignment(Write):
         number = context.existing(self.number)
         return self.having(number=number).planned(title.format(names(self.assignees), number), target=number)
 
+    def already(self, issue: dict[str, Any]) -> str | None:
+        raise NotImplementedError
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        require_change(context, self.number, self.already)
+        return ()
+
     def among(self, issue: dict[str, Any], assigned: bool) -> list[str]:
         now = {user["login"].lower() for user in issue.get("assignees") or []}
         return [login for login in self.assignees if (login.lower() in now) == assigned]
@@ -32,7 +40,12 @@ class AddAssignees(_Assignment):
     def plan(self, context: Context) -> Plan:
         return self.titled(context, "Assign {} to #{}")
 
+    def already(self, issue: dict[str, Any]) -> str | None:
+        return None if self.among(issue, False) else f"#{self.number} is already assigned to {names(self.assignees)}."
+
     def execute(self, context: Context, step: Step) -> Outcome:
+        if outcome := if_unchanged(context, self.number, self.already):
+            return outcome
         dropped = self.among(
             context.api.send("POST", "issues/{}/assignees", self.number, assignees=self.assignees), False
         )
@@ -55,7 +68,12 @@ class RemoveAssignees(_Assignment):
     def plan(self, context: Context) -> Plan:
         return self.titled(context, "Unassign {} from #{}")
 
+    def already(self, issue: dict[str, Any]) -> str | None:
+        return None if self.among(issue, True) else f"#{self.number} is not assigned to {names(self.assignees)}."
+
     def execute(self, context: Context, step: Step) -> Outcome:
+        if outcome := if_unchanged(context, self.number, self.already):
+            return outcome
         kept = self.among(
             context.api.send("DELETE", "issues/{}/assignees", self.number, assignees=self.assignees), True
         )

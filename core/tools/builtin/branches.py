@@ -1,13 +1,14 @@
 """Branches, and the rules that guard them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from core.parallel import parallel
 from core.text.outbound import code
+from core.tools.already import already_so, unchanged
 from core.tools.arguments import Branch, Page, Ref, invalid, refused, void
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Read, Step, Write
+from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
 from core.tools.rules import guarded, rules_for
 from core.tools.shape import listing, pick
 
@@ -28,6 +29,19 @@ def writable_head(context: Context, branch: str) -> str | None:
         if not guarded(found, rules):
             return found["commit"]["sha"] if found else None
     raise refused(f"{code(branch)} is the default branch or is protected.", "Work on another, and open a pull request.")
+
+
+def _pulls_from(context: Context, branch: str) -> list[int]:
+    owner = context.repository.name.partition("/")[0]
+    return [pull["number"] for pull in context.api.every("pulls", head=f"{owner}:{branch}")]
+
+
+def _require_no_dependents(context: Context, branch: str) -> None:
+    """GitHub closes the pull requests that are based on a branch when its API deletes that branch."""
+    if pulls := context.api.get("pulls", base=branch, per_page=20):
+        listed = ", ".join(f"#{pull['number']}" for pull in pulls)
+        cause = f"The branch {code(branch)} stays, since it is the base of {listed}, which would be closed."
+        raise refused(cause, "Change that base first, then ask again.")
 
 
 class ListBranches(Read):
@@ -64,14 +78,17 @@ class CreateBranch(Write):
 
     def plan(self, context: Context) -> Plan:
         start = self.from_ref or context.repository.default_branch
-        head, sha = parallel(lambda: writable_head(context, self.branch), lambda: commit_of(context, start))
-        if head:
-            raise invalid(f"The branch {code(self.branch)} already exists.", "Use it, or choose another name.")
+        _, sha = parallel(lambda: self.grounds(context, {}), lambda: commit_of(context, start))
         # A commit named by its id may be a fork's, and on a branch its workflows get the repository's secrets.
         why = "A new branch can start workflows on code that is not from the default branch."
         risk = {} if start == context.repository.default_branch else {"risk": 2, "why_risky": why}
         title = f"Create the branch {code(self.branch)} from {code(start)}"
         return self.having(from_ref=start).planned(title, preview=f"It starts at {sha}.", pins={"sha": sha}, **risk)
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        if context.once(writable_head, self.branch):
+            raise invalid(f"The branch {code(self.branch)} already exists.", "Use it, or choose another name.")
+        return ()
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("POST", "git/refs", ref=f"refs/heads/{self.branch}", sha=step.pins["sha"])
@@ -89,29 +106,34 @@ class DeleteBranch(Write):
     branch: Branch
 
     def plan(self, context: Context) -> Plan:
-        owner = context.repository.name.partition("/")[0]
-        sha, *pulls = parallel(
-            lambda: writable_head(context, self.branch),
-            lambda: context.api.get("pulls", head=f"{owner}:{self.branch}", per_page=100),
-            lambda: context.api.get("pulls", base=self.branch, per_page=100),
-        )
+        sha, _ = self.look(context)
         if not sha:
             raise invalid(f"There is no branch {code(self.branch)}.", "Check its name.")
-        closing = ", ".join(f"#{pull['number']}" for found in pulls for pull in found)
-        preview = f"Its head is {sha}." + f" These pull requests use it, and close if still open: {closing}." * bool(
-            closing
-        )
-        return self.planned(f"Delete the branch {code(self.branch)}", preview=preview, pins={"sha": sha})
+        return self.planned(f"Delete the branch {code(self.branch)}", pins={"sha": sha})
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        if writable_head(context, self.branch) not in (pins["sha"], None):
-            raise void(f"The branch {code(self.branch)} has moved since this was proposed.")
+    def look(self, context: Context) -> tuple[str | None, list[int]]:
+        """Its head, and the open pull requests from it."""
+        sha, pulls, _ = parallel(
+            lambda: context.once(writable_head, self.branch),
+            lambda: context.once(_pulls_from, self.branch),
+            lambda: context.once(_require_no_dependents, self.branch),
+        )
+        return sha, pulls
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        sha, pulls = self.look(context)
+        if not sha:
+            raise already_so(f"The branch {code(self.branch)} is already gone.")
+        yield Ground(name="branch", value=sha, text=f"The branch {code(self.branch)} is at {sha}.")
+        for number in pulls:
+            text = f"#{number} is from this branch, and closes with it if it is still open."
+            yield Ground(name=f"pull {number}", text=text, against=number != context.request.number)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         # GitHub cannot make a deletion depend on the head, and may have deleted a merged branch by itself.
-        head = head_of(context, self.branch)
+        head, _ = parallel(lambda: head_of(context, self.branch), lambda: _require_no_dependents(context, self.branch))
         if head is None:
-            return Outcome(note="The branch was already gone.")
+            return unchanged(f"The branch {code(self.branch)} is already gone.")
         if head != step.pins["sha"]:
             raise void(f"The branch {code(self.branch)} has moved since this was proposed.")
         context.api.send("DELETE", "git/refs/heads/{path}", self.branch)

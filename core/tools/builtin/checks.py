@@ -1,5 +1,6 @@
 """Check runs and commit statuses."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from core.text.outbound import code
 from core.tools.arguments import Name, Page, Ref
 from core.tools.builtin.branches import commit_of
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Read, Step, Verbatim, Write
+from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Write
 from core.tools.shape import listing, pick
 from core.tools.show import fields
 
@@ -97,6 +98,11 @@ class CreateCommitStatus(Write):
         title = f"Set the status {code(self.name)} of {sha[:7]} to `{self.state}`"
         preview = "A status can satisfy a required check.\n\n" + fields(commit=sha, description=self.description)
         return self.having(ref=sha).planned(title, preview=preview)
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        states = {status["context"]: status["state"] for status in statuses(context, self.ref)}
+        state = states.get(self.name, "not set")
+        return [Ground(name="status", value=state, text=f"The status {code(self.name)} is {state}.")]
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send(

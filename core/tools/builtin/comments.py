@@ -1,17 +1,19 @@
 """Comments in the conversation of an issue or pull request."""
 
-from collections.abc import Sequence
-from hashlib import sha256
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from core.errors import Problem
 from core.request.roles import Role
 from core.text.markers import keeping_markers, unmarked
-from core.tools.arguments import Id, Page, refused, void
+from core.tools.already import already_so
+from core.tools.arguments import Id, Page, refused
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Prose, Read, Step, Write
+from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Write
 from core.tools.evidence import created, marked
+from core.tools.grounds import unedited
 from core.tools.shape import PAGE, clip, paged
 from core.tools.show import block, fields
 from core.tools.threads import posts
@@ -23,8 +25,8 @@ def thread_of(comment: dict[str, Any]) -> int:
     return int((comment.get("issue_url") or comment["pull_request_url"]).rpartition("/")[2])
 
 
-def digest(post: dict[str, Any]) -> str:
-    return sha256((post.get("body") or "").encode()).hexdigest()
+def _find_comment(context: Context, comment_id: int) -> Any:
+    return context.api.find("issues/comments/{}", comment_id)
 
 
 class ListIssueComments(Read):
@@ -70,11 +72,15 @@ class _OnComment(Write):
     comment_id: Id
 
     def comment(self, context: Context) -> Any:
-        return context.api.find("issues/comments/{}", self.comment_id)
+        return _find_comment(context, self.comment_id)
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        if digest(self.comment(context) or {}) != pins["digest"]:
-            raise void("The comment has changed since this was proposed.")
+    def seen(self, context: Context) -> Any:
+        if (comment := context.once(_find_comment, self.comment_id)) is None:
+            raise Problem("NOT_FOUND", f"There is no comment {self.comment_id} here.", "Check its id.")
+        return comment
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        return [unedited("comment", self.seen(context)["body"], "the comment")]
 
 
 class UpdateIssueComment(_OnComment):
@@ -84,10 +90,10 @@ class UpdateIssueComment(_OnComment):
     body: Body
 
     def plan(self, context: Context) -> Plan:
-        comment = context.api.get("issues/comments/{}", self.comment_id)
+        comment = self.seen(context)
         if not context.wrote(comment["user"]):
             raise refused("That comment is someone else's, and an edit would put words in their mouth.", "Reply to it.")
-        number, pins = thread_of(comment), {"digest": digest(comment), "before": comment["body"]}
+        number, pins = thread_of(comment), {"before": comment["body"]}
         title = f"Rewrite comment {self.comment_id} on #{number}"
         return self.planned(title, preview=block(self.body), target=number, pins=pins)
 
@@ -107,11 +113,16 @@ class DeleteIssueComment(_OnComment):
     """Delete a comment."""
 
     def plan(self, context: Context) -> Plan:
-        comment = context.api.get("issues/comments/{}", self.comment_id)
+        comment = self.seen(context)
         number, text = thread_of(comment), unmarked(comment["body"])
-        pins = {"digest": digest(comment), "number": number, "ours": text if context.wrote(comment["user"]) else ""}
+        pins = {"number": number, "ours": text if context.wrote(comment["user"]) else ""}
         preview = fields(author=(comment["user"] or {}).get("login"), text=clip(text, 4_000))
         return self.planned(f"Delete a comment on #{number}", preview=preview, target=number, pins=pins)
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        if context.once(_find_comment, self.comment_id) is None:
+            raise already_so("The comment is already gone.")
+        return super().grounds(context, pins)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("DELETE", "issues/comments/{}", self.comment_id)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Any
 
@@ -16,7 +17,7 @@ from core.tools.builtin.branches import head_of, writable_head
 from core.tools.builtin.pulls import CreatePullRequest
 from core.tools.builtin.repository import Path, text_of
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Prose, Step, Title, Verbatim, Write
+from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Verbatim, Write
 from core.tools.diff import unified
 from core.tools.edits import replaced, rewritten
 from core.tools.shape import redact_lines
@@ -120,7 +121,7 @@ class EditFiles(Write):
         edits = [edit.model_copy(update={"path": checked_path(edit.path)}) for edit in self.edits]
         base = self.base or context.repository.default_branch
         call = self.having(edits=edits, base=base, message=context.inert_line(self.message.strip()))
-        head, start = parallel(lambda: writable_head(context, self.branch), lambda: head_of(context, base))
+        head, start = parallel(lambda: context.once(writable_head, self.branch), lambda: head_of(context, base))
         if not start or base == self.branch:
             raise invalid(f"{code(base)} cannot be the base.", "Name another branch that exists, or leave it out.")
         entries, files, _ = parallel(
@@ -153,12 +154,14 @@ class EditFiles(Write):
         if changed := [path for path, blob in _blobs(files).items() if blob != pins["blobs"][path]]:
             raise void(f"{names(changed)} changed since this was proposed.")
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         source = f"refs/heads/{self.base if pins['new'] else self.branch}"
-        head, files = parallel(lambda: writable_head(context, self.branch), lambda: self.files(context, source))
-        if pins["new"] != (head is None):
-            raise void(f"The branch {code(self.branch)} was created or deleted since this was proposed.")
-        self.require_same(files, pins)
+        head, files = parallel(lambda: context.once(writable_head, self.branch), lambda: self.files(context, source))
+        text = f"The branch {code(self.branch)} {'exists' if head else 'does not exist yet'}."
+        yield Ground(name="branch exists", value=bool(head), text=text)
+        for path, blob in _blobs(files).items():
+            text = f"{code(path)} has the blob {blob[:7]}." if blob else f"{code(path)} does not exist yet."
+            yield Ground(name=f"file {path}", value=blob or "absent", text=text)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         head = writable_head(context, self.branch)
@@ -258,8 +261,8 @@ class CreateOrUpdateFile(Write):
         call = self.having(path=checked_path(self.path), message=plan.arguments["message"])
         return call.planned(plan.title, preview=plan.preview, pins=plan.pins)
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        self.as_edit(context).recheck(context, pins, approver)
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        return self.as_edit(context).grounds(context, pins)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         return self.as_edit(context).execute(context, step)

@@ -1,22 +1,23 @@
 """Issues, their milestones and their sub-issues."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from core.github.times import timestamp
 from core.parallel import parallel
 from core.request.roles import Role
 from core.text.markers import keeping_markers, markers, unmarked
-from core.tools.arguments import Id, Logins, Name, Page, State, invalid, void
+from core.tools.already import if_unchanged, require_change
+from core.tools.arguments import Id, Logins, Name, Page, State, invalid
 from core.tools.builtin.labels import label_risk, resolved, still_exist
+from core.tools.closing import closing_grounds, milestone_ground, state_ground, state_of
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write
+from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import by_step, created, last_events, marked, removed_labels
+from core.tools.grounds import fingerprint, unedited
 from core.tools.shape import listing
-from core.tools.show import changes, fields, names
+from core.tools.show import changes, fields, names, sentence
 from core.tools.threads import issue_line, issue_whole, latest_comments
 
 Reason = Literal["completed", "not_planned", "duplicate"]
@@ -112,8 +113,9 @@ class CreateIssue(Write):
         call = self.having(labels=labels)
         return call.planned("Open an issue", preview=preview, also=also, **label_risk(context, labels))
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         still_exist(context, self.labels)
+        return ()
 
     def execute(self, context: Context, step: Step) -> Outcome:
         issue = context.api.send("POST", "issues", **self.having(body=step.mark(self.body)).model_dump())
@@ -142,19 +144,46 @@ class UpdateIssue(Write):
         if self.title is None and self.body is None:
             context.existing(number)
         else:
-            issue = context.issue(number)
+            issue = context.seen_issue(number)
             details["pins"] = {"title": issue["title"], "markers": "\n".join(markers(issue.get("body")))}
             if context.request.role < Role.WRITE:
                 details |= {"risk": 2, "why_risky": "Editing a title or body takes write access."}
+        steps = []
+        if self.state:
+            steps.append(f"{'reopen' if self.state == 'open' else 'close'} #{number}")
+        if texts := self.model_dump(include={"title", "body"}, exclude_none=True):
+            steps.append(f"change the {' and '.join(texts)} of #{number}")
         if self.milestone:
-            preview += "\n\n" + fields(milestone_title=context.api.get("milestones/{}", self.milestone)["title"])
-        given = self.model_dump(exclude={"number"}, exclude_none=True)
-        title = f"Change the {' and '.join(given)} of #{number}"
-        if given.keys() == {"state"}:
-            title, preview = f"{'Reopen' if self.state == 'open' else 'Close'} #{number}", ""
-        return self.having(number=number).planned(title, preview=preview, target=number, **details)
+            milestone = context.api.get("milestones/{}", self.milestone)["title"]
+            steps.append(f"set the milestone of #{number} to {names([milestone])}")
+        if self.only_state:
+            preview = ""
+        return self.having(number=number).planned(sentence(steps), preview=preview, target=number, **details)
+
+    @property
+    def only_state(self) -> bool:
+        return self.title is None and self.body is None and self.milestone is None
+
+    def already(self, issue: dict[str, Any]) -> str | None:
+        if self.only_state and issue["state"] == self.state:
+            return f"#{self.number} is already {state_of(issue)}."
+        return None
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        require_change(context, self.number, self.already)
+        issue = context.seen_issue(self.number)
+        yield from text_grounds(issue, self.title, self.body)
+        if self.state == "closed":
+            yield from closing_grounds(context, issue["number"], idle=False)
+            return
+        if self.state:
+            yield state_ground(issue)
+        if self.milestone:
+            yield milestone_ground(issue)
 
     def execute(self, context: Context, step: Step) -> Outcome:
+        if self.only_state and (outcome := if_unchanged(context, self.number, self.already)):
+            return outcome
         body = None if self.body is None else keeping_markers(self.body, step.pins["markers"])
         given = self.having(body=body).model_dump(exclude={"number"})
         return created(context.api.send("PATCH", "issues/{}", self.number, **given))
@@ -171,6 +200,15 @@ class UpdateIssue(Write):
         number = context.number(self.number)
         undo = undo_state(context, step, number, self.state) if self.state else []
         return undo + undo_title(context, step, number, self.title)
+
+
+def text_grounds(item: dict[str, Any], title: str | None, body: str | None) -> Iterable[Ground]:
+    """What a new title or body would overwrite."""
+    if title is not None:
+        text = f"The title of #{item['number']} is {names([item['title']])}."
+        yield Ground(name="title", value=fingerprint(item["title"]), text=text)
+    if body is not None:
+        yield unedited("body", item.get("body"), f"the body of #{item['number']}")
 
 
 def undo_title(context: Context, step: Step, number: int, title: str | None) -> list[Write]:
@@ -202,32 +240,43 @@ class CloseIssue(Write):
     def plan(self, context: Context) -> Plan:
         number, thread = context.number(self.number), context.request.thread
         own = thread is not None and context.is_own(number)
-        is_pull = thread.kind == "pull" if thread and own else "pull_request" in context.issue(number)
-        pins: dict[str, Any] = {"pull": is_pull}
-        if number in context.findings.idle:
-            pins["idle_since"] = timestamp(time.time())
+        is_pull = thread.kind == "pull" if thread and own else "pull_request" in context.seen_issue(number)
+        pins: dict[str, Any] = {"pull": is_pull, "idle": number in context.findings.idle}
         call = self.having(number=number, reason="duplicate" if self.duplicate_of else self.reason)
         title, preview = f"Close #{number}" + f" as {call.reason.replace('_', ' ')}" * (not is_pull), ""
         if self.duplicate_of:
-            original = context.issue(self.duplicate_of)
+            original = context.seen_issue(self.duplicate_of)
             if self.duplicate_of == number or original.get("state_reason") == "duplicate":
                 raise invalid(f"#{self.duplicate_of} is itself the duplicate.", "Name the original.")
             title = f"Close #{number} as a duplicate of #{self.duplicate_of}"
-            preview = f"#{self.duplicate_of} is {original['state']}."
             # GitHub records a duplicate only between issues. Elsewhere it takes a comment in its own set words.
             if is_pull or "pull_request" in original:
-                preview += f" The comment `Duplicate of #{self.duplicate_of}` will link them."
+                preview = f"The comment `Duplicate of #{self.duplicate_of}` will link them."
             else:
                 pins["original"] = original["id"]
         return call.planned(title, preview=preview, target=number, pins=pins)
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        if since := pins.get("idle_since"):
-            for comment in context.api.every("issues/{}/comments", self.number, since=since):
-                if (comment["user"] or {}).get("login") not in (context.login, approver):
-                    raise void(f"Someone has commented on #{self.number} since this was proposed.")
+    def already(self, issue: dict[str, Any]) -> str | None:
+        """A plain `close` leaves the reason of an earlier closing alone. One that names another reason changes it."""
+        if issue["state"] == "open":
+            return None
+        if self.reason == "completed" or issue.get("state_reason") in (None, self.reason):
+            return f"#{self.number} is already {state_of(issue)}."
+        return None
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        grounds, original = parallel(
+            lambda: closing_grounds(context, context.number(self.number), pins.get("idle", False)),
+            lambda: context.seen_issue(self.duplicate_of) if self.duplicate_of else None,
+        )
+        require_change(context, self.number, self.already)
+        yield from grounds
+        if original:
+            yield Ground(name="original", value=state_of(original), text=state_ground(original).text)
 
     def execute(self, context: Context, step: Step) -> Outcome:
+        if outcome := if_unchanged(context, self.number, self.already):
+            return outcome
         api = context.api
         if self.duplicate_of and "original" not in step.pins:
             comments = api.every("issues/{}/comments", self.number)

@@ -5,26 +5,32 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from core.config.schema import Config
 from core.errors import Problem
 from core.github.refusals import Refusal
+from core.parallel import parallel
 from core.request.roles import Role
 from core.route.labels import resolve
 from core.text.outbound import code
+from core.tools.already import if_unchanged, require_change, unchanged
 from core.tools.arguments import Id, Name, Page, invalid
 from core.tools.context import MANY_LABELS, Context
-from core.tools.declare import Outcome, Plan, Read, Step, Verbatim, Write
-from core.tools.evidence import standing
+from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Write
+from core.tools.evidence import last_events, standing
+from core.tools.grounds import fingerprint
 from core.tools.shape import listing
 from core.tools.show import changes, fields, names
 
 NewName = Annotated[str, Field(min_length=1, max_length=50)]
 Color = Annotated[str, Field(pattern=r"^#?[0-9a-fA-F]{6}$")]
 Description = Annotated[Verbatim, Field(max_length=100)]
+
+KEEP_OPEN = ["pinned", "security", "keep open", "never stale", "no stale", "not stale", "stale exempt", "frozen"]
 
 
 def is_protected(label: str, patterns: Iterable[str]) -> bool:
@@ -46,10 +52,20 @@ def _is_protected(label: str, patterns: tuple[str, ...]) -> bool:
     return False
 
 
-def label_risk(context: Context, labels: Iterable[str]) -> dict[str, Any]:
-    """The part of a plan that raises its floor for a protected label."""
-    protected = [label for label in labels if is_protected(label, context.config.protected_labels)]
-    return {"risk": 2, "why_risky": f"The label {code(protected[0])} can drive automation."} if protected else {}
+def sparing_labels(config: Config, idle: bool) -> list[str]:
+    """Patterns for the labels that speak against closing a thread. More of them do if it is closed for being idle."""
+    patterns = [*KEEP_OPEN, *config.blocking_labels]
+    return [*patterns, *config.protected_labels] if idle else patterns
+
+
+def label_risk(context: Context, labels: Iterable[str], removing: bool = False) -> dict[str, Any]:
+    """The part of a plan that raises its floor: for a protected label, and for taking a block off."""
+    for label in labels:
+        if is_protected(label, context.config.protected_labels):
+            return {"risk": 2, "why_risky": f"The label {code(label)} can drive automation."}
+        if removing and is_protected(label, context.config.blocking_labels):
+            return {"risk": 2, "why_risky": f"The label {code(label)} blocks merging."}
+    return {}
 
 
 def resolved(context: Context, given: Sequence[str]) -> list[str]:
@@ -66,9 +82,18 @@ def resolved(context: Context, given: Sequence[str]) -> list[str]:
 
 
 def still_exist(context: Context, labels: Sequence[str]) -> None:
-    known = context.labels(True) if labels else []
-    if gone := [label for label in labels if label not in known]:
-        raise Problem("APPROVAL_VOID", f"The label {code(gone[0])} no longer exists.", "Ask again with one that does.")
+    found = parallel(*(partial(context.once, _find_label, name) for name in labels))
+    for name, label in zip(labels, found, strict=True):
+        if label is None:
+            raise invalid(f"The label {code(name)} no longer exists.", "Ask again with one that does.")
+
+
+def _find_label(context: Context, name: str) -> Any:
+    return context.api.find("labels/{}", name)
+
+
+def _on(issue: dict[str, Any]) -> set[str]:
+    return {label["name"] for label in issue["labels"]}
 
 
 class ListLabels(Read):
@@ -87,7 +112,7 @@ class _OnThread(Write):
     number: Id | None = None
 
     def current(self, context: Context) -> set[str]:
-        return {label["name"] for label in context.api.get("issues/{}", self.number)["labels"]}
+        return _on(context.api.get("issues/{}", self.number))
 
 
 class AddLabels(_OnThread):
@@ -101,12 +126,19 @@ class AddLabels(_OnThread):
         had = [label for label in labels if thread and context.is_own(number) and label in thread.labels]
         title = f"Add the label{'s' * (len(labels) > 1)} {names(labels)} to #{number}"
         call = self.having(number=number, labels=labels)
+        context.findings.labelling.setdefault(number, set()).update(labels)
         return call.planned(title, target=number, pins={"had": had}, **label_risk(context, labels))
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        still_exist(context, self.labels)
+    def already(self, issue: dict[str, Any]) -> str | None:
+        return f"#{self.number} already has {names(self.labels)}." if _on(issue).issuperset(self.labels) else None
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        parallel(lambda: still_exist(context, self.labels), lambda: require_change(context, self.number, self.already))
+        return ()
 
     def execute(self, context: Context, step: Step) -> Outcome:
+        if outcome := if_unchanged(context, self.number, self.already):
+            return outcome
         now = context.api.send("POST", "issues/{}/labels", self.number, labels=self.labels)
         dropped = [name for name in self.labels if name.lower() not in {label["name"].lower() for label in now}]
         return Outcome(note=f"GitHub did not add {names(dropped)}." if dropped else "")
@@ -128,7 +160,23 @@ class RemoveLabel(_OnThread):
     def plan(self, context: Context) -> Plan:
         number, [label] = context.existing(self.number), resolved(context, [self.label])
         title = f"Remove the label {code(label)} from #{number}"
-        return self.having(number=number, label=label).planned(title, target=number, **label_risk(context, [label]))
+        risk = label_risk(context, [label], removing=True)
+        return self.having(number=number, label=label).planned(title, target=number, **risk)
+
+    @property
+    def absent(self) -> str:
+        return f"#{self.number} does not have {code(self.label)}."
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        """A label that is put on again, as by a second person's hold, is not the one whose removal was asked for."""
+        _, events = parallel(
+            lambda: require_change(context, self.number, lambda on: None if self.label in _on(on) else self.absent),
+            lambda: last_events(context, context.number(self.number), "labeled"),
+        )
+        if event := events.get(self.label.lower()):
+            person = (event["actor"] or {}).get("login", "ghost")
+            text = f"{code(person)} put {code(self.label)} on at {event['created_at']}."
+            yield Ground(name="labelled", value=event["id"], text=text)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         try:
@@ -136,7 +184,7 @@ class RemoveLabel(_OnThread):
         except Refusal as refusal:
             if refusal.status != 404 or self.label in self.current(context):
                 raise
-            return Outcome(note="It did not have that label.", data={"unchanged": True})
+            return unchanged(self.absent)
         return Outcome()
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
@@ -154,6 +202,14 @@ class _OnList(Write):
     def require_free(self, context: Context, name: str) -> None:
         if name.lower() in (label.lower() for label in context.labels(True)):
             raise invalid(f"The label {code(name)} already exists.", "Use it, or choose another name.")
+
+    def as_it_is(self, context: Context, name: str) -> Ground:
+        still_exist(context, [name])
+        label = context.once(_find_label, name)
+        description = label["description"] or ""
+        described = f"the description {names([description])}" if description else "no description"
+        text = f"The label {code(name)} has the colour {code(label['color'])} and {described}."
+        return Ground(name="label", value=[label["id"], label["color"], fingerprint(description)], text=text)
 
     def matching(self, context: Context, name: str, **wanted: str | None) -> Outcome | None:
         label = context.api.find("labels/{}", name)
@@ -174,6 +230,10 @@ class CreateLabel(_OnList):
         call = self.having(color=self.color.removeprefix("#").lower())
         preview = fields(color=call.color, description=self.description)
         return call.planned(f"Create the label {code(self.name)}", preview=preview)
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        self.require_free(context, self.name)
+        return ()
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("POST", "labels", **self.model_dump())
@@ -197,8 +257,18 @@ class UpdateLabel(_OnList):
         if self.new_name and self.new_name.lower() != name.lower():
             self.require_free(context, self.new_name)
         call = self.having(name=name, color=self.color and self.color.removeprefix("#").lower())
-        risk = label_risk(context, [name, self.new_name]) if self.new_name else {}
-        return call.planned(f"Change the label {code(name)}", preview=changes(call, "name"), **risk)
+        risk = label_risk(context, [name, self.new_name], removing=True) if self.new_name else {}
+        preview, parts = changes(call, "name"), []
+        if self.new_name:
+            parts.append(f"the name to {names([self.new_name])}")
+        if call.color:
+            parts.append(f"the colour to {code(call.color)}")
+        if self.description is not None:
+            parts.append("the description")
+        return call.planned(f"Change the label {code(name)}: {' and '.join(parts)}", preview=preview, **risk)
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        return [self.as_it_is(context, self.name)]
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("PATCH", "labels/{}", self.name, **self.model_dump(exclude={"name"}))
@@ -216,6 +286,9 @@ class DeleteLabel(_OnList):
     def plan(self, context: Context) -> Plan:
         [name] = resolved(context, [self.name])
         return self.having(name=name).planned(f"Delete the label {code(name)} from the repository and all its issues")
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        return [self.as_it_is(context, self.name)]
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("DELETE", "labels/{}", self.name)

@@ -1,20 +1,24 @@
 """Merging a pull request: now, through a merge queue, or once its requirements are met."""
 
 import re
-from typing import Any, Literal
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, ClassVar, Literal
 
 from core.errors import Problem
 from core.github.refusals import Refusal
 from core.github.times import timestamp
 from core.parallel import parallel
-from core.request.roles import Role, live_role
 from core.text.markers import REQUESTER, markers
 from core.text.outbound import code
-from core.tools.arguments import Id, invalid, void
-from core.tools.builtin.checks import check_runs, check_states, states_of, statuses
-from core.tools.builtin.pulls import open_pull, position, require_unmoved
+from core.tools.already import already_so
+from core.tools.arguments import Id, invalid, refused
+from core.tools.builtin.checks import check_runs, states_of, statuses
+from core.tools.builtin.labels import is_protected
+from core.tools.builtin.pulls import open_pull, seen_pull
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Step, Write
+from core.tools.declare import Ground, Outcome, Plan, Step, Write
+from core.tools.merge_grounds import check_grounds, review_grounds, state_grounds, verdicts, writes
 from core.tools.rules import Rules, needs_review, parameters, rules_for
 from core.tools.show import names
 
@@ -22,7 +26,6 @@ Method = Literal["merge", "squash", "rebase"]
 
 _SETTINGS = {"merge": "allow_merge_commit", "squash": "allow_squash_merge", "rebase": "allow_rebase_merge"}
 _VERBS = {"merge": "Merge", "squash": "Squash and merge", "rebase": "Rebase and merge"}
-_BADNESS = {"passed": 0, "pending": 1, "failed": 2}
 _CO_AUTHOR = re.compile(r"^Co-authored-by: .*<(?:\d+\+)?([\w-]+)@users\.noreply\.", re.MULTILINE)
 _ENABLE = """mutation($id: ID!, $method: PullRequestMergeMethod!, $head: GitObjectID!) {
   enablePullRequestAutoMerge(input: {pullRequestId: $id, mergeMethod: $method, expectedHeadOid: $head}) {
@@ -51,72 +54,84 @@ def _requesters(context: Context, pull: dict[str, Any]) -> list[str]:
     return sorted({login.lower() for login in found})
 
 
-def _approvers(context: Context, number: int | None) -> set[str]:
-    verdicts = {
-        review["user"]["login"].lower(): review["state"]
-        for review in context.api.every("pulls/{}/reviews", number)
-        if review["user"] and review["state"] in ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
-    }
-    return {login for login, state in verdicts.items() if state == "APPROVED"}
+def _committed_at(context: Context, pull: dict[str, Any]) -> str:
+    """When its head was committed. Empty if nothing has touched the pull request since the request."""
+    if pull["updated_at"] <= timestamp(context.request.at):
+        return ""
+    return str(context.api.get("git/commits/{}", pull["head"]["sha"])["committer"]["date"])
 
 
-def _moved_since_request(context: Context, pull: dict[str, Any], runs: list[dict[str, Any]]) -> bool:
+def _moved_since_request(context: Context, committed_at: str, runs: list[dict[str, Any]]) -> bool:
     """GitHub keeps no time of a push. A commit's date is its author's claim, so the first check's start counts too."""
-    asked = timestamp(context.request.at)
-    if pull["updated_at"] <= asked:
-        return False
-    committed = context.api.get("git/commits/{}", pull["head"]["sha"])["committer"]["date"]
-    return bool(max(committed, min((run["started_at"] for run in runs if run["started_at"]), default="")) > asked)
+    first_check = min((run["started_at"] for run in runs if run["started_at"]), default="")
+    return bool(committed_at) and max(committed_at, first_check) > timestamp(context.request.at)
 
 
-def _checks_line(states: dict[str, str]) -> str:
-    parts = []
-    for state in ("failed", "pending", "passed"):
-        if found := [name for name, each in states.items() if each == state]:
-            listed = f" ({names(found[:20])}{', …' * (len(found) > 20)})" if state != "passed" else ""
-            parts.append(f"{len(found)} {state}{listed}")
-    return f"Checks: {', '.join(parts) or 'none'}."
+def _mergeable(context: Context, number: int) -> Any:
+    """The pull request, unless something about it refuses a merge whoever approves."""
+    if seen_pull(context, number)["merged"]:
+        raise already_so(f"#{number} is already merged.")
+    pull = open_pull(context, number)
+    labels = [label["name"] for label in pull["labels"]]
+    if blocks := [label for label in labels if is_protected(label, context.config.blocking_labels)]:
+        raise refused(f"#{number} is blocked by the label {names(blocks)}.", "Take that off first, then ask again.")
+    if pull.get("draft") or pull["mergeable"] is False:
+        state = "is a draft" if pull.get("draft") else "has conflicts with its base"
+        raise Problem("NOT_ALLOWED", f"#{number} {state}.", "Resolve that, then ask again.")
+    if pull.get("stack"):
+        raise Problem("NOT_ALLOWED", f"Merging #{number} would merge its stack too.", "Merge it on GitHub.")
+    return pull
+
+
+def _checks(context: Context, head: str, reviewers: Iterable[str]) -> tuple[list[Any], list[Any]]:
+    """A commit's check runs and statuses. The reviewers' roles are read in the same round, for the grounds."""
+    runs, reported, *_ = parallel(
+        partial(context.once, check_runs, head),
+        partial(context.once, statuses, head),
+        *(partial(writes, context, login) for login in reviewers),
+    )
+    return runs, reported
 
 
 class _Merge(Write):
     permissions = ("contents", "pull_requests")
     repeatable = True  # it names the head that it expects, and a pull request merges only once
+    automatic: ClassVar[bool] = False
     number: Id | None = None
     method: Method | None = None
 
-    def proposal(self, context: Context, automatic: bool = False) -> Plan:
-        pull = open_pull(context, self.number)
-        number, head, base = pull["number"], pull["head"]["sha"], pull["base"]["ref"]
-        if pull.get("draft") or pull["mergeable"] is False:
-            state = "is a draft" if pull.get("draft") else "has conflicts with its base"
-            raise Problem("NOT_ALLOWED", f"#{number} {state}.", "Resolve that, then ask again.")
-        if pull.get("stack"):
-            raise Problem("NOT_ALLOWED", f"Merging #{number} would merge its stack too.", "Merge it on GitHub.")
-        repository, rules, runs, reported, approvers = parallel(
+    def plan(self, context: Context) -> Plan:
+        number = context.number(self.number)
+        pull, reviewers, repository = parallel(
+            lambda: _mergeable(context, number),
+            lambda: list(context.once(verdicts, number)),
             lambda: context.api.get(""),
-            lambda: rules_for(context, base),
-            lambda: check_runs(context, head),
-            lambda: statuses(context, head),
-            lambda: _approvers(context, number),
         )
-        if automatic and repository.get("allow_auto_merge") is False:
+        head, base = pull["head"]["sha"], pull["base"]["ref"]
+        rules, (runs, _), committed_at = parallel(
+            lambda: rules_for(context, base),
+            lambda: _checks(context, head, reviewers),
+            lambda: _committed_at(context, pull),
+        )
+        if self.automatic and repository.get("allow_auto_merge") is False:
             raise Problem("NOT_ALLOWED", "Auto-merge is off in this repository.", "Allow it in the settings.")
-        method, states = _method(self.method, repository, rules), states_of(runs, reported)
-        queue = bool(parameters(rules, "merge_queue"))
-        pins = position(pull) | {"checks": states, "queue": queue, "id": pull["node_id"]}
+        method = _method(self.method, repository, rules)
+        pins = {
+            "id": pull["node_id"],
+            "head": head,
+            "queue": bool(parameters(rules, "merge_queue")),
+            "reviewers": reviewers,
+            "moved": _moved_since_request(context, committed_at, runs),
+        }
         how = ", with a merge commit" if method == "merge" else ""
         lines = [
-            f"{code(pull['head']['label'])} at {head} into {code(base)}{how}.",
+            f"{code(pull['head']['label'])} into {code(base)}{how}.",
             f"Commits: {pull['commits']}. Files: {pull['changed_files']} (+{pull['additions']} -{pull['deletions']}).",
-            _checks_line(states),
-            f"Approving reviews: {names(sorted(approvers)) or 'none'}.",
         ]
-        if queue:
+        if pins["queue"]:
             lines.append("It will join the merge queue, which sets the method.")
-        if automatic:
+        if self.automatic:
             lines.append("GitHub will also merge commits that people with write access push later.")
-        if _moved_since_request(context, pull, runs):
-            lines.insert(0, "**Warning: the head moved after the request was written.**")
         # In the terminal our login is the person's own, and GitHub lets nobody approve their own pull request.
         if (
             context.wrote(pull["user"])
@@ -127,42 +142,45 @@ class _Merge(Write):
             lines.append("This app wrote it, so it needs an approving review from someone who did not ask for it.")
         call = self.having(number=number, method=method)
         preview = "\n".join(f"- {line}" for line in lines)
-        title = f"{_VERBS[method]} #{number}" + " automatically, once its requirements are met" * automatic
-        also = ["merge_pull_request"] * automatic
+        title, also = f"{_VERBS[method]} #{number}", []
+        if self.automatic:
+            title += " automatically, once its requirements are met"
+            also.append("merge_pull_request")
         return call.planned(title, preview=preview, target=number, pins=pins, also=also)
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        pull, states, reviewed = parallel(
-            lambda: context.api.get("pulls/{}", self.number),
-            lambda: check_states(context, pins["head"]),
-            lambda: "requesters" not in pins or self.independently_reviewed(context, pins["requesters"], approver),
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        number = context.number(self.number)
+        pull, reviews, (runs, reported) = parallel(
+            lambda: _mergeable(context, number),
+            lambda: review_grounds(context, number),
+            lambda: _checks(context, pins["head"], pins.get("reviewers", ())),
         )
-        require_unmoved(pull, pins)
-        if worse := [n for n, state in states.items() if _BADNESS[state] > _BADNESS[pins["checks"].get(n, "pending")]]:
-            raise void(f"Checks have got worse since this was proposed: {names(worse[:20])}.")
-        if not reviewed:
+        if pins.get("moved"):
+            yield Ground(name="moved", text="The head moved after the request was written.", against=True)
+        yield from reviews
+        yield from check_grounds(states_of(runs, reported))
+        yield from state_grounds(pull, self.automatic)
+
+    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
+        if "requesters" in pins and not self.independently_reviewed(context, pins["requesters"]):
             raise Problem(
                 "SELF_APPROVAL",
                 f"#{self.number} needs a review, and nobody but the person who had it written has approved it.",
                 "Have another maintainer approve it in a review first.",
             )
 
-    def independently_reviewed(self, context: Context, requesters: list[str], approver: str) -> bool:
-        def writes(login: str) -> bool:  # on a public repository anyone can leave an approving review
-            return live_role(context.api, login) >= Role.WRITE
-
-        others = _approvers(context, self.number).difference(requesters)
-        if requesters and approver.lower() in others:
-            return True
+    def independently_reviewed(self, context: Context, requesters: list[str]) -> bool:
+        others = [
+            login
+            for login, verdict in context.once(verdicts, self.number).items()
+            if verdict == "APPROVED" and login.lower() not in requesters and writes(context, login)
+        ]
         # With the marker and the credit both gone, any one reviewer might be the requester.
-        return sum(map(writes, others)) >= (1 if requesters else 2)
+        return len(others) >= (1 if requesters else 2)
 
 
 class MergePullRequest(_Merge):
     """Merge a pull request."""
-
-    def plan(self, context: Context) -> Plan:
-        return self.proposal(context)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         api, head, url = context.api, step.pins["head"], f"{context.repository.url}/pull/{self.number}"
@@ -194,8 +212,7 @@ class MergePullRequest(_Merge):
 class EnablePullRequestAutoMerge(_Merge):
     """Have a pull request merge once its required checks and reviews pass."""
 
-    def plan(self, context: Context) -> Plan:
-        return self.proposal(context, automatic=True)
+    automatic = True
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.graphql(_ENABLE, id=step.pins["id"], method=str(self.method).upper(), head=step.pins["head"])
@@ -214,12 +231,20 @@ class DisablePullRequestAutoMerge(Write):
     number: Id | None = None
 
     def plan(self, context: Context) -> Plan:
-        pull = open_pull(context, self.number)
+        pull = self.merging_itself(context)
         number = pull["number"]
-        if not pull["auto_merge"]:
-            raise invalid(f"Auto-merge is not on for #{number}.", "There is nothing to do.")
         call = self.having(number=number)
         return call.planned(f"Turn off auto-merge for #{number}", target=number, pins={"id": pull["node_id"]})
+
+    def merging_itself(self, context: Context) -> Any:
+        pull = open_pull(context, self.number)
+        if not pull["auto_merge"]:
+            raise already_so(f"Auto-merge is not on for #{pull['number']}.")
+        return pull
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        self.merging_itself(context)
+        return ()
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.graphql(_DISABLE, id=step.pins["id"])

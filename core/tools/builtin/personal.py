@@ -1,5 +1,7 @@
 """What belongs to a person rather than a repository. No App's token reaches it, so only the terminal offers it."""
 
+import json
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,8 +13,9 @@ from core.tools.builtin.comments import Body
 from core.tools.builtin.files import Content
 from core.tools.builtin.search import Query
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Read, Step, Title, Write
+from core.tools.declare import Ground, Outcome, Plan, Read, Step, Title, Write
 from core.tools.evidence import created, marked
+from core.tools.grounds import unedited
 from core.tools.shape import WHOLE, listing, pick
 from core.tools.show import block, fields, names
 from core.tools.threads import COMMENT
@@ -162,14 +165,23 @@ def _own_gist(context: Context, key: str) -> Any:
     return gist
 
 
+def _gist_grounds(context: Context, key: str) -> list[Ground]:
+    gist = context.once(_own_gist, key)
+    contents = {name: [file.get("size"), file.get("content")] for name, file in gist["files"].items()}
+    return [unedited("gist", json.dumps([gist["description"], contents], sort_keys=True), "the gist")]
+
+
 class UpdateGist(_GistContent):
     """Write whole files to a gist."""
 
     id: Key
 
     def plan(self, context: Context) -> Plan:
-        _own_gist(context, self.id)
+        context.once(_own_gist, self.id)
         return self.planned(f"Write to the gist {self.id}", preview=self.shown)
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        return _gist_grounds(context, self.id)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         return created(context.api.send("PATCH", "/gists/{}", self.id, **self.sent))
@@ -184,9 +196,11 @@ class DeleteGist(_Write):
     id: Key
 
     def plan(self, context: Context) -> Plan:
-        return self.planned(
-            f"Delete the gist {self.id}", preview=f"Files: {names(_own_gist(context, self.id)['files'])}"
-        )
+        files = context.once(_own_gist, self.id)["files"]
+        return self.planned(f"Delete the gist {self.id}", preview=f"Files: {names(files)}")
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        return _gist_grounds(context, self.id)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("DELETE", "/gists/{}", self.id)

@@ -1,27 +1,30 @@
 """Pull requests: reading, opening and updating them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from core.errors import Problem
 from core.parallel import parallel
 from core.text.markers import REQUESTER, keeping_markers, markers, unmarked
 from core.text.outbound import code
-from core.tools.arguments import Branch, Id, Page, State, invalid, refused, void
+from core.tools.already import already_so, unchanged
+from core.tools.arguments import Branch, Id, Page, State, invalid, refused
 from core.tools.builtin.branches import head_of, writable_head
 from core.tools.builtin.checks import check_states
-from core.tools.builtin.issues import undo_title
+from core.tools.builtin.issues import text_grounds, undo_title
 from core.tools.changed import MOST_LISTED, Changed
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write
+from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.diff import file_pages, reading_order
 from core.tools.evidence import created, marked
+from core.tools.grounds import find_pull
 from core.tools.shape import WHOLE, listing, paged, pick
-from core.tools.show import changes, fields, names
+from core.tools.show import changes, fields, names, sentence
 from core.tools.threads import as_seen, latest_comments, reviews_of
 
 LINE = "number title state draft author=user.login head.ref base.ref labels.name created_at merged_at"
 DETAIL = "head_sha=head.sha assignees.login requested_reviewers.login mergeable_state commits changed_files body"
+_READINESS = {True: "a draft", False: "ready for review"}
 _SET_DRAFT = {
     True: "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }",
     False: "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }",
@@ -34,30 +37,26 @@ def is_fork(pull: dict[str, Any]) -> bool:
 
 def any_pull(context: Context, given: int | None) -> Any:
     number = context.number(given)
-    if (pull := context.api.find("pulls/{}", number)) is None:
+    return _found(find_pull(context, number), number)
+
+
+def seen_pull(context: Context, given: int | None) -> Any:
+    """Like `any_pull`, and read once."""
+    number = context.number(given)
+    return _found(context.once(find_pull, number), number)
+
+
+def _found(pull: Any, number: int) -> Any:
+    if pull is None:
         raise Problem("NOT_FOUND", f"#{number} is not a pull request.", "Ask on a pull request, or name one.")
     return pull
 
 
 def open_pull(context: Context, number: int | None) -> Any:
-    pull = any_pull(context, number)
+    pull = seen_pull(context, number)
     if pull["state"] != "open":
         raise invalid(f"#{pull['number']} is already {'merged' if pull['merged'] else 'closed'}.", "Name an open one.")
     return pull
-
-
-def position(pull: dict[str, Any]) -> dict[str, Any]:
-    """What an approval of an action on a pull request is tied to."""
-    return {"head": pull["head"]["sha"], "base": pull["base"]["ref"]}
-
-
-def require_unmoved(pull: dict[str, Any], pins: dict[str, Any]) -> None:
-    if pull["state"] != "open":
-        raise void(f"#{pull['number']} is no longer open.")
-    if pull["head"]["sha"] != pins["head"]:
-        raise void(f"The head of #{pull['number']} moved from {pins['head'][:7]} to {pull['head']['sha'][:7]}.")
-    if pull["base"]["ref"] != pins["base"]:
-        raise void(f"The base of #{pull['number']} changed from {code(pins['base'])} to {code(pull['base']['ref'])}.")
 
 
 def _whole(context: Context, pull: dict[str, Any]) -> dict[str, Any]:
@@ -168,6 +167,10 @@ class CreatePullRequest(Write):
         title = f"Open a {'draft ' * self.draft}pull request from {code(self.head)} into {code(str(call.base))}"
         return call.planned(title, preview=fields(title=self.title, body=self.body))
 
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        head, _ = parallel(lambda: head_of(context, self.head), lambda: self.require_new(context))
+        return [Ground(name="branch", value=head, text=f"The branch {code(self.head)} is at {head}.")] if head else []
+
     def others(self, context: Context, state: str) -> Any:
         owner = context.repository.name.partition("/")[0]
         return context.api.get("pulls", head=f"{owner}:{self.head}", base=self.base, state=state, per_page=100)
@@ -196,20 +199,39 @@ class UpdatePullRequest(Write):
     draft: bool | None = None
 
     def plan(self, context: Context) -> Plan:
-        preview, pull = changes(self, "number"), any_pull(context, self.number)
+        preview, pull = changes(self, "number"), seen_pull(context, self.number)
         if self.base and not head_of(context, self.base):
             raise invalid(f"There is no branch {code(self.base)}.", "Check its name.")
-        number, given = pull["number"], self.model_dump(exclude={"number"}, exclude_none=True)
+        number = pull["number"]
         pins = {"id": pull["node_id"], "markers": "\n".join(markers(pull["body"]))}
         risk = {"risk": 2, "why_risky": "A new base changes what would be merged, and where."} if self.base else {}
-        title = f"Change the {' and '.join(given).replace('draft', 'draft state')} of #{number}"
-        return self.having(number=number).planned(title, preview=preview, target=number, pins=pins, **risk)
+        steps = []
+        if texts := self.model_dump(include={"title", "body"}, exclude_none=True):
+            steps.append(f"change the {' and '.join(texts)} of #{number}")
+        if self.base:
+            steps.append(f"change the base of #{number} to {code(self.base)}")
+        if self.draft is not None:
+            steps.append(f"mark #{number} as {_READINESS[self.draft]}")
+        return self.having(number=number).planned(sentence(steps), preview=preview, target=number, pins=pins, **risk)
+
+    def already(self, pull: dict[str, Any]) -> str | None:
+        if self.model_dump(exclude={"number"}, exclude_none=True) == {"draft": pull.get("draft", False)}:
+            return f"#{self.number} is already {_READINESS[bool(self.draft)]}."
+        return None
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        pull = seen_pull(context, self.number)
+        if so := self.already(pull):
+            raise already_so(so)
+        return text_grounds(pull, self.title, self.body)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         body = None if self.body is None else keeping_markers(self.body, step.pins["markers"])
         given = self.having(body=body).model_dump(exclude={"number", "draft"}, exclude_none=True)
         api = context.api
         pull = api.send("PATCH", "pulls/{}", self.number, **given) if given else api.get("pulls/{}", self.number)
+        if so := self.already(pull):
+            return unchanged(so)
         if self.draft is not None and self.draft != pull.get("draft"):
             api.graphql(_SET_DRAFT[self.draft], id=step.pins["id"])
         return created(pull)
@@ -236,16 +258,15 @@ class UpdatePullRequestBranch(Write):
         pull = open_pull(context, self.number)
         if is_fork(pull):
             raise refused(f"The branch of #{pull['number']} is in another repository.", "Ask its author to update it.")
-        writable_head(context, pull["head"]["ref"])
-        number, preview = (
-            pull["number"],
-            fields(merge=pull["base"]["ref"], into=pull["head"]["ref"], at=pull["head"]["sha"]),
-        )
+        context.once(writable_head, pull["head"]["ref"])
+        number, pins = pull["number"], {"head": pull["head"]["sha"]}
+        preview = fields(merge=pull["base"]["ref"], into=pull["head"]["ref"])
         title = f"Bring the branch of #{number} up to date with its base"
-        return self.having(number=number).planned(title, preview=preview, target=number, pins=position(pull))
+        return self.having(number=number).planned(title, preview=preview, target=number, pins=pins)
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        require_unmoved(context.api.get("pulls/{}", self.number), pins)
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        context.once(writable_head, open_pull(context, self.number)["head"]["ref"])
+        return ()
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("PUT", "pulls/{}/update-branch", self.number, expected_head_sha=step.pins["head"])

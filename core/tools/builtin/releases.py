@@ -1,5 +1,6 @@
 """Releases, and what has changed since the last one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import Any
@@ -8,13 +9,13 @@ from core.errors import Problem
 from core.parallel import parallel
 from core.text.markers import unmarked
 from core.text.outbound import code
-from core.tools.arguments import Page, Ref, Tag, invalid, void
+from core.tools.arguments import Page, Ref, Tag, invalid
 from core.tools.builtin.branches import commit_of
-from core.tools.builtin.comments import digest
 from core.tools.builtin.commits import commit_line
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Prose, Read, Step, Title, Write
+from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import created, marked
+from core.tools.grounds import fingerprint, unedited
 from core.tools.shape import WHOLE, listing, pick
 from core.tools.show import changes, fields
 from core.tools.threads import as_seen
@@ -172,7 +173,7 @@ class CreateRelease(Write):
 
     def plan(self, context: Context) -> Plan:
         target = self.target or context.repository.default_branch
-        taken, tagged = parallel(lambda: _tagged(context, self.tag), lambda: self.tagged_commit(context))
+        taken, tagged = parallel(lambda: context.once(_tagged, self.tag), lambda: self.tagged_commit(context))
         if taken:
             raise invalid(f"A release for {code(self.tag)} already exists.", "Update it, or choose another tag.")
         sha = commit_of(context, target) if self.target or not tagged else tagged
@@ -181,7 +182,8 @@ class CreateRelease(Write):
         title = f"{'Draft' if self.draft else 'Publish'} the {'pre-' * self.prerelease}release {code(self.tag)}"
         where = f"The tag is on {sha}." if tagged else f"The tag will be made on {sha}, which is {code(target)} now."
         preview = f"{where}\n\n{fields(name=self.name, notes=self.body)}"
-        return self.planned(title, preview=preview, pins={"sha": sha})
+        why = "Every release needs approval, even a draft." if self.draft else ""
+        return self.planned(title, preview=preview, pins={"sha": sha}, why_risky=why)
 
     def tagged_commit(self, context: Context) -> str | None:
         found = context.api.find("git/ref/tags/{path}", self.tag)
@@ -189,9 +191,12 @@ class CreateRelease(Write):
             return commit_of(context, f"tags/{self.tag}")
         return found["object"]["sha"] if found else None
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        if self.tagged_commit(context) not in (None, pins["sha"]):
-            raise void(f"The tag {code(self.tag)} is now on another commit.")
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        taken, tagged = parallel(lambda: context.once(_tagged, self.tag), lambda: self.tagged_commit(context))
+        if taken:
+            raise invalid(f"A release for {code(self.tag)} already exists.", "Update it, or choose another tag.")
+        sha = tagged or pins["sha"]
+        return [Ground(name="tag", value=sha, text=f"The tag {code(self.tag)} is, or will be, on {sha}.")]
 
     def execute(self, context: Context, step: Step) -> Outcome:
         given = self.having(body=step.mark(self.body)).model_dump(exclude={"tag", "target"})
@@ -210,18 +215,17 @@ class _OnRelease(Write):
 
     def proposal(self, context: Context, title: str, preview: str) -> Plan:
         """It shows nothing of the release itself, since a draft's words are not public."""
-        release = _existing(context, self.tag)
-        pins = {"id": release["id"], "state": _state(release)}
-        return self.planned(title.format(code(self.tag)), preview=preview, pins=pins)
+        release = context.once(_existing, self.tag)
+        return self.planned(title.format(code(self.tag)), preview=preview, pins={"id": release["id"]})
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        release = context.api.find("releases/{}", pins["id"])
-        if not release or _state(release) != pins["state"]:
-            raise void(f"The release {code(self.tag)} has changed since this was proposed.")
-
-
-def _state(release: dict[str, Any]) -> list[Any]:
-    return [release["tag_name"], release["draft"], release["target_commitish"], digest(release)]
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        release = context.once(_existing, self.tag)
+        if release["id"] != pins["id"]:
+            raise invalid(f"Another release has the tag {code(self.tag)} now.", "Look at it first.")
+        rest = [release["name"], release["prerelease"], sorted(asset["id"] for asset in release["assets"])]
+        details = unedited("details", str(rest), f"the release {code(self.tag)}")
+        state = [release["tag_name"], release["draft"], release["target_commitish"], fingerprint(release["body"])]
+        return [Ground(name="release", value=state, text=details.text), details]
 
 
 class UpdateRelease(_OnRelease):

@@ -1,6 +1,6 @@
 """Reviews, their threads, and requests for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Annotated, Any
@@ -11,14 +11,16 @@ from core.errors import Problem, RetryLater, Unavailable
 from core.parallel import parallel
 from core.request.roles import Role
 from core.text.markers import markers
+from core.tools.already import already_so
 from core.tools.arguments import Id, Logins, Name, Page, invalid, refused
 from core.tools.builtin.comments import Body, thread_of
-from core.tools.builtin.pulls import position, require_unmoved
+from core.tools.builtin.pulls import open_pull, seen_pull
 from core.tools.changed import Changed
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Read, Step, Write
+from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
 from core.tools.diff import Side, commentable
 from core.tools.evidence import created, marked
+from core.tools.grounds import unedited
 from core.tools.shape import PAGE, paged, pick
 from core.tools.show import block, names
 from core.tools.threads import as_rest, posts, reviews_of
@@ -29,7 +31,8 @@ _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: Stri
     nodes { id path line isResolved isOutdated resolvedBy { login } comments(first: 20) { totalCount
       nodes { fullDatabaseId body createdAt lastEditedAt author { __typename login } } } } } } } }"""
 _THREAD = """query($id: ID!) { node(id: $id) { ... on PullRequestReviewThread {
-  isResolved path line pullRequest { number } repository { nameWithOwner } } } }"""
+  isResolved path line pullRequest { number } repository { nameWithOwner }
+  comments(last: 100) { nodes { id createdAt lastEditedAt author { __typename login } } } } } }"""
 _RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }"
 _COLLAPSE = "mutation($id: ID!) { minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) { clientMutationId } }"
 
@@ -42,6 +45,10 @@ def _threads(context: Context, number: int) -> Iterator[dict[str, Any]]:
         if not found["pageInfo"]["hasNextPage"]:
             return
         after = found["pageInfo"]["endCursor"]
+
+
+def _review_thread(context: Context, thread_id: str) -> Any:
+    return context.api.graphql(_THREAD, id=thread_id)["node"]
 
 
 class ListPullRequestReviews(Read):
@@ -132,7 +139,7 @@ class CreatePullRequestReview(Write):
         number, paths = context.number(self.number), {finding.path for finding in self.comments}
         changed = Changed(context.api, number)  # afresh, since the head may have moved
         pull, files, settled = parallel(
-            lambda: context.api.get("pulls/{}", number),
+            lambda: seen_pull(context, number),
             lambda: changed.until(lambda listed: paths <= {file["filename"] for file in listed}) if paths else [],
             lambda: _settled_threads(context, number) if self.comments else [],
         )
@@ -147,14 +154,15 @@ class CreatePullRequestReview(Write):
                 inline.append(finding)
             else:  # one such comment would make GitHub refuse the whole review
                 body += f"\n\n{finding.place}, outside the diff:\n\n{finding.body}"
-        parts = [f"On {pull['head']['sha']}. It neither approves nor blocks.", block(body)]
+        parts = ["It neither approves nor blocks.", block(body)]
         parts += [f"{finding.place}\n\n{block(finding.body)}" for finding in inline]
         title = f"Review #{number}" + f" with {len(inline)} inline comment{'s' * (len(inline) > 1)}" * bool(inline)
         call = self.having(number=number, body=body, comments=inline)
-        return call.planned(title, preview="\n\n".join(parts), target=number, pins=position(pull))
+        return call.planned(title, preview="\n\n".join(parts), target=number, pins={"head": pull["head"]["sha"]})
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        require_unmoved(context.api.get("pulls/{}", self.number), pins)
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        open_pull(context, self.number)
+        return ()
 
     def execute(self, context: Context, step: Step) -> Outcome:
         comments = [
@@ -195,6 +203,10 @@ class ReplyToReviewComment(Write):
             title, preview=block(self.body), target=number, pins={"pull": number}
         )
 
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        comment = context.api.get("pulls/comments/{}", self.comment_id)
+        return [unedited("comment", comment["body"], "the comment that it answers")]
+
     def execute(self, context: Context, step: Step) -> Outcome:
         path = "pulls/{}/comments/{}/replies"
         return created(context.api.send("POST", path, step.pins["pull"], self.comment_id, body=step.mark(self.body)))
@@ -211,7 +223,7 @@ class ResolveReviewThread(Write):
     thread_id: Annotated[Name, Field(pattern=r"^[\w=+/-]+$")]
 
     def plan(self, context: Context) -> Plan:
-        thread = context.api.graphql(_THREAD, id=self.thread_id)["node"]
+        thread = context.once(_review_thread, self.thread_id)
         if not thread:
             raise invalid("That is not a review thread.", "Take a thread_id from list_pull_request_review_threads.")
         if thread["repository"]["nameWithOwner"].lower() != context.repository.name.lower():
@@ -219,12 +231,22 @@ class ResolveReviewThread(Write):
         number, place = thread["pullRequest"]["number"], names([f"{thread['path']}:{thread['line'] or 'outdated'}"])
         return self.planned(f"Resolve a review thread on #{number}", preview=f"At {place}.", target=number)
 
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        thread = context.once(_review_thread, self.thread_id)
+        if not thread:
+            raise invalid("The review thread is gone.", "There is nothing to resolve.")
+        if thread["isResolved"]:
+            raise already_so("The review thread is already resolved.")
+        # The app's own reply may be posted between this proposal and its approval.
+        count = sum(not context.wrote(as_rest(comment)["user"]) for comment in thread["comments"]["nodes"])
+        return [Ground(name="comments", value=count, text=f"Comments by others in the review thread: {count}.")]
+
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.graphql(_RESOLVE, id=self.thread_id)
         return Outcome()
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return Outcome() if context.api.graphql(_THREAD, id=self.thread_id)["node"]["isResolved"] else None
+        return Outcome() if _review_thread(context, self.thread_id)["isResolved"] else None
 
 
 class RequestReviewers(Write):

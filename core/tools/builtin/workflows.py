@@ -1,5 +1,6 @@
 """GitHub Actions: workflows, runs and jobs."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 import yaml
@@ -8,13 +9,14 @@ from pydantic import Field
 from core.errors import Problem
 from core.parallel import parallel
 from core.text.outbound import code
-from core.tools.arguments import Branch, Id, Name, Page, Ref, invalid, void
+from core.tools.already import already_so
+from core.tools.arguments import Branch, Id, Name, Page, Ref, invalid
 from core.tools.builtin.branches import commit_of
 from core.tools.builtin.failures import failed
-from core.tools.builtin.pulls import is_fork
+from core.tools.builtin.pulls import is_fork, seen_pull
 from core.tools.builtin.repository import text_file
 from core.tools.context import Context
-from core.tools.declare import Outcome, Plan, Read, Step, Verbatim, Write
+from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Write
 from core.tools.logs import job_log
 from core.tools.shape import listing, pick
 from core.tools.show import fields
@@ -96,20 +98,22 @@ class TriggerWorkflow(Write):
 
     def plan(self, context: Context) -> Plan:
         name, ref = self.workflow.rpartition("/")[2], self.ref or context.repository.default_branch
-        workflow, sha = parallel(lambda: context.api.get("actions/workflows/{}", name), lambda: commit_of(context, ref))
+        workflow, sha = parallel(
+            lambda: context.api.get("actions/workflows/{}", name), lambda: context.once(commit_of, ref)
+        )
         if sha.startswith(ref) or workflow["state"] != "active":
             raise invalid("Only an active workflow can be started, and only on a branch or tag.", "Check both.")
         inputs = {
             key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in self.inputs.items()
         }
         _check_inputs(text_file(context, workflow["path"], sha), inputs)
-        preview = fields(commit=sha, inputs="\n".join(f"{key}: {value!r}" for key, value in inputs.items()) or None)
+        preview = fields(inputs="\n".join(f"{key}: {value!r}" for key, value in inputs.items()) or None)
         call = self.having(workflow=name, ref=ref, inputs=inputs)
-        return call.planned(f"Start the workflow {code(name)} on {code(ref)}", preview=preview, pins={"sha": sha})
+        return call.planned(f"Start the workflow {code(name)} on {code(ref)}", preview=preview)
 
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        if commit_of(context, str(self.ref)) != pins["sha"]:
-            raise void(f"{code(str(self.ref))} has moved since this was proposed.")
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        sha = context.once(commit_of, str(self.ref))
+        return [Ground(name="commit", value=sha, text=f"{code(str(self.ref))} is at {sha}.")]
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("POST", "actions/workflows/{}/dispatches", self.workflow, ref=self.ref, inputs=self.inputs)
@@ -132,13 +136,21 @@ def _check_inputs(source: str, given: dict[str, str]) -> None:
         raise invalid(f"The input {code(wrong[0])} is unknown, missing or not among its options.", "Read the workflow.")
 
 
+def _run(context: Context, run_id: int) -> Any:
+    return context.api.get("actions/runs/{}", run_id)
+
+
 class _OnRun(Write):
     permissions = ("actions",)
     repeatable = True
     run_id: Id
 
     def run(self, context: Context) -> Any:
-        return context.api.get("actions/runs/{}", self.run_id)
+        return _run(context, self.run_id)
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        attempt = context.once(_run, self.run_id).get("run_attempt", 1)
+        return [Ground(name="attempt", value=attempt, text=f"Run {self.run_id} is at attempt {attempt}.")]
 
     def proposal(self, context: Context, run: dict[str, Any], title: str, why: str) -> Plan:
         preview = fields(workflow=run["name"], event=run["event"], branch=run["head_branch"], commit=run["head_sha"])
@@ -151,7 +163,7 @@ class _OnRun(Write):
         thread = context.request.thread
         if not thread or thread.kind != "pull" or run["event"] not in ("pull_request", "push"):
             return False
-        pull = context.api.get("pulls/{}", context.request.number)
+        pull = seen_pull(context, thread.number)
         branch = pull["head"]["ref"]
         if (run["head_sha"], run["head_branch"]) != (pull["head"]["sha"], branch):
             return False
@@ -168,11 +180,19 @@ class CancelWorkflowRun(_OnRun):
     risk = 1
 
     def plan(self, context: Context) -> Plan:
-        run = self.run(context)
-        if run["status"] == "completed":
-            raise invalid(f"Run {self.run_id} has already ended.", "There is nothing to cancel.")
+        run = self.unfinished(context)
         why = "It is not this pull request's own CI, and stopping it may leave a deployment half done."
         return self.proposal(context, run, f"Cancel workflow run {self.run_id}", why)
+
+    def unfinished(self, context: Context) -> Any:
+        run = context.once(_run, self.run_id)
+        if run["status"] == "completed":
+            raise already_so(f"Run {self.run_id} has already ended.")
+        return run
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        self.unfinished(context)
+        return super().grounds(context, pins)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("POST", "actions/runs/{}/cancel", self.run_id)
@@ -189,16 +209,12 @@ class RerunWorkflowRun(_OnRun):
     routine, risk = True, 1
 
     def plan(self, context: Context) -> Plan:
-        run = self.run(context)
+        run = context.once(_run, self.run_id)
         if run["conclusion"] not in ("failure", "cancelled", "timed_out"):
             state = code(run["conclusion"] or run["status"])
             raise Problem("NOT_ALLOWED", f"Run {self.run_id} is {state}.", "Only a run that failed can be re-run.")
         why = "It is not this pull request's own CI, so it may deploy or publish."
         return self.proposal(context, run, f"Re-run the failed jobs of workflow run {self.run_id}", why)
-
-    def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
-        if self.run(context).get("run_attempt", 1) != pins["attempt"]:
-            raise void(f"Run {self.run_id} has been re-run since this was proposed.")
 
     def execute(self, context: Context, step: Step) -> Outcome:
         context.api.send("POST", "actions/runs/{}/rerun-failed-jobs", self.run_id)

@@ -82,9 +82,6 @@ def test_a_reply_after_the_proposal_keeps_the_issue_open(idle, app, hub, repo, l
     later(8)
     hub.stranger.comment(idle[1], "Wait, this still happens.")
     app.click(repo.check_runs[0])
-    assert idle[1].state == "open"
-    later(1)
-    app.click(repo.check_runs[1])
     assert [issue.state for issue in idle] == ["closed", "open", "closed"]
 
 

@@ -26,11 +26,21 @@ def test_it_leaves_what_was_there_before_or_changed_since(app, hub, issue):
 def test_deleting_a_comment_passes_the_gate_and_can_be_tried_again(app, repo, issue):
     app.ask(issue, 'comment "Oops"')
     app.ask(issue, "undo")
-    app.click(repo.check_runs[0], "reject")
+    app.ask(issue, "cancel")
     assert "Oops" in replies(issue)[0]
     app.ask(issue, "undo")
     app.click(repo.check_runs[1])
     assert not any("says:" in reply for reply in replies(issue))
+
+
+def test_after_a_rejected_undo_the_next_goes_further_back(app, repo, issue):
+    app.ask(issue, "label bug")
+    app.ask(issue, 'comment "Oops"')
+    app.ask(issue, "undo")
+    app.click(repo.check_runs[0], "reject")
+    app.ask(issue, "undo")
+    assert issue.labels == [] and len(repo.check_runs) == 1
+    assert "Oops" in replies(issue)[0]
 
 
 def test_the_button_reopens_once_however_often_it_is_pressed(app, hub, repo, issue):

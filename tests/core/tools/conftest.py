@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
+from core.approval.recheck import require_same_grounds
 from core.config.schema import Config
 from core.errors import Problem
 from core.github.client import Client
@@ -12,6 +13,7 @@ from core.request.request import Repository, Request, Source, Thread
 from core.request.roles import Role
 from core.tools.context import Context
 from core.tools.declare import Plan, Step
+from core.tools.grounds import read_grounds
 from core.tools.prepare import parse, prepare, run_read
 from tests.core.tools.witness import Witness, openapi
 from webapp.sandbox import Sandbox
@@ -55,8 +57,15 @@ class World:
         return run_read(parse(tool, arguments), self.context)
 
     def plan(self, tool, /, **arguments):
+        self.context.snapshot.clear()
         plan = prepare(parse(tool, arguments), self.context)
         return Journalled(self, Plan.read(plan.json()))
+
+    def propose(self, tool, /, **arguments):
+        """A plan that waits, and so has grounds."""
+        action = self.plan(tool, **arguments)
+        action.plan.grounds = read_grounds(action.tool, action.plan, self.context)
+        return action
 
     def do(self, tool, /, **arguments):
         action = self.plan(tool, **arguments)
@@ -72,6 +81,8 @@ class Journalled:
         self.step = Step(f"step{next(_steps)}", plan.pins, time.time())
 
     def recheck(self, approver="maintainer"):
+        self.world.context.snapshot.clear()
+        require_same_grounds(self.tool, self.plan, self.world.context)
         self.tool.recheck(self.world.context, self.plan.pins, approver)
 
     def execute(self):

@@ -35,8 +35,8 @@ def test_a_write_takes_effect_and_can_be_read_back(world, name):
     case = WRITES[name](world)
     arguments = next(case)
     world.github.calls.clear()
-    action = world.plan(name, **arguments)
-    assert world.plan(name, **action.plan.arguments).plan == action.plan
+    action = world.propose(name, **arguments)
+    assert world.propose(name, **action.plan.arguments).plan == action.plan
     action.recheck()
     assert action.landed() is None
     assert world.github.writes == []

@@ -7,7 +7,7 @@ from webapp.sandbox import Rules
 
 
 def edit(world, *edits, branch="fix", **more):
-    return world.plan("edit_files", branch=branch, message="Fix", edits=list(edits), **more)
+    return world.propose("edit_files", branch=branch, message="Fix", edits=list(edits), **more)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_author_committer_and_co_authors_are_configurable(world):
 
 
 def test_one_approval_can_create_a_branch_and_commit_to_it(world):
-    batch = [world.plan("create_branch", branch="fix"), *(edit(world, {"path": name, "new": name}) for name in "ab")]
+    batch = [world.propose("create_branch", branch="fix"), *(edit(world, {"path": name, "new": name}) for name in "ab")]
     for action in batch:
         action.recheck()
     for action in batch:

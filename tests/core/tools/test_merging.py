@@ -6,13 +6,14 @@ from tests.core.tools.conftest import problem
 from webapp.sandbox import Rules
 
 
-def test_the_preview_shows_checks_and_a_head_that_moved(world):
+def test_the_grounds_show_checks_and_a_head_that_moved(world):
     world.hub.ci.run(world.pull, {"test": ("failure", ""), "lint": ("success", "")})
     world.hub.ci.status(world.pull, "cla", "pending")
-    preview = world.plan("merge_pull_request", number=2).plan.preview
-    assert "Checks: 1 failed (`test`), 1 pending (`cla`), 1 passed." in preview and "Warning" not in preview
+    plan = world.propose("merge_pull_request", number=2).plan
+    assert plan.objections == ["Checks have failed: `test`.", "Checks are still running: `cla`."]
+    assert "Checks: 1 of 3 passed." in plan.facts
     world.ask(world.pull, at=time.time() - 10)
-    assert "head moved after the request" in world.plan("merge_pull_request").plan.preview
+    assert "head moved after the request" in world.propose("merge_pull_request").plan.objections[0]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,7 @@ def test_what_voids_an_approval(world, change, voids):
     world.repo.branches["other"] = world.repo.branches["main"]
     world.hub.ci.status(world.pull, "cla", "pending")
     world.hub.ci.check(world.pull, "flaky", "failure")
-    action = world.plan("merge_pull_request", number=2)
+    action = world.propose("merge_pull_request", number=2)
     change(world)
     if voids:
         with problem("APPROVAL_VOID"):
@@ -72,7 +73,7 @@ def test_our_own_pull_request_needs_another_maintainers_review(world, classic, t
     hub, change = world.hub, {"branch": "fix", "message": "m", "edits": [{"path": "a", "new": "b"}]}
     world.do("edit_files", **change, pull_request={"title": "Fix"})
     pull = world.repo.pulls[-1]
-    world.plan("merge_pull_request", number=pull.number).recheck()  # no reviews are required yet
+    world.propose("merge_pull_request", number=pull.number).recheck()  # no reviews are required yet
 
     world.repo.protected["main"] = Rules(reviews=1)
     if classic:
@@ -84,7 +85,7 @@ def test_our_own_pull_request_needs_another_maintainers_review(world, classic, t
         assert "countersign-requester:maintainer" in pull.body
     hub.maintainer.review(pull, state="APPROVED")
     hub.stranger.review(pull, state="APPROVED")
-    action = world.plan("merge_pull_request", number=pull.number)
+    action = world.propose("merge_pull_request", number=pull.number)
     for approver in ("maintainer", "writer"):
         with problem("SELF_APPROVAL"):
             action.recheck(approver)

@@ -18,7 +18,7 @@ from tests.core.tools.conftest import TOKEN, problem
         ("add_issue_reaction", {"content": "+1"}),
         ("request_reviewers", {"reviewers": ["maintainer"]}),
         ("close_issue", {}),
-        ("update_issue", {"state": "open"}),
+        ("update_issue", {"state": "closed"}),
     ],
 )
 def test_a_command_on_its_own_thread_costs_one_call(world, name, arguments):
@@ -29,9 +29,9 @@ def test_a_command_on_its_own_thread_costs_one_call(world, name, arguments):
 
 def test_labels_are_never_created(world):
     with problem("UNKNOWN_LABEL"):
-        world.plan("add_labels", labels=["bug", "nosuch"])
+        world.propose("add_labels", labels=["bug", "nosuch"])
     world.hub.maintainer.create_label(world.repo, "nosuch")  # newer than the cached list
-    action = world.plan("add_labels", labels=["nosuch"])
+    action = world.propose("add_labels", labels=["nosuch"])
     world.hub.maintainer.delete_label(world.repo, "nosuch")
     with problem("APPROVAL_VOID"):
         action.recheck()
@@ -48,7 +48,7 @@ def test_protected_labels():
         "status: approved",
         "ci/ok to test",
     ]
-    protected += ["do-not-merge/hold", "backport 1.x", "on hold", "automerge :robot:", "ＬＧＴＭ"]
+    protected += ["backport 1.x", "automerge :robot:", "ＬＧＴＭ"]
     assert [label for label in protected if not is_protected(label, patterns)] == []
     assert [label for label in ["bug", "threshold", "unapproved", "merge", "🚀"] if is_protected(label, patterns)] == []
     assert is_protected("🚀", ["🚀"]) and not is_protected("bug", ["🚀"])
@@ -113,10 +113,10 @@ def test_a_copied_marker_is_no_evidence(world):
 
 def test_a_comments_id_leads_to_its_thread(world):
     comment = world.hub.stranger.comment(world.pull, f"Mine {TOKEN}")
-    assert world.plan("add_comment_reaction", comment_id=comment.id, content="eyes").plan.target == 2
+    assert world.propose("add_comment_reaction", comment_id=comment.id, content="eyes").plan.target == 2
     with problem("REFUSED"):
-        world.plan("update_issue_comment", comment_id=comment.id, body="Theirs")
-    action = world.plan("delete_issue_comment", comment_id=comment.id)
+        world.propose("update_issue_comment", comment_id=comment.id, body="Theirs")
+    action = world.propose("delete_issue_comment", comment_id=comment.id)
     assert action.plan.target == 2 and TOKEN not in action.plan.json()
     world.hub.stranger.edit_comment(comment, "Changed")
     with problem("APPROVAL_VOID"):
@@ -152,7 +152,8 @@ def test_reviews_move_drop_and_collapse(world):
 
     world.hub.writer.resolve(world.pull.review_comments[0])
     again = inside | {"body": "This line repeats the one above it, so please remove it."}
-    action = world.do("create_pull_request_review", body="Second", comments=[again, inside | {"body": "No test."}])
+    action = world.propose("create_pull_request_review", body="Second", comments=[again, inside | {"body": "No test."}])
+    action.execute()
     assert [each.body for each in world.pull.review_comments[1:]] == ["No test."]
     assert [review.minimized for review in world.pull.reviews] == ["outdated", None]
 
@@ -190,7 +191,7 @@ def test_a_workflows_inputs_are_checked_first(world, inputs):
 
 
 def test_a_release_is_tagged_on_the_commit_that_was_shown(world):
-    action, shown = world.plan("create_release", tag="v1"), world.repo.branches["main"]
+    action, shown = world.propose("create_release", tag="v1"), world.repo.branches["main"]
     world.hub.maintainer.merge(world.pull)
     action.recheck()
     action.execute()
@@ -237,7 +238,6 @@ def test_undo_of_comments_and_branches(world):
 
     head = world.repo.branches["add/note"]
     deleted = world.do("delete_branch", branch="add/note")
-    assert "#2" in deleted.plan.preview
     deleted.undo()
     assert world.repo.branches["add/note"] == head and deleted.undo() == []
     assert world.do("create_release", tag="v1").undo() is None

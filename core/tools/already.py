@@ -1,0 +1,46 @@
+"""Writes that would change nothing. They are answered with how things stand, and never reported as done."""
+
+from collections.abc import Callable
+from typing import Any
+
+from core.errors import Problem
+from core.tools.context import Context
+from core.tools.declare import Outcome
+
+ALREADY_SO = "ALREADY_SO"
+
+# Given an issue or pull request as the issues API has it: a sentence if the write would leave it as it is.
+Check = Callable[[dict[str, Any]], str | None]
+
+
+def already_so(sentence: str) -> Problem:
+    """For `plan` and `grounds` to raise."""
+    return Problem(ALREADY_SO, sentence, "Nothing was changed.")
+
+
+def unchanged(sentence: str) -> Outcome:
+    """For `execute` to return."""
+    return Outcome(note=f"{sentence} Nothing was changed.", data={"unchanged": True})
+
+
+def require_change(context: Context, number: int | None, check: Check) -> None:
+    if sentence := check(context.seen_issue(number)):
+        raise already_so(sentence)
+
+
+def if_unchanged(context: Context, number: int | None, check: Check) -> Outcome | None:
+    """What is known may be out of date, so GitHub is asked before a write is called off. A needed one costs no call."""
+    if check(_as_known(context, context.number(number))) and (sentence := check(context.issue(number))):
+        return unchanged(sentence)
+    return None
+
+
+def _as_known(context: Context, number: int) -> dict[str, Any]:
+    thread = context.request.thread
+    if thread is None or not context.is_own(number):
+        return dict(context.seen_issue(number))
+    return {
+        "state": thread.state,
+        "labels": [{"name": name} for name in thread.labels],
+        "assignees": [{"login": login} for login in thread.assignees],
+    }

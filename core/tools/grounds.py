@@ -1,0 +1,68 @@
+"""What a waiting write rests on. One function reads it for the approver and at the click, and one compares the two."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any
+
+from core.parallel import parallel
+from core.text.outbound import code
+from core.text.secrets import redact
+from core.tools.context import Context
+from core.tools.declare import Ground, Plan, Write
+
+
+def read_grounds(tool: Write, plan: Plan, context: Context) -> list[Ground]:
+    """Those that every write has, and the tool's own."""
+    common, own = parallel(lambda: _pull_request(context, plan.target), lambda: list(tool.grounds(context, plan.pins)))
+    return [_as_stored(ground) for ground in [*common, *own]]
+
+
+def differences(shown: Sequence[Ground], now: Sequence[Ground]) -> list[str]:
+    """A sentence for each new objection, and for each fact that has changed. The approval holds if there is none."""
+    accepted = {ground.name for ground in shown if ground.against}
+    found = [ground.text for ground in now if ground.against and ground.name not in accepted]
+    current = {ground.name: ground for ground in now}
+    for fact in shown:
+        if fact.against or fact.value is None:
+            continue
+        later = current.get(fact.name)
+        if later is None or later.value != fact.value:
+            found.append(f"This no longer holds: {fact.text}")
+            if later and later.text != fact.text:
+                found.append(f"Now: {later.text}")
+    return list(dict.fromkeys(found))
+
+
+def fingerprint(text: str | None) -> str:
+    """A value for text that is too long, or too private, to keep."""
+    return sha256((text or "").encode()).hexdigest()
+
+
+def unedited(name: str, text: str | None, subject: str) -> Ground:
+    return Ground(name=name, value=fingerprint(text), text=f"Nobody has edited {subject} since this was proposed.")
+
+
+def find_pull(context: Context, number: int) -> Any:
+    return context.api.find("pulls/{}", number)
+
+
+def _pull_request(context: Context, target: int | None) -> list[Ground]:
+    """Whatever is approved on a pull request is approved for the code that it had then."""
+    thread = context.request.thread
+    if target is None or (thread and thread.number == target and thread.kind != "pull"):
+        return []
+    pull = context.once(find_pull, target)
+    if pull is None:
+        return []
+    head, base = pull["head"]["sha"], pull["base"]["ref"]
+    return [
+        Ground(name="head", value=head, text=f"The head of #{target} is {head}."),
+        Ground(name="base", value=base, text=f"The base of #{target} is {code(base)}."),
+    ]
+
+
+def _as_stored(ground: Ground) -> Ground:
+    """Values are compared as the journal gives them back, where a tuple is a list."""
+    stored = Ground.read(ground.json())
+    stored.text = redact(stored.text)
+    return stored
