@@ -1,5 +1,6 @@
 """Issue, pull request and workflow events: they start automations, and keep what was learned current."""
 
+import json
 import threading
 import time
 from contextlib import suppress
@@ -9,14 +10,16 @@ from cachetools import TTLCache, cached
 from msgspec.structs import replace
 
 from core.automations.conditions import changed_paths, holds, names_author
-from core.automations.runs import order, place, watched_config
+from core.automations.runs import line_of, order, place, watched_config
 from core.config.schema import Automation
 from core.errors import Problem
 from core.github.client import Client
 from core.inbox.events import Event, Item, WorkflowRun
+from core.inbox.intake import FAILED
+from core.request.request import Repository
 from core.request.roles import Role, live_role
 from core.services import Services
-from core.store import facts, history, jobs
+from core.store import ci_reports, facts, history, jobs
 from core.store.database import Tx
 from core.store.jobs import Job
 
@@ -26,7 +29,9 @@ QUIET = 15.0  # seconds without a further push, after which a burst is over
 def on_activity(services: Services, job: Job) -> None:
     event = Event.read(job.payload)
     try:
-        _automate(services, job, event)
+        started = _automate(services, job, event)
+        if event.workflow_run and not started:
+            services.database.write(_refresh_ci_reports, job, event.where(), event.workflow_run.head_branch)
     finally:
         if event.teaches and services.database.read(history.state, event.where().id):
             from core.learning.reading import keep_up  # brings in scikit-learn
@@ -42,27 +47,33 @@ def on_pushed(services: Services, job: Job) -> None:
         _automate(services, job, event)
 
 
-def _automate(services: Services, job: Job, event: Event) -> None:
+def _automate(services: Services, job: Job, event: Event) -> bool:
+    """True if it started a run."""
     sender = event.sender
     if sender is None or sender.login == services.login:
-        return
+        return False
+    if event.workflow_run and event.workflow_run.conclusion not in FAILED:
+        return False
     repository, config = watched_config(services, event.where(), job.created_at)
     entries = [automation for automation in config.automations if automation.event == event.trigger]
     if not entries:
-        return
+        return False
     if event.action == "synchronize" and job.kind == "activity":
         services.database.write(_await_quiet, job, event)
-        return
+        return False
 
-    api, item, failed = services.github.reader(repository), event.item, event.workflow_run
+    api = services.github.reader(repository)
+    item = event.item
+    failed = event.workflow_run
     if failed and (failed.pull_requests or failed.event.startswith("pull_request")):
         item = _pull_of(api, failed)
         if item is None:
-            return
+            return False
     paths = cache(lambda: list(changed_paths(api, item)))
     thread = item.thread() if item else None
     # An `if` on a label is about the one that was just added.
     judged = replace(item, labels=[event.label]) if item and event.label else item
+    started = False
     for automation in entries:
         # Two bots could keep each other going, so another counts only where the config names it.
         if not (sender.is_person or names_author(automation.condition, item) or item is None):
@@ -73,8 +84,18 @@ def _automate(services: Services, job: Job, event: Event) -> None:
         if event.label and not trusted:  # an issue template lets anyone set its labels
             continue
         placed = order(services, repository, automation, thread, job.created_at, (), failed.id if failed else None)
-        whose, most = "maintainers" if trusted else "strangers", config.budgets.automation_runs_per_hour
-        services.database.write(place, placed, _occasion(event, automation), whose, most, job.delivery)
+        whose = "maintainers" if trusted else "strangers"
+        most = config.budgets.automation_runs_per_hour
+        started |= services.database.write(place, placed, _occasion(event, automation), whose, most, job.delivery)
+    return started
+
+
+def _refresh_ci_reports(tx: Tx, job: Job, repository: Repository, branch: str) -> None:
+    for number in ci_reports.followed(tx, repository.id, branch):
+        payload = json.dumps({"repository": repository.id, "branch": branch, "number": number})
+        key = f"ci_ended:{job.id}:{number}"
+        line = line_of(repository, number)
+        jobs.add(tx, jobs.NewJob(key, "ci_ended", payload, "slow", job.installation, line, delivery=job.delivery))
 
 
 def _occasion(event: Event, automation: Automation) -> str:

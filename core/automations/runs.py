@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from hashlib import sha256
 
 from msgspec.structs import replace
 
 from core import pipeline
+from core.automations import ci_comment
 from core.config.schema import Automation, Config
-from core.errors import Problem
+from core.errors import Problem, RetryLater
 from core.request.request import Grant, Repository, Request, Source, Thread
 from core.request.roles import Role
+from core.route.grammar import Scene, parse
 from core.run import Run
 from core.services import Services
 from core.store import facts, jobs, watches
@@ -19,6 +22,7 @@ from core.store.jobs import Job, NewJob
 from core.stored import Stored
 
 AT_ONCE = 4  # runs in one installation, which leaves half of its share of the workers to people
+CALLS_LEFT_TO_PEOPLE = 500  # of an installation's hourly quota
 
 
 class Order(Stored):
@@ -26,6 +30,7 @@ class Order(Stored):
 
     request: Request
     entry: str  # the digest of the entry in the config
+    uses_model: bool = True
     over_budget: str = ""  # whose budget
 
 
@@ -72,34 +77,78 @@ def order(
         role=Role.NONE,
         grant=Grant(allow=automation.allow, labels=automation.labels, presets=automation.preset, targets=[*targets]),
     )
-    return Order(request=request, entry=digest(automation))
+    return Order(request=request, entry=digest(automation), uses_model=_uses_model(services, request))
 
 
-def place(tx: Tx, placed: Order, occasion: str, whose: str, most: int, delivery: str) -> None:
-    """One job for each entry and occasion, within `whose` hourly budget. Past it, one job an hour records that."""
-    repository, now = placed.request.repository, time.time()
+def _uses_model(services: Services, request: Request) -> bool:
+    if not services.models.configured:
+        return False
+    repository, changed_at = services.database.read(facts.repository, request.repository, request.at)
+    thread = request.thread
+    scene = Scene(
+        number=request.number,
+        is_pull=thread is not None and thread.kind == "pull",
+        sender=request.sender,
+        author=thread.author if thread else None,
+        labels=partial(services.labels, repository, changed_at, False),
+    )
+    try:
+        return parse(request.text, scene) is None
+    except Problem:
+        return False
+
+
+def line_of(repository: Repository, number: int | None) -> str:
+    """Where a thread's automations queue. Not its own line, in which a maintainer's command would wait behind them."""
+    return f"automations:{repository.installation}:{(repository.id + (number or 0)) % AT_ONCE}"
+
+
+def place(tx: Tx, placed: Order, occasion: str, whose: str, most: int, delivery: str) -> bool:
+    """One job for each entry and occasion. False if that job was placed before, or is skipped.
+
+    Runs of a model count against `whose` hourly budget. Past it, one job an hour records that.
+    """
+    repository = placed.request.repository
+    now = time.time()
     name = f"automations:{repository.id}:{whose}"
     recent = [at for at in facts.get(tx, name) or [] if at > now - 3600]
     key = f"automation:{repository.id}:{placed.entry}:{occasion}"
-    if len(recent) >= most:
-        placed, key = replace(placed, over_budget=whose), f"{name}:{now // 3600:.0f}"
-    # Not the thread's own line, where a maintainer's command would wait behind it.
-    line = f"automations:{repository.installation}:{(repository.id + (placed.request.number or 0)) % AT_ONCE}"
+    if placed.uses_model and len(recent) >= most:
+        placed = replace(placed, over_budget=whose)
+        key = f"{name}:{now // 3600:.0f}"
+    line = line_of(repository, placed.request.number)
     job = NewJob(key, "automation", placed.json(), "slow", repository.installation, line, delivery=delivery)
-    if jobs.add(tx, job) and not placed.over_budget:
+    will_run = jobs.add(tx, job) and not placed.over_budget
+    if will_run and placed.uses_model:
         facts.put(tx, name, [*recent, now])
+    return will_run
 
 
 def on_automation(services: Services, job: Job) -> None:
-    if pipeline.resumed(services, job):
-        return None
     placed = Order.read(job.payload)
     run = Run.of(services, job, job.id, placed.request, job.created_at)
-    if placed.entry not in map(digest, run.config.automations):
-        return None  # it was taken out of the config while it waited
-    obstacle = None
-    if placed.over_budget:
-        most = run.config.budgets.automation_runs_per_hour
-        cause = f"Events from {placed.over_budget} have started {most} runs in an hour, so further ones are skipped."
-        obstacle = Problem("BUDGET_EXCEEDED", cause, "Commands still work. Raise `budgets.automation_runs_per_hour`.")
-    return pipeline.start(run, obstacle)
+    if not pipeline.resumed(services, job):
+        _leave_calls_to_people(run)
+        if placed.entry not in map(digest, run.config.automations):
+            return  # it was taken out of the config while it waited
+        pipeline.start(run, _skipped(run, placed.over_budget) if placed.over_budget else None)
+    ci_comment.show(run)
+
+
+def _leave_calls_to_people(run: Run) -> None:
+    """Writes are paced where they are made. This holds back a flood of runs that only read."""
+
+    def is_low() -> bool:
+        left = run.services.github.quota.get(run.request.repository.installation)
+        return left is not None and left < CALLS_LEFT_TO_PEOPLE
+
+    if is_low():
+        run.api.get("")  # any answer tells whether the quota has been refilled
+        if is_low():
+            raise RetryLater(300, "Automations leave the rest of the hourly quota to people")
+
+
+def _skipped(run: Run, whose: str) -> Problem:
+    most = run.config.budgets.automation_runs_per_hour
+    cause = f"Events from {whose} have started {most} model runs in an hour, so further ones are skipped."
+    return Problem("BUDGET_EXCEEDED", cause, "Commands still work. Raise `budgets.automation_runs_per_hour`.")

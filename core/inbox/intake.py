@@ -10,7 +10,7 @@ from core.config.schema import Automation
 from core.inbox.events import Envelope, Event, Words
 from core.request.request import Repository
 from core.services import Services
-from core.store import facts, history, jobs, watches
+from core.store import ci_reports, facts, history, jobs, watches
 from core.store.database import Tx
 from core.text.secrets import redact
 
@@ -155,13 +155,16 @@ def _lane(services: Services, repository_id: int, words: Words) -> jobs.Lane:
     return "quick" if words.by_insider else "guest"
 
 
-_FAILED = ("failure", "timed_out", "startup_failure")
+FAILED = ("failure", "timed_out", "startup_failure")
 _TRIGGERS = get_args(Automation.model_fields["event"].annotation)
 
 
 def _is_awaited(services: Services, event: Event) -> bool:
     """Whether an automation may listen for it, or the repository learns from it."""
-    failed = event.workflow_run and event.workflow_run.conclusion in _FAILED
+    ended = event.workflow_run
+    if ended and services.database.read(ci_reports.followed, event.where().id, ended.head_branch):
+        return True
+    failed = ended and ended.conclusion in FAILED
     if not (event.item or failed or (event.label and _former(event, "name"))):
         return False
     may_start = event.trigger in _TRIGGERS and event.sender is not None and event.sender.login != services.login

@@ -16,6 +16,7 @@ HANDLERS = {
     "activity": "core.automations.events:on_activity",
     "pushed": "core.automations.events:on_pushed",
     "automation": "core.automations.runs:on_automation",
+    "ci_ended": "core.automations.ci_comment:on_ci_ended",
     "clock": "core.automations.schedules:on_clock",
     "survey": "core.automations.schedules:on_survey",
     "schedule": "core.automations.schedules:on_schedule",

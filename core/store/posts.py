@@ -59,3 +59,16 @@ def in_thread(tx: Tx, request: Request, since: float) -> int:
             number=request.number,
         )
     )
+
+
+def latest_run(tx: Tx, repository_id: int, number: int | None, name: str, since: float = 0) -> int | None:
+    """The last run in a thread that began a post of this name."""
+    run_id: int | None = tx.value(
+        """SELECT max(runs.id) FROM runs JOIN posts ON posts.run_id = runs.id
+        WHERE repository_id = :repository AND number = :number AND name = :name AND sent_at > :since""",
+        repository=repository_id,
+        number=number,
+        name=name,
+        since=since,
+    )
+    return run_id

@@ -119,17 +119,6 @@ def test_a_burst_of_pushes_gives_one_run(app, hub, repo, pull, monkeypatch):
     assert pull.labels == ["bug"]
 
 
-def test_a_flood_uses_up_only_the_strangers_budget(app, hub, repo):
-    automate(app, repo, "event: issues.opened, request: label bug", more="budgets: {automation_runs_per_hour: 2}")
-    flood = [hub.stranger.open_issue(repo, f"Spam {n}") for n in range(8)]
-    own = hub.maintainer.open_issue(repo, "A real one")
-    app.settle()
-    assert [bool(issue.labels) for issue in flood] == [True] * 2 + [False] * 6
-    assert own.labels == ["bug"]
-    assert not any(map(replies, flood))
-    assert app.rows("SELECT count(*) FROM trace WHERE text LIKE '%BUDGET_EXCEEDED%'")[0][0] in (1, 2)  # by the hour
-
-
 def test_events_that_nothing_awaits_cost_no_call_and_no_job(app, hub, repo):
     hub.stranger.open_issue(repo, "The first reads the config")
     app.settle()
