@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import structlog
 from pydantic import BaseModel
@@ -17,7 +17,7 @@ from core.github.times import seconds_of
 from core.inbox.events import Malformed
 from core.inbox.intake import RELEVANT, receive
 from core.services import Services
-from core.store import facts, jobs
+from core.store import facts, jobs, late
 from core.store.database import Tx
 from core.store.jobs import Job
 
@@ -39,6 +39,13 @@ class _Look(BaseModel):
     pages: int = 0
     cursor: str | None = None
     listed: bool = False
+
+
+class _Missed(NamedTuple):
+    guid: str
+    number: int
+    event: str
+    at: float
 
 
 def on_catch_up(services: Services, job: Job) -> None:
@@ -68,14 +75,17 @@ def _list_a_page(services: Services, look: _Look, floor: int) -> None:
         services.database.write(facts.forget, "look")  # GitHub may no longer know its cursor
         raise
     times = [seconds_of(attempt["delivered_at"]) for attempt in attempts]
-    missed, redelivered = [], []
+    missed = []
+    redelivered = []
     for attempt, at in zip(attempts, times, strict=True):
         if (attempt["event"], attempt["action"] or "") in RELEVANT:
             if not 200 <= (attempt["status_code"] or 0) < 300:
                 missed.append((attempt["guid"], attempt["id"], attempt["event"], at))
             elif attempt["redelivery"]:
                 redelivered.append(attempt["guid"])
-    look.pages, look.newest, oldest = look.pages + 1, max([look.newest, *times]), min(times, default=0)
+    look.pages += 1
+    look.newest = max([look.newest, *times])
+    oldest = min(times, default=0)
     look.listed = not look.cursor or oldest < max(floor, look.seen_to - OVERLAP)
 
     def keep(tx: Tx) -> None:
@@ -98,13 +108,38 @@ def _recover(services: Services, look: _Look, floor: int) -> None:
     database = services.database
     pages = (database.read(facts.get, f"missed:{look.started}:{page + 1}") or [] for page in range(look.pages))
     missed = {guid: attempt for page in pages for guid, *attempt in page}
-    for guid, (number, event, at) in reversed(missed.items()):  # oldest first, to keep each thread's order
-        if at >= floor and not database.read(facts.get, f"recovered:{guid}"):
-            delivery = _patiently(partial(services.app.api.find, "/app/hook/deliveries/{}", number))
-            with suppress(Malformed):
-                if delivery and receive(services, event, guid, to_json(delivery["request"]["payload"])):
-                    log.info("recovered", delivery=guid, kind=event)
-            database.write(facts.put, f"recovered:{guid}", True)
+    wanted = [
+        _Missed(guid, number, event, at)
+        for guid, (number, event, at) in reversed(missed.items())  # oldest first, to keep each thread's order
+        if at >= floor and not database.read(facts.get, f"recovered:{guid}")
+    ]
+    # Clicks on Reject are stored before anything that could approve, which then waits for them.
+    clicks = {each: _payload(services, each) for each in wanted if each.event == "check_run"}
+    rejections = {each: payload for each, payload in clicks.items() if _is_rejection(payload)}
+    for each, payload in rejections.items():
+        _take_in(services, each, payload)
+    for each in wanted:
+        if each not in rejections:
+            _take_in(services, each, clicks[each] if each in clicks else _payload(services, each))
+
+
+def _payload(services: Services, missed: _Missed) -> Any:
+    """None if GitHub no longer has it."""
+    delivery = _patiently(partial(services.app.api.find, "/app/hook/deliveries/{}", missed.number))
+    return delivery["request"]["payload"] if delivery else None
+
+
+def _is_rejection(payload: Any) -> bool:
+    return isinstance(payload, dict) and payload.get("requested_action") == {"identifier": "reject"}
+
+
+def _take_in(services: Services, missed: _Missed, payload: Any) -> None:
+    if payload:
+        services.database.write(late.note, missed.guid, missed.at)  # before its job can start
+        with suppress(Malformed):
+            if receive(services, missed.event, missed.guid, to_json(payload)):
+                log.info("recovered", delivery=missed.guid, kind=missed.event)
+    services.database.write(facts.put, f"recovered:{missed.guid}", True)
 
 
 def _finish(tx: Tx, look: _Look) -> None:

@@ -8,7 +8,7 @@ from core.github.client import Client
 from core.github.refusals import Refusal
 
 HEAD = "id number title closed isAnswered createdAt author { login } category { name }"
-_POST = "id url body createdAt lastEditedAt isAnswer viewerDidAuthor author { __typename login }"
+_POST = "id databaseId url body createdAt lastEditedAt isAnswer viewerDidAuthor author { __typename login }"
 _PAGE = f"""query($owner: String!, $name: String!, $number: Int!, $cursor: String, $comments: Int!, $replies: Int!) {{
   repository(owner: $owner, name: $name) {{ discussion(number: $number) {{ {HEAD} body
     comments(last: $comments, before: $cursor) {{ pageInfo {{ hasPreviousPage startCursor }}
