@@ -3,15 +3,13 @@
 import copy
 import hmac
 import json
-from pathlib import Path
 from uuid import uuid4
 
 import httpx
 import pytest
 
+from tests import specs
 from tests.harness import replies
-
-EXAMPLES = Path(__file__).parents[1] / "node_modules/@octokit/webhooks-examples/api.github.com/index.json"
 
 
 @pytest.fixture
@@ -90,11 +88,10 @@ def test_nulls_and_novelties_are_normal(app, send, mention, issue):
     assert issue.labels == ["bug"] or replies(issue)
 
 
-@pytest.mark.skipif(not EXAMPLES.exists(), reason="needs `npm install --prefix tests`")
 @pytest.mark.parametrize("as_ours", [False, True], ids=["as published", "as if from a stranger in our repository"])
 def test_every_published_example(app, hub, send, mention, as_ours):
     statuses = []
-    for event in json.loads(EXAMPLES.read_text()):
+    for event in json.loads(specs.read("webhooks-examples/api.github.com/index.json")):
         for payload in copy.deepcopy(event["examples"]):
             if as_ours:
                 payload |= {key: mention[key] for key in ("repository", "installation")}
