@@ -15,7 +15,6 @@ from core.config.schema import Automation
 from core.errors import Problem
 from core.github.client import Client
 from core.inbox.events import Event, Item, WorkflowRun
-from core.inbox.intake import FAILED
 from core.request.request import Repository
 from core.request.roles import Role, live_role
 from core.services import Services
@@ -52,7 +51,7 @@ def _automate(services: Services, job: Job, event: Event) -> bool:
     sender = event.sender
     if sender is None or sender.login == services.login:
         return False
-    if event.workflow_run and event.workflow_run.conclusion not in FAILED:
+    if event.workflow_run and not event.workflow_run.failed:
         return False
     repository, config = watched_config(services, event.where(), job.created_at)
     entries = [automation for automation in config.automations if automation.event == event.trigger]

@@ -164,6 +164,10 @@ class WorkflowRun(Part):
     head_branch: Text = ""
     pull_requests: list[Numbered | None] | None = None
 
+    @property
+    def failed(self) -> bool:
+        return self.conclusion in ("failure", "timed_out", "startup_failure")
+
 
 class Said(Part):
     body: Text = ""
@@ -207,7 +211,9 @@ class Event(Part):
     @property
     def trigger(self) -> str:
         """As an automation's `event` names it."""
-        return "workflow_run.failed" if self.workflow_run else f"{self.name}.{self.action}"
+        if self.workflow_run and self.workflow_run.failed:
+            return "workflow_run.failed"
+        return f"{self.name}.{self.action}"
 
     @property
     def teaches(self) -> bool:

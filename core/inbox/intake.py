@@ -155,7 +155,6 @@ def _lane(services: Services, repository_id: int, words: Words) -> jobs.Lane:
     return "quick" if words.by_insider else "guest"
 
 
-FAILED = ("failure", "timed_out", "startup_failure")
 _TRIGGERS = get_args(Automation.model_fields["event"].annotation)
 
 
@@ -164,7 +163,7 @@ def _is_awaited(services: Services, event: Event) -> bool:
     ended = event.workflow_run
     if ended and services.database.read(ci_reports.followed, event.where().id, ended.head_branch):
         return True
-    failed = ended and ended.conclusion in FAILED
+    failed = ended and ended.failed
     if not (event.item or failed or (event.label and _former(event, "name"))):
         return False
     may_start = event.trigger in _TRIGGERS and event.sender is not None and event.sender.login != services.login

@@ -93,8 +93,21 @@ def _needs_no_words(run: Run, story: Story, charged: bool) -> bool:
         return False
     if _shows_itself(story):
         return not run.config.dry_run and react(run, "+1", charged=charged)
-    idle = not story.actions and run.services.database.read(posts.in_thread, run.request, time.time() - 3600)
-    return idle >= MOST_IDLE_REPLIES and react(run, "confused")
+    return not story.actions and _answer_with_the_limit(run)
+
+
+def _answer_with_the_limit(run: Run) -> bool:
+    """In a thread that has had its replies, say so once an hour, and otherwise only react. False: reply as usual."""
+    request, database = run.request, run.services.database
+    hour_ago = time.time() - 3600
+    told_by = database.read(posts.latest_run, request.repository.id, request.number, "reply_limit", hour_ago)
+    if told_by != run.id and database.read(posts.in_thread, request, hour_ago) < MOST_IDLE_REPLIES:
+        return False
+    if told_by not in (None, run.id):
+        return react(run, "confused")
+    text = render.render("reply_limit", most=MOST_IDLE_REPLIES)
+    post(run, "reply_limit", replies_of(run), lambda: text, keep_current=False)
+    return True
 
 
 def _show_check_run(run: Run, story: Story, approval: Approval) -> None:
