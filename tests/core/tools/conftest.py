@@ -15,7 +15,7 @@ from core.tools.context import Context
 from core.tools.declare import Plan, Step
 from core.tools.grounds import read_grounds
 from core.tools.prepare import parse, prepare, run_read
-from tests.core.tools.witness import Witness, openapi
+from tests.core.tools.witness import Witness
 from webapp.sandbox import Sandbox
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -102,7 +102,6 @@ class Journalled:
 
 @pytest.fixture
 def world():
-    openapi()
     with Sandbox() as hub:
         world = World(hub)
         yield world
