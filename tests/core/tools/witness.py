@@ -162,19 +162,19 @@ class Witness:
         return Response("" if value is None else json.dumps(value), status, headers)
 
     def graphql(self, request, body):
-        if not specs.INSTALLED:
-            return Response(self.forward(request, "/graphql", body).content)
-        schema, document = graphql_schema(), graphql.parse(body["query"])
-        assert not graphql.validate(schema, document)
+        document = graphql.parse(body["query"])
+        if specs.INSTALLED:
+            assert not graphql.validate(graphql_schema(), document)
         scripted = [script[0] for name, script in self.scripts.items() if f"{name}(" in body["query"]]
         answer = {"data": scripted[0]} if scripted else self.forward(request, "/graphql", body).json()
-        if answer.get("errors"):
+        if answer.get("errors") or not specs.INSTALLED:
             return Response(json.dumps(answer))
 
         def kind(value, info, abstract):
             return value.get("__typename") or re.search(r"\.\.\. on (\w+)", body["query"])[1]
 
         # Running the query over the data keeps only what was asked for, and checks variables and results for type.
+        schema = graphql_schema()
         result = graphql.execute_sync(schema, document, answer["data"], None, body["variables"], type_resolver=kind)
         assert not result.errors, result.errors
         return Response(json.dumps({"data": result.data}))
