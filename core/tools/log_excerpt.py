@@ -13,7 +13,8 @@ ERROR = "##[error]"
 _LONGEST_REPORT = 400  # lines
 _LINES_FOR_A_FAILURE = 7
 _PYTEST_MESSAGE = "E  "
-_COMMAND = re.compile(r"##\[(group|endgroup|error|warning)\]")
+# What GitHub, `docker build` and Turborepo put before a program's lines.
+_PREFIX = re.compile(r"##\[(group|endgroup|error|warning)\]|^#\d+ \d+\.\d+ |^[\w@/-]+:(test|lint|build|typecheck): ")
 # Times, addresses, process ids and folders differ between jobs that fail alike.
 _INCIDENTAL = re.compile(
     r"(< )?(?<![\d.])[\d.]+ ?(ms|s|secs?|seconds)\b|0x[0-9a-fA-F]{6,}|(?<=' )\(\d+\)|^\d+/\d+ "
@@ -71,7 +72,7 @@ def excerpt(log: list[str], most: int) -> Excerpt:
 
 
 def _bare(line: str) -> str:
-    return _COMMAND.sub("", line).strip()
+    return _PREFIX.sub("", line).strip()
 
 
 def _failed_steps(log: list[str]) -> list[str]:

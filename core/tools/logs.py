@@ -19,7 +19,11 @@ _BLOCK = 32_000  # bytes
 _EARLY_BLOCKS = 32
 _LONGEST_LINE = 400
 
-_TIME_OR_COLOUR = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;?]*[A-Za-z]", re.MULTILINE)
+_TIME_OR_COLOUR = re.compile(
+    r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;?]*[A-Za-z]|\x1b\(B"
+    r"|\x1b\]8;[^\x07\x1b\n]*(?:\x07|\x1b\\)",  # a link for terminals
+    re.MULTILINE,
+)
 # Searching for these is many times faster than decoding a block and trying each of its lines.
 _HINTS = (
     *(b"FAIL", b"Failed ", b"Failure", b" failing", b"not ok", b"panic:", b"___", b"***", b" stdout --", "●".encode()),

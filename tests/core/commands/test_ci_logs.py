@@ -95,7 +95,12 @@ RUNNERS = {
     "tsc": ("", "##[error]case{n}.ts(1,2): error TS2322: Type 'got{n}' is not assignable to 'want{n}'.", "building"),
     "eslint": ("", "/src/case{n}.js\n  1:1  warning  Long  max-len\n  2:1  error  got{n}, not want{n}  eqeqeq\n", "x"),
     "ruff": ("", "F821 Undefined name `got{n}`\n --> case{n}.py:1:1\n  |\nhelp: Use `want{n}`", "checking"),
-    "mypy": ("", 'case{n}.py:3: error: Got "got{n}", expected "want{n}"  [arg-type]', "a.py:1: note: See the docs"),
+    "in docker": ("", "#8 1.52 --- FAIL: case{n} (0.00s)\n#8 1.53     a_test.go:9: got{n}, want{n}", "#8 1.6 ok  \tb"),
+    "mypy": (
+        "",
+        'case{n}.py:3: error:\x1b(B Got "got{n}", expected "want{n}"  [arg-type]',
+        "a.py:1: note: See the docs",
+    ),
     "gcc": ("", "case{n}.c:1:2: error: 'got{n}' undeclared; did you mean 'want{n}'?", "b.c:1:1: warning: unused"),
 }
 
