@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError, field_validator
 
 from core.config.section import Section, fold, mistake, shown
+from core.text.patterns import MOST_ALTERNATIVES, is_too_wide
 
 Approval = bool | Literal["auto"]
 Word = Annotated[str, Field(min_length=1, max_length=200)]
@@ -76,6 +77,15 @@ class Condition(Section):
     draft: bool | None = Field(None, description="The pull request is, or is not, a draft.")
     base: list[Word] = Field([], description="The pull request is against one of these branches.")
     paths: list[Word] = Field([], description="The pull request changes a file that matches one of these patterns.")
+
+    @field_validator("base", "paths")
+    @classmethod
+    def _narrow_enough(cls, patterns: list[str]) -> list[str]:
+        for index, pattern in enumerate(patterns):
+            if is_too_wide(pattern):
+                cause = f"{shown(pattern)} stands for more than {MOST_ALTERNATIVES} alternatives."
+                raise mistake(cause, "Use fewer braces and `**/`, or write several patterns.", index)
+        return patterns
 
 
 class Automation(Section):

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from core.text.patterns import selects_branch, selects_path
+from tests.harness import replies
 
 
 def automate(app, repo, conditions):
@@ -31,6 +32,13 @@ def test_globstars_exclusions_and_braces(app, hub, repo):
     docs = hub.writer.open_pull(repo, "Docs", files={"docs/use.rst": "1"}, base="1.x")
     app.settle()
     assert (sorted(code.labels), sorted(docs.labels)) == (["bug", "enhancement"], ["documentation", "question"])
+
+
+@pytest.mark.parametrize("pattern", ["{1..999999999}", "{a,b}" * 19, "**/a/" * 19])
+def test_a_pattern_with_too_many_alternatives_is_a_mistake_in_the_config(app, repo, issue, pattern):
+    automate(app, repo, {"bug": {"paths": [pattern]}})
+    app.ask(issue, "label bug")
+    assert "alternatives" in replies(issue)[0]
 
 
 @pytest.mark.parametrize(
