@@ -15,6 +15,7 @@ from core.store import watches
 from core.store.actions import Result
 from core.store.runs import Entry
 from core.tools.builtin.labels import is_protected, sparing_labels
+from core.tools.fixes import is_being_fixed
 
 DAY = 24 * 3600
 IDLE_DAYS = 60
@@ -37,9 +38,13 @@ def stale(run: Run, days: int | None) -> Iterator[Call | Entry]:
             continue
         warned_at = _unanswered(run, issue, warned[number]) if number in warned else None
         if warned_at is None:
-            to_warn += [Item.of(issue)] * (idle and len(to_warn) < MOST)
-        elif time.time() - warned_at >= GRACE_DAYS * DAY and number not in settled and len(to_close) < MOST:
-            to_close.append(Item.of(issue))
+            batch = to_warn
+            is_due = idle
+        else:
+            batch = to_close
+            is_due = time.time() - warned_at >= GRACE_DAYS * DAY and number not in settled
+        if is_due and len(batch) < MOST and not is_being_fixed(run.context, number):
+            batch.append(Item.of(issue))
 
     run.context.findings.idle.update(item.number for item in to_close)
     selected = to_close + to_warn

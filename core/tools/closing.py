@@ -10,6 +10,7 @@ from core.text.outbound import code
 from core.tools.builtin.labels import is_protected, sparing_labels
 from core.tools.context import Context
 from core.tools.declare import Ground
+from core.tools.fixes import is_being_fixed
 from core.tools.grounds import unedited
 from core.tools.show import names
 
@@ -36,6 +37,8 @@ def closing_grounds(context: Context, number: int, idle: bool) -> list[Ground]:
         if is_protected(label, sparing_labels(context.config, idle)):
             text = f"The label {names([label])} speaks for keeping #{number} open."
             grounds.append(Ground(name=f"label {label}", text=text, against=True))
+    if idle and is_being_fixed(context, number):
+        grounds.append(Ground(name="fix", text=f"An open pull request fixes #{number}.", against=True))
     return grounds
 
 

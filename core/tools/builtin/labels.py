@@ -30,7 +30,13 @@ NewName = Annotated[str, Field(min_length=1, max_length=50)]
 Color = Annotated[str, Field(pattern=r"^#?[0-9a-fA-F]{6}$")]
 Description = Annotated[Verbatim, Field(max_length=100)]
 
-KEEP_OPEN = ["pinned", "security", "keep open", "never stale", "no stale", "not stale", "stale exempt", "frozen"]
+KEEP_OPEN = [
+    *("pinned", "security", "frozen", "evergreen", "long term"),
+    *("keep", "keep open", "keep alive", "stay open", "leave open"),
+    *("do not close", "don't close", "never close", "no close", "no auto close", "do not auto close"),
+    *("never stale*", "no stale*", "not stale*", "non stale", "do not stale", "don't stale", "do not mark*stale"),
+    *("exempt", "exempt*stale*", "stale*exempt*", "ignore*stale*", "stale*ignore*", "skip*stale*", "stale*skip*"),
+]
 
 
 def is_protected(label: str, patterns: Iterable[str]) -> bool:

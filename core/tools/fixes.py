@@ -1,0 +1,40 @@
+"""The issues that open pull requests are about to fix."""
+
+import re
+from itertools import islice
+
+from core.github.refusals import Refusal
+from core.tools.context import Context
+
+SCANNED = 3_000  # open pull requests
+
+_LINKED = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    issue(number: $number) { closedByPullRequestsReferences(first: 100) { nodes { state } } }
+  }
+}"""
+
+
+def is_being_fixed(context: Context, number: int) -> bool:
+    return number in context.once(_fixed_by_keyword) or _has_linked_fix(context, number)
+
+
+def _fixed_by_keyword(context: Context) -> set[int]:
+    """Those that an open pull request names, as in "Fixes #12". GitHub links them only on the default branch."""
+    repository = context.repository
+    ways = ["#", "GH-", f"{repository.name}#", f"{repository.url}/issues/"]
+    keyword = r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]++"
+    reference = re.compile(rf"{keyword}(?:{'|'.join(map(re.escape, ways))})(\d{{1,10}})\b", re.IGNORECASE)
+    numbers: set[int] = set()
+    for pull in islice(context.api.every("pulls", state="open"), SCANNED):
+        numbers.update(int(number) for number in reference.findall(f"{pull['title']}\n{pull['body'] or ''}"))
+    return numbers
+
+
+def _has_linked_fix(context: Context, number: int) -> bool:
+    """Whether GitHub links an open pull request to the issue. That can be done by hand, or from another repository."""
+    try:
+        issue = context.query(_LINKED, number=number)["issue"]
+    except Refusal:  # an older Enterprise Server lacks the field
+        return False
+    return any(pull and pull["state"] == "OPEN" for pull in issue["closedByPullRequestsReferences"]["nodes"])
