@@ -1,13 +1,21 @@
 """The commands `release notes` and `release`."""
 
+import re
 from collections.abc import Iterator
+from urllib.parse import quote
 
 from core.receipt.render import render
 from core.route.grammar import Call
 from core.route.labels import matching
 from core.run import Run
 from core.store.runs import Entry
-from core.tools.builtin.releases import Changes, Merged, changes_between, unreleased
+from core.text.inbound import without_invisible
+from core.text.outbound import code, plain
+from core.text.reveal import reveal
+from core.tools.builtin.releases import Changes, Merged, changes_in, unreleased
+
+MOST_LISTED = 1_000  # pull requests in one set of notes
+ROOM = 52_000  # bytes for their lines. A proposal can show 56,000 bytes of notes, and must show them whole.
 
 # A pull request goes under the first heading that one of its labels fits, or else under its first label.
 _HEADINGS = {
@@ -18,30 +26,76 @@ _HEADINGS = {
     "Dependencies": ("dependencies",),
 }
 _OTHER = "Other changes"
+_CODE_SPAN = re.compile(r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)")
 
 
-def release_notes(run: Run) -> Iterator[Entry]:
-    changes = unreleased(run.context)
+def release_notes(run: Run, tag: str | None = None, target: str | None = None) -> Iterator[Entry]:
+    changes = changes_in(run.context, tag, target) if tag else unreleased(run.context)
     if changes.pulls or not run.request.grant:
-        yield Entry("answer", _notes(changes))
+        yield Entry("answer", run.context.inert(_notes(run, changes, changes.head)))
 
 
-def release(run: Run, tag: str) -> Iterator[Call]:
-    """If the tag exists already, the notes end there."""
-    yield Call("create_release", {"tag": tag, "name": tag, "body": _notes(_changes_in(run, tag))})
+def release(run: Run, tag: str, target: str | None = None) -> Iterator[Call]:
+    notes = _notes(run, changes_in(run.context, tag, target), tag)
+    yield Call("create_release", {"tag": tag, "name": tag, "body": notes, "target": target})
 
 
-def _changes_in(run: Run, tag: str) -> Changes:
-    if not run.api.find("git/ref/tags/{path}", tag):
-        return unreleased(run.context)
-    latest = run.api.find("releases/latest")
-    return changes_between(run.context, latest and latest["tag_name"], tag)
-
-
-def _notes(changes: Changes) -> str:
+def _notes(run: Run, changes: Changes, end: str) -> str:
+    """`end` is the ref up to which the link to all changes reaches."""
     groups: dict[str, list[Merged]] = {heading: [] for heading in _HEADINGS}
     for pull in changes.pulls:
         known = (h for h, names in _HEADINGS.items() if any(matching(name, pull.labels) for name in names))
         groups.setdefault(next(known, min(pull.labels, default=_OTHER)), []).append(pull)
     groups[_OTHER] = groups.pop(_OTHER, [])
-    return render("release_notes", since=changes.since, groups=groups)
+    lines = _lines_that_fit(groups)
+    page = f"compare/{changes.since}...{end}" if changes.since else f"commits/{end}"
+    return render(
+        "release_notes",
+        since=changes.since,
+        groups=lines,
+        left_out=len(changes.pulls) - sum(len(listed) for listed in lines.values()),
+        complete=changes.complete,
+        link=f"{run.request.repository.url}/{quote(page)}",
+    )
+
+
+def _lines_that_fit(groups: dict[str, list[Merged]]) -> dict[str, list[str]]:
+    """Room goes to the headings in their order, but to dependencies last, and under each to the newest first."""
+    lines: dict[str, list[str]] = {heading: [] for heading in groups}
+    used = count = 0
+    for heading in sorted(groups, key=lambda heading: heading == "Dependencies"):
+        used += _shown_size(f"### {plain(heading)}\n\n")
+        for pull in reversed(groups[heading]):
+            line = _line(pull)
+            used += _shown_size(line)
+            count += 1
+            if used > ROOM or count > MOST_LISTED:
+                return lines
+            lines[heading].insert(0, line)
+    return lines
+
+
+def _shown_size(line: str) -> int:
+    return len(reveal(line).encode()) + 1
+
+
+def _line(pull: Merged) -> str:
+    credit = f", by {code(pull.author)}" if pull.author else ""
+    return f"- {_title(pull.title)} (#{pull.number}{credit})"
+
+
+def _title(title: str) -> str:
+    """GitHub shows a title's code spans as code, and all else as typed."""
+    title = " ".join(without_invisible(title).split())
+    pieces = []
+    done = 0
+    for span in _CODE_SPAN.finditer(title):
+        pieces += [_words(title[done : span.start()]), code(span[2])]
+        done = span.end()
+    return "".join(pieces) + _words(title[done:])
+
+
+def _words(text: str) -> str:
+    """Plain text that keeps the spaces at its ends."""
+    words = text.strip()
+    return text.replace(words, plain(words), 1)

@@ -227,17 +227,41 @@ def why_ci_failing(clause: Clause) -> list[Call]:
     return [clause.call("why_ci_failing")]
 
 
-@command("(?:/|(?:draft|write|generate|show|prepare) (?:the )?)?release[ -]notes", only_reads=True)
+_RELEASE_NOTES = "(?:/|(?:draft|write|generate|show|prepare) (?:the )?)?release[ -]notes"
+
+
+@command(_RELEASE_NOTES, only_reads=True)
 def release_notes(clause: Clause) -> list[Call]:
     return [Call("release_notes", {})]
 
 
-@command("(?:/|(?:cut|create|publish|make) (?:a |the )?)?release <word>")
+# After "on", only what looks like a branch counts, since "on Friday" is a time.
+_FROM_BRANCH = (
+    r"(?: (?:from|on(?= the \S+ (?:branch|line)| branch | \S*\w[./]\w| main$| master$))"
+    r" (?:the )?(?:branch )?(?P<target>[^\s,]+)(?: branch| line)?)?"
+)
+
+
+@command(f"{_RELEASE_NOTES} for <word>{_FROM_BRANCH}", only_reads=True)
+def release_notes_for(clause: Clause) -> list[Call]:
+    return [Call("release_notes", _tag_and_target(clause))]
+
+
+@command(f"(?:/|(?:cut|create|publish|make) (?:a |the )?)?release <word>{_FROM_BRANCH}")
 def release(clause: Clause) -> list[Call]:
+    return [Call("release", _tag_and_target(clause))]
+
+
+def _tag_and_target(clause: Clause) -> dict[str, str]:
     tag = clause.spelt_out(clause.slots["word"])
     if not re.fullmatch(r"(?=.*\d)[\w@][\w.+/@-]{0,99}", tag):
         raise NoCommand
-    return [Call("release", {"tag": tag})]
+    if not clause.slots.get("target"):
+        return {"tag": tag}
+    target = clause.spelt_out(clause.slots["target"])
+    if not re.fullmatch(r"[\w@][\w.+/@-]{0,254}", target) or target.lower() in ("here", "this", "it"):
+        raise NoCommand
+    return {"tag": tag, "target": target}
 
 
 @command(r"/?stale(?: issues)?(?: (?:after |older than )?(?P<days>[1-9]\d{0,3})(?: ?d| days?)?)?")

@@ -16,12 +16,26 @@ from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import created, marked
 from core.tools.grounds import fingerprint, unedited
+from core.tools.release_lines import (
+    branch_for,
+    highest_tag,
+    names_prerelease,
+    outranked_by,
+    previous_tag,
+    published_releases,
+)
 from core.tools.shape import WHOLE, listing, pick
 from core.tools.show import changes, fields
 from core.tools.threads import as_seen
 
 RELEASE = "tag=tag_name name draft prerelease published_at"
-SCANNED = 2_000  # the most commits, and closed pull requests, that one comparison reads
+MOST_COMMITS = 10_000  # that one comparison reads
+MOST_PULLS = 3_000  # closed ones, likewise
+
+_WHY_A_DRAFT = (
+    "This is a draft because the last release, {}, is immutable. Once published, such a release takes no more files, "
+    "and its tag cannot be used again. Attach any files, then publish it on GitHub."
+)
 
 
 @dataclass(frozen=True)
@@ -38,20 +52,20 @@ class Changes:
     head: str
     pulls: list[Merged]  # oldest first
     commits: list[dict[str, Any]]  # as GitHub gives them, oldest first
-    complete: bool  # False where there was more than `SCANNED`
+    complete: bool  # False where there was more than one comparison reads
 
 
 def changes_between(context: Context, since: str | None, head: str) -> Changes:
     """A pull request counts if its merge commit is in the range, which dates cannot tell on a maintenance branch."""
     api = context.api
     if since:
-        commits = list(islice(api.every("compare/{path}...{path}", since, head, under="commits"), SCANNED))
+        commits = list(islice(api.every("compare/{path}...{path}", since, head, under="commits"), MOST_COMMITS))
     else:
-        commits = list(islice(api.every("commits", sha=head), SCANNED))[::-1]
+        commits = list(islice(api.every("commits", sha=head), MOST_COMMITS))[::-1]
     order = {commit["sha"]: index for index, commit in enumerate(commits)}
     earliest = min((commit["commit"]["committer"]["date"] for commit in commits), default="9999")
     closed = api.every("pulls", state="closed", sort="updated", direction="desc")
-    recent = list(islice(takewhile(lambda pull: pull["updated_at"] >= earliest, closed), SCANNED))
+    recent = list(islice(takewhile(lambda pull: pull["updated_at"] >= earliest, closed), MOST_PULLS))
     merged = [as_seen(context, pull) for pull in recent if pull["merged_at"] and pull["merge_commit_sha"] in order]
     pulls = [
         Merged(
@@ -59,16 +73,28 @@ def changes_between(context: Context, since: str | None, head: str) -> Changes:
         )
         for pull in sorted(merged, key=lambda pull: order[pull["merge_commit_sha"]])
     ]
-    complete = max(len(commits), len(recent)) < SCANNED
+    complete = len(commits) < MOST_COMMITS and len(recent) < MOST_PULLS
     if not complete:
-        context.note(f"Only {SCANNED:,} commits and closed pull requests were read, so the changes may be incomplete.")
+        limits = f"{MOST_COMMITS:,} commits and {MOST_PULLS:,} closed pull requests"
+        context.note(f"At most {limits} are read, so the changes may be incomplete.")
     return Changes(since, head, pulls, commits, complete)
 
 
 def unreleased(context: Context) -> Changes:
-    """What the default branch has that the latest release lacks."""
-    latest = context.api.find("releases/latest")
-    return changes_between(context, latest and latest["tag_name"], context.repository.default_branch)
+    """What the default branch has that the highest full release lacks."""
+    return changes_between(context, highest_tag(published_releases(context)), context.repository.default_branch)
+
+
+def changes_in(context: Context, tag: str, target: str | None = None, is_prerelease: bool = False) -> Changes:
+    """What a release holds, or would hold. If its tag exists already, the changes end there."""
+    releases = published_releases(context)
+    if context.api.find("git/ref/tags/{path}", tag):
+        head = tag
+    else:
+        head = target or f"heads/{branch_for(context, tag, releases)}"
+    if head == target and not context.api.find("commits", sha=target, per_page=1):
+        raise Problem("NOT_FOUND", f"There is no branch or commit {code(head)}.", "Name one that exists.")
+    return changes_between(context, previous_tag(tag, releases, is_prerelease), head)
 
 
 def _is_hidden(context: Context, release: dict[str, Any]) -> bool:
@@ -126,26 +152,18 @@ class GetRelease(Read):
 
 
 class GetReleaseContext(Read):
-    """Get a release and what it changed since the one before. Without tag: the latest, and what is unreleased."""
+    """Get a made or planned release and what it changes. Without tag: the latest, and what is unreleased."""
 
     permissions = ("contents", "pull_requests")
     tag: Tag | None = None
 
     def read(self, context: Context) -> Any:
         if self.tag:
-            release, listed = parallel(
-                lambda: _existing(context, str(self.tag)), lambda: context.api.get("releases", per_page=100)
-            )
-            earlier = [
-                each
-                for each in listed
-                if not each["draft"]
-                and each["id"] != release["id"]
-                and each["published_at"] <= (release["published_at"] or "9999")
-                and (release["prerelease"] or not each["prerelease"])
-            ]
-            since = max(earlier, key=lambda each: each["published_at"])["tag_name"] if earlier else None
-            found = changes_between(context, since, release["target_commitish"] if release["draft"] else self.tag)
+            release = _tagged(context, self.tag)
+            if release:
+                found = changes_in(context, self.tag, release["target_commitish"], release["prerelease"])
+            else:
+                found = changes_in(context, self.tag)
         else:
             release, found = parallel(lambda: context.api.find("releases/latest"), lambda: unreleased(context))
         if len(found.pulls) > 300:
@@ -159,8 +177,13 @@ class GetReleaseContext(Read):
         }
 
 
+def _make_latest(context: Context, tag: str) -> str:
+    """Left alone, GitHub makes each full release the latest as it is published, whatever its version."""
+    return "false" if outranked_by(tag, published_releases(context)) else "true"
+
+
 class CreateRelease(Write):
-    """Create a release. A new tag is made at target, by default the default branch."""
+    """Create a release. A new tag is made at target, by default the branch of its version's line."""
 
     permissions = ("contents",)
     repeatable = True
@@ -172,18 +195,35 @@ class CreateRelease(Write):
     prerelease: bool = False
 
     def plan(self, context: Context) -> Plan:
-        target = self.target or context.repository.default_branch
         taken, tagged = parallel(lambda: context.once(_tagged, self.tag), lambda: self.tagged_commit(context))
         if taken:
             raise invalid(f"A release for {code(self.tag)} already exists.", "Update it, or choose another tag.")
-        sha = commit_of(context, target) if self.target or not tagged else tagged
-        if tagged not in (None, sha):
-            raise invalid(f"The tag {code(self.tag)} is already on another commit.", "Leave out the target.")
-        title = f"{'Draft' if self.draft else 'Publish'} the {'pre-' * self.prerelease}release {code(self.tag)}"
-        where = f"The tag is on {sha}." if tagged else f"The tag will be made on {sha}, which is {code(target)} now."
-        preview = f"{where}\n\n{fields(name=self.name, notes=self.body)}"
-        why = "Every release needs approval, even a draft." if self.draft else ""
-        return self.planned(title, preview=preview, pins={"sha": sha}, why_risky=why)
+        releases = published_releases(context)
+        if tagged:
+            if self.target and commit_of(context, self.target) != tagged:
+                raise invalid(f"The tag {code(self.tag)} is already on another commit.", "Leave out the target.")
+            sha = tagged
+            remarks = [f"The tag is on {sha}."]
+        else:
+            target = self.target or branch_for(context, self.tag, releases)
+            sha = commit_of(context, self.target or f"heads/{target}")
+            remarks = [f"The tag will be made on {sha}, which is {code(target)} now."]
+        call = self.having(prerelease=self.prerelease or names_prerelease(self.tag))
+        if releases and releases[0].is_immutable and not self.draft:
+            call = call.having(draft=True)
+            remarks.append(_WHY_A_DRAFT.format(code(releases[0].tag)))
+            context.note(remarks[-1])
+        higher = outranked_by(self.tag, releases)
+        if higher and not call.prerelease:
+            remarks.append(f"It will not be marked as the latest release, since {code(higher)} is out.")
+        verb = "Draft" if call.draft else "Publish"
+        kind = "pre-release" if call.prerelease else "release"
+        return call.planned(
+            f"{verb} the {kind} {code(self.tag)}",
+            preview="\n\n".join([*remarks, fields(name=self.name, notes=self.body)]),
+            pins={"sha": sha, "may_be_latest": higher is None},
+            why_risky="Every release needs approval, even a draft." if call.draft else "",
+        )
 
     def tagged_commit(self, context: Context) -> str | None:
         found = context.api.find("git/ref/tags/{path}", self.tag)
@@ -200,6 +240,10 @@ class CreateRelease(Write):
 
     def execute(self, context: Context, step: Step) -> Outcome:
         given = self.having(body=step.mark(self.body)).model_dump(exclude={"tag", "target"})
+        if self.prerelease or not step.pins.get("may_be_latest", True):
+            given["make_latest"] = "false"
+        elif not self.draft:
+            given["make_latest"] = _make_latest(context, self.tag)  # a higher one may have come out meanwhile
         return created(
             context.api.send("POST", "releases", tag_name=self.tag, target_commitish=step.pins["sha"], **given)
         )
@@ -242,9 +286,16 @@ class UpdateRelease(_OnRelease):
             return self.proposal(context, "Publish the release {}", f"{changes(self, 'tag')}\n\n{rest}")
         return self.proposal(context, "Change the release {}", changes(self, "tag"))
 
+    def becomes_full(self, release: dict[str, Any]) -> bool:
+        is_draft = release["draft"] if self.draft is None else self.draft
+        is_prerelease = release["prerelease"] if self.prerelease is None else self.prerelease
+        return (release["draft"] or release["prerelease"]) and not (is_draft or is_prerelease)
+
     def execute(self, context: Context, step: Step) -> Outcome:
         # A draft that is updated without its tag's name loses it.
         given = self.model_dump(exclude={"tag"})
+        if self.becomes_full(context.api.get("releases/{}", step.pins["id"])):
+            given["make_latest"] = _make_latest(context, self.tag)
         return created(context.api.send("PATCH", "releases/{}", step.pins["id"], tag_name=self.tag, **given))
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
