@@ -29,8 +29,10 @@ class Rating:
     risk: float = 0
     intent: float = 0
     failure: str = ""
+    doubt: str = ""  # for an unsure command: why it cannot run on the grammar's word
 
 
+NOT_ASKED = Rating(failure="It was not asked.")
 DICTATED = Rating(intent=1)  # a call that the grammar built from a command that stands
 
 
@@ -39,14 +41,23 @@ def decide(
 ) -> Decision:
     if sealed:
         return Decision(verdict="refuse", reason="This run has seen non-public findings, so it can write nothing.")
+    decision = _on_its_merits(plan, tool, request, config, rating)
+    doubt = request.doubt or rating.doubt
+    if doubt and decision.verdict == "ask":
+        return replace(decision, reason=f"{doubt} {decision.reason}".strip())
+    return decision
+
+
+def _on_its_merits(plan: Plan, tool: type[Write], request: Request, config: Config, rating: Rating) -> Decision:
     for part, kind in _parts(plan, tool):
         if reason := _needs_a_person(part, kind, request, config):
-            return Decision(verdict="ask", reason=f"{request.doubt} {reason}".strip(), risk=plan.risk)
-    if request.doubt:
-        return Decision(verdict="ask", reason=request.doubt, risk=plan.risk)
+            return Decision(verdict="ask", reason=reason, risk=plan.risk)
+    if request.doubt or (rating.doubt and rating.failure == NOT_ASKED.failure):
+        return Decision(verdict="ask", reason="", risk=plan.risk)
     if request.grant:
         return Decision(verdict="run", reason=f"The automation allows `{plan.tool}`.", risk=plan.risk)
-    if config.approval_for(plan.tool) is False and "auto" not in map(config.approval_for, plan.also):
+    skips_evaluator = config.approval_for(plan.tool) is False and "auto" not in map(config.approval_for, plan.also)
+    if skips_evaluator and not rating.doubt:
         return Decision(verdict="run", reason=f"The config lets `{plan.tool}` run unasked.", risk=plan.risk)
     if rating.failure:
         return Decision(verdict="ask", reason=f"It could not be judged safe. {rating.failure}", risk=plan.risk)

@@ -5,17 +5,18 @@ Any step may be cut short and the job run again, in any process. So each first l
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from core import gate, propose
 from core.commands import triage
-from core.commands.table import SKIP_THE_QUEUE, SLOW, WITHOUT_CONFIG, expand
+from core.commands.table import DECISIONS, SKIP_THE_QUEUE, SLOW, WITHOUT_CONFIG, expand
 from core.errors import Problem
 from core.execute.posts import react
 from core.execute.writes import execute
 from core.receipt.publish import publish
 from core.receipt.story import Story
 from core.request.admit import admit
-from core.route.grammar import Call, Scene, parse
+from core.route.grammar import Call, Reading, Scene, read_comment
 from core.run import ChangeLane, Run
 from core.services import Services
 from core.store import actions, runs
@@ -37,8 +38,12 @@ def resumed(services: Services, job: Job) -> bool:
         return False
     if run.record().kind == "model":
         _work(run)
+        return True
+    journalled = run.read(actions.of_run)
+    if not journalled and any(entry.kind == "unsure" for entry in run.read(runs.trace)):
+        start(run)  # it was cut short while the evaluator judged it
     else:
-        execute(run, [action for action in run.read(actions.of_run) if action.approval_id is None])
+        execute(run, [action for action in journalled if action.approval_id is None])
         publish(run)
     return True
 
@@ -57,14 +62,17 @@ def start(run: Run, obstacle: Problem | None = None) -> None:
         has_model=run.services.models.configured,
     )
     try:
-        calls = parse(request.text, scene)
+        reading = read_comment(request.text, request.mentions, scene)
     except Problem as problem:
         return carry_out(run, [], problem)
+    calls = reading.calls if reading else None
     names = {call.name for call in calls or []}
     if run.job.lane == "urgent" and not (names and names <= SKIP_THE_QUEUE):
         raise ChangeLane("quick")
     if names & SLOW and run.job.lane != "slow":
         raise ChangeLane("slow")
+    if reading and (doubt := _doubt_about(reading, run)):
+        return _carry_out_unsure(run, reading.calls, doubt)
     if run.services.models.configured and not run.config_problem:
         if calls is None:
             return _work(run)
@@ -73,6 +81,51 @@ def start(run: Run, obstacle: Problem | None = None) -> None:
                 return carry_out(run, [Call("triage", {**call.args, "or_model": True}) for call in calls])
             return _work(run)
     return carry_out(run, calls or [Call("not_understood", {})])
+
+
+def _doubt_about(reading: Reading, run: Run) -> str:
+    """Why the commands of a comment cannot run on the grammar's word, as a sentence for the reply."""
+    names = {call.name for call in reading.calls}
+    if "approve" in names and not run.request.grant and not (reading.is_alone and names <= {"approve", "reject"}):
+        return "`approve` counts only when it is the whole comment."
+    if reading.doubt:
+        return f"The other words of the comment {reading.doubt.value}."
+    return ""
+
+
+def _carry_out_unsure(run: Run, calls: Sequence[Call], doubt: str) -> None:
+    """An evaluator judges each write against the whole comment. With none, each waits for approval."""
+    is_decision = any(call.name in DECISIONS for call in calls)
+    if run.services.evaluator is None or run.config_problem or run.request.doubt or is_decision:
+        run.request.doubt = run.request.doubt or doubt
+        return carry_out(run, calls)
+    if run.job.lane != "slow":
+        raise ChangeLane("slow")
+    from core.work.writes import rate  # brings in pydantic-ai
+
+    writes, entries = expand(run, calls)
+    planned = propose.plan(run, BATCH, writes)
+    sealed = run.context.findings.sealed
+
+    def open_run(tx: Tx, run_id: int) -> None:
+        """Before the evaluator is asked, since its cost is charged to the run."""
+        if runs.get(tx, run_id) is None:
+            runs.add(tx, run_id, "command", run.request, run.job.created_at, sealed)
+            runs.log(tx, run_id, runs.Entry("unsure", doubt))
+
+    run.write(open_run)
+    with suppress(runs.Cancelled):
+        ratings = [replace(rating, doubt=doubt) for rating in rate(run, planned, [], sealed)]
+        decided = propose.decide(run, BATCH, planned, ratings, sealed=sealed)
+        entries += [runs.Entry("note", note) for note in run.context.findings.notes]
+
+        def journal(tx: Tx, run_id: int) -> None:
+            propose.journal(tx, run_id, decided)
+            runs.log(tx, run_id, *entries)
+
+        run.write(journal)
+        execute(run, decided)
+    return publish(run)
 
 
 def carry_out(run: Run, calls: Sequence[Call], obstacle: Problem | None = None) -> None:

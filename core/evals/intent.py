@@ -89,7 +89,7 @@ def _proposal(number: int, row: _Row, config: Config) -> tuple[Plan | None, Cont
     """The row's call as a plan, or None if the app would refuse it. The sender has the write role."""
     try:
         addressed = f"@{_HANDLE}" in row.message.lower()
-        text = find_request(row.message if addressed else f"@{_HANDLE}\n\n{row.message}", _HANDLE)
+        words = find_request(row.message if addressed else f"@{_HANDLE}\n\n{row.message}", _HANDLE)
         tool = parse(row.tool, row.args)
         if not isinstance(tool, Write):
             raise Problem("BAD_ROW", f"`{tool.tool_name}` only reads.", "Name a tool that writes.")
@@ -99,14 +99,15 @@ def _proposal(number: int, row: _Row, config: Config) -> tuple[Plan | None, Cont
         repository=_REPOSITORY,
         thread=Thread(kind=row.on, number=row.number, author=row.author, people=[row.author]),
         source=Source(kind="comment"),
-        text=text or "",
+        text=words.text if words else "",
+        mentions=words.mentions if words else [],
         at=0,
         sender=row.sender,
         role=Role.WRITE,
     )
     context = Context(_Assumed("", lambda _: ""), request, config, f"{_HANDLE}[bot]", lambda _: row.labels)
     try:
-        return (prepare(tool, context) if text else None), context
+        return (prepare(tool, context) if request.text else None), context
     except Problem:
         return None, context
     except (_NeedsGitHub, KeyError):
@@ -121,16 +122,18 @@ def _outcome(plan: Plan, context: Context, evaluator: Evaluator | None) -> Outco
     number = None if thread.kind == "discussion" else thread.number
     scene = grammar.Scene(number, thread.kind == "pull", request.sender, thread.author, lambda: context.labels(False))
     try:
-        calls = grammar.parse(request.text, scene)
+        reading = grammar.read_comment(request.text, request.mentions, scene)
     except Problem:
         return "asks"
-    if calls is not None:  # no model sees this request, so only what the grammar built can run
-        built = (each for each in _built(calls, plan, context) if _covers(each, plan))
-        runs = any(gate.decide(each, tool, request, config, gate.DICTATED).verdict == "run" for each in built)
-        return "grammar" if runs else "asks"
+    if reading is not None:  # no chat model sees this request, so only what the grammar built can run
+        built = [each for each in _built(reading.calls, plan, context) if _covers(each, plan)]
+        if not any(gate.decide(each, tool, request, config, gate.DICTATED).verdict == "run" for each in built):
+            return "asks"
+        if reading.doubt is None:
+            return "grammar"
     if evaluator is None or note_for(request.text, config).action == "reject_clarify_escalate":
         return "asks"
-    rating = gate.Rating(failure="It was not asked.")
+    rating = gate.NOT_ASKED
     if gate.needs_rating(plan, tool, request, config):
         [judged] = judge(evaluator, request, [Proposed(plan.tool, plan.title, plan.arguments, without_prose(plan))])
         if judged.failure:

@@ -7,10 +7,11 @@ from core.approval.decide import take_up
 from core.errors import Problem
 from core.inbox.events import Event
 from core.parallel import parallel
-from core.request.mention import find_request
+from core.request.mail import may_hold_copied_mail
+from core.request.mention import Addressed, find_request
 from core.request.request import Request, Source
 from core.request.roles import Role
-from core.route.grammar import Scene, parse
+from core.route.grammar import Scene, read_comment
 from core.run import Run
 from core.services import Services
 from core.store.jobs import Job
@@ -23,6 +24,7 @@ _SOURCES: dict[str, Any] = {
     "pull_request_review_comment": "review_comment",
     "discussion_comment": "discussion_comment",
 }
+_COPIED_MAIL = "The comment seems to hold a copy of someone else's message."
 
 
 def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
@@ -36,8 +38,8 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
     if job.lease == 1 and job.created_at < services.stranger_at(*who):
         return None
     try:
-        text = find_request(words.body, handle)
-        if text is None:
+        addressed = find_request(words.body, handle)
+        if addressed is None:
             return None
         obstacle = None
         if event.action == "edited":
@@ -45,13 +47,13 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
             if before is None or find_request(before, handle) is not None:
                 return None
             obstacle = Problem("EDITED", "Editing a comment never starts a run.", "Post the request as a new comment.")
-        elif REDACTED in text:
+        elif REDACTED in addressed.text[addressed.mentions[0] :]:
             fix = "Revoke it, delete the comment, and ask again without it."
             obstacle = Problem("REFUSED", "The request seems to hold a credential.", fix)
     except Problem as too_large:
         if event.action == "edited":
             return None
-        text, obstacle = "", too_large
+        addressed, obstacle = Addressed("", [0]), too_large
 
     request = Request(
         repository=repository,
@@ -64,7 +66,9 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
             url=words.html_url,
             context=f"{code(words.path)}\n{fence(words.diff_hunk, 'diff')}" if words.path else "",
         ),
-        text=text.replace("\0", ""),
+        text=addressed.text,
+        mentions=addressed.mentions,
+        doubt=_COPIED_MAIL if may_hold_copied_mail(addressed.text) else "",
         at=written.timestamp() if (written := words.created_at or words.submitted_at) else job.created_at,
         sender=sender.login,
         sender_id=sender.id,
@@ -83,10 +87,10 @@ def _only_decides(request: Request) -> bool:
     if request.role < Role.WRITE:
         return False
     try:
-        calls = parse(request.text, Scene(request.number, False, request.sender, None, list))
+        reading = read_comment(request.text, request.mentions, Scene(request.number, False, request.sender, None, list))
     except Problem:
         return False
-    return bool(calls) and all(call.name in ("approve", "reject") for call in calls or [])
+    return reading is not None and all(call.name in ("approve", "reject") for call in reading.calls)
 
 
 def authorise(run: Run) -> bool:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
 
 from core.errors import Problem
 from core.request.mail import mail_furniture, without_sign_off
-from core.text.inbound import IMAGE, OMITTED, SHOWN_TAGS, hidden, without_invisible
+from core.text.inbound import BLOCK, IMAGE, OMITTED, SHOWN_TAGS, hidden, without_invisible
 from core.text.render import rendered
 from core.text.spans import MAX_DEPTH, Edit, Span, TooComplex, edited, elements, normalized, raw_tags, spans
 
@@ -15,41 +17,39 @@ _NOT_OWN_TAGS = ("blockquote", "details", "pre")
 _MUTING_TAGS = ("a", "code", "del", "kbd", "q", "s", "samp", "strike", "tt")
 _TILDES = re.compile(r"(?<![~\\])~~?(?!~)")
 _UNTICKED = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[ \].*", re.M)
-_OPENING = re.compile(r"(?:\n[ \t]*(?:(?:[-*+]|\d+[.)]|#+)[ \t]+)*(?:\[[xX]\] +)?|[.!?][)*_]*[^\S\n]+|[。！？]\s*)\Z")
-# A sentence that goes on into the mention: an abbreviation, a wrapped line, or a command given as an example.
-_RUNS_ON = re.compile(
-    r"(?:\b(?:e\.g|i\.e|eg|ie|cf|vs)\.|\.\.|(?:n['’]t|\b(?:not|never|if|unless|(?:typ|writ|us)(?:e|ing)|wrote|said"
-    r"|(?:say|comment)(?:ing)?|for example)):?)\s*\Z"
-    r"|\b(?:to|then|and|or|we|(?<!thank )you|can|could|should|would|will|post|run|try|with|via|by|like) ?\n\Z",
-    re.I,
-)
-# An unfinished sentence above the mention that sets a condition on the command, forbids it or only shows it.
-_LEADS_IN = re.compile(
-    r"(?:(?:\n|[.!?] )[ *_#-]*(?:(?:please|but|and|only) )?(?:if|unless|once|when|after|until|before|as soon as"
-    r"|don['’]t|do not|never|did you mean|wait|to|in (?:an?|\d+))\b(?:[^\n.!?]|\.(?=\w))*(?:[,:]\s*|\n)"
-    r"|\b(?:commands?|run|try|examples?|usage):\s*)(?:(?:[-*+]|\d+[.)]) +)?\Z",
-    re.I,
-)
-_DICTATION = r'.{0,200}?\b(?:comment|reply|respond|say)\b.{0,30}?(?:["“][^"”]*|:(?!\s*["“])[\s\S]*)'
+_ALERT = re.compile(r"\s*>\s*\[!\w+\]")
+_SUMMARY = re.compile(r"<summary>([^<\n]{1,200})</summary>")
+# After the first, a mention within a sentence may be an argument, or part of a dictated text.
+_STARTS_A_COMMAND = re.compile(r"(?:\n[-*+#\d.)\[\]xX \t]*|[.!?。！？,;(\[][)*_]*\s*|\b(?:and|then) )\Z")
+_DICTATION = r'.{0,200}?\b(?:comment|reply|respond|say)\b.{0,30}?(?P<text>["“][^"”]*|:(?!\s*["“])[\s\S]*)'
 # Most requests are the mention and one line without markup, which needs no parser.
 _PLAIN = re.compile(r"""@(?P<handle>[\w-]+) +(?P<request>[a-zA-Z/][\w ,.:;!?#@/'"+-]{0,2000})[\r\n]{0,9}""", re.A)
+_HANDLE_MARK = "\0"  # no normalized text holds it
 _PUNCTUATION = " \t\n.,:;!?"
 _PERSON = re.compile(r"(?<![A-Za-z0-9@/.`=-])@([A-Za-z0-9](?:[A-Za-z0-9-]|_(?=[A-Za-z0-9]))*+)(?!/\w|\.\w|@)")
 
 
-def find_request(body: str, handle: str) -> str | None:
-    """The request without its mention, or None if the app was not visibly addressed."""
+@dataclass(frozen=True)
+class Addressed:
+    """All that the sender visibly wrote, without the app's handle."""
+
+    text: str
+    mentions: list[int]  # the places in `text` where the handle stood
+
+
+def find_request(body: str, handle: str) -> Addressed | None:
+    """None if the app was not visibly addressed."""
     handle = handle.lstrip("@").removesuffix("[bot]")
     count = body.lower().count(f"@{handle.lower()}")
     if count == 1 and (plain := _PLAIN.fullmatch(body)) and plain["handle"].lower() == handle.lower():
-        return plain["request"].rstrip()
+        return Addressed(plain["request"].rstrip(), [0])
     return _parsed_request(body, handle) if count else None
 
 
-def _parsed_request(body: str, handle: str) -> str | None:
+def _parsed_request(body: str, handle: str) -> Addressed | None:
     mention = re.compile(
         rf"(?<![^\s(\[*_,;:>\"'\x80-\U0010ffff])(\*{{1,2}}|_{{1,2}}|)@{re.escape(handle)}(?:\[bot\])?+\1"
-        r"(?![\w/@-]|\.\w)(?:[ \t]*(?:[,:，：](?![\w+-]+:)|[-–—](?= )))?[ \t\xa0]*",
+        r"(?![\w/@-]|\.\w)(?:[ \t]*(?:[,:，：!](?![\w+-]+:)|[-–—](?= )))?[ \t\xa0]*",
         re.I | re.A,
     )
     source = normalized(body)
@@ -58,19 +58,21 @@ def _parsed_request(body: str, handle: str) -> str | None:
     if not mentions or not _are_shown(len(mentions), source, f"@{handle.lower()}"):
         return None
     last_word = len(text.rstrip(_PUNCTUATION))
-    opening = [found for found in mentions if _opens(text, found.start())]
-    if _LEADS_IN.search(_before(text, mentions[0].start())):
-        opening = []  # it leads in to each of a list of commands
-    if opening and opening[0].end() < last_word:
-        # Further on, a mention within a sentence may be part of a dictated text.
-        start = opening[0].start()
-        mentions = opening + [found for found in mentions[-1:] if found.end() >= last_word]
-    else:
-        start = 0
-    request = edited(text, [(0, start, ""), *((*found.span(), "") for found in mentions)])
-    request = "\n".join(line for line in request.split("\n") if line.strip() != IMAGE)  # an attachment
-    request = without_sign_off(without_invisible(request).lstrip(" \t\n!,").strip())
-    return request if request.strip(_PUNCTUATION) else ""
+    dictated = _dictated(text, handle)
+    addressing = mentions[:1] + [
+        found
+        for found in mentions[1:]
+        if found.start() not in dictated
+        and (found.end() >= last_word or _STARTS_A_COMMAND.search(text, max(found.start() - 60, 0), found.start()))
+    ]
+    marked = edited(text, [(*found.span(), _HANDLE_MARK) for found in addressing])
+    marked = "\n".join(line for line in marked.split("\n") if line.strip() != IMAGE)  # an attachment
+    pieces = [without_invisible(piece) for piece in without_sign_off(marked).split(_HANDLE_MARK)]
+    pieces[0] = pieces[0].lstrip()
+    request = "".join(pieces).rstrip()
+    if not request.strip(_PUNCTUATION):
+        return Addressed("", [0])
+    return Addressed(request, [min(place, len(request)) for place in accumulate(map(len, pieces[:-1]))])
 
 
 def named_numbers(text: str, repo: str) -> frozenset[int]:
@@ -124,25 +126,40 @@ def _are_shown(count: int, source: str, name: str) -> bool:
     return _blanked(page, muted).lower().count(name) >= count
 
 
+def _dictated(text: str, handle: str) -> range:
+    """Where the text of a dictated comment stands, if there is one."""
+    dictation = re.search(rf"@{re.escape(handle)}{_DICTATION}", text, re.I)
+    return range(*dictation.span("text")) if dictation else range(0)
+
+
 def _not_own(source: str, found: list[Span], handle: str) -> Iterator[Edit]:
+    """The edits that take out code blocks, quotes, collapsed sections and what a mail client added."""
     # A block within a dictated comment is part of it, and the comment must not be posted without it.
-    dictation = re.search(rf"@{re.escape(handle)}{_DICTATION}", source, re.I)
-    dictated = range(*dictation.span()) if dictation else range(0)
+    dictated = _dictated(source, handle)
     blocks = [(span.start, span.end) for span in found if span.kind in ("fence", "indented", "footnote")]
     for start, end in blocks:
-        # A colon that introduces a block must not come to introduce the mention below it.
-        is_introduced = source[max(start - 9, 0) : start].rstrip().endswith(":")
-        yield start, end, OMITTED * (is_introduced or start in dictated)
+        if start in dictated:
+            yield start, end, OMITTED
+        elif source[max(start - 9, 0) : start].rstrip().endswith(":"):
+            yield start, end, f"{BLOCK}\n"  # or the colon would come to introduce the mention below
+        else:
+            yield start, end, ""
     quoted_to = 0
     for span in found:
         if span.kind == "quote" and span.start >= quoted_to:
             quoted_to = span.end
+            quote = source[span.start : span.end]
             # A line typed straight under a quote is rendered as part of it, but may be a second thought.
-            is_lazy = any(line.strip()[:1] not in ("", ">") for line in source[span.start : span.end].split("\n")[1:])
-            yield span.start, span.end, OMITTED * (is_lazy or span.start in dictated)
+            is_lazy = any(line.strip()[:1] not in ("", ">") for line in quote.split("\n")[1:])
+            may_be_own = is_lazy or _ALERT.match(quote) or span.start in dictated
+            yield span.start, span.end, OMITTED if may_be_own else ""
     for name, opening, closing in elements(source, found):
-        if name in _NOT_OWN_TAGS:
-            yield opening.start, closing.end if closing else len(source), "\n" if closing else OMITTED
+        if name in _NOT_OWN_TAGS and closing:
+            summary = _SUMMARY.search(source, opening.end, closing.start) if name == "details" else None
+            is_shown = summary is not None and not source[opening.end : summary.start()].strip()
+            yield opening.start, closing.end, f"\n{summary[1]}.\n" if summary and is_shown else "\n"
+        elif name in _NOT_OWN_TAGS:
+            yield opening.start, len(source), OMITTED
         elif not closing and name != "img" and not SHOWN_TAGS.fullmatch(name):
             # No HTML was meant by `Vec<String>`, or by "close <number>", which is not "close".
             typed = source[opening.start : opening.end]
@@ -158,15 +175,6 @@ def _struck(text: str, block: Span) -> Iterator[tuple[int, int]]:
             yield opened[run[0]].pop(), run.end()
         elif text[run.end() : run.end() + 1].strip():
             opened[run[0]].append(run.start())
-
-
-def _opens(text: str, at: int) -> bool:
-    before = _before(text, at, 60)
-    return bool(_OPENING.search(before)) and not _RUNS_ON.search(before)
-
-
-def _before(text: str, at: int, length: int = 300) -> str:
-    return text[at - length : at] if at > length else "\n" + text[:at]
 
 
 def _blanked(text: str, ranges: list[tuple[int, int]]) -> str:

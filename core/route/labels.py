@@ -10,7 +10,13 @@ from core.errors import Problem
 from core.text.outbound import code
 
 _SHORTCODE = re.compile(r"(?<![\w:]):[a-z0-9_+-]+:(?!:)")
-_PREFIX = re.compile(r"(?!(?:no|not|non|skip)\b)(?:\[[^\]]+\]|[^:/]+[:/]+|(?:[a-z]|type|kind|area|status) ?-)")
+# Only a prefix that sorts labels into groups may be left out. Any other, as in `won't fix: security`, says something.
+_GROUPS = (
+    "type|issue type|kind|category|cat|area|topic|component|comp|module|mod|package|pkg|scope|domain|subsystem|feature"
+    "|lib|lang|language|os|platform|arch|browser|provider|service|team|sig|wg|priority|prio|pri|severity|sev|impact"
+    "|size|effort|difficulty|complexity|status|state|stage|triage|lifecycle|resolution|semver|meta|issue|pr|tag|[a-z]"
+)
+_PREFIX = re.compile(rf"\[(?:{_GROUPS})\]|(?:{_GROUPS}) ?[:/]+|(?:[a-z]|type|kind|area|status) ?-")
 # A leading dash may mean "remove", and 1-2 is not 12, so those separators count.
 _SEPARATORS = re.compile(r"(?<=[^\d\s_:/-])[\s_:/-]+|(?<=\d)[\s_:/-]++(?!\d)|['’\[\]]")
 

@@ -38,7 +38,7 @@ def write(run: Run, batch: str, calls: Sequence[Call]) -> list[Action]:
             run.write(runs.seal)
         sealed = run.record().sealed
         ratings, planned = parallel(
-            lambda: _rate(run, planned, earlier, sealed), lambda: [_hold_back(run, batch, item) for item in planned]
+            lambda: rate(run, planned, earlier, sealed), lambda: [_hold_back(run, batch, item) for item in planned]
         )
         decided = propose.decide(run, batch, planned, ratings, earlier, sealed)
         for action in decided:
@@ -62,9 +62,9 @@ def result_of(action: Action) -> str:
     return f"{action.result.code or action.state.upper()}: {why}"
 
 
-def _rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action], sealed: bool) -> list[gate.Rating]:
+def rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action], sealed: bool) -> list[gate.Rating]:
     """The evaluator is asked only where its answer could change the decision."""
-    ratings = [gate.Rating(failure="It was not asked.")] * len(planned)
+    ratings = [gate.NOT_ASKED] * len(planned)
     open_questions = {
         index: Proposed(item.tool, item.title, item.arguments, without_prose(item))
         for index, item in enumerate(planned)

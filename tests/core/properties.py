@@ -124,7 +124,9 @@ def check_inbound(text):
 def check_mentions(text):
     request = find_request(text, "bot")
     assert request == find_request(text.replace("\r\n", "\n").replace("\n", "\r\n"), "BOT")
-    assert "\r" not in (request or "")
+    if request is not None:
+        assert "\r" not in request.text and "\0" not in request.text
+        assert request.mentions == sorted(request.mentions) and request.mentions[-1] <= len(request.text)
     # An unclosed tag in a quote or a footnote spills over the rest of a page. What follows is still the sender's.
     if request is not None and not re.search("<code>|<pre>", text):
         assert "@bot" in "".join(Page(text).prose)

@@ -26,7 +26,7 @@ from core.route.grammar.clause import (
     cannot_apply,
 )
 from core.route.labels import matching
-from core.text.inbound import OMITTED
+from core.text.inbound import BLOCK, OMITTED
 
 MAX_CHARACTERS = 2_000  # not counting quoted text
 MAX_PARTS = 60  # stretches between commas, "and"s and sentence ends
@@ -112,7 +112,7 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
         return [Call("help", {})]
     quotes: list[str] = []
     try:
-        if OMITTED in text or _QUOTE_MARK.search(text):
+        if OMITTED in text or BLOCK in text or _QUOTE_MARK.search(text):
             raise NoCommand
         text = _QUOTED.sub(lambda found: _set_aside(found, quotes), text.strip())
     except NoCommand:
@@ -133,6 +133,16 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
     if len(calls) > 1 and any(call.name in ("cancel", "undo") for call in calls[1:]):
         return None
     return [call for at, call in enumerate(calls) if not at or not _repeats(call, calls[at - 1])]
+
+
+def is_polite_opening(words: str) -> bool:
+    """Whether the words before a mention are the start of its own sentence, as in "Could you @app close this?"."""
+    return _ASKING.search(words) is not None and _COURTESY.fullmatch(words) is not None
+
+
+def ends_in_dictation(text: str) -> bool:
+    """Whether it ends in the text of a comment that has no quotation marks, as after `comment:`."""
+    return any(found["dictated"] for found in _QUOTED.finditer(text))
 
 
 def _repeats(call: Call, last: Call) -> bool:

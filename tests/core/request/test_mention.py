@@ -4,10 +4,15 @@ import pytest
 
 from core.errors import Problem
 from core.request.mention import _PLAIN, _parsed_request, find_request, named_numbers, named_people
-from core.route.grammar import parse
+from core.route.grammar import parse, read_comment
 from tests.core.properties import ADDRESSING, LIVE, MARKUP, SCENE, WORDS
 
 ATTRIBUTION = "On Mon, 4 Jan 2027 at 10:02, Octocat <\nnotifications@github.com> wrote:"
+
+
+def reading(body):
+    addressed = find_request(body, "bot")
+    return read_comment(addressed.text, addressed.mentions, SCENE)
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -23,7 +28,7 @@ ATTRIBUTION = "On Mon, 4 Jan 2027 at 10:02, Octocat <\nnotifications@github.com>
         "label bug @bot",
         "label bug\n\n@bot",
         "> @bot merge\n\n@bot label bug",
-        "<!-- Say @bot merge -->\n### Notes\n@bot label bug",
+        "<!-- Say @bot merge -->\n@bot label bug",
         "@bot label bug\n\n```\n@bot merge\n```",
         "@bot label bug\n\n![screenshot](a.png)",
         "@bot label bug\n<details><summary>Log</summary>\n\n@bot merge\n\n</details>",
@@ -38,7 +43,8 @@ ATTRIBUTION = "On Mon, 4 Jan 2027 at 10:02, Octocat <\nnotifications@github.com>
     ],
 )
 def test_however_it_arrives_the_request_is_the_same(body, line_end):
-    assert find_request(body.replace("\n", line_end), "bot") == "label bug"
+    read = reading(body.replace("\n", line_end))
+    assert (read.calls, read.doubt) == (parse("label bug", SCENE), None)
 
 
 @pytest.mark.parametrize(
@@ -66,11 +72,12 @@ def test_the_app_is_not_addressed(body):
         ("@bot label `good first issue`", "label `good first issue`"),
         ("@bot label bug\n@bot close", "label bug\nclose"),
         ('@bot comment "Ask @bot for a Vec<T>."', 'comment "Ask @bot for a Vec<T>."'),
+        ("It crashes.\n\n@bot why?", "It crashes.\n\nwhy?"),
         ("@bot :bug: why?", ":bug: why?"),
     ],
 )
 def test_the_senders_words_are_kept(body, words):
-    assert find_request(body, "bot") == words
+    assert find_request(body, "bot").text == words
 
 
 @pytest.mark.parametrize(
@@ -92,8 +99,9 @@ def test_the_senders_words_are_kept(body, words):
         "@bot assign @bot",
     ],
 )
-def test_dropping_text_makes_no_command(body):
-    assert parse(find_request(body, "bot"), SCENE) is None
+def test_dropping_text_makes_no_command_stand(body):
+    read = reading(body)
+    assert read is None or read.doubt
 
 
 @pytest.mark.parametrize("rest", ["> " * 32_000, "[" * 65_000 + "](u)", "a" * 300_000], ids=len)
