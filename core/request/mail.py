@@ -17,6 +17,7 @@ _SEPARATOR = re.compile(
     r"""^[ \t]*(?:
         -{2,20}[ ]?(?:original|forwarded|ursprüngliche|weitergeleitete|message[ ](?:d'origine|transféré)|mensaje
             |原始邮件).{0,40}--
+      | -{2,20}[ ]?on[ ].{1,200}[ ]wrote[ ]?-{2,20}
       | begin[ ]forwarded[ ]message:
       | from:.{1,300}\n(?:sent|date):
       | (?:—\s{1,4})?(?:reply[ ]to[ ]this[ ]email[ ]directly|you[ ]are[ ]receiving[ ]this[ ]because)
@@ -44,7 +45,8 @@ _SENT = (
 )
 _DEVICES = "iphone|ipad|android|galaxy|blackberry|outlook|gmail|mail|pixel|ios|\\w*phone|mobile|device|telefon\\w*"
 _DEVICE_LINE = re.compile(
-    rf"^(?:(?:{_SENT}) (?:[\w'-]+ ){{0,5}}?(?:{_DEVICES})(?: \d\w?| for \w+(?: \d+)?| secure email| [\w-]+ (?:ios|android))?"
+    rf"^(?:(?:{_SENT}) (?:[\w'-]+ ){{0,5}}?(?:{_DEVICES})"
+    r"(?: \d\w?| for \w+(?: \d+)?| secure email| [\w-]+ (?:ios|android))?"
     rf"|(?:[\w'-]+ ){{0,3}}(?:{_DEVICES})\S*(?: [\w-]+){{0,2}} (?!sent|get)(?:{_SENT})"
     r"|sent from my android device with [\w -]{1,20}(?:\. please excuse my brevity)?"
     rf"|(?:发自|从|從)我的.{{1,20}}|.{{0,9}}(?:{_DEVICES}).{{0,3}}(?:から送信|에서 보냄))\.?(?: ?<http\S+>)?[ \t]*$",

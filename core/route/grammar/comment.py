@@ -17,11 +17,11 @@ MAX_ENDINGS = 40  # places after one mention where its commands are tried to end
 
 # A command can end with its sentence, at a pause within it, or before a condition.
 _ENDING = re.compile(
-    r"[.!?]+(?=[\s)\]*_]|\Z)|(?=\n|\Z|[)\],;?]|\*\*|_+(?!\w)| [-–—(\[]|—| ?[\u2600-\u27bf\U0001f000-\U0001faff]"
+    r"(?<!\.)(?:\.|[!?]+)(?=[\s)\]*_]|\Z)|(?=\n|\Z|\.\.\.|…|[)\],;?]|\*\*|_+(?!\w)| [-–—(\[]|—| ?[\u2600-\u27bf\U0001f000-\U0001faff]"
     r"| (?:if|unless|once|when|after|until|assuming|provided|as soon as|but|only|tomorrow|later|next|cc)\b)",
     re.IGNORECASE,
 )
-_SENTENCE_BREAK = re.compile(r"[*_ ]*(?:[)\].!\n]|\Z)")
+_SENTENCE_BREAK = re.compile(r"[*_ ]*(?:[)\]!\n]|\.(?!\.)|\Z)")
 _DUPLICATE_OF = re.compile(r"\bdup(?:e|licate)? of\b", re.IGNORECASE)
 _ASKS_FOR_MORE = (Doubt.QUESTION, Doubt.FURTHER_REQUEST)
 

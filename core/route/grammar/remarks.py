@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from importlib.resources import files
+from itertools import pairwise
 
 from core.text.inbound import BLOCK, IMAGE, OMITTED
 
@@ -56,6 +57,7 @@ _SUBJECTS = frozenset(_WORDS["subjects"].split())
 _AUXILIARIES = frozenset(_WORDS["auxiliaries"].split())
 _OPENERS = frozenset(_WORDS["openers"].split())
 _CONNECTORS = frozenset(_WORDS["connectors"].split())
+_PREPOSITIONS = frozenset(_WORDS["prepositions"].split())
 _FOREIGN = frozenset(_WORDS["foreign"].split())
 _BARE_VERBS = frozenset(f"{_WORDS['verbs']} {_WORDS['plain_verbs']}".split())
 _VERBS = _with_endings(" ".join(_BARE_VERBS))
@@ -68,6 +70,8 @@ _KNOWN = _SUBJECTS | _AUXILIARIES | _OPENERS | _CONNECTORS | _VERBS | _SOFTWARE 
 _COURTESY = _any_of(_ENGLISH["phrases"]["courtesy"])
 _HARMLESS = [_any_of([phrase]) for kind in ("harmless", "to_the_reporter") for phrase in _ENGLISH["phrases"][kind]]
 _ASKS_THE_REPORTER = _any_of(_ENGLISH["phrases"]["to_the_reporter"])
+_POINTS_FORWARD = _any_of(_ENGLISH["phrases"]["pointing_forward"])
+_POINTS_BACK = _any_of(_ENGLISH["phrases"]["pointing_back"])
 _DOUBTFUL = _by_doubt(_ENGLISH["doubts"])
 _DOUBTFUL_UNLESS_ABOUT_SOFTWARE = _by_doubt(_ENGLISH["doubts_unless_about_software"])
 
@@ -128,7 +132,7 @@ def _first(doubts: Iterable[Doubt | None]) -> Doubt | None:
 
 def _sentences(passage: str, own_thread: int | None = None) -> list[_Sentence]:
     passage = re.sub(r"(?m)^(.+)\n(?:-{3,}|={3,}) *$", r"# \1", passage)  # a heading that is underlined
-    passage = re.sub(rf":\s*(?:{re.escape(BLOCK)}|{re.escape(IMAGE)})", ".", passage)
+    passage = re.sub(rf":\s*(?:{re.escape(BLOCK)}|{re.escape(IMAGE)})", " `block`.", passage)
     # Mail clients wrap long lines.
     passage = re.sub(r"(?<=[^\n]{55}[\w,])\n(?=[a-zI`])", " ", passage)
     sentences = []
@@ -187,7 +191,10 @@ def _leads_in(sentence: _Sentence, stands_apart: bool) -> bool:
     text = sentence.text.rstrip(")] ")
     if _is_courtesy(text):
         return False
-    if sentence.is_heading_or_item or text.endswith((":", ",", ";", "-", "–", "—", "..", "…", "=", "?")):
+    is_question = text.startswith(("what ", "which ", "how ", "why ")) and not text.endswith((".", "!"))
+    if sentence.is_heading_or_item or is_question:
+        return True
+    if text.endswith((":", ",", ";", "-", "–", "—", "..", "…", "=", "?")):
         return True
     if text.endswith((".", "!", '."', ".”")):
         return False
@@ -213,6 +220,8 @@ def _doubt_in(sentence: str, is_before: bool) -> Doubt | None:
             return doubt
     if is_before and "THREAD" in words:
         return Doubt.ANOTHER_THREAD
+    if any(map((_POINTS_FORWARD if is_before else _POINTS_BACK).search, clauses)):
+        return Doubt.EXAMPLE
     if "?" in sentence and not _ASKS_THE_REPORTER.match(sentence):
         return Doubt.QUESTION
     if any(map(_is_order, said)):
@@ -242,7 +251,9 @@ def _is_statement(words: list[str]) -> bool:
         return False
     if words[0] in _AUXILIARIES or words[0] == "HARMLESS" or (words[0] in _VERBS and words[0] not in _BARE_VERBS):
         return True
-    return any(map(_is_finite, words[1:]))
+    if words[0] in _PREPOSITIONS:  # "On Windows it hangs"
+        return any(word in _SUBJECTS and _is_finite(verb) for word, verb in pairwise(words))
+    return any(map(_is_finite, words[1:])) or (words[0] in ("i", "we", "you", "they") and len(words) > 1)
 
 
 def _is_order(words: list[str]) -> bool:
@@ -254,16 +265,18 @@ def _is_order(words: list[str]) -> bool:
 
 
 def _is_plain(clauses: list[list[str]], is_about_software: bool) -> bool:
-    """A sentence about software may hold words of the trade that no list has. Any other must be known whole."""
+    """A statement may hold words of the trade that no list has. A fragment shows too little of its language for that."""
     words = [word for clause in clauses for word in clause]
     if any(word in _FOREIGN or not re.fullmatch(r"[\w'+-]+", word, re.ASCII) for word in words):
         return False
-    if is_about_software:
-        return all(_unknown(clause) <= len(clause) * (0.5 if _is_statement(clause) else 0.34) for clause in clauses)
-    if "HARMLESS" in words:
-        return _unknown(words) <= 2
-    says_something = any(word in _WORK or word in _ADJECTIVES for word in words) or set(words) <= {*_OPENERS, "PERSON"}
-    return says_something and _unknown(words) <= len(words) // 7
+    if _unknown(words) > 0.75 * len(words):
+        return False
+    if is_about_software or "HARMLESS" in words:
+        return all(_is_statement(clause) or _unknown(clause) <= max(1, len(clause) / 2) for clause in clauses)
+    if all(map(_is_statement, filter(_without_openers, clauses))):
+        return True
+    is_about_the_work = any(word in _WORK or word in _ADJECTIVES for word in words)
+    return is_about_the_work and words[0] not in _PREPOSITIONS and _unknown(words) <= len(words) / 2
 
 
 def _unknown(words: list[str]) -> int:
