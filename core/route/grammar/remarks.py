@@ -265,7 +265,7 @@ def _is_order(words: list[str]) -> bool:
 
 
 def _is_plain(clauses: list[list[str]], is_about_software: bool) -> bool:
-    """A statement may hold words of the trade that no list has. A fragment shows too little of its language for that."""
+    """A statement may hold words of the trade that no list has. A fragment shows too little for that."""
     words = [word for clause in clauses for word in clause]
     if any(word in _FOREIGN or not re.fullmatch(r"[\w'+-]+", word, re.ASCII) for word in words):
         return False
