@@ -15,11 +15,15 @@ from core.route.grammar.remarks import Doubt, doubt_after, doubt_before, is_cour
 
 MAX_ENDINGS = 40  # places after one mention where its commands are tried to end
 
-# A command can end with its sentence, at a pause within it, or before a condition.
 _ENDING = re.compile(
-    r"(?<!\.)(?:\.|[!?]+)(?=[\s)\]*_]|\Z)|(?=\n|\Z|\.\.\.|…|[)\],;?]|\*\*|_+(?!\w)| [-–—(\[]|—| ?[\u2600-\u27bf\U0001f000-\U0001faff]"
-    r"| (?:if|unless|once|when|after|until|assuming|provided|as soon as|but|only|tomorrow|later|next|cc)\b)",
-    re.IGNORECASE,
+    r"""(?<!\.)(?:\.|[!?]+)(?=[\s)\]*_]|\Z)  # a command can end with its sentence,
+      | (?=\n|\Z|\.\.\.|[…—)\],;?]|\*\*|_+(?!\w)|[ ][-–(\[])  # at a pause,
+      | (?=[ ]?[\u2600-\u27bf\U0001f000-\U0001faff])  # before an emoji,
+      | (?=[ ]https?://(?!\S*/(?:issues|pull|discussions)/)|[ ]cc\b)  # before a link to no thread, or a cc,
+        # or before a condition
+      | (?=[ ](?:if|unless|once|when|after|until|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 _SENTENCE_BREAK = re.compile(r"[*_ ]*(?:[)\]!\n]|\.(?!\.)|\Z)")
 _DUPLICATE_OF = re.compile(r"\bdup(?:e|licate)? of\b", re.IGNORECASE)
