@@ -32,10 +32,12 @@ def reply(story: Story, handle: str, dashboard: str | None) -> str:
     if story.run.sealed and story.run.request.source.kind != "terminal":
         return render("sealed", story=story, dashboard=dashboard)
     # What was done and what waits is never cut. Answers get the room that is left.
+    objections = render("objections", story=story)
     receipt = render("receipt", story=story, handle=handle)
     answers = render("answers", story=story)
-    room = COMMENT_LIMIT - len(receipt.encode()) - 2
-    return redact(cut("\n\n".join(filter(None, [cut(answers, max(room, 200)), receipt])), COMMENT_LIMIT))
+    room = COMMENT_LIMIT - len(objections.encode()) - len(receipt.encode()) - 4
+    parts = [objections, cut(answers, max(room, 200)), receipt]
+    return redact(cut("\n\n".join(filter(None, parts)), COMMENT_LIMIT))
 
 
 def failure(story: Story, approval: Approval) -> str | None:

@@ -165,9 +165,14 @@ class UpdateIssue(Write):
         return self.title is None and self.body is None and self.milestone is None
 
     def already(self, issue: dict[str, Any]) -> str | None:
-        if self.only_state and issue["state"] == self.state:
-            return f"#{self.number} is already {state_of(issue)}."
-        return None
+        if self.only_state:
+            return f"#{self.number} is already {state_of(issue)}." if issue["state"] == self.state else None
+        return f"#{self.number} is already as asked." if self.is_applied(issue) else None
+
+    def is_applied(self, issue: dict[str, Any]) -> bool:
+        now = issue | {"body": unmarked(issue.get("body")), "milestone": (issue["milestone"] or {}).get("number")}
+        wanted = self.having(body=self.body and self.body.rstrip()).model_dump(exclude_none=True)
+        return wanted.items() <= now.items()
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         require_change(context, self.number, self.already)
@@ -190,9 +195,7 @@ class UpdateIssue(Write):
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
         issue = context.api.get("issues/{}", self.number)
-        now = issue | {"body": unmarked(issue.get("body")), "milestone": (issue["milestone"] or {}).get("number")}
-        wanted = self.having(body=self.body and self.body.rstrip()).model_dump(exclude_none=True)
-        return created(issue) if wanted.items() <= now.items() else None
+        return created(issue) if self.is_applied(issue) else None
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write] | None:
         if self.body is not None or self.milestone:

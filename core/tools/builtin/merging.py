@@ -72,8 +72,8 @@ def _mergeable(context: Context, number: int) -> Any:
     if seen_pull(context, number)["merged"]:
         raise already_so(f"#{number} is already merged.")
     pull = open_pull(context, number)
-    labels = [label["name"] for label in pull["labels"]]
-    if blocks := [label for label in labels if is_protected(label, context.config.blocking_labels)]:
+    labels = {label["name"] for label in pull["labels"]}.union(context.findings.labelling.get(number, ()))
+    if blocks := [label for label in sorted(labels) if is_protected(label, context.config.blocking_labels)]:
         raise refused(f"#{number} is blocked by the label {names(blocks)}.", "Take that off first, then ask again.")
     if pull.get("draft") or pull["mergeable"] is False:
         state = "is a draft" if pull.get("draft") else "has conflicts with its base"

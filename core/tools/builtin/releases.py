@@ -25,7 +25,7 @@ from core.tools.release_lines import (
     published_releases,
 )
 from core.tools.shape import WHOLE, listing, pick
-from core.tools.show import changes, fields
+from core.tools.show import changes, fields, sentence
 from core.tools.threads import as_seen
 
 RELEASE = "tag=tag_name name draft prerelease published_at"
@@ -284,7 +284,16 @@ class UpdateRelease(_OnRelease):
         if self.draft is False:
             rest = f"The rest goes out as it stands in the draft: read it at {context.repository.url}/releases."
             return self.proposal(context, "Publish the release {}", f"{changes(self, 'tag')}\n\n{rest}")
-        return self.proposal(context, "Change the release {}", changes(self, "tag"))
+        steps = []
+        if self.draft:
+            steps.append("turn the release {0} back into a draft")
+        if self.prerelease is not None:
+            steps.append("mark {0} as a pre-release" if self.prerelease else "mark {0} as a full release")
+        if self.name is not None:
+            steps.append("rename the release {0}")
+        if self.body is not None:
+            steps.append("change the notes of the release {0}")
+        return self.proposal(context, sentence(steps), changes(self, "tag"))
 
     def becomes_full(self, release: dict[str, Any]) -> bool:
         is_draft = release["draft"] if self.draft is None else self.draft

@@ -136,3 +136,25 @@ def test_unfinished_work_goes_through_and_the_last_run_is_undone(upgraded, repo,
     assert labelled.labels == ["bug"]
     upgraded.ask(labelled, "undo")
     assert labelled.labels == []
+
+
+def retarget(hub, pull):
+    hub.writer.push(pull.repo, {"x": "x"}, branch="stable")
+    hub.writer.edit(pull, base="stable")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        retarget,
+        lambda hub, pull: hub.writer.push(pull, {"src/fix.py": "evil = True\n"}),
+        lambda hub, pull: hub.ci.check(pull, "tests", "failure"),
+        lambda hub, pull: hub.writer.label(pull, "hold"),
+    ],
+)
+def test_a_waiting_merge_is_still_checked(upgraded, hub, repo, change):
+    [pull] = repo.pulls
+    change(hub, pull)
+    upgraded.click(repo.check_runs[0])
+    assert not pull.merged
+    assert "APPROVAL_VOID" in replies(pull)[-1]

@@ -26,14 +26,18 @@ def upgrade() -> None:
     connection = op.get_bind()
     for row in connection.execute(sa.text(_UNSENT)).all():
         document = json.loads(row.document)
-        plan, thread = document["plan"], json.loads(row.request)["thread"] or {}
-        if thread.get("number") != plan["target"]:
-            thread = {}
-        if "idle_since" in plan["pins"]:
-            plan["pins"]["idle"] = True
-        plan["grounds"] = [*_of_pull_request(plan, thread, row.carrier), *_of_thread(plan, thread), *_of_others(plan)]
+        document["plan"] = with_grounds(document["plan"], json.loads(row.request)["thread"] or {}, row.carrier)
         values = {"document": json.dumps(document), "run_id": row.run_id, "position": row.position}
         connection.execute(sa.text(_REWRITE), values)
+
+
+def with_grounds(plan: Json, thread: Json, carrier: str | None) -> Json:
+    """`thread` is the one in which it was asked for, and `carrier` the commit that has its check run."""
+    if thread.get("number") != plan["target"]:
+        thread = {}
+    if "idle_since" in plan["pins"]:
+        plan["pins"]["idle"] = True
+    return plan | {"grounds": [*_of_pull_request(plan, thread, carrier), *_of_thread(plan, thread), *_of_others(plan)]}
 
 
 def _fact(name: str, value: Any, text: str) -> Json:
