@@ -16,6 +16,7 @@ from core.execute.writes import execute
 from core.receipt.publish import publish
 from core.receipt.story import Story
 from core.request.admit import admit
+from core.request.recovered import recheck
 from core.route.grammar import Call, Reading, Scene, read_comment
 from core.run import ChangeLane, Run
 from core.services import Services
@@ -27,8 +28,12 @@ BATCH = "command"
 
 
 def on_mention(services: Services, job: Job) -> None:
-    if not resumed(services, job) and (admitted := admit(services, job)):
-        start(*admitted)
+    if resumed(services, job):
+        return
+    if admitted := admit(services, job):
+        run, obstacle = admitted
+        if recheck(run):
+            start(run, obstacle)
 
 
 def resumed(services: Services, job: Job) -> bool:

@@ -171,7 +171,8 @@ def test_the_apps_own_help_text_is_dropped_at_intake(app, hub, issue):
 
 def test_a_machine_user_that_answers_every_answer_is_not_answered_for_ever(app, hub, issue):
     comments = [app.ask(issue, "thanks for your message, we will get back to you", hub.writer) for _ in range(32)]
-    assert len(replies(issue)) == 30 and reactions(comments[-1]) == ["confused"]
+    assert len(replies(issue)) == 31 and reactions(comments[-1]) == ["confused"]
+    assert "30 times in this thread within an hour" in replies(issue)[-1]
     app.ask(issue, "label bug")
     assert issue.labels == ["bug"]
 

@@ -15,6 +15,7 @@ from core.inbox.events import Event
 from core.receipt.publish import publish
 from core.receipt.render import render
 from core.request.admit import authorise
+from core.request.recovered import click_is_overtaken
 from core.request.request import Source
 from core.request.roles import Role
 from core.route.grammar import Call
@@ -43,6 +44,8 @@ def on_click(services: Services, job: Job) -> None:
 
     if button in ("approve", "reject"):
         run = Run.of(services, job, record.id, request, job.created_at)
+        if button == "approve" and click_is_overtaken(run, approval, person.login):
+            return
         try:
             ended = decide(run, approval, button == "approve", person.login)
             if ended.decided_in != job.id:
