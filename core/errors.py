@@ -31,7 +31,11 @@ class RetryLater(Exception):
 
 
 class RateLimited(RetryLater):
-    """GitHub, or our own pacing, holds back a whole installation. The refused call had no effect."""
+    """One of GitHub's limits is spent. The refused call had no effect."""
+
+    def __init__(self, seconds: float, why: str, whole_installation: bool = True) -> None:
+        super().__init__(seconds, why)
+        self.whole_installation = whole_installation  # False for a limit that most calls do not count against
 
 
 class Unavailable(Exception):

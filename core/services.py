@@ -23,6 +23,7 @@ from core.settings import Settings, bad_setting
 from core.store import facts, jobs
 from core.store.database import Database
 from core.store.opening import open_database
+from core.store.permissions import StoredPermissions
 from core.tools.context import MANY_LABELS
 
 T = TypeVar("T")
@@ -165,7 +166,7 @@ def start(settings: Settings) -> Services:
     policy = load_policy(settings.countersign_policy)
     Models(settings).check()
     database = open_database(settings)
-    app = App(settings.github_api_url, settings.github_app_id, settings.private_key)
+    app = App(settings.github_api_url, settings.github_app_id, settings.private_key, StoredPermissions(database))
     identity = _identify(app, database, settings.github_app_id)
     return Services(settings, policy, database, app, identity, f"{identity.slug}[bot]")
 
@@ -173,7 +174,7 @@ def start(settings: Settings) -> Services:
 def _identify(app: App, database: Database, app_id: int) -> Identity:
     """The last answer stands in while GitHub is down, so that deliveries can still be stored."""
     try:
-        identity = Identity.of(app.api.get("/app"))
+        identity = app.identify()
     except Refusal as refusal:
         raise bad_setting(
             "GITHUB_APP_ID",

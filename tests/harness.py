@@ -52,6 +52,7 @@ class App:
         """Nothing is kept from an earlier start but the database."""
         self.services = self.runtime.services = services.start(load_settings(self.env))
         self.services.settle_seconds = 0.3
+        self.services.app.tokens.young_seconds = 0.3
         self.database = self.services.database
         self.runtime.node = Node(self.services, working, self.threads)
         if working:

@@ -27,6 +27,7 @@ def on_clock(services: Services, job: Job) -> None:
         for installation in services.app.api.every("/app/installations"):
             account, number = installation["account"] or {}, installation["id"]
             if services.serves(account.get("login", ""), account.get("id", 0)):
+                services.app.tokens.note_permissions(number, installation["permissions"])
                 services.enqueue(NewJob(f"survey:{number}:{day}", "survey", "{}", "slow", number))
         services.database.write(facts.put, "surveyed", day)
 

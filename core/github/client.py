@@ -12,13 +12,14 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from core.errors import Problem
-from core.github.refusals import Refusal, graphql_error, http_error
+from core.github.refusals import Refusal, graphql_error, http_error, limit_of
 from core.github.transport import Guard, Response, Sink, exchange
+from core.github.versions import in_served_version
 from core.text.outbound import code
 
-API_VERSION = "2022-11-28"  # the newest that every supported Enterprise Server has
 JSON = "application/vnd.github+json"
 _SLOT = re.compile(r"\{(path)?\}")
+_MUTATION = re.compile(r"\bmutation\b")  # anywhere, since comments and fragments may come first
 
 
 def fill(template: str, *arguments: object) -> str:
@@ -48,6 +49,7 @@ class Client:
     on_quota: Callable[[int], None] | None = None
     repository_id: int = 0  # by which GitHub redirects once the repository is renamed
     guard: Guard | None = None
+    recover: Callable[[Refusal], bool] | None = None  # after a 401 or a 403: whether another try may help
 
     def guarded_by(self, guard: Guard) -> "Client":
         return replace(self, guard=guard)
@@ -92,14 +94,19 @@ class Client:
         return self.call(method, self.url(path, *arguments), given or None).json()
 
     def graphql(self, query: str, /, **variables: Any) -> Any:
-        if query.lstrip().startswith("mutation"):
+        is_write = bool(_MUTATION.search(query))
+        if is_write:
             self._require_write()
         url = self.api_url.removesuffix("/v3") + "/graphql"
-        response = self.call("POST", url, {"query": query, "variables": variables})
-        answer = response.json()
-        if answer.get("errors"):
-            raise graphql_error(answer["errors"], response)
-        return answer["data"]
+        while True:
+            response = self.call("POST", url, {"query": query, "variables": variables})
+            answer = response.json()
+            if not answer.get("errors"):
+                return answer["data"]
+            error = graphql_error(answer["errors"], response)
+            may_repeat = not is_write or _never_began(answer)
+            if not (may_repeat and self._recovers_from(error)):
+                raise error
 
     def url(self, path: str, /, *arguments: object, **query: Any) -> str:
         if not path.startswith("/"):
@@ -108,24 +115,66 @@ class Client:
         return self.api_url + fill(path, *arguments) + (f"?{urlencode(given)}" if given else "")
 
     def call(self, method: str, url: str, body: Any = None, accept: str = JSON, sink: Sink | None = None) -> Response:
-        """A 401 and a redirect had no effect, so each earns one more try."""
-        token, renewed = self.token(False), False
+        """Only an answer that shows that nothing happened can earn another try: a refused token, or a redirect."""
+        renewed = False
         while True:
-            headers = {"Authorization": f"Bearer {token}", "Accept": accept, "X-GitHub-Api-Version": API_VERSION}
-            response = exchange(method, url, headers, body, self.guard, sink)
-            if self.on_quota and (left := response.header("x-ratelimit-remaining")).isdigit():
-                self.on_quota(int(left))
+            response = self._exchange(method, url, body, accept, sink)
             if response.is_success or (method, response.status) == ("GET", 302):
                 return response
-            moved_to = response.header("location") if response.status in (301, 307) else ""
-            by_id = f"{self.api_url}/repositories/{self.repository_id}/"
-            if response.status == 401 and not renewed:
-                token, renewed = self.token(True), True
-            elif f"{moved_to}/".startswith(by_id) and not f"{url}/".startswith(by_id):
-                url = moved_to
-            else:
-                raise http_error(response)
+            if self._was_renamed(url, response):
+                url = response.header("location")
+                continue
+            error = http_error(response)
+            if self._recovers_from(error):
+                continue
+            if response.status != 401 or renewed:
+                raise error
+            self.token(True)
+            renewed = True
+
+    def _exchange(self, method: str, url: str, body: Any, accept: str, sink: Sink | None) -> Response:
+        token = self.token(False)
+
+        def send(version: str) -> Response:
+            headers = {"Authorization": f"Bearer {token}", "Accept": accept, "X-GitHub-Api-Version": version}
+            return exchange(method, url, headers, body, self.guard, sink)
+
+        response = in_served_version(self.api_url, send)
+        left = response.header("x-ratelimit-remaining")
+        if self.on_quota and left.isdecimal() and limit_of(response) == "core":
+            self.on_quota(int(left))
+        return response
+
+    def _was_renamed(self, url: str, response: Response) -> bool:
+        """The only redirect that a token follows leads to this same repository, by its id."""
+        by_id = f"{self.api_url}/repositories/{self.repository_id}/"
+        leads_there = f"{response.header('location')}/".startswith(by_id)
+        return response.status in (301, 307) and leads_there and not f"{url}/".startswith(by_id)
+
+    def _recovers_from(self, error: Exception) -> bool:
+        if not isinstance(error, Refusal) or error.status not in (401, 403):
+            return False
+        return self.recover is not None and self.recover(error)
 
     def _require_write(self) -> None:
         if not self.may_write:
-            raise Problem("READ_ONLY", "A write was tried outside the executor.", "Declare the tool as a write.")
+            raise _read_only()
+
+
+class GetOnlyClient(Client):
+    """For reading with a token that could write. Nothing but a GET leaves it, by any method."""
+
+    def call(self, method: str, url: str, body: Any = None, accept: str = JSON, sink: Sink | None = None) -> Response:
+        if method != "GET":
+            raise _read_only()
+        return super().call(method, url, body, accept, sink)
+
+
+def _read_only() -> Problem:
+    return Problem("READ_ONLY", "A write was tried outside the executor.", "Declare the tool as a write.")
+
+
+def _never_began(answer: dict[str, Any]) -> bool:
+    """An error below a mutation's own field is about its result, and so comes after its effect."""
+    at_the_top = all(len(error.get("path") or []) <= 1 for error in answer["errors"])
+    return at_the_top and not any((answer.get("data") or {}).values())

@@ -1,7 +1,10 @@
 """What GitHub's error answers mean."""
 
+import re
 import time
+from collections.abc import Mapping
 from http.client import responses
+from math import ceil
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -13,6 +16,7 @@ from core.text.secrets import redact
 _INPUT = ("VALIDATION_FAILED", "Correct the request and ask again.")
 _MOVED = ("MOVED", "It was renamed or transferred. Ask again where it is now.")
 _MISSING = ("NOT_FOUND", "Check the name or number, and that the App is installed on this repository.")
+_OLD_VERSION = ("API_VERSION", "The operator should upgrade Countersign.")
 _BY_STATUS = {
     301: _MOVED,
     307: _MOVED,
@@ -23,15 +27,38 @@ _BY_STATUS = {
     409: ("CONFLICT", "Look at the current state, then ask again."),
     410: _MISSING,
 }
-_GRAPHQL_STATUS = {"NOT_FOUND": 404, "FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "RATE_LIMITED": 429}
+_GRAPHQL_STATUS = {
+    "NOT_FOUND": 404,
+    "FORBIDDEN": 403,
+    "INSUFFICIENT_SCOPES": 403,
+    "RATE_LIMIT": 429,
+    "RATE_LIMITED": 429,
+}
+_LASTING = re.compile(r"\b(archived|locked|suspended|disabled|enabled|upgrade|workflows?)\b", re.IGNORECASE)
+_VERSION = re.compile(rb"api.version", re.IGNORECASE)
+_SEARCH = re.compile(r"(/api/v3)?/search/")
 
 
 class Refusal(Problem):
     """GitHub said no, and changed nothing."""
 
-    def __init__(self, code: str, cause: str, fix: str, status: int) -> None:
+    def __init__(self, code: str, cause: str, fix: str, status: int, wanted: str = "") -> None:
         super().__init__(code, cause, fix)
         self.status = status
+        self.wanted = wanted  # the permissions that the call needs, as in `a=read, b=write; c=read`
+
+    @property
+    def is_lasting(self) -> bool:
+        """Whether GitHub gave a reason that no other token and no wait would change."""
+        return bool(_LASTING.search(self.cause))
+
+    def accepts(self, held: Mapping[str, str]) -> bool:
+        """Whether these permissions should do, as far as GitHub said. Semicolons part its alternatives."""
+        for alternative in self.wanted.split(";"):
+            needed = re.findall(r"(\w+)=(\w+)", alternative)
+            if all(held.get(name) in (level, "write") for name, level in needed):
+                return True
+        return False
 
 
 def missing_permission(wanted: str) -> Refusal:
@@ -40,7 +67,19 @@ def missing_permission(wanted: str) -> Refusal:
         f"The App lacks the permission {code(wanted)}.",
         "Add it in the App's settings on GitHub, then accept the change on the installation.",
         403,
+        wanted,
     )
+
+
+def limit_of(response: Response) -> str:
+    """Which of GitHub's rate limits a call counted against: `core`, `search`, `graphql` or another."""
+    if _SEARCH.match(urlsplit(response.url).path):  # a secondary limit comes without the header
+        return "search"
+    return response.header("x-ratelimit-resource") or "core"
+
+
+def refuses_version(response: Response) -> bool:
+    return response.status in (400, 410) and bool(_VERSION.search(response.body))
 
 
 def http_error(response: Response) -> Exception:
@@ -70,16 +109,27 @@ def _objects(errors: Any) -> list[dict[str, Any]]:
 def _classify(status: int, message: str, response: Response) -> Exception:
     if status >= 500:
         return Unavailable(f"GitHub answered {status}")
-    if status in (403, 429):
-        if response.header("retry-after").isdigit():
-            return RateLimited(float(response.header("retry-after")), "GitHub's secondary rate limit")
-        if response.header("x-ratelimit-remaining") == "0":
-            return RateLimited(
-                max(1.0, float(response.header("x-ratelimit-reset") or 0) - time.time()), "GitHub's rate limit"
-            )
-        if status == 429 or "rate limit" in message.lower():
-            return RateLimited(60, "GitHub's secondary rate limit")
-        if "not accessible" in message and (wanted := response.header("x-accepted-github-permissions")):
-            return missing_permission(wanted)
-    name, fix = _BY_STATUS.get(status, _INPUT)
+    if status in (403, 429) and (limited := _rate_limit(status, message, response)):
+        return _search_refused(limited) if limit_of(response) == "search" else limited
+    wanted = response.header("x-accepted-github-permissions")
+    if status == 403 and wanted and "not accessible" in message:
+        return missing_permission(wanted)
+    name, fix = _OLD_VERSION if refuses_version(response) else _BY_STATUS.get(status, _INPUT)
     return Refusal(name, f"GitHub answered {status}: {code(redact(message)[:400].rstrip('.'))}.", fix, status)
+
+
+def _rate_limit(status: int, message: str, response: Response) -> RateLimited | None:
+    if response.header("retry-after").isdecimal():
+        return RateLimited(float(response.header("retry-after")), "GitHub's secondary rate limit")
+    if response.header("x-ratelimit-remaining") == "0":
+        wait = max(1.0, float(response.header("x-ratelimit-reset") or 0) - time.time())
+        return RateLimited(wait, "GitHub's rate limit", whole_installation=limit_of(response) == "core")
+    if status == 429 or "rate limit" in message.lower():
+        return RateLimited(60, "GitHub's secondary rate limit")
+    return None
+
+
+def _search_refused(limited: RateLimited) -> Refusal:
+    """Other calls still work, so the request goes on without this search."""
+    fix = f"Go on without searching, or search again in {ceil(limited.seconds)} seconds."
+    return Refusal("RATE_LIMITED", "GitHub's limit on searches is spent.", fix, 429)

@@ -125,7 +125,7 @@ def _put_off(job: Job, later: RetryLater) -> Callable[[Tx], None]:
 
     def put_off(tx: Tx) -> None:
         jobs.put_back(tx, job, later.seconds)
-        if isinstance(later, RateLimited):
+        if isinstance(later, RateLimited) and later.whole_installation:
             queue.pause(tx, job.installation, later)
 
     return put_off

@@ -1,5 +1,8 @@
 """What happens to unfinished work when an installation or a repository goes away."""
 
+from contextlib import suppress
+
+from core.github.refusals import Refusal
 from core.inbox.events import Event
 from core.services import Services
 from core.store import approvals, jobs, runs
@@ -21,6 +24,9 @@ _ENDINGS = {
 def on_lifecycle(services: Services, job: Job) -> None:
     """Nothing is posted: the app may no longer write there. The audit trail gives the reason."""
     event = Event.read(job.payload)
+    if event.action == "new_permissions_accepted":
+        with suppress(Refusal):  # it may be uninstalled by now
+            services.app.tokens.read_permissions(job.installation)
     services.app.forget(job.installation)
     reason = _ENDINGS.get((event.name, event.action))
     repositories = [event.repository.id] if event.repository else [each.id for each in event.repositories_removed]

@@ -93,7 +93,7 @@ def test_what_fails_does_not_hide_what_was_done(app, issue):
 
 
 def test_a_refused_reaction_becomes_a_reply(app, hub, issue):
-    hub.inject("error", "POST", "*/reactions", status=403)
+    hub.inject("error", "POST", "*/reactions", status=403, times=None)
     app.ask(issue, "label bug")
     assert "Done" in replies(issue)[0]
 

@@ -104,10 +104,14 @@ class Examination:
 
     def events(self) -> Iterator[Finding]:
         wanted = manifest.events(self.registration["permissions"])
-        if missing := [name for name in wanted if name not in self.registration["events"]]:
-            fix = f"Subscribe under Permissions & events {_IN_SETTINGS}."
+        missing = [name for name in wanted if name not in self.registration["events"]]
+        fix = f"Subscribe under Permissions & events {_IN_SETTINGS}."
+        if missing == ["check_run"]:  # GitHub usually sends an App the events of its own check runs unasked
+            yield Finding("note", "The App is not subscribed to check_run, so its buttons may do nothing.", fix)
+        elif missing:
             raise _wrong(f"The App is not subscribed to {', '.join(missing)}.", fix)
-        yield Finding("ok", f"It is subscribed to all {len(wanted)}.")
+        else:
+            yield Finding("ok", f"It is subscribed to all {len(wanted)}.")
 
     def installations(self) -> Iterator[Finding]:
         found = list(self.app.api.every("/app/installations"))

@@ -74,6 +74,9 @@ Calls and faults
                           .method .path (as sent, without /api/v3) .query .body .actor .permissions .status .at
     latency               seconds added to every API call
     rate_limit            calls an hour for each installation or person: 5,000, so raise it for long runs
+    search_limits         searches a minute, counted apart, as GraphQL is: {"search": 30, "code_search": 10}
+    token_lag             seconds for which a newly minted token is refused, with token_lag_status (401 or 403)
+    ended_versions        API versions that are answered with 410
     writes_per_minute     None; GitHub's secondary limit is 80
     inject(kind, method="*", path="*", times=1, probability=None, seed=0, status=502, seconds=30) -> Fault (.hits)
                           `path` is a glob. With a probability it lasts until hub.faults.clear(), as does times=None.

@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 WRITABLE = "actions checks contents discussions issues pull_requests statuses"
 READABLE = "metadata secret_scanning_alerts security_events vulnerability_alerts"
-EVENTS = """discussion discussion_comment issue_comment issues label pull_request pull_request_review
+EVENTS = """check_run discussion discussion_comment issue_comment issues label pull_request pull_request_review
     pull_request_review_comment pull_request_review_thread push repository workflow_run"""
 STOCK_LABELS = [
     ("bug", "d73a4a", "Something isn't working"),
@@ -79,8 +79,13 @@ class Sandbox(Webhooks):
         self.dashboard_url: str | None = None
         self.latency = 0.0
         self.rate_limit = 5000
+        self.search_limits = {"search": 30, "code_search": 10}
         self.writes_per_minute: int | None = None
         self.token_lifetime = 3600.0
+        self.token_lag = 0.0
+        self.token_lag_status = 401
+        self.minted_at: dict[str, float] = {}
+        self.ended_versions: set[str] = set()
         self.repos: list[Repo] = []
         self.former_names: dict[str, Repo] = {}
         self.installations: dict[str, Installation] = {}

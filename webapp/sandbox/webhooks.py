@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from webapp.sandbox.state import App, Json, new_id
 
 DEADLINE = 10
-UNSUBSCRIBED = {"installation", "installation_repositories", "check_run", "check_suite", "ping"}
+UNSUBSCRIBED = {"installation", "installation_repositories", "check_suite", "ping"}
 
 
 @dataclass(eq=False)

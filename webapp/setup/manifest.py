@@ -9,8 +9,9 @@ from core.inbox.intake import RELEVANT
 ESSENTIAL = {"checks": "write", "contents": "read", "issues": "write", "metadata": "read", "pull_requests": "write"}
 
 # The permission without which GitHub refuses a subscription, by how the event's name starts. Events of installations
-# and of the App's own check runs come unasked.
+# come unasked.
 _SUBJECTS = {
+    "check_run": "checks",
     "discussion": "discussions",
     "issue": "issues",
     "label": "metadata",

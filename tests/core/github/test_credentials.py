@@ -6,14 +6,16 @@ import pytest
 from msgspec.structs import replace
 
 from core.errors import Problem
-from core.github.app import RECENT, App
+from core.github.app import App
 from core.github.refusals import Refusal
 from core.request.request import Repository
 
 
 @pytest.fixture
 def github(hub):
-    return App(hub.url, hub.app.id, hub.env()["GITHUB_PRIVATE_KEY"])
+    github = App(hub.url, hub.app.id, hub.env()["GITHUB_PRIVATE_KEY"])
+    github.tokens.young_seconds = 0
+    return github
 
 
 @pytest.fixture
@@ -47,11 +49,10 @@ def test_a_refused_token_is_renewed_within_the_same_attempt(app, hub, issue):
     assert app.rows("SELECT max(lease) FROM jobs WHERE kind = 'mention'")[0][0] == 1
 
 
-def test_a_token_is_replaced_before_its_hour_ends(github, hub, where, monkeypatch):
-    first, clock = github.reader(where).token(False), time.monotonic
+def test_a_token_is_replaced_before_its_hour_ends(github, hub, where):
+    first = github.reader(where).token(False)
     assert github.reader(where).token(False) == first
-    github._tokens.expire(clock() + 55 * 60)
-    monkeypatch.setattr(time, "monotonic", lambda: clock() + RECENT)
+    github.tokens._cache.expire(time.monotonic() + 55 * 60)
     assert github.reader(where).token(False) != first
 
 

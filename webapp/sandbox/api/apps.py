@@ -48,6 +48,7 @@ def create_token(api: Api, number: int) -> Any:
     token = Token(hub.bot.login, time.time() + hub.token_lifetime, installation, {"metadata": "read", **permissions})
     token.repository_ids = [own[key] for key in wanted] or None
     text = hub.issue_token("ghs", token)
+    hub.minted_at[text] = time.time()
     return {"token": text, "expires_at": stamp(token.expires_at), "permissions": token.permissions}, 201
 
 

@@ -87,6 +87,9 @@ class Api:
             raise Refusal(401, "Bad credentials" if credential else "Requires authentication")
         self.token, self.actor = token, self.hub.person(token.login)
         self.call.actor, self.call.permissions = token.login, token.permissions
+        if time.time() < self.hub.minted_at.get(credential, 0) + self.hub.token_lag:
+            status = self.hub.token_lag_status
+            raise Refusal(status, "Bad credentials" if status == 401 else "Resource not accessible by integration")
         if token.installation and token.installation.suspended:
             raise Refusal(403, "This installation has been suspended")
         return self.spend_quota(token.installation.node_id if token.installation else token.login)
@@ -102,22 +105,33 @@ class Api:
         if claims["exp"] > time.time() + 600:
             raise Refusal(401, "'Expiration time' claim ('exp') is too far in the future")
 
+    def resource(self) -> str:
+        """Name the limit that this call counts against."""
+        if request.path == "/search/code":
+            return "code_search"
+        if request.path.startswith("/search/"):
+            return "search"
+        return "graphql" if request.path in ("/graphql", "/api/graphql") else "core"
+
     def spend_quota(self, account: str) -> None:
         hub, now = self.hub, time.time()
-        used, reset = hub.quotas.get(account, (0, 0))
+        resource = self.resource()
+        limit = hub.search_limits.get(resource, hub.rate_limit)
+        bucket = account if resource == "core" else f"{account} {resource}"
+        used, reset = hub.quotas.get(bucket, (0, 0))
         if reset < now:
-            used, reset = 0, now + 3600
+            used, reset = 0, now + (60 if resource in hub.search_limits else 3600)
         used += request.path != "/rate_limit"
-        hub.quotas[account] = used, reset
+        hub.quotas[bucket] = used, reset
         self.quota = {
-            "limit": hub.rate_limit,
+            "limit": limit,
             "used": used,
-            "remaining": max(0, hub.rate_limit - used),
+            "remaining": max(0, limit - used),
             "reset": int(reset),
         }
         self.headers |= {f"X-RateLimit-{name.title()}": str(value) for name, value in self.quota.items()}
-        self.headers["X-RateLimit-Resource"] = "core"
-        if used > hub.rate_limit and request.path != "/rate_limit":
+        self.headers["X-RateLimit-Resource"] = resource
+        if used > limit and request.path != "/rate_limit":
             raise primary_limit(self.headers, reset)
         if self.writing and hub.writes_per_minute:
             recent = hub.recent_writes[account] = [at for at in hub.recent_writes.get(account, []) if at > now - 60]
@@ -194,6 +208,8 @@ class Api:
         try:
             if self.version not in VERSIONS:
                 raise Refusal(400, f"The API version {self.version} is not supported.")
+            if self.version in hub.ended_versions:
+                raise Refusal(410, "Gone")
             self.read_body()
             if not fault or fault.kind.endswith("_after"):
                 with hub.changing(background=True) if self.writing else nullcontext(), hub.lock:
@@ -206,6 +222,7 @@ class Api:
             if fault.kind.startswith("hang"):
                 hub.server.stopped.wait(fault.seconds)
             self.headers.setdefault("X-RateLimit-Remaining", str(hub.rate_limit))
+            self.headers.setdefault("X-RateLimit-Resource", self.resource())
             injected = fault.refusal(self.headers)
             result = self.encode((injected.body, injected.status))
         response: Response = result
