@@ -9,8 +9,8 @@ import threading
 from contextlib import suppress
 
 import structlog
-import waitress
 from flask import Flask
+from waitress.server import create_server
 
 from core import logs
 from core.settings import Settings, bad_setting
@@ -40,7 +40,7 @@ def serve(settings: Settings) -> None:
 def _answer_requests(app: Flask, listener: socket.socket) -> None:
     """waitress reads a whole request before it gives it a thread, so a slow sender holds only a connection."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that waits for a thread
-    server = waitress.create_server(
+    server = create_server(
         app,
         sockets=[listener],
         threads=THREADS,

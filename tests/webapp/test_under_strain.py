@@ -79,6 +79,13 @@ def test_large_unsigned_bodies_take_little_memory_and_a_signed_one_is_stored(ser
     assert post(body, f"sha256={hmac.new(hub.app.webhook_secret.encode(), body, 'sha256').hexdigest()}") == 202
 
 
+def test_too_much_is_refused_before_it_is_read(server):
+    assert httpx.get(f"{server.url}/healthz", headers={"Cookie": "x" * 40_000}).status_code == 431
+    with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), timeout=10) as connection:
+        connection.sendall(HEAD + f"Content-Length: {LARGEST + 1}\r\n\r\n".encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
 def test_a_full_disk_with_the_log_on_it_is_a_503_and_passes(server, hub, issue):
     process = psutil.Process(server.process.pid)
     usual = process.rlimit(psutil.RLIMIT_FSIZE)

@@ -167,8 +167,10 @@ class Witness:
             assert not graphql.validate(graphql_schema(), document)
         scripted = [script[0] for name, script in self.scripts.items() if f"{name}(" in body["query"]]
         answer = {"data": scripted[0]} if scripted else self.forward(request, "/graphql", body).json()
-        if answer.get("errors") or not specs.INSTALLED:
+        if answer.get("errors"):
             return Response(json.dumps(answer))
+        if not specs.INSTALLED:
+            return Response(json.dumps({"data": answer["data"]}))
 
         def kind(value, info, abstract):
             return value.get("__typename") or re.search(r"\.\.\. on (\w+)", body["query"])[1]
