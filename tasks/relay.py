@@ -11,17 +11,20 @@ from celery import Celery
 
 from core.inbox import chores
 from core.inbox.dispatch import Dispatcher
-from core.store import facts, jobs, queue
+from core.store import clock, facts, jobs, queue
 from core.store.database import Tx
 from tasks.app import TASK
 
 log = structlog.get_logger()
 
+# All in seconds.
 IDLE = 0.25  # how soon a retry that has come due, or a job that another process stored, is noticed
-BREATH = 0.015
+BREATH = 0.01  # the pause between two looks at the queue during a storm
 SWEEP = 2.0
 CHORES = 60.0
 SECOND_LOOK = 10.0  # deliveries fail until the port is open, and GitHub lists them late
+
+STORM = 5  # wake-ups in a row, each within a breath of the last look
 
 
 class Relay:
@@ -30,42 +33,53 @@ class Relay:
     def __init__(
         self, dispatcher: Dispatcher, apps: Mapping[jobs.Lane, Celery], threads: Mapping[jobs.Lane, int]
     ) -> None:
-        self.dispatcher, self.services, self.apps = dispatcher, dispatcher.services, apps
-        self.turns = queue.Turns(self.services.policy.pace, threads if dispatcher.goes_on else None)
+        self.dispatcher = dispatcher
+        self.services = dispatcher.services
+        self.apps = apps
+        self.turns = queue.Turns(self.services.policy.pace)
         self.heartbeat = f"worker:{socket.gethostname()}:{uuid4().hex[:8]}" if threads else None
         self.publishing = threading.Event()
         self._stopped = threading.Event()
 
     def publish_forever(self) -> None:
-        waiting, hurried = self.services.work_waiting, 0
+        """Every delivery and every job's end wakes the relay. It looks at once, or in a storm once for many."""
+        woken = self.services.work_waiting
+        quick_wake_ups = 0
         while self.publishing.is_set():
-            waiting.clear()
-            try:
-                for job_id, lane in self.services.database.write(self.turns.take):
-                    self.apps[lane].send_task(TASK, (job_id,), ignore_result=True)
-            except Exception as error:  # the database or the broker is away. What was taken is swept back.
-                log.warning("relay_failed", error=str(error))
-                time.sleep(1)
-            # Every delivery and every ending wakes the relay. In a storm, it looks once for many of them.
-            hurried = hurried + 1 if waiting.wait(BREATH) else 0
-            if hurried > 4:
+            woken.clear()
+            self._publish()
+            if woken.wait(BREATH):
+                quick_wake_ups += 1
+            else:
+                quick_wake_ups = 0
+            if quick_wake_ups >= STORM:
                 time.sleep(BREATH)
-            waiting.wait(IDLE)
+            woken.wait(IDLE)
+
+    def _publish(self) -> None:
+        try:
+            for job_id, lane in self.services.database.write(self.turns.take):
+                self.apps[lane].send_task(TASK, (job_id,), ignore_result=True)
+        except Exception as error:  # the database or the broker is away. What was taken is swept back.
+            log.warning("relay_failed", error=str(error))
+            time.sleep(1)
 
     def sweep_forever(self) -> None:
-        due, looks = 0.0, 2  # after a start or an outage, missed deliveries are looked for at once, and once more
+        chores_due = 0.0
+        extra_looks = 2  # after a start or an outage, missed deliveries are looked for at once, and once more
         while not self._stopped.is_set():
             try:
                 self.dispatcher.renew_leases()
                 self.services.database.write(self._sweep)
-                if time.monotonic() >= due:
-                    self.services.database.write(chores.offer, starting=looks > 0)
-                    looks = max(0, looks - 1)
-                    due = time.monotonic() + (SECOND_LOOK if looks else CHORES)
-                    self.services.work_waiting.set()
+                if time.monotonic() >= chores_due:
+                    self.services.database.write(chores.offer, starting=extra_looks > 0)
+                    extra_looks = max(0, extra_looks - 1)
+                    chores_due = time.monotonic() + (SECOND_LOOK if extra_looks else CHORES)
+                    self.services.wake_relay()
             except Exception as error:  # without this thread, every lease would run out
                 log.warning("sweep_failed", error=str(error))
-                due, looks = 0.0, 2
+                chores_due = 0.0
+                extra_looks = 2
             self._stopped.wait(SWEEP)
 
     def stop_sweeping(self) -> None:
@@ -74,7 +88,10 @@ class Relay:
     def _sweep(self, tx: Tx) -> None:
         if taken_back := jobs.sweep(tx):
             log.info("swept", jobs=taken_back)
+        if mended := clock.mend(tx, self.services.policy.pace):
+            log.warning("clock_went_back", waits_mended=mended)
         if self.heartbeat:
             facts.put(tx, self.heartbeat, True)
         # With no worker alive nothing is published, so ids do not pile up in the broker.
-        self.turns.share = queue.SHARE * (1 if self.services.database.embedded else facts.live_workers(tx))
+        workers = 1 if self.services.database.embedded else facts.live_workers(tx)
+        self.turns.share = queue.SHARE * workers

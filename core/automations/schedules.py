@@ -24,6 +24,9 @@ def on_clock(services: Services, job: Job) -> None:
     hour, day = _period("hour"), _period("day")
     services.enqueue(*(_look_at(each, f"hour:{hour}") for each in services.database.read(watches.scheduled)))
     if services.database.read(facts.get, "surveyed") != day:
+        # Those that are known here are surveyed too, in case the news of an uninstall was never delivered.
+        for number in services.database.read(watches.installations):
+            services.enqueue(NewJob(f"survey:{number}:{day}", "survey", "{}", "slow", number))
         for installation in services.app.api.every("/app/installations"):
             account, number = installation["account"] or {}, installation["id"]
             if services.serves(account.get("login", ""), account.get("id", 0)):

@@ -187,7 +187,7 @@ class Ceilings(Section):
 
 
 class Pace(Section):
-    """Writes for one installation. GitHub allows 80 a minute that create content."""
+    """Writes for one installation, in place of GitHub's limits of 80 a minute and 500 an hour."""
 
     per_second: float = Field(1.0, gt=0)
     burst: int = Field(20, ge=1)
@@ -197,4 +197,4 @@ class Policy(Section):
     defaults: dict[str, Any] = {}
     ceilings: Ceilings = Ceilings()
     accounts: list[Word] = []
-    pace: Pace = Pace()
+    pace: Pace | None = None

@@ -9,7 +9,7 @@ from core.errors import Problem, RateLimited, RetryLater, Unreachable
 from core.execute.places import Made, Place, replies_of, send_reaction
 from core.execute.writes import guarded, pace, read_back, writer
 from core.run import Run
-from core.store import posts
+from core.store import clock, posts
 from core.store.database import Tx
 
 
@@ -58,6 +58,8 @@ def _create(run: Run, name: str, place: Place, render: Callable[[], Any], entry:
         nonlocal entry
         entry = run.write(stamp, False)
 
+    if entry and clock.is_in_the_future(entry.sent_at):  # the clock ran fast, so the wait for it starts now
+        entry = run.write(stamp, False)
     made = read_back(run, entry.sent_at, partial(place.find, entry.marker)) if entry else None
     if made is None:
         api, content = writer(run, *place.permissions), render()

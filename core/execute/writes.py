@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from core.errors import Problem, RateLimited, RetryLater, Unreachable
 from core.github.client import Client
 from core.run import Run
-from core.store import actions, queue
+from core.store import actions, clock, pacing
 from core.store.actions import Action, Result, State
 from core.store.database import Tx
 from core.tools.declare import Write
@@ -50,10 +50,34 @@ def pace(tx: Tx, run: Run) -> None:
 
 def charge(tx: Tx, run: Run) -> float:
     """Count a write if the pace allows one. Otherwise, the seconds until it does."""
-    installation, limits = run.request.repository.installation, run.services.policy.pace
-    if run.request.grant and run.job.kind == "automation":  # half of the burst is left to people
-        limits = limits.model_copy(update={"burst": max(1, limits.burst // 2)})
-    return queue.charge(tx, installation, limits, run.job.lane == "urgent")
+    return pacing.charge(tx, run.request.repository.installation, run.services.policy.pace, _priority(run))
+
+
+def _priority(run: Run) -> pacing.Priority:
+    if run.job.lane == "urgent":
+        return "decision"
+    return "automation" if run.request.grant else "person"
+
+
+def _pacing_sequels(run: Run, api: Client) -> Client:
+    """An action is charged for one call when it begins. Some make more, and each of those counts with GitHub too.
+
+    An action cannot be put off halfway, so a further call waits here for the minute's limit. No action begins when
+    the hour's limit is that near.
+    """
+    database = run.services.database
+    installation = run.request.repository.installation
+    calls = 0
+
+    def before_write() -> None:
+        nonlocal calls
+        calls += 1
+        if calls == 1 or run.services.policy.pace:
+            return
+        while wait := database.write(pacing.charge_sequel, installation):
+            time.sleep(wait)
+
+    return api.calling_before_writes(before_write)
 
 
 def guarded(api: Client, sent_at: float, restamp: Callable[[float], None]) -> Client:
@@ -61,7 +85,8 @@ def guarded(api: Client, sent_at: float, restamp: Callable[[float], None]) -> Cl
 
     def guard() -> None:
         nonlocal sent_at
-        if (now := time.time()) - sent_at > STAMP_LASTS:
+        now = time.time()
+        if abs(now - sent_at) > STAMP_LASTS:  # the clock may also have been put back
             restamp(now)
             sent_at = now
 
@@ -95,6 +120,7 @@ def _perform(run: Run, action: Action) -> None:
     try:
         tool = tool_of(action)
         if action.sent_at is not None:
+            _mend_time_of_sending(run, action)
             if outcome := read_back(
                 run, action.sent_at if in_doubt else 0, lambda: tool.landed(run.context, action.step)
             ):
@@ -114,6 +140,7 @@ def _perform(run: Run, action: Action) -> None:
         if not run.write(begin):
             return _end(run, action, "cancelled", Result())
         api = guarded(api, action.step.sent_at, lambda now: run.write(actions.restamp, action, now))
+        api = _pacing_sequels(run, api)
         try:
             outcome = tool.execute(replace(context, api=api), action.step)
         except (RateLimited, Unreachable):
@@ -122,6 +149,16 @@ def _perform(run: Run, action: Action) -> None:
         return _end(run, action, "done", Result(outcome=outcome))
     except Problem as problem:
         return _end(run, action, "unknown" if in_doubt else "failed", Result.of(problem))
+
+
+def _mend_time_of_sending(run: Run, action: Action) -> None:
+    """If the clock ran fast when the write was sent, all that is known is that it was sent after the request.
+
+    So the read-back covers that whole time, and starts only once a write sent just now would have arrived.
+    """
+    if clock.is_in_the_future(action.step.sent_at):
+        run.write(actions.restamp, action, min(run.request.at, time.time()))
+        raise RetryLater(run.services.settle_seconds, "The clock was put back while a write was in doubt")
 
 
 def _end(run: Run, action: Action, state: State, result: Result) -> None:

@@ -49,10 +49,14 @@ class Client:
     on_quota: Callable[[int], None] | None = None
     repository_id: int = 0  # by which GitHub redirects once the repository is renamed
     guard: Guard | None = None
+    before_write: Callable[[], None] | None = None  # called once for each call that writes
     recover: Callable[[Refusal], bool] | None = None  # after a 401 or a 403: whether another try may help
 
     def guarded_by(self, guard: Guard) -> "Client":
         return replace(self, guard=guard)
+
+    def calling_before_writes(self, before_write: Callable[[], None]) -> "Client":
+        return replace(self, before_write=before_write)
 
     def get(self, path: str, /, *arguments: object, **query: Any) -> Any:
         return self.call("GET", self.url(path, *arguments, **query)).json()
@@ -89,14 +93,14 @@ class Client:
 
     def send(self, method: str, path: str, /, *arguments: object, **body: Any) -> Any:
         """One write, never resent. Fields that are None are left out."""
-        self._require_write()
+        self._begin_write()
         given = {name: value for name, value in body.items() if value is not None}
         return self.call(method, self.url(path, *arguments), given or None).json()
 
     def graphql(self, query: str, /, **variables: Any) -> Any:
         is_write = bool(_MUTATION.search(query))
         if is_write:
-            self._require_write()
+            self._begin_write()
         url = self.api_url.removesuffix("/v3") + "/graphql"
         while True:
             response = self.call("POST", url, {"query": query, "variables": variables})
@@ -156,9 +160,11 @@ class Client:
             return False
         return self.recover is not None and self.recover(error)
 
-    def _require_write(self) -> None:
+    def _begin_write(self) -> None:
         if not self.may_write:
             raise _read_only()
+        if self.before_write:
+            self.before_write()
 
 
 class GetOnlyClient(Client):

@@ -5,7 +5,7 @@ import time
 
 from core.inbox.kinds import PERIODS
 from core.services import Services
-from core.store import approvals, facts, jobs, workers
+from core.store import approvals, facts, jobs, pacing, retention
 from core.store.database import Tx
 from core.store.jobs import Job, NewJob
 
@@ -18,17 +18,20 @@ def offer(tx: Tx, starting: bool) -> None:
     if starting and facts.get(tx, "born") is None:
         facts.put(tx, "born", now)
     for kind, seconds in PERIODS.items():
-        jobs.add(tx, NewJob(f"{kind}:{now if starting else int(now // seconds)}", kind))
+        period = now if starting else int(now // seconds)  # a start has a turn of its own
+        jobs.add(tx, NewJob(f"{kind}:{period}", kind))
     for short_id, run_id, installation in approvals.overdue(tx):
         payload = json.dumps({"approval": short_id})
         jobs.add(tx, NewJob(f"expiry:{short_id}", "expiry", payload, "quick", installation, run_id=run_id))
 
 
 def on_tidy(services: Services, job: Job) -> None:
-    """Prune payloads and conversations. Runs, actions, approvals and the trace are the audit trail, and stay."""
+    """Prune payloads, conversations and copies of threads. Runs, actions, approvals and the trace stay."""
     before = time.time() - KEEP_PAYLOADS
     while services.database.write(jobs.prune, before, _PRUNED_AT_ONCE) == _PRUNED_AT_ONCE:
         pass
-    services.database.write(workers.prune, before)
+    while services.database.write(retention.prune_old_runs, before):
+        pass
+    services.database.write(pacing.prune)
     services.database.write(facts.prune, "worker:", time.time() - 3600)
     services.database.write(facts.prune, "recovered:", before)

@@ -12,13 +12,14 @@ from core.errors import Problem, RateLimited, RetryLater, StoreUnavailable, Unav
 from core.inbox.kinds import HANDLERS
 from core.run import ChangeLane
 from core.services import Services
-from core.store import jobs, queue
+from core.store import jobs, pacing
 from core.store.database import Tx
 from core.store.jobs import Job
 
 log = structlog.get_logger()
 
 OUTAGE_TRIES = 16  # with waits that double up to five minutes: about 35 minutes
+LONGEST_WAIT = 300
 FAULT_TRIES = 3
 LAST_WORD_TRIES = 300  # the reply that gives up is tried for a day
 # Seconds. Every call has a time-out, so this is a last resort.
@@ -30,9 +31,6 @@ class Dispatcher:
     def __init__(self, services: Services) -> None:
         self.services = services
         self.open = True  # False while the process drains
-        # With SQLite, one process has all the workers. Each then claims its next job in the commit that ends its last,
-        # and a backlog costs no messages. On PostgreSQL they would all reach for the same row.
-        self.goes_on = services.database.embedded
         self._held: dict[Job, float] = {}  # with the time of its claim
         self._handlers: dict[str, Callable[[Services, Job], None]] = {}
         self._importing = threading.Lock()
@@ -41,8 +39,8 @@ class Dispatcher:
         """The broker may repeat an id or lose one. Only the claim in the database counts."""
         try:
             job = self.services.database.write(self._claim, job_id, lane)
-            while job:
-                job = self._work_on(job)
+            if job:
+                self._work_on(job)
         except StoreUnavailable as error:  # its lease runs out, and the sweeper brings it back
             log.warning("store_unavailable", job=job_id, error=str(error))
 
@@ -50,25 +48,18 @@ class Dispatcher:
         if not self.open:
             jobs.unqueue(tx, job_id)
             return None
-        return jobs.claim(tx, job_id, lane) or self._next(tx, lane)
+        return jobs.claim(tx, job_id, lane)
 
-    def _next(self, tx: Tx, lane: str) -> Job | None:
-        return jobs.claim_next(tx, lane) if self.goes_on and self.open else None
-
-    def _work_on(self, job: Job) -> Job | None:
-        """Returns the job that follows it in this thread."""
+    def _work_on(self, job: Job) -> None:
         self._held[job] = time.monotonic()
         structlog.contextvars.bind_contextvars(job=job.id, delivery=job.delivery or None)
         try:
-            return self.services.database.write(self._end, job, self._attempt(job))
+            record_ending = self._attempt(job)
+            self.services.database.write(record_ending)
         finally:
             self._held.pop(job, None)
             structlog.contextvars.clear_contextvars()
             self.services.wake_relay()
-
-    def _end(self, tx: Tx, job: Job, ending: Callable[[Tx], object]) -> Job | None:
-        ending(tx)
-        return self._next(tx, job.lane)
 
     @property
     def busy(self) -> bool:
@@ -83,7 +74,8 @@ class Dispatcher:
     def renew_leases(self) -> None:
         """Each in its own transaction, so that none waits for one job's row while it holds another's."""
         for job, since in self._held.copy().items():
-            if (age := time.monotonic() - since) > LONGEST[job.lane]:
+            age = time.monotonic() - since
+            if age > LONGEST[job.lane]:
                 self.services.database.write(_failed(job, STUCK, tries=1))
                 self._held.pop(job, None)
             elif age > jobs.LEASE / 10:
@@ -126,19 +118,22 @@ def _put_off(job: Job, later: RetryLater) -> Callable[[Tx], None]:
     def put_off(tx: Tx) -> None:
         jobs.put_back(tx, job, later.seconds)
         if isinstance(later, RateLimited) and later.whole_installation:
-            queue.pause(tx, job.installation, later)
+            pacing.pause(tx, job.installation, later)
 
     return put_off
 
 
 def _failed(job: Job, problem: Problem, tries: int) -> Callable[[Tx], None]:
     last_word = job.kind == "give_up"
-    again = job.failures + 1 < (LAST_WORD_TRIES if last_word and problem.code == "UNAVAILABLE" else tries)
+    if last_word and problem.code == "UNAVAILABLE":
+        tries = LAST_WORD_TRIES
+    again = job.failures + 1 < tries
     log.warning("job_failed", kind=job.kind, code=problem.code, cause=problem.cause, again=again)
 
     def record(tx: Tx) -> None:
         if again:
-            jobs.put_back(tx, job, min(300, 0.5 * 2 ** min(job.failures, 10)), error=str(problem))
+            wait = min(LONGEST_WAIT, 0.5 * 2**job.failures)
+            jobs.put_back(tx, job, wait, error=str(problem))
         elif jobs.finish(tx, job, str(problem)) and not last_word:
             payload = json.dumps({"job": job.id, "problem": problem.args})
             key = jobs.give_up_key(job)

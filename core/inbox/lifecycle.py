@@ -1,11 +1,11 @@
-"""What happens to unfinished work when an installation or a repository goes away."""
+"""What happens to unfinished work, and to copied text, when an installation or a repository goes away."""
 
 from contextlib import suppress
 
 from core.github.refusals import Refusal
 from core.inbox.events import Event
 from core.services import Services
-from core.store import approvals, jobs, runs
+from core.store import approvals, jobs, retention, runs
 from core.store.database import Tx
 from core.store.jobs import Job
 
@@ -19,6 +19,8 @@ _ENDINGS = {
     # What a run has read while it was private must not reach a public thread.
     ("repository", "publicized"): "the repository was made public",
 }
+# After these, the app has no more business with what it copied from there.
+_REMOVALS = {("installation", "deleted"), ("installation_repositories", "removed"), ("repository", "deleted")}
 
 
 def on_lifecycle(services: Services, job: Job) -> None:
@@ -40,3 +42,14 @@ def on_lifecycle(services: Services, job: Job) -> None:
                 approvals.cancel_run(tx, run_id, job.id, None, f"Cancelled, since {reason}.")
 
     services.database.write(cancel)
+    if (event.name, event.action) in _REMOVALS:
+        scopes = [retention.Scope(job.installation, repository_id) for repository_id in repositories]
+        for scope in scopes or [retention.Scope(job.installation)]:
+            _delete_copies(services, scope)
+
+
+def _delete_copies(services: Services, scope: retention.Scope) -> None:
+    """What a job is still using is left to the usual pruning. The survey that follows deletes what was learned."""
+    while services.database.write(retention.prune_runs_in, scope):
+        pass
+    services.database.write(retention.empty_payloads_in, scope)

@@ -59,7 +59,7 @@ def run_decided_in(tx: Tx, job_id: int) -> int | None:
 
 
 def overdue(tx: Tx) -> list[tuple[str, int, int]]:
-    """Each with its run and installation."""
+    """The approvals that have waited too long: each one's id, run and installation."""
     rows = tx.all(
         """SELECT a.id, run_id, installation FROM approvals a JOIN runs ON runs.id = run_id
         WHERE a.state = 'pending' AND a.created_at < :before""",

@@ -27,6 +27,7 @@ def forget(tx: Tx, name: str) -> None:
 
 
 def live_workers(tx: Tx) -> int:
+    """The worker processes whose heartbeat is under 15 seconds old."""
     sql = "SELECT count(*) FROM facts WHERE name LIKE 'worker:%' AND at > :since"
     return int(tx.value(sql, since=time.time() - 15))
 
@@ -51,4 +52,6 @@ def repository(tx: Tx, seen: Repository, seen_at: float) -> tuple[Repository, fl
     row = tx.one("SELECT document, changed_at FROM repositories WHERE id = :id", id=seen.id)
     if row is None:
         return seen, 0
-    return Repository.read(row.document) if row.changed_at > seen_at else seen, row.changed_at
+    if row.changed_at > seen_at:
+        return Repository.read(row.document), row.changed_at
+    return seen, row.changed_at

@@ -15,7 +15,7 @@ Actor = Literal["maintainer", "app", "other"]
 class Progress(BaseModel):
     """How far the reading of a repository has come. A round reads what changed since the one before."""
 
-    born: float  # tells this history from one that was forgotten
+    born: float  # when this history was started, which tells it from an earlier one that was deleted
     began: float
     since: float = 0
     pages: dict[str, dict[str, str]]  # for each list that is not read to its end, the query of its next page
@@ -35,7 +35,7 @@ class Issue(NamedTuple):
     created_at: float
     updated_at: float
     state: str
-    labels: str  # each between two line ends
+    labels: str  # each name has a line end before and after it, so more than two characters means a label
     title: str
     body: str
     packed: bytes  # for the index; empty once the issue is gone
@@ -64,14 +64,15 @@ def begin(tx: Tx, repository: Repository, progress: Progress) -> None:
 
 
 def move_on(tx: Tx, repository_id: int, before: Progress, after: Progress) -> None:
-    """Unless another process has already."""
+    """Record the progress, unless another process has moved it on meanwhile."""
     sql = "UPDATE histories SET progress = :after WHERE repository_id = :id AND progress = :before"
     tx.run(sql, id=repository_id, before=before.model_dump_json(), after=after.model_dump_json())
 
 
 def save(tx: Tx, repository_id: int, issues: Sequence[Issue], labellings: Sequence[Labelling]) -> None:
     """Older news never replaces newer."""
-    version = _change(tx, repository_id, len(labellings) + sum(bool(issue.labels.strip()) for issue in issues))
+    with_labels = [issue for issue in issues if issue.labels.strip()]
+    version = _change(tx, repository_id, lessons=len(labellings) + len(with_labels))
     if version is None:
         return
     tx.many(
@@ -89,7 +90,7 @@ def save(tx: Tx, repository_id: int, issues: Sequence[Issue], labellings: Sequen
 
 
 def rename_label(tx: Tx, repository_id: int, old: str, new: str) -> None:
-    _change(tx, repository_id, 0)
+    _change(tx, repository_id, lessons=0)
     sql = "UPDATE issues SET labels = replace(labels, :old, :new) WHERE repository_id = :id AND length(labels) > 2"
     tx.run(sql, id=repository_id, old=f"\n{old}\n", new=f"\n{new}\n")
     tx.run(
@@ -135,7 +136,8 @@ def labelled(tx: Tx, repository_id: int, since: float, most: int) -> list[tuple[
     actors: dict[int, dict[str, Actor]] = {row.number: {} for row in rows}
     sql = "SELECT number, label, actor FROM labellings WHERE repository_id = :id AND number >= :first"
     for number, label, actor in tx.all(sql, id=repository_id, first=min(actors, default=0)):
-        actors.get(number, {})[label] = actor
+        if number in actors:
+            actors[number][label] = actor
     return [(Issue(*row), actors[row.number]) for row in reversed(rows)]
 
 

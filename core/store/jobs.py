@@ -1,28 +1,29 @@
 """The inbox: every piece of work, with its order, lease and retry time.
 
 pending -> queued (its id was published) -> running -> done, failed, pending again, or parked until its specialists
-end. `due_at` is when a pending job may start, and when a queued or running one is taken to be lost.
+end. `due_at` is when a pending job may start, and when a queued or running one is taken to be lost. `scheduled_at` is
+when a pending job's wait was set.
 """
 
 import time
+from dataclasses import dataclass
 from typing import Any, Literal, get_args
-
-from msgspec import Struct
-from msgspec.structs import asdict
 
 from core.store.database import Tx
 
-# Urgent jobs skip their thread's queue. Slow ones wait for models. Guests' mentions probably have no say.
+# Each lane has its own pool of workers. Urgent jobs skip their thread's queue. Slow ones wait for models. The guest
+# lane takes mentions by people who seem to have no role in the repository.
 Lane = Literal["urgent", "quick", "slow", "guest"]
 LANES: tuple[Lane, ...] = get_args(Lane)
-LEASE = 15.0
+LEASE = 15.0  # seconds
 
 
 class LeaseLost(Exception):
     """The job belongs to another worker now."""
 
 
-class NewJob(Struct, frozen=True):
+@dataclass(frozen=True)
+class NewJob:
     key: str  # a second job with the same key is dropped
     kind: str
     payload: str = "{}"
@@ -34,7 +35,8 @@ class NewJob(Struct, frozen=True):
     delay: float = 0
 
 
-class Job(Struct, frozen=True):
+@dataclass(frozen=True)
+class Job:
     id: int
     kind: str
     payload: str
@@ -58,16 +60,18 @@ def thread_key(repository_id: int, number: int | None) -> str | None:
 
 def add(tx: Tx, job: NewJob) -> bool:
     """False if the key was seen before."""
-    return bool(
-        tx.run(
-            """INSERT INTO jobs
-            (key, kind, payload, lane, installation, thread, run_id, delivery, state, created_at, due_at) VALUES
-            (:key, :kind, :payload, :lane, :installation, :thread, :run_id, :delivery, 'pending', :now, :now + :delay)
-            ON CONFLICT (key) DO NOTHING""",
-            **asdict(job),
-            now=time.time(),
-        )
+    added = tx.run(
+        """INSERT INTO jobs (
+            key, kind, payload, lane, installation, thread, run_id, delivery,
+            state, created_at, scheduled_at, due_at
+        ) VALUES (
+            :key, :kind, :payload, :lane, :installation, :thread, :run_id, :delivery,
+            'pending', :now, :now, :now + :delay
+        ) ON CONFLICT (key) DO NOTHING""",
+        **vars(job),
+        now=time.time(),
     )
+    return added == 1
 
 
 def get(tx: Tx, job_id: int) -> Job | None:
@@ -77,15 +81,14 @@ def get(tx: Tx, job_id: int) -> Job | None:
 
 def claim(tx: Tx, job_id: int, lane: str) -> Job | None:
     """None if the message was a repeat, or is from before the job changed lanes."""
-    sql = """UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until
-    WHERE id = :id AND state = 'queued' AND lane = :lane"""
-    return get(tx, job_id) if tx.run(sql, id=job_id, lane=lane, until=_lease_end()) else None
-
-
-def claim_next(tx: Tx, lane: str) -> Job | None:
-    """The one that was dealt out first."""
-    job_id = tx.value("SELECT id FROM jobs WHERE state = 'queued' AND lane = :lane ORDER BY due_at LIMIT 1", lane=lane)
-    return claim(tx, job_id, lane) if job_id else None
+    row = tx.one(
+        f"""UPDATE jobs SET state = 'running', lease = lease + 1, due_at = :until
+        WHERE id = :id AND state = 'queued' AND lane = :lane RETURNING {_JOB}""",
+        id=job_id,
+        lane=lane,
+        until=_lease_end(),
+    )
+    return Job(*row) if row else None
 
 
 def _lease_end() -> float:
@@ -101,7 +104,7 @@ def renew(tx: Tx, job: Job) -> bool:
 
 
 def hold(tx: Tx, job: Job) -> None:
-    """Make the transaction depend on the lease."""
+    """Renew the lease. If it is lost, the whole transaction fails."""
     if not renew(tx, job):
         raise LeaseLost
 
@@ -121,13 +124,14 @@ def finish(tx: Tx, job: Job, error: str | None = None) -> bool:
 def put_back(tx: Tx, job: Job, seconds: float = 0, *, lane: Lane | None = None, error: str | None = None) -> None:
     """The job keeps its place in its thread. With an error, this counts as a failure."""
     tx.run(
-        f"""UPDATE jobs SET state = 'pending', due_at = :due, lane = :lane, failures = :failures, error = :error
-        WHERE {_HELD}""",
+        f"""UPDATE jobs SET state = 'pending', scheduled_at = :now, due_at = :now + :seconds,
+        lane = :lane, failures = :failures, error = :error WHERE {_HELD}""",
         id=job.id,
         lease=job.lease,
-        due=time.time() + seconds,
+        now=time.time(),
+        seconds=float(seconds),
         lane=lane or job.lane,
-        failures=job.failures + bool(error),
+        failures=job.failures + 1 if error else job.failures,
         error=error,
     )
 
@@ -169,7 +173,7 @@ def unopened(tx: Tx, thread: str | None, before: int) -> list[Job]:
 
 
 def earlier_is_running(tx: Tx, job: Job) -> bool:
-    """Or about to, among the jobs of its kind."""
+    """Whether an older job of the same kind is running, or about to."""
     sql = "SELECT 1 FROM jobs WHERE state IN ('queued', 'running') AND kind = :kind AND id < :id LIMIT 1"
     return tx.one(sql, kind=job.kind, id=job.id) is not None
 
@@ -185,21 +189,30 @@ def sweep(tx: Tx, everything: bool = False) -> int:
     not, a process that keeps restarting does not use up its tries.
     """
     tx.take_turns("queue")
-    return tx.run(
-        """UPDATE jobs SET failures = failures + CASE WHEN state = 'running' THEN 1 ELSE 0 END,
-        due_at = CASE WHEN state = 'running' AND failures BETWEEN 3 AND 16 THEN :now + failures * failures ELSE 0 END,
-        state = 'pending' WHERE state IN ('queued', 'running') AND due_at < :before""",
-        now=time.time(),
-        before=float("inf") if everything else time.time(),
+    now = time.time()
+    before = float("inf") if everything else now
+    unclaimed = tx.run(
+        "UPDATE jobs SET state = 'pending', due_at = 0 WHERE state = 'queued' AND due_at < :before", before=before
     )
+    cut_short = tx.run(
+        """UPDATE jobs SET state = 'pending', failures = failures + 1, scheduled_at = :now,
+        due_at = CASE WHEN failures BETWEEN 3 AND 16 THEN :now + failures * failures ELSE 0 END
+        WHERE state = 'running' AND due_at < :before""",
+        now=now,
+        before=before,
+    )
+    return unclaimed + cut_short
 
 
 def prune(tx: Tx, before: float, most: int) -> int:
+    """Delete up to `most` old jobs that have ended. Ids grow with time, so only the lowest need a look."""
     return tx.run(
-        # Ids grow with time, so only the oldest need a look.
-        """DELETE FROM jobs WHERE id IN (SELECT id FROM (SELECT id, created_at FROM jobs
-        WHERE state NOT IN ('pending', 'queued', 'running', 'parked') ORDER BY id LIMIT :most) oldest
-        WHERE created_at < :before)""",
+        """DELETE FROM jobs WHERE id IN (
+            SELECT id FROM (
+                SELECT id, created_at FROM jobs WHERE state NOT IN ('pending', 'queued', 'running', 'parked')
+                ORDER BY id LIMIT :most
+            ) oldest WHERE created_at < :before
+        )""",
         before=before,
         most=most,
     )

@@ -82,7 +82,8 @@ def in_thread(tx: Tx, request: Request, *, unfinished: bool = False) -> list[Rec
     """Newest first."""
     rows = tx.all(
         f"""SELECT {COLUMNS} FROM runs WHERE repository_id = :repository AND number = :number
-        {"AND state IN ('running', 'waiting')" if unfinished else ""} ORDER BY id DESC LIMIT 100""",
+        AND (NOT :only_unfinished OR state IN ('running', 'waiting')) ORDER BY id DESC LIMIT 100""",
+        only_unfinished=unfinished,
         repository=request.repository.id,
         number=request.number,
     )
@@ -90,14 +91,20 @@ def in_thread(tx: Tx, request: Request, *, unfinished: bool = False) -> list[Rec
 
 
 def waiting_without_thread(tx: Tx, repository_id: int) -> list[Record]:
-    sql = f"SELECT {COLUMNS} FROM runs WHERE state = 'waiting' AND repository_id = :id AND number IS NULL ORDER BY id"
-    return [record(row) for row in tx.all(f"{sql} LIMIT 100", id=repository_id)]
+    rows = tx.all(
+        f"""SELECT {COLUMNS} FROM runs WHERE state = 'waiting' AND repository_id = :id AND number IS NULL
+        ORDER BY id LIMIT 100""",
+        id=repository_id,
+    )
+    return [record(row) for row in rows]
 
 
 def unfinished(tx: Tx, installation: int, repositories: list[int]) -> list[int]:
     """Those in these repositories, or with none given, in the whole installation."""
     rows = tx.all("SELECT id, installation, repository_id FROM runs WHERE state IN ('running', 'waiting') ORDER BY id")
-    return [r.id for r in rows if (r.repository_id in repositories if repositories else r.installation == installation)]
+    if repositories:
+        return [row.id for row in rows if row.repository_id in repositories]
+    return [row.id for row in rows if row.installation == installation]
 
 
 def lock(tx: Tx, run_id: int) -> State:
@@ -116,7 +123,7 @@ def set_state(tx: Tx, run_id: int, state: State) -> None:
 
 
 def conclude(tx: Tx, run_id: int) -> bool:
-    """Done and answered. False if another job has ended the run meanwhile."""
+    """Mark the run as done and answered. False if another job has ended the run meanwhile."""
     sql = "UPDATE runs SET state = 'done', answered_at = :now WHERE id = :id AND state = 'running'"
     return bool(tx.run(sql, id=run_id, now=time.time()))
 

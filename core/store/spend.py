@@ -36,7 +36,7 @@ def add_to_day(tx: Tx, day: str, scope: str, dollars: float) -> float:
 
 
 def model_runs_before(tx: Tx, run_id: int, sender: str, since: float) -> int:
-    """Those that reached a model. A refused request does not prolong the wait."""
+    """How many of the sender's earlier runs reached a model. One that was refused does not count."""
     sql = """SELECT count(*) FROM runs WHERE sender = :sender AND created_at > :since AND id < :id AND kind = 'model'
     AND (deadline IS NOT NULL OR state = 'running')"""
     return int(tx.value(sql, id=run_id, sender=sender.lower(), since=since))

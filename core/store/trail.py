@@ -35,19 +35,22 @@ class Day:
 
 
 def _ask(tx: Tx, sql: str, chosen: Filter, **values: Any) -> list[Any]:
-    """`{chosen}` stands for the filter's conditions."""
-    conditions = {
-        "repository_id IN :repositories": chosen.repositories is not None,
-        "sender = :sender": chosen.sender,
-        # With a sender, this form keeps the planner on the sender's index, which holds the state too.
-        "state || '' = :state" if chosen.sender else "state = :state": chosen.state,
-    }
-    statement = text(sql.format(chosen=" AND ".join(part for part, given in conditions.items() if given) or "1 = 1"))
+    """Run a query in which `{chosen}` stands for the filter's conditions."""
+    conditions = ["1 = 1"]
+    parameters = []
     if chosen.repositories is not None:
-        listed = bindparam("repositories", list(chosen.repositories), BigInteger, expanding=True, literal_execute=True)
-        statement = statement.bindparams(listed)
-    sender = chosen.sender.strip().removeprefix("@").lower().replace("\0", "")
-    return list(tx.connection.execute(statement, {"sender": sender, "state": chosen.state, **values}))
+        conditions.append("repository_id IN :repositories")
+        # Written into the statement, since there may be more ids than a statement can have parameters.
+        ids = list(chosen.repositories)
+        parameters.append(bindparam("repositories", ids, BigInteger, expanding=True, literal_execute=True))
+    if chosen.sender:
+        conditions.append("sender = :sender")
+        values["sender"] = chosen.sender.strip().removeprefix("@").lower().replace("\0", "")
+    if chosen.state:
+        conditions.append("state = :state")
+        values["state"] = chosen.state
+    statement = text(sql.format(chosen=" AND ".join(conditions))).bindparams(*parameters)
+    return list(tx.connection.execute(statement, values))
 
 
 def latest(tx: Tx, chosen: Filter, most: int, before: int | None = None) -> list[runs.Record]:
@@ -60,7 +63,7 @@ def latest(tx: Tx, chosen: Filter, most: int, before: int | None = None) -> list
 
 
 def repositories_named(tx: Tx, name: str) -> list[int]:
-    """By the name that each had in its latest run; with no name, all. Hops through the index from one to the next."""
+    """Those that had this name in their latest run or, with no name, all. It reads one run of each repository."""
     rows = tx.all(
         """WITH RECURSIVE seen(id) AS (
             SELECT min(repository_id) FROM runs UNION ALL
@@ -82,7 +85,7 @@ WITH recent AS (
 ), decided AS (
     SELECT day, count(*) FILTER (WHERE verdict = 'run') AS automatic, count(*) FILTER (WHERE verdict = 'ask') AS asked,
     count(*) FILTER (WHERE state = 'rejected') AS rejected
-    FROM recent CROSS JOIN actions WHERE run_id = recent.id AND state NOT IN ('repeat', 'dry_run') GROUP BY day
+    FROM recent JOIN actions ON run_id = recent.id WHERE state NOT IN ('repeat', 'dry_run') GROUP BY day
 )
 SELECT day * 86400, count(*), sum(dollars),
 coalesce(max(automatic), 0), coalesce(max(asked), 0), coalesce(max(rejected), 0),
@@ -121,7 +124,8 @@ def delays(tx: Tx, chosen: Filter) -> list[str]:
     if limited:
         minutes = ceil(max(limited) / 60)
         found.append(f"Requests held back by GitHub's rate limit: {len(limited)}, for up to {minutes} min more.")
-    if late := len(rows) - len(limited):
+    late = len(rows) - len(limited)
+    if late:
         found.append(f"Requests in line for over a minute: {late}. They wait for other work, pacing or a retry.")
     return found
 

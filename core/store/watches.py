@@ -41,6 +41,12 @@ def scheduled(tx: Tx) -> list[Repository]:
     return [Repository.read(row.document) for row in rows]
 
 
+def installations(tx: Tx) -> list[int]:
+    """Those that something is kept for."""
+    rows = tx.all("SELECT installation FROM watches UNION SELECT installation FROM histories")
+    return [row.installation for row in rows]
+
+
 def keep_only(tx: Tx, installation: int, repositories: Collection[int]) -> None:
     """Forget the installation's other repositories, and all that was learned from them."""
     known = tx.all(

@@ -74,12 +74,3 @@ def replace_notes(tx: Tx, run_id: int, notes: list[str]) -> None:
     """The lead's notes say what was not read, which a later read can make untrue."""
     tx.run("DELETE FROM trace WHERE run_id = :id AND kind = 'note' AND worker = :lead", id=run_id, lead=LEAD)
     runs.log(tx, run_id, *(runs.Entry("note", note, LEAD) for note in notes))
-
-
-def prune(tx: Tx, before: float) -> None:
-    """Conversations are large, and of no use once a run cannot be resumed."""
-    tx.run(
-        """DELETE FROM workers WHERE EXISTS (SELECT 1 FROM runs
-        WHERE runs.id = run_id AND created_at < :before AND runs.state NOT IN ('running', 'waiting'))""",
-        before=before,
-    )

@@ -3,13 +3,19 @@
 from collections.abc import Iterable
 from typing import Any
 
+from core.github.times import timestamp
 from core.tools.context import Context
-from core.tools.declare import Outcome, Step
+from core.tools.declare import CLOCK_SKEW, Outcome, Step
 
 
 def created(item: dict[str, Any], note: str = "") -> Outcome:
     data: dict[str, Any] = {key: item[key] for key in ("id", "number") if key in item}
     return Outcome(url=item.get("html_url") or item.get("url") or "", note=note, data=data)
+
+
+def marked_since(context: Context, step: Step) -> str:
+    """From when to list posts for `marked`. The request's time is GitHub's, so it holds even if our clock runs fast."""
+    return timestamp(min(step.sent_at, context.request.at) - CLOCK_SKEW)
 
 
 def marked(context: Context, step: Step, posts: Iterable[dict[str, Any]]) -> Outcome | None:

@@ -10,7 +10,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from core.errors import RateLimited, StoreUnavailable
-from core.store import jobs, queue, runs, spend, trail
+from core.store import jobs, pacing, runs, spend, trail
 from tests.harness import replies
 from tests.webapp.cli.shell import countersign
 from tests.webapp.visitor import sign_in
@@ -27,7 +27,7 @@ def test_requests_that_are_held_back_are_reported_to_those_who_may_see_them(app,
     assert countersign(at_home(app), "runs").output == "No runs.\n"
     app.sql("UPDATE jobs SET created_at = created_at - 100")
     assert "in line for over a minute: 1." in countersign(at_home(app), "runs").output
-    app.database.write(queue.pause, repo.installation.id, RateLimited(600, ""))
+    app.database.write(pacing.pause, repo.installation.id, RateLimited(600, ""))
     said = "held back by GitHub&#39;s rate limit: 1, for up to 10 min more."
     assert [said in sign_in(app.url, login).get("/runs").text for login in ("writer", "triager")] == [True, False]
 

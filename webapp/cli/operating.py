@@ -91,6 +91,34 @@ def retry(job: int) -> None:
     click.echo(f"Job {job} is back in the queue.")
 
 
+@runs.command()
+@click.option("--repo", required=True, metavar="OWNER/NAME")
+def forget(repo: str) -> None:
+    """Delete a repository's audit trail, and all text copied from it.
+
+    This cannot be undone. `runs export` makes a copy first.
+    """
+    from core.store import retention
+
+    database = _database()
+    scopes = database.read(retention.scopes_named, repo)
+    if not scopes:
+        raise click.ClickException(f"Nothing is kept of a repository called `{repo}`. Give its latest OWNER/NAME.")
+    for scope in scopes:
+        database.write(retention.forget_copies, scope)
+    forgotten = 0
+    left = 0
+    for repository_id in {scope.repository_id for scope in scopes if scope.repository_id}:
+        while count := database.write(retention.forget_runs, repository_id):
+            forgotten += count
+        left += database.read(retention.runs_left, repository_id)
+    click.echo(f"Runs forgotten: {forgotten}.")
+    if left:
+        raise click.ClickException(
+            f"Runs kept, since they are unfinished: {left}. Cancel them or let them end, then run this again."
+        )
+
+
 @click.command()
 @click.option("--live", metavar="OWNER/NAME#N", help="Then walk through one real approval on this open issue.")
 def doctor(live: str | None) -> None:

@@ -12,7 +12,7 @@ from core.tools.already import already_so
 from core.tools.arguments import Id, Page, refused
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Write
-from core.tools.evidence import created, marked
+from core.tools.evidence import created, marked, marked_since
 from core.tools.grounds import unedited
 from core.tools.shape import PAGE, clip, paged
 from core.tools.show import block, fields
@@ -58,7 +58,8 @@ class AddIssueComment(Write):
         return created(context.api.send("POST", "issues/{}/comments", self.number, body=step.mark(self.body)))
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return marked(context, step, context.api.every("issues/{}/comments", self.number, since=step.since))
+        since = marked_since(context, step)
+        return marked(context, step, context.api.every("issues/{}/comments", self.number, since=since))
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
         comment = context.api.find("issues/comments/{}", outcome.data["id"])

@@ -14,7 +14,7 @@ from core.tools.builtin.labels import label_risk, resolved, still_exist
 from core.tools.closing import closing_grounds, milestone_ground, state_ground, state_of
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
-from core.tools.evidence import by_step, created, last_events, marked, removed_labels
+from core.tools.evidence import by_step, created, last_events, marked, marked_since, removed_labels
 from core.tools.grounds import fingerprint, unedited
 from core.tools.shape import listing
 from core.tools.show import changes, fields, names, sentence
@@ -124,7 +124,8 @@ class CreateIssue(Write):
         return created(issue, f"GitHub did not assign {names(dropped)}." if dropped else "")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return marked(context, step, context.api.every("issues", state="all", creator=context.login, since=step.since))
+        since = marked_since(context, step)
+        return marked(context, step, context.api.every("issues", state="all", creator=context.login, since=since))
 
 
 class UpdateIssue(Write):

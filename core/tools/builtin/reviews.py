@@ -19,7 +19,7 @@ from core.tools.changed import Changed
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
 from core.tools.diff import Side, commentable
-from core.tools.evidence import created, marked
+from core.tools.evidence import created, marked, marked_since
 from core.tools.grounds import unedited
 from core.tools.shape import PAGE, paged, pick
 from core.tools.show import block, names
@@ -212,7 +212,8 @@ class ReplyToReviewComment(Write):
         return created(context.api.send("POST", path, step.pins["pull"], self.comment_id, body=step.mark(self.body)))
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return marked(context, step, context.api.every("pulls/{}/comments", step.pins["pull"], since=step.since))
+        since = marked_since(context, step)
+        return marked(context, step, context.api.every("pulls/{}/comments", step.pins["pull"], since=since))
 
 
 class ResolveReviewThread(Write):

@@ -144,7 +144,9 @@ def test_old_payloads_are_pruned_and_the_audit_trail_is_kept(app, issue):
     run_chores(app)
     assert len(app.rows("SELECT id FROM jobs WHERE kind = 'mention'")) == 1
     assert app.rows("SELECT name FROM workers") == []
-    assert app.database.read(load, story.run.id) == story and story.actions[0].state == "done"
+    kept = app.database.read(load, story.run.id)
+    assert (kept.actions, kept.trace, kept.run.request.text) == (story.actions, story.trace, story.run.request.text)
+    assert kept.actions[0].state == "done"
 
 
 def test_processes_that_start_together_fetch_a_delivery_once(app, hub, issue, missed):

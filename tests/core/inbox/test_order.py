@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from core.inbox.dispatch import Dispatcher
-from core.store import queue
+from core.store import jobs, queue
 from tasks.node import THREADS
 from tests.harness import reactions, replies
 from webapp.sandbox.shapes import Shapes
@@ -138,9 +138,9 @@ def test_a_member_whom_github_shows_as_an_outsider_is_served_and_can_cancel(
     assert agent.rows("SELECT state FROM runs WHERE kind = 'model'") == [("cancelled",)]
 
 
-def test_workers_go_through_a_backlog_with_one_message_each(launch, hub, repo, tmp_path, monkeypatch):
-    monkeypatch.setattr(queue, "BROKER_PATIENCE", 600)  # so the sweeper cannot make up for a job that is overlooked
-    app = launch(env={"DATABASE_URL": f"sqlite:///{tmp_path}/one.db"}, threads={**THREADS, "quick": 2})
+def test_each_job_of_a_backlog_comes_through_the_broker_once(launch, hub, repo, monkeypatch):
+    monkeypatch.setattr(jobs, "sweep", lambda tx: 0)  # so the sweeper cannot make up for a job that is overlooked
+    app = launch(threads={**THREADS, "quick": 2})
     app.restart(working=False)
     issues = [hub.stranger.open_issue(repo, "Odd") for _ in range(queue.SHARE)]
     app.sql("DELETE FROM jobs")
@@ -152,4 +152,4 @@ def test_workers_go_through_a_backlog_with_one_message_each(launch, hub, repo, t
     app.settle()
     assert all(issue.labels == ["bug"] for issue in issues)
     mentions = {job_id for (job_id,) in app.rows("SELECT id FROM jobs WHERE kind = 'mention'")}
-    assert len([job_id for job_id, _ in messages if job_id in mentions]) == 2
+    assert sorted(job_id for job_id, _ in messages if job_id in mentions) == sorted(mentions)

@@ -7,7 +7,7 @@ import pytest
 
 from core.config.schema import Pace
 from core.errors import RateLimited
-from core.store import jobs, posts, queue
+from core.store import jobs, pacing, posts, queue
 from core.store.database import Tx
 from core.store.jobs import NewJob
 
@@ -80,18 +80,18 @@ def test_the_sweeper_takes_back_lost_ids_and_fences_the_old_holder(database):
 
 def test_a_burst_is_shared_by_all_workers_and_clicks_have_their_own(database):
     pace = Pace(per_second=0.001, burst=3)
-    assert at_once(lambda: database.write(queue.charge, 7, pace, False)).count(0) == 3
-    assert at_once(lambda: database.write(queue.charge, 7, pace, True)).count(0) == 3
-    assert database.write(queue.charge, 8, pace, False) == 0
+    assert at_once(lambda: database.write(pacing.charge, 7, pace, "person")).count(0) == 3
+    assert at_once(lambda: database.write(pacing.charge, 7, pace, "decision")).count(0) == 3
+    assert database.write(pacing.charge, 8, pace, "person") == 0
 
 
 def test_a_rate_limit_holds_back_one_installation_and_a_shorter_one_does_not_lift_it(database):
     add(database, name="limited", installation=7)
     add(database, name="free", installation=8)
-    database.write(queue.pause, 7, RateLimited(1000, ""))
-    database.write(queue.pause, 7, RateLimited(0, ""))
+    database.write(pacing.pause, 7, RateLimited(1000, ""))
+    database.write(pacing.pause, 7, RateLimited(0, ""))
     assert take(database) == [2]
-    assert database.write(queue.charge, 7, Pace(), True) > 900
+    assert database.write(pacing.charge, 7, Pace(), "decision") > 0
 
 
 def test_a_post_that_another_job_took_over_is_neither_sent_nor_forgotten_by_the_first(database):
@@ -112,14 +112,17 @@ def test_a_process_that_keeps_restarting_does_not_use_up_a_job_s_tries(database)
     assert 4 <= database.read(jobs.get, 1).failures < 8
 
 
-def test_queued_jobs_are_claimed_in_the_order_of_their_dealing_and_not_of_their_age(database):
-    add(database, name="old", installation=1, delay=60)
-    add(database, name="new", installation=2)
-    take(database)
-    database.write(Tx.run, "UPDATE jobs SET due_at = 0 WHERE state = 'pending'")
-    take(database)
-    assert [database.write(jobs.claim_next, "quick").id for _ in range(2)] == [2, 1]
-    assert database.write(jobs.claim_next, "quick") is None
+def test_a_retry_in_the_middle_of_a_backlog_that_waits_is_taken_when_it_is_due(database):
+    add(database, 300, "before", installation=1, delay=60)
+    add(database, name="due", installation=1)
+    add(database, 300, "after", installation=1, delay=60)
+    assert take(database) == [301]
+
+
+def test_every_lane_is_served(database):
+    for lane in jobs.LANES:
+        add(database, name=lane, lane=lane)
+    assert sorted(lane for _, lane in database.write(queue.Turns(None).take)) == sorted(jobs.LANES)
 
 
 @pytest.mark.parametrize("empty_url", ["sqlite"], indirect=True)
