@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from core.text.bots import SLASH_COMMAND, orders_to_bots
 from core.text.inbound import ENTITY, SHOWN_TAGS, destination, without_invisible
 from core.text.spans import Edit, Span, TooComplex, edited, elements, normalized, settled, spans, tag_name
 
@@ -24,7 +25,8 @@ _LIVE = re.compile(
 _STRAY = re.compile(r"\\[!-/:-@\[-`{-~]|(`|<(?=[^\s=\d-])|<(?=[^\s<>]*@)|(?<=\])[(:])")
 _ENCODED = re.compile(rf"\\[!-/:-@\[-`{{-~]|{ENTITY.pattern}")
 _UNSEEN = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e0fff]+")
-_DRAWING = re.compile(r"(?:`+|~+)[ \t]*(mermaid|geojson|topojson|stl|[^\s&]*&\S*)", re.I)
+_FILLED_LINE = re.compile(r"^(?=.)", re.M)
+_DRAWING = re.compile(r"(?:`++|~++)[ \t]*+(mermaid|geojson|topojson|stl|[^\s&]*+&\S*)", re.I)
 
 
 def inert(markdown: str, *, repo_url: str, people: Collection[str] = (), limit: int = 60_000) -> str:
@@ -32,11 +34,12 @@ def inert(markdown: str, *, repo_url: str, people: Collection[str] = (), limit: 
     cleaner = _Cleaner(repo_url.rstrip("/").lower(), {name.lstrip("@").lower() for name in people})
     text = normalized(markdown)
     try:
-        clean, room = settled(cut(text, max(2 * limit, 70_000)), cleaner.clean), limit
+        clean = settled(cut(text, max(2 * limit, 70_000)), cleaner.clean)
         result = clean
-        while (excess := _size(result) - limit) > 0:
-            room -= 0 if result is clean else excess
+        room = limit
+        while _size(result) > limit:
             result = settled(cut(clean, room), cleaner.clean)
+            room -= _size(result) - limit  # cleaning what was cut can make it longer again
     except TooComplex:
         return _as_code(text, limit)
     return result
@@ -64,7 +67,7 @@ def cut(markdown: str, limit: int) -> str:
 
 def code(text: str) -> str:
     """A code span on one line that shows any name."""
-    text = _one_line(text) or " "
+    text = _without_orders(_one_line(text)) or " "
     if "`" not in text:
         return f"`{text}`"
     # GitHub takes no more than 80 backticks for a marker, so the shortest one that is free is used.
@@ -75,7 +78,14 @@ def code(text: str) -> str:
 
 
 def fence(text: str, language: str = "") -> str:
-    """A code block that the text cannot leave."""
+    """A code block to post: the text cannot leave it, and commands no bot that reads the raw comment."""
+    block = exact_fence(_without_orders(normalized(text)), language)
+    # Markdown takes a fence's own indent off each line of its code.
+    return _FILLED_LINE.sub(" ", block) if SLASH_COMMAND.search(block) else block
+
+
+def exact_fence(text: str, language: str = "") -> str:
+    """A code block that the text cannot leave, for a model to read."""
     text = normalized(text).removesuffix("\n")
     # GitHub counts a fence's marker only up to 255, so a longer run in the text could close any fence.
     text = re.sub("`{200}(?=`)", lambda run: run[0] + _BREAK, text)
@@ -100,6 +110,7 @@ class _Cleaner:
     def clean(self, source: str) -> str:
         found = spans(source)
         edits = [*self._markup(source, found), *_tags(source, found)]
+        edits += [(at, at + 1, "@" + _BREAK) for at, bot in orders_to_bots(source).items() if bot not in self.people]
         # With code, tags and targets blanked, what is left of each block is the text that readers see.
         blanks = [(s.inner if s.kind == "link" else s.start, s.end) for s in found if s.kind in _NOT_TEXT]
         blanks += [(s.start, s.start + 1) for s in found if s.kind == "link"]
@@ -111,7 +122,8 @@ class _Cleaner:
 
     def _markup(self, source: str, found: list[Span]) -> Iterator[Edit]:
         for span in found:
-            start, end = span.start, span.end
+            start = span.start
+            end = span.end
             match span.kind:
                 case "definition":
                     yield start, end, ""
@@ -136,10 +148,12 @@ class _Cleaner:
                 case "fence":
                     if drawing := _DRAWING.match(source, span.inner):  # rendered as a picture, with links of its own
                         yield *drawing.span(1), "text"
+                    yield from _fence_indent(source, span)
                     yield from _fence_end(source, span)
 
     def _words(self, source: str, text: str, block: Span) -> Iterator[Edit]:
-        at, is_prose = block.start, block.kind == "prose"
+        at = block.start
+        is_prose = block.kind == "prose"
         yield from ((at + run.start(), at + run.end(), "") for run in _UNSEEN.finditer(text))
         if is_prose:
             strays = (stray for stray in _STRAY.finditer(text) if stray[1])
@@ -148,7 +162,8 @@ class _Cleaner:
         for live in _LIVE.finditer(shown):
             kind = live.lastgroup or ""
             words = _trimmed(live[kind]) if kind == "url" else live[kind]
-            start, end = places[live.start(kind)], places[live.start(kind) + len(words)]
+            start = places[live.start(kind)]
+            end = places[live.start(kind) + len(words)]
             if kind == "slash":
                 yield start, end, _BREAK + "/"
             elif kind == "mention":
@@ -184,7 +199,7 @@ def _tags(source: str, found: list[Span]) -> Iterator[Edit]:
                 yield span.start, span.end, ""
             elif span.kind == "tag" and SHOWN_TAGS.fullmatch(name) and (span in paired or name in ("br", "hr")):
                 if source[span.start : span.end] != "<details open>":
-                    yield span.start, span.end, f"<{'/' * closes}{name}>"
+                    yield span.start, span.end, f"</{name}>" if closes else f"<{name}>"
             else:
                 yield span.start, span.end, source[span.start : span.end].replace("<", "&lt;")
 
@@ -220,6 +235,24 @@ def _broken(words: str) -> str:
     return re.sub(r"[@#:]|www", rf"\g<0>{_BREAK}", html.escape(words, quote=False), flags=re.I)
 
 
+def _without_orders(text: str) -> str:
+    return edited(text, [(at, at + 1, "@" + _BREAK) for at in orders_to_bots(text)])
+
+
+def _fence_indent(source: str, span: Span) -> Iterator[Edit]:
+    """Move slash commands off the start of their lines, by no more than the fence's indent, so the code is the same."""
+    commands = [found.start() for found in SLASH_COMMAND.finditer(source, span.start, span.end)]
+    margin = source[span.start : span.inner]
+    if commands and margin:
+        yield from ((at, at, margin) for at in commands)
+    elif commands:
+        lines = [found.start() for found in _FILLED_LINE.finditer(source, span.start, span.end)]
+        is_closed = not span.detail
+        if is_closed and source[lines[-1]] == " ":
+            lines.pop()  # with a fourth space, it would close the fence no longer
+        yield from ((at, at, " ") for at in lines)
+
+
 def _fence_end(source: str, span: Span) -> Iterator[Edit]:
     if span.kind == "fence" and span.detail and len(source) - span.end <= 1:
         yield span.end, len(source), "\n" + span.detail
@@ -235,8 +268,12 @@ def _cut_point(text: str, room: int, found: list[Span]) -> int:
     """Half a name, address or code span could be a live one, so the cut falls between lines or words."""
     end = len(_head(text, room))
     near = max(end - 400, 0)
-    if (gap := text.rfind("\n", near, end + 1)) > end // 2 or (gap := text.rfind(" ", near, end + 1)) > 0:
-        end = gap
+    line_end = text.rfind("\n", near, end + 1)
+    space = text.rfind(" ", near, end + 1)
+    if line_end > end // 2:
+        end = line_end
+    elif space > 0:
+        end = space
     elif live := re.search(r"@|https?://", text[near:end], re.I):
         end = near + live.start()
     return min([end, *(s.start for s in found if s.kind in _NOT_TEXT and s.start < end < s.end)])
@@ -244,7 +281,8 @@ def _cut_point(text: str, room: int, found: list[Span]) -> int:
 
 def _as_code(text: str, limit: int) -> str:
     """What cannot be read safely is shown whole, as code."""
-    if _size(block := fence(_head(text, limit))) <= limit:
+    block = fence(_head(text, limit))
+    if _size(block) <= limit:
         return block
     room = limit - _size(CUT_NOTICE) - (_size(block) - _size(_head(text, limit)))
     return fence(_head(text, room)) + CUT_NOTICE if room > 0 else _head(CUT_NOTICE.lstrip(), limit)

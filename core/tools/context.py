@@ -10,11 +10,11 @@ from msgspec import Struct, field
 from core.config.schema import Config
 from core.errors import Problem
 from core.github.client import Client
-from core.request.mention import named_people
 from core.request.request import Repository, Request
 from core.request.roles import Role, live_role
 from core.text.outbound import inert
 from core.tools.changed import Changed
+from core.tools.mentions import is_person, mentionable
 from core.tools.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -107,10 +107,10 @@ class Context(Struct, frozen=True):
     @property
     def people(self) -> set[str]:
         """Those whom a post may mention."""
-        request = self.request
-        people = {request.sender, *named_people(request.text), *self.findings.people}
-        people.update(request.thread.people if request.thread else ())
-        return people
+        return mentionable(self.request, self.findings.people, self._is_person)
+
+    def _is_person(self, login: str) -> bool:
+        return self.snapshot.get((is_person, login), lambda: is_person(self.api, login))
 
     def inert_line(self, text: str) -> str:
         """For a title or a commit's message, which are not Markdown, and yet notify and link."""

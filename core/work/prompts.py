@@ -8,7 +8,7 @@ from core.config.profiles import SHIPPED_PROFILES
 from core.config.schema import Config, Profile
 from core.request.request import Request
 from core.route.presets import Route
-from core.text.outbound import fence
+from core.text.outbound import exact_fence
 from core.tools.catalog import definition, tools
 from core.tools.declare import Write
 from core.tools.presets import presets
@@ -94,7 +94,7 @@ def task(request: Request, loaded: Mapping[str, str]) -> str:
     targets = ", ".join(f"#{number}" for number in grant.targets[:100]) if grant else ""
     who = "the repository's config" if grant else f"@{request.sender}"
     return _join(
-        *(f"Context, from {name}:\n{fence(text)}" for name, text in loaded.items()),
+        *(f"Context, from {name}:\n{exact_fence(text)}" for name, text in loaded.items()),
         f"The request is a comment on these lines of {request.source.context}" if request.source.context else "",
         f"The items selected for you: {targets}." if targets else "",
         f"You may pick only these labels: {', '.join(grant.labels)}." if grant else "",
@@ -108,7 +108,7 @@ def specialist(profile: Profile, config: Config) -> str:
 
 def assignment(lead_task: str, brief: Brief, earlier: Mapping[str, str]) -> str:
     shown = brief.model_dump_json(exclude={"tool_names", "profile", "depends_on"}, exclude_defaults=True)
-    reports = (f"Context, the report of {name}:\n{fence(output)}" for name, output in earlier.items())
+    reports = (f"Context, the report of {name}:\n{exact_fence(output)}" for name, output in earlier.items())
     return _join(lead_task, *reports, f"Your part of that request:\n{shown}")
 
 

@@ -43,7 +43,7 @@ def test_live_text_is_defused(typed, posted):
     [
         "# Title\n\n* **Bold**, _slanted_ and 1 < 2 & so on\n  1. [x] done, see #12 and Acme/Widgets#3\n\n> quoted\n",
         "`@eve <!-- x --> https://x.test` and react@18.2.0",
-        "```suggestion\n@property\n/close <a href='https://x.test'>\n```",
+        "```suggestion\n@property\n /close <a href='https://x.test'>\n```",
         "| a | b |\n|:--|--:|\n| `x \\| y` | z<br>w |",
         "<details><summary>More</summary>\n\ntext\n\n</details>",
         f"({REPO}/blob/main/a.py#L1), <{REPO}>, [{REPO}/pull/1]({REPO}/pull/1) and **{REPO}/pull/2**.",

@@ -1,0 +1,43 @@
+"""Whom a post may mention. A bot would take the app's words with the app's rights, so only a writer may address one."""
+
+from collections.abc import Callable, Iterable
+
+from core.errors import Problem
+from core.github.client import Client
+from core.request.mention import named_people
+from core.request.request import Request
+from core.request.roles import Role
+from core.text.bots import is_named_like_a_bot, orders_to_bots
+
+MOST_LOOKED_UP = 20  # logins in one request. Further ones are not notified.
+
+
+def mentionable(request: Request, commenters: Iterable[str], check: Callable[[str], bool]) -> set[str]:
+    """The sender, the people who take part in the thread, and those that the request names, in lower case.
+
+    `check` says whether a login is a person's. It is asked only for a requester without write access.
+    """
+    taking_part = [*commenters, *(request.thread.people if request.thread else ())]
+    people = {login.lower() for login in taking_part if not is_named_like_a_bot(login)}
+    named = named_people(request.text)
+    # A writer committed an automation's words, and the terminal writes with the person's own token.
+    if request.role >= Role.WRITE or request.grant or request.source.kind == "terminal":
+        people.update(named, orders_to_bots(request.text).values())
+    else:
+        for login in sorted(named)[:MOST_LOOKED_UP]:
+            if check(login):
+                people.add(login)
+            else:
+                people.discard(login)
+    return people | {request.sender.lower()}
+
+
+def is_person(api: Client, login: str) -> bool:
+    """An App is addressed without its `[bot]`, and its maker often owns an account of that name as well."""
+    if is_named_like_a_bot(login):
+        return False
+    try:
+        account = api.find("/users/{}", login)
+        return account is not None and account["type"] == "User" and api.find("/users/{}", f"{login}[bot]") is None
+    except Problem:
+        return False
