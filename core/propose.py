@@ -15,6 +15,7 @@ from core.run import Run
 from core.store import actions, approvals, runs
 from core.store.actions import Action, Result
 from core.store.database import Tx
+from core.store.workers import LEAD
 from core.text.outbound import code
 from core.tools.already import ALREADY_SO
 from core.tools.catalog import canonical, tools
@@ -24,6 +25,8 @@ from core.tools.prepare import parse, prepare
 
 SHOWN_WHOLE = 61_000  # bytes of one approval's actions. A check run's summary ends at 65,535.
 MOST_ACTIONS = 100  # in one batch
+BOOKKEEPING = ("add_labels", "remove_label", "add_assignees", "remove_assignees")
+FOLLOWS = "It comes after an action that waits, and may depend on it."
 
 Planned = Plan | Action  # an Action here is a call that was refused while it was checked
 
@@ -55,6 +58,11 @@ def require_allowed(plan: Plan, config: Config) -> None:
     if barred := [name for name in (plan.tool, *plan.also) if name in config.exclude]:
         fix = "Do it by hand, or take it out of `exclude:` in `.github/countersign.yml`."
         raise Problem("REFUSED", f"The config excludes `{barred[0]}`.", fix)
+
+
+def _is_a_models(batch: str) -> bool:
+    """A model's batch is named after the lead's turn that proposed it."""
+    return batch.startswith(f"{LEAD}:")
 
 
 def _has_read_private(run: Run) -> bool:
@@ -93,6 +101,8 @@ def decide(
     for item, rating in zip(planned, ratings, strict=True):
         if isinstance(item, Plan):
             decision = gate.decide(item, declared(item), run.request, run.config, rating, sealed)
+            if decision.verdict == "run" and _follows_a_waiting_one(item, decided):
+                decision = gate.Decision(verdict="ask", reason=FOLLOWS, risk=decision.risk, intent=decision.intent)
             state: Any = {"run": "ready", "ask": "waiting", "refuse": "refused"}[decision.verdict]
             if repeats(item, [*earlier, *decided]):
                 state = "repeat"
@@ -105,6 +115,20 @@ def decide(
     for position, action in enumerate(decided, len(earlier)):
         action.position = position
     return decided
+
+
+def _follows_a_waiting_one(plan: Plan, before: Sequence[Action]) -> bool:
+    """Whether this write may report or build on an earlier one of its batch, which a person may still reject.
+
+    Any write of a model's may. Of commands, bookkeeping such as a label does not, nor does one of a series: the same
+    tool on another thread, like the warnings of `stale`.
+    """
+    waiting = [action for action in before if action.decision.verdict == "ask" and action.state != "repeat"]
+    if any(_is_a_models(action.batch) for action in waiting):
+        return True
+    in_series = all(action.plan.tool == plan.tool and action.plan.target != plan.target for action in waiting)
+    is_bookkeeping = plan.risk == 0 or plan.tool in BOOKKEEPING
+    return bool(waiting) and not is_bookkeeping and not in_series
 
 
 def _with_grounds(run: Run, action: Action) -> Action:
