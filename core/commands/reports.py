@@ -19,7 +19,7 @@ def why_ci_failing(run: Run, number: int | None) -> Iterator[Entry]:
     request = run.request
     on_issue = request.thread is not None and (request.thread.kind, request.number) == ("issue", number)
     head = any_pull(run.context, number)["head"] if number and not on_issue else None
-    if head and request.grant and number == request.number:
+    if head and number and request.grant and number == request.number:
         # First, so that a workflow run that ends during the diagnosis is heard.
         run.services.database.write(ci_reports.follow, request.repository.id, head["ref"], number)
         found = diagnose(run.context, head["sha"], lines=LINES)
