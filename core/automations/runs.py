@@ -35,7 +35,9 @@ class Order(Stored):
 
 
 def digest(automation: Automation) -> str:
-    return sha256(automation.model_dump_json().encode()).hexdigest()[:16]
+    """Jobs and schedules are stored under this, so an entry without `propose` must keep the digest that it has."""
+    unused = set() if automation.propose else {"propose"}
+    return sha256(automation.model_dump_json(exclude=unused).encode()).hexdigest()[:16]
 
 
 def watched_config(
@@ -75,7 +77,13 @@ def order(
         at=at,
         sender=services.login,
         role=Role.NONE,
-        grant=Grant(allow=automation.allow, labels=automation.labels, presets=automation.preset, targets=[*targets]),
+        grant=Grant(
+            allow=[tool for tool in automation.allow if tool not in automation.propose],
+            propose=automation.propose,
+            labels=automation.labels,
+            presets=automation.preset,
+            targets=[*targets],
+        ),
     )
     return Order(request=request, entry=digest(automation), uses_model=_uses_model(services, request))
 

@@ -24,6 +24,7 @@ def settle_names(config: dict[str, Any]) -> None:
     for index, automation in enumerate(config.get("automations", [])):
         _presets(automation, "automations", index)
         _tools(automation, "allow", "writes", "automations", index)
+        _tools(automation, "propose", "writes", "automations", index)
 
 
 def write_tools() -> list[str]:

@@ -102,6 +102,7 @@ class Automation(Section):
     every: Literal["hour", "day", "week"] = Field("day", description="How often a schedule runs.")
     preset: list[str] = Field([], description="`auto`, or the presets whose tools it gets.")
     allow: list[str] = Field(["add_labels"], description="The writes that it may make unasked.")
+    propose: list[str] = Field([], description="Further writes that its model may propose, which wait for approval.")
     labels: list[Word] = Field(
         ["bug", "enhancement", "question", "documentation"], description="The labels that a model may pick."
     )

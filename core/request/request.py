@@ -48,8 +48,13 @@ class Grant(Stored):
 
     allow: list[str]
     labels: list[str]
+    propose: list[str] = field(default_factory=list)  # further writes for its model, which wait for approval
     presets: list[str] = field(default_factory=list)
     targets: list[int] = field(default_factory=list)  # for a schedule: the items that code selected
+
+    def lists(self, tool: str) -> bool:
+        """Whether the automation's model may call this write at all."""
+        return tool in self.allow or tool in self.propose
 
 
 class Request(Stored, kw_only=True):

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from core.config.schema import Automation
 from core.errors import Problem
 from core.receipt.story import FAILED
 from core.request.admit import authorise
+from core.request.request import Grant
 from core.route.grammar import Call
 from core.route.presets import Route
 from core.run import Run
@@ -61,11 +63,16 @@ def work(run: Run) -> bool:
 def _require_authority(run: Run) -> None:
     """An approval can come days later. It covers what it showed, and what follows rests on the requester again."""
     if grant := run.request.grant:
-        if not any({*grant.allow} <= {*automation.allow} for automation in run.config.automations):
+        if not any(_covers(automation, grant) for automation in run.config.automations):
             raise Problem("NOT_ALLOWED", "The automation was taken out of the config, or narrowed.", "Ask by comment.")
     elif not (run.in_terminal or authorise(run)):
         cause = f"{code(run.request.sender)} may no longer ask here, so the run went no further."
         raise Problem("NOT_ALLOWED", cause, "Someone who may can ask for the rest.")
+
+
+def _covers(automation: Automation, grant: Grant) -> bool:
+    unasked = {*automation.allow} - {*automation.propose}
+    return {*grant.allow} <= unasked and {*grant.propose} <= {*automation.allow, *automation.propose}
 
 
 def _converse(run: Run, route: Route, lead: Worker) -> None:
@@ -181,6 +188,8 @@ def _lacking(run: Run, name: str) -> Entry:
         fix = "Only `countersign ask` offers it."
     elif canonical(name) in map(canonical, run.config.exclude):
         fix = "Take it out of `exclude:` in `.github/countersign.yml`."
+    elif run.request.grant and not issubclass(tools()[name], Read) and not run.request.grant.lists(canonical(name)):
+        fix = f"Add `propose: [{name}]` to the automation in `.github/countersign.yml`."
     elif holders and not run.config.preset:
         separately = f"Ask for that in a request of its own (preset {code(holders[0])})"
         fix = f"{separately}, or add `include: [{name}]` to `.github/countersign.yml`."

@@ -14,6 +14,9 @@ from core.run import Run
 from core.store import runs, workers
 from core.store.database import Tx
 from core.store.workers import LEAD, Worker
+from core.tools.catalog import canonical, tools
+from core.tools.declare import Read
+from core.tools.presets import tool_names
 from core.work import budget, hooks, preload, prompts, reads
 from core.work.speech import speaks_regardless
 from core.work.writes import JUDGEMENT
@@ -80,7 +83,15 @@ def _route(run: Run) -> Route:
     local_first = evaluator is None or evaluator.is_chat
     speaks = speaks_regardless(run)
     asking = ask if evaluator else None
-    return choose(request.text, on, config, asking, local_first=local_first, personal=run.in_terminal, speaks=speaks)
+    route = choose(request.text, on, config, asking, local_first=local_first, personal=run.in_terminal, speaks=speaks)
+    if request.grant:
+        # A run that could not be routed stays read-only.
+        proposed = [] if route.chosen_by == "fallback" else request.grant.propose
+        offered = tool_names(route.presets, [*config.include, *proposed], config.exclude)
+        route.tools = [
+            name for name in offered if issubclass(tools()[name], Read) or request.grant.lists(canonical(name))
+        ]
+    return route
 
 
 def _audits_in_public(run: Run, route: Route) -> bool:

@@ -28,7 +28,9 @@ class Parked(Exception):
 
 def offered(route: Route, limits: Workers, worker: Worker) -> list[str]:
     names = ["route_subagents", "run_subagents"] if worker.name == LEAD and _allowed(route, limits) else []
-    return names + ["delegate_subagents"] * (limits.delegate and worker.depth < limits.max_depth)
+    if limits.delegate and worker.depth < limits.max_depth:
+        names.append("delegate_subagents")
+    return names
 
 
 def answer(run: Run, route: Route, parent: Worker, batch: str, call: Call) -> str:
@@ -63,9 +65,11 @@ def advance(tx: Tx, run: Run, batch: str) -> None:
             needs = [team[name].state for name in worker.brief["depends_on"]]
             running = sum(each.state == "running" for each in team.values())
             if aborting or (limits.on_failure == "skip_dependents" and {"failed", "skipped"} & {*needs}):
-                worker.state, worker.output = "skipped", "It was stopped, since another specialist failed."
+                worker.state = "skipped"
+                worker.output = "It was stopped, since another specialist failed."
             elif worker.state == "blocked" and not {*UNFINISHED} & {*needs} and running < limits.max_concurrency:
-                worker.state, worker.starts = "running", worker.starts + 1
+                worker.state = "running"
+                worker.starts += 1
                 key = f"specialist:{run.id}:{worker.name}:{worker.starts}"
                 jobs.add(tx, run.follow_up(key, "specialist", json.dumps({"worker": worker.name})))
             else:
@@ -150,7 +154,8 @@ def _verify(run: Run, route: Route, parent: Worker, team: list[Worker]) -> list[
         named = problems if isinstance(problems, dict) else {}
         again = [worker for worker in done if short_name(worker) in named] or done
         for worker in again:
-            worker.state, worker.feedback = "blocked", prompts.repair(named.get(short_name(worker), problems))
+            worker.state = "blocked"
+            worker.feedback = prompts.repair(named.get(short_name(worker), problems))
     brief = Brief.model_construct(
         **prompts.verification([line for worker in done for line in worker.brief["verification_criteria"]]),
         name=_VERIFIER.format(len(verifiers) + 1),

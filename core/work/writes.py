@@ -10,6 +10,7 @@ from core.execute.writes import execute
 from core.judge.questions import Proposed, judge
 from core.models import Cost
 from core.parallel import parallel
+from core.request.request import Grant
 from core.route.grammar import Call
 from core.route.labels import resolve
 from core.run import Run
@@ -97,30 +98,52 @@ def rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action]
 
 
 def _hold_back(run: Run, batch: str, item: propose.Planned) -> propose.Planned:
-    """Labels that a model may not pick: outside an automation's list, or removed by a person and not named again."""
-    if not isinstance(item, Plan) or not (labels := item.arguments.get("labels")) or item.target is None:
+    """Refuse what a model may not even propose."""
+    if not isinstance(item, Plan):
         return item
     try:
-        if grant := run.request.grant:
-            listed = _resolved(run, grant.labels)
-            if outside := [label for label in labels if label not in listed]:
-                cause = f"This automation may not use the label {code(outside[0])}."
-                raise Problem("LABEL_NOT_ALLOWED", cause, f"Pick from: {', '.join(map(code, listed))}.")
-        unnamed = [label for label in labels if grant or not _names(run.request.text, label)]
-        if unnamed and (removed := sorted({*removed_labels(run.context, item.target)} & {*unnamed})):
-            cause = f"A person removed the label {code(removed[0])} from #{item.target}."
-            raise Problem("LABEL_REMOVED", cause, "It stays off unless a request names it.")
+        if run.request.grant:
+            _require_listed(item, run.request.grant)
+        _check_labels(run, item)
     except Problem as problem:
         return propose.refused(batch, item.tool, problem)
     return item
 
 
+def _require_listed(plan: Plan, grant: Grant) -> None:
+    """A stranger's text can steer an automation's model, and even a write that only waits is shown in public."""
+    for name in (plan.tool, *plan.also):
+        if not grant.lists(name):
+            cause = f"Neither `allow` nor `propose` of this automation names `{name}`."
+            raise Problem("NOT_ALLOWED", cause, "Go on without it.")
+
+
+def _check_labels(run: Run, plan: Plan) -> None:
+    """A model may pick no label outside an automation's list, nor one that a person removed and did not ask for."""
+    labels = plan.arguments.get("labels")
+    if not labels or plan.target is None:
+        return
+    grant = run.request.grant
+    if grant:
+        listed = _resolved(run, grant.labels)
+        if outside := [label for label in labels if label not in listed]:
+            cause = f"This automation may not use the label {code(outside[0])}."
+            raise Problem("LABEL_NOT_ALLOWED", cause, f"Pick from: {', '.join(map(code, listed))}.")
+    unnamed = {label for label in labels if grant or not _names(run.request.text, label)}
+    removed = sorted(unnamed.intersection(removed_labels(run.context, plan.target))) if unnamed else []
+    if removed:
+        cause = f"A person removed the label {code(removed[0])} from #{plan.target}."
+        raise Problem("LABEL_REMOVED", cause, "It stays off unless a request names it.")
+
+
 def _names(text: str, label: str) -> bool:
     """With or without its prefix and emoji, but as whole words: "debug" does not name `bug`."""
-    words, wanted = (
-        " ".join(re.findall(r"\w+", each.casefold())) for each in (text, re.split(r": ?|/", label.strip(":"))[-1])
-    )
-    return f" {wanted} " in f" {words} " if wanted else label in text
+    wanted = _words(re.split(r": ?|/", label.strip(":"))[-1])
+    return f" {wanted} " in f" {_words(text)} " if wanted else label in text
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
 
 
 def _resolved(run: Run, names: Sequence[str]) -> list[str]:

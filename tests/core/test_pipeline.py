@@ -178,7 +178,7 @@ def test_triage_goes_to_the_model_while_there_is_too_little_history(agent, model
 def test_status_shows_an_approval_that_has_no_thread(agent, model, hub, repo, issue):
     model.script = [[("create_issue", {"title": "CI is failing", "body": "On main."}), ("finish", {})]]
     agent.configure(
-        repo, "automations: [{event: workflow_run.failed, request: File a bug about it, preset: issue-triage}]"
+        repo, "automations: [{event: workflow_run.failed, request: File a bug about it, propose: create_issue}]"
     )
     hub.ci.run(repo, jobs={"test": ("failure", "boom")})
     agent.settle()
