@@ -30,6 +30,10 @@ class RetryLater(Exception):
         self.seconds = seconds
 
 
+class Paced(RetryLater):
+    """The installation has made as many writes as its pace allows for now."""
+
+
 class RateLimited(RetryLater):
     """One of GitHub's limits is spent. The refused call had no effect."""
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 import structlog
 from msgspec.structs import replace
 
-from core.errors import Problem, RateLimited, RetryLater, Unreachable
+from core.errors import Paced, Problem, RateLimited, RetryLater, Unreachable
 from core.github.client import Client
 from core.run import Run
 from core.store import actions, clock, pacing
@@ -45,7 +45,7 @@ def writer(run: Run, *permissions: str) -> Client:
 def pace(tx: Tx, run: Run) -> None:
     """Count a write against the installation's pace, or put the job off."""
     if wait := charge(tx, run):
-        raise RetryLater(wait, "Writes are paced")
+        raise Paced(wait, "Writes are paced")
 
 
 def charge(tx: Tx, run: Run) -> float:

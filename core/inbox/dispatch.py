@@ -8,11 +8,11 @@ from pkgutil import resolve_name
 
 import structlog
 
-from core.errors import Problem, RateLimited, RetryLater, StoreUnavailable, Unavailable
+from core.errors import Paced, Problem, RateLimited, RetryLater, StoreUnavailable, Unavailable
 from core.inbox.kinds import HANDLERS
 from core.run import ChangeLane
 from core.services import Services
-from core.store import jobs, pacing
+from core.store import jobs, pacing, spend
 from core.store.database import Tx
 from core.store.jobs import Job
 
@@ -117,6 +117,8 @@ def _put_off(job: Job, later: RetryLater) -> Callable[[Tx], None]:
 
     def put_off(tx: Tx) -> None:
         jobs.put_back(tx, job, later.seconds)
+        if isinstance(later, Paced):
+            spend.extend_deadline(tx, job.run_id or job.id, later.seconds)
         if isinstance(later, RateLimited) and later.whole_installation:
             pacing.pause(tx, job.installation, later)
 

@@ -23,6 +23,11 @@ def add_to_run(tx: Tx, run_id: int, turns: int, tokens: int, dollars: float, sec
     )
 
 
+def extend_deadline(tx: Tx, run_id: int, seconds: float) -> None:
+    """For a wait that is not the run's doing, and so does not use up its time."""
+    tx.run("UPDATE runs SET deadline = deadline + :seconds WHERE id = :id", id=run_id, seconds=seconds)
+
+
 def add_to_day(tx: Tx, day: str, scope: str, dollars: float) -> float:
     """Returns the new total."""
     total = tx.value(

@@ -8,7 +8,8 @@ import pytest
 
 from core.store import pacing
 from tests.core.store.conftest import database, empty_url  # noqa: F401
-from tests.harness import reactions
+from tests.core.work.scripts import LABEL, TRIAGE, answer, rates
+from tests.harness import reactions, replies
 
 
 @pytest.fixture
@@ -99,3 +100,27 @@ def test_no_window_of_a_busy_afternoon_holds_too_many(database, monkeypatch):  #
     for seconds, limit in ((60, 80), (3600, 500)):
         busiest = max(bisect_left(times, start + seconds) - index for index, start in enumerate(times))
         assert 0.9 * limit < busiest <= limit
+
+
+def test_waiting_for_the_pace_does_not_use_up_a_model_runs_time(launch, model, hub, repo, issue):
+    app = launch(policy="{}", env=model.env() | model.evaluator_env())
+
+    def script(messages, tools):
+        if messages[-1]["role"] == "tool":
+            return answer("It is a bug.")
+        have_written(app, repo, 450, seconds_ago=600)
+        return [LABEL]
+
+    model.script = script
+    model.judge = rates("issue-triage")
+    hub.maintainer.comment(issue, f"@countersign {TRIAGE}")
+    hub.wait_for(lambda: app.rows("SELECT id FROM jobs WHERE due_at > :later", later=time.time() + 2000), 30)
+
+    fifty_minutes_pass = {"seconds": 3010}
+    app.sql("UPDATE runs SET deadline = deadline - :seconds", **fifty_minutes_pass)
+    app.sql("UPDATE recent_writes SET at = at - :seconds", **fifty_minutes_pass)
+    app.sql("UPDATE installations SET paced_until = paced_until - :seconds", **fifty_minutes_pass)
+    app.sql("UPDATE jobs SET due_at = due_at - :seconds WHERE state = 'pending'", **fifty_minutes_pass)
+    app.settle()
+    assert issue.labels == ["bug"]
+    assert "It is a bug." in replies(issue)[0]
