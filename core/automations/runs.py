@@ -147,7 +147,7 @@ def _leave_calls_to_people(run: Run) -> None:
     """Writes are paced where they are made. This holds back a flood of runs that only read."""
 
     def is_low() -> bool:
-        left = run.services.github.quota.get(run.request.repository.installation)
+        left = run.services.app.quota.get(run.request.repository.installation)
         return left is not None and left < CALLS_LEFT_TO_PEOPLE
 
     if is_low():

@@ -57,7 +57,7 @@ class Budgets(Section):
     dollars_per_day: float = Field(5.0, ge=0, description="Dollars a day for the repository.")
     automation_dollars_per_day: float = Field(1.0, ge=0, description="Dollars a day for its automations.")
     requests_per_hour: int = Field(60, ge=1, description="One person's requests an hour that need a model.")
-    automation_runs_per_hour: int = Field(60, ge=1, description="Runs an hour of the repository's automations.")
+    automation_runs_per_hour: int = Field(60, ge=1, description="Model runs an hour of the automations.")
 
 
 class Identity(Section):
