@@ -87,7 +87,8 @@ class Run:
         # Not a cached_property, which before Python 3.12 holds one lock for all instances.
         if self._context is None:
             labels = partial(self.services.labels, self.request.repository, self.changed_at)
-            self._context = Context(self.api, self.request, self.config, self.services.login, labels)
+            push_api = self.services.github.push_reader(self.request.repository)
+            self._context = Context(self.api, self.request, self.config, self.services.login, labels, push_api=push_api)
         return self._context
 
     @property

@@ -88,7 +88,7 @@ def _require_requester_heard(run: Run) -> None:
 
 def _token_problem(run: Run, action: Action) -> Problem | None:
     try:
-        writer(run, *tool_of(action).permissions)
+        writer(run, *tool_of(action).token_permissions())
     except Problem as problem:
         return problem
     return None

@@ -130,7 +130,7 @@ def _perform(run: Run, action: Action) -> None:
             in_doubt = False
         if run.config_problem:
             raise run.config_problem
-        context, api = run.context, writer(run, *tool.permissions)
+        context, api = run.context, writer(run, *tool.token_permissions())
 
         def begin(tx: Tx, run_id: int) -> bool:
             pace(tx, run)

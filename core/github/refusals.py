@@ -46,6 +46,7 @@ class Refusal(Problem):
         super().__init__(code, cause, fix)
         self.status = status
         self.wanted = wanted  # the permissions that the call needs, as in `a=read, b=write; c=read`
+        self.answer: dict[str, Any] = {}  # GitHub's body, where that is a JSON object
 
     @property
     def is_lasting(self) -> bool:
@@ -83,15 +84,15 @@ def refuses_version(response: Response) -> bool:
 
 
 def http_error(response: Response) -> Exception:
-    try:
-        body = response.json()
-        details = [e.get("message") or f"{e.get('field')} {e.get('code')}" for e in _objects(body.get("errors"))]
-        message = ": ".join([str(body["message"]), *details])
-    except (Unavailable, KeyError, AttributeError):
-        message = responses.get(response.status, "no reason given")
+    answer = _answer(response)
+    details = [e.get("message") or f"{e.get('field')} {e.get('code')}" for e in _objects(answer.get("errors"))]
+    message = ": ".join([str(answer.get("message") or responses.get(response.status, "no reason given")), *details])
     if response.status == 404:
         message = f"{message}: {unquote(urlsplit(response.url).path)}"
-    return _classify(response.status, message, response)
+    error = _classify(response.status, message, response)
+    if isinstance(error, Refusal):
+        error.answer = answer
+    return error
 
 
 def graphql_error(errors: list[dict[str, Any]], response: Response) -> Exception:
@@ -99,6 +100,14 @@ def graphql_error(errors: list[dict[str, Any]], response: Response) -> Exception
     # An error with no type is GitHub's own failure, such as a time-out, unless it is about the query's text.
     ours = errors[0].get("type") or errors[0].get("locations")
     return _classify(_GRAPHQL_STATUS.get(errors[0].get("type", ""), 422 if ours else 502), message, response)
+
+
+def _answer(response: Response) -> dict[str, Any]:
+    try:
+        body = response.json()
+    except Unavailable:
+        return {}
+    return body if isinstance(body, dict) else {}
 
 
 def _objects(errors: Any) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from core.config.schema import Config
 from core.errors import Problem
@@ -47,6 +47,16 @@ class Context(Struct, frozen=True):
     files: dict[int, Changed] = field(default_factory=dict)  # of each pull request, as this job first read them
     files_lock: threading.Lock = field(default_factory=threading.Lock)  # reads made together share what is listed
     snapshot: Snapshot = field(default_factory=Snapshot)  # cleared for each proposal and each click
+    push_api: Client | None = None
+
+    @property
+    def pusher(self) -> Client:
+        """For a write's own checks: it sees merge settings and draft releases. In a read tool it is only `api`."""
+        return self.push_api or self.api
+
+    def for_read_tool(self) -> "Context":
+        """What a read tool returns goes to a model, so it gets no token that could write."""
+        return structs.replace(self, push_api=None)
 
     @property
     def repository(self) -> Repository:

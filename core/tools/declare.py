@@ -143,6 +143,10 @@ class Write(Tool):
     def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
         """At an approval, once the grounds hold: raise a Problem if this person's approval is not enough."""
 
+    def token_permissions(self) -> tuple[str, ...]:
+        """What this call's token can write to, where some calls need less than all of `permissions`."""
+        return self.permissions
+
     def execute(self, context: Context, step: Step) -> Outcome:
         raise NotImplementedError
 

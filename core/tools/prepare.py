@@ -130,7 +130,7 @@ def run_read(tool: Read, context: Context) -> str:
     if tool.non_public:
         context.findings.sealed = True
     # Each string is cleaned before JSON's escapes can hide where a credential begins.
-    result = _cleaned(tool.read(context), lambda text: reveal(redact(text).replace("\r\n", "\n")))
+    result = _cleaned(tool.read(context.for_read_tool()), lambda text: reveal(redact(text).replace("\r\n", "\n")))
     text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, separators=(",", ":"))
     if len(text) <= RESULT_LIMIT:
         return text

@@ -76,6 +76,7 @@ Calls and faults
     rate_limit            calls an hour for each installation or person: 5,000, so raise it for long runs
     search_limits         searches a minute, counted apart, as GraphQL is: {"search": 30, "code_search": 10}
     token_lag             seconds for which a newly minted token is refused, with token_lag_status (401 or 403)
+    has_merge_async       False for an older Enterprise Server
     ended_versions        API versions that are answered with 410
     writes_per_minute     None; GitHub's secondary limit is 80
     inject(kind, method="*", path="*", times=1, probability=None, seed=0, status=502, seconds=30) -> Fault (.hits)
@@ -87,7 +88,9 @@ Calls and faults
 
 Writing to a pull request through the issue endpoints needs `pull_requests`, and to an issue `issues`.
 GraphQL answers reviewThreads, discussion(s), node(s) and the mutations in api/graphql.py, without aliases or paging.
-Not served: sub-issues, merge-async, update-branch, auto-merge, draft mutations, blame, gists and notifications.
+Merge settings and draft releases are shown only to a token that can push. An installation's token cannot merge, update
+a branch or release across a change to .github/workflows. A queue and auto-merge only set pull.queued and .auto_merge.
+Not served: sub-issues, blame, gists and notifications.
 In a browser, the buttons are #create (the manifest flow), #install, and #LOGIN to sign in; without one, post the same
 form with `confirmed=create`, `install` or LOGIN. Creating an App replaces hub.app (its slug follows the manifest's
 name), sets `webhook_url` and removes every installation.

@@ -15,7 +15,7 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from webapp.sandbox import git
-from webapp.sandbox.api import actions, apps, checks, contents, graphql, issues, pulls, releases, search  # noqa: F401
+from webapp.sandbox.api import actions, apps, checks, contents, graphql, issues, merging, pulls, releases, search  # noqa: F401
 from webapp.sandbox.api.routing import blueprint
 from webapp.sandbox.ci import Ci
 from webapp.sandbox.faults import Call, Fault, Kind
@@ -86,6 +86,7 @@ class Sandbox(Webhooks):
         self.token_lag_status = 401
         self.minted_at: dict[str, float] = {}
         self.ended_versions: set[str] = set()
+        self.has_merge_async = True
         self.repos: list[Repo] = []
         self.former_names: dict[str, Repo] = {}
         self.installations: dict[str, Installation] = {}

@@ -94,8 +94,7 @@ class Shapes:
             "owner": self.user(repo.owner), "description": "A repository in the sandbox", "topics": [],
             "fork": bool(repo.parent), "disabled": False, "visibility": "private" if repo.private else "public",
             "has_issues": True, "has_discussions": True, "has_projects": False, "has_wiki": False, "has_pages": False,
-            "allow_merge_commit": "merge" in repo.merge_methods, "allow_squash_merge": "squash" in repo.merge_methods,
-            "allow_rebase_merge": "rebase" in repo.merge_methods, "pushed_at": stamp(repo.updated_at),
+            "pushed_at": stamp(repo.updated_at),
             **({"has_downloads": True} if self.legacy else {}),
         }
 
@@ -166,7 +165,7 @@ class Shapes:
             **{side: {"label": f"{home.owner}:{ref}", "ref": ref, "sha": sha, "repo": self.repo(home),
                       "user": self.user(home.owner)} for side, (home, ref, sha) in sides.items()},
             "_links": {name.removesuffix("_url"): {"href": url} for name, url in named.items()},
-            "merged_at": issue["pull_request"]["merged_at"], "auto_merge": None, "requested_teams": [],
+            "merged_at": issue["pull_request"]["merged_at"], "auto_merge": pull.auto_merge, "requested_teams": [],
             "requested_reviewers": [self.user(login) for login in pull.requested_reviewers],
             **({"merge_commit_sha": pull.merge_sha} if self.legacy else {}),
         }

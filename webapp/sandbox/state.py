@@ -167,6 +167,9 @@ class Pull(Issue):
     review_comments: list[Comment] = field(default_factory=list)
     requested_reviewers: list[str] = field(default_factory=list)
     linked_issues: list[Issue] = field(default_factory=list, repr=False)  # by hand, in the sidebar
+    auto_merge: Json | None = None
+    merge_request: Json | None = None  # the latest that was made through merge-async
+    queued: bool = False
     section = "pull"
 
 
@@ -281,6 +284,7 @@ class Repo(Record):
     blobs: Files = field(default_factory=dict)
     protected: dict[str, Rules] = field(default_factory=dict)
     merge_methods: list[str] = field(default_factory=lambda: ["merge", "squash", "rebase"])
+    allow_auto_merge: bool = True
     check_runs: list[CheckRun] = field(default_factory=list)
     ci_checks: list[CheckRun] = field(default_factory=list)
     statuses: list[Status] = field(default_factory=list)

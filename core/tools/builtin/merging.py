@@ -18,15 +18,21 @@ from core.tools.builtin.labels import is_protected
 from core.tools.builtin.pulls import open_pull, seen_pull
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Step, Write
+from core.tools.merge_commits import merge_commits
 from core.tools.merge_grounds import check_grounds, review_grounds, state_grounds, verdicts, writes
+from core.tools.merge_queue import enqueue
 from core.tools.rules import Rules, needs_review, parameters, rules_for
 from core.tools.show import names
+from core.tools.workflow_changes import explaining_workflows, workflow_grounds, workflows_in_pull
 
 Method = Literal["merge", "squash", "rebase"]
 
 _SETTINGS = {"merge": "allow_merge_commit", "squash": "allow_squash_merge", "rebase": "allow_rebase_merge"}
 _VERBS = {"merge": "Merge", "squash": "Squash and merge", "rebase": "Rebase and merge"}
 _CO_AUTHOR = re.compile(r"^Co-authored-by: .*<(?:\d+\+)?([\w-]+)@users\.noreply\.", re.MULTILINE)
+_READY = ("clean", "has_hooks", "unstable")  # the states in which no requirement is left to wait for
+_REFUSED_AS_READY = re.compile(rf"is in ({'|'.join(_READY)}) status", re.IGNORECASE)
+_NO_AUTO_MERGE = "#{} can be merged now, and GitHub has auto-merge only for what must wait for a requirement."
 _ENABLE = """mutation($id: ID!, $method: PullRequestMergeMethod!, $head: GitObjectID!) {
   enablePullRequestAutoMerge(input: {pullRequestId: $id, mergeMethod: $method, expectedHeadOid: $head}) {
     clientMutationId } }"""
@@ -43,6 +49,10 @@ def _method(wanted: str | None, repository: dict[str, Any], rules: Rules) -> str
         fix = f"Use {' or '.join(allowed)}." if allowed else "Allow a method in the repository's settings."
         raise invalid(f"The repository does not allow the method `{wanted or 'merge'}` here.", fix)
     return wanted or allowed[0]
+
+
+def _settings(context: Context) -> Any:
+    return context.pusher.get("")
 
 
 def _requesters(context: Context, pull: dict[str, Any]) -> list[str]:
@@ -102,24 +112,29 @@ class _Merge(Write):
 
     def plan(self, context: Context) -> Plan:
         number = context.number(self.number)
-        pull, reviewers, repository = parallel(
+        pull, reviewers, repository, workflows = parallel(
             lambda: _mergeable(context, number),
             lambda: list(context.once(verdicts, number)),
-            lambda: context.api.get(""),
+            lambda: context.once(_settings),
+            lambda: context.once(workflows_in_pull, number),
         )
         head, base = pull["head"]["sha"], pull["base"]["ref"]
         rules, (runs, _), committed_at = parallel(
-            lambda: rules_for(context, base),
+            lambda: context.once(rules_for, base),
             lambda: _checks(context, head, reviewers),
             lambda: _committed_at(context, pull),
         )
+        queue = bool(parameters(rules, "merge_queue"))
+        if self.automatic and not queue and pull.get("mergeable_state") in _READY:
+            return self.merge_instead(context, number)
         if self.automatic and repository.get("allow_auto_merge") is False:
             raise Problem("NOT_ALLOWED", "Auto-merge is off in this repository.", "Allow it in the settings.")
         method = _method(self.method, repository, rules)
         pins = {
             "id": pull["node_id"],
             "head": head,
-            "queue": bool(parameters(rules, "merge_queue")),
+            "queue": queue,
+            "workflows": workflows,
             "reviewers": reviewers,
             "moved": _moved_since_request(context, committed_at, runs),
         }
@@ -128,7 +143,7 @@ class _Merge(Write):
             f"{code(pull['head']['label'])} into {code(base)}{how}.",
             f"Commits: {pull['commits']}. Files: {pull['changed_files']} (+{pull['additions']} -{pull['deletions']}).",
         ]
-        if pins["queue"]:
+        if queue:
             lines.append("It will join the merge queue, which sets the method.")
         if self.automatic:
             lines.append("GitHub will also merge commits that people with write access push later.")
@@ -148,6 +163,14 @@ class _Merge(Write):
             also.append("merge_pull_request")
         return call.planned(title, preview=preview, target=number, pins=pins, also=also)
 
+    def merge_instead(self, context: Context, number: int) -> Plan:
+        plan = MergePullRequest(number=number, method=self.method).plan(context)
+        why = f"{_NO_AUTO_MERGE.format(number)} So this is the merge itself."
+        context.note(why)
+        plan.preview = f"- {why}\n{plan.preview}"
+        plan.also = (self.tool_name,)
+        return plan
+
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         number = context.number(self.number)
         pull, reviews, (runs, reported) = parallel(
@@ -160,6 +183,7 @@ class _Merge(Write):
         yield from reviews
         yield from check_grounds(states_of(runs, reported))
         yield from state_grounds(pull, self.automatic)
+        yield from workflow_grounds(context, pins)
 
     def recheck(self, context: Context, pins: dict[str, Any], approver: str) -> None:
         if "requesters" in pins and not self.independently_reviewed(context, pins["requesters"]):
@@ -183,30 +207,27 @@ class MergePullRequest(_Merge):
     """Merge a pull request."""
 
     def execute(self, context: Context, step: Step) -> Outcome:
-        api, head, url = context.api, step.pins["head"], f"{context.repository.url}/pull/{self.number}"
-        try:
-            if not step.pins.get("queue"):
-                merged = api.send("PUT", "pulls/{}/merge", self.number, sha=head, merge_method=self.method)
-                return Outcome(url=url, data={"sha": merged["sha"]})
-            result = api.send("PUT", "pulls/{}/merge-async", self.number, sha=head, merge_action="merge_queue")
-        except Refusal as refusal:
-            if refusal.status != 409:
-                raise
+        api, head, number = context.api, step.pins["head"], context.number(self.number)
+        url = f"{context.repository.url}/pull/{number}"
+        with explaining_workflows(lambda: step.pins.get("workflows")):
             if step.pins.get("queue"):
-                return Outcome(url=url, note="Not merged yet: a request to merge it was already pending.")
-            cause = f"GitHub did not merge #{self.number}: its head is no longer {head[:7]}. {refusal.cause}"
-            raise Problem("CONFLICT", cause, "Look at the new commits, then ask again.") from None
-        if result["status"] == "failed":
-            cause = f"GitHub did not queue #{self.number}: {code(result['details']['message'])}."
-            raise Problem("NOT_ALLOWED", cause, "Resolve that on GitHub, then ask again.")
-        return Outcome(url=url, note="Not merged yet: it was sent to the merge queue." * (result["status"] != "merged"))
+                return Outcome(url=url, note=enqueue(api, number, step.pins["id"], head))
+            try:
+                merged = api.send("PUT", "pulls/{}/merge", number, sha=head, merge_method=self.method)
+            except Refusal as refusal:
+                if refusal.status != 409:
+                    raise
+                cause = f"GitHub did not merge #{number}: its head is no longer {head[:7]}. {refusal.cause}"
+                raise Problem("CONFLICT", cause, "Look at the new commits, then ask again.") from None
+        return Outcome(url=url, data={"sha": merged["sha"]})
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
         pull = context.api.get("pulls/{}", self.number)
         if not pull["merged"] or pull["head"]["sha"] != step.pins["head"]:
             return None
         note = "" if context.wrote(pull["merged_by"]) else "Someone else merged it."
-        return Outcome(url=pull["html_url"], note=note, data={"sha": pull.get("merge_commit_sha")})
+        sha = merge_commits(context.api, [pull]).get(pull["number"])
+        return Outcome(url=pull["html_url"], note=note, data={"sha": sha})
 
 
 class EnablePullRequestAutoMerge(_Merge):
@@ -215,7 +236,15 @@ class EnablePullRequestAutoMerge(_Merge):
     automatic = True
 
     def execute(self, context: Context, step: Step) -> Outcome:
-        context.api.graphql(_ENABLE, id=step.pins["id"], method=str(self.method).upper(), head=step.pins["head"])
+        pins = step.pins
+        try:
+            with explaining_workflows(lambda: pins.get("workflows")):
+                context.api.graphql(_ENABLE, id=pins["id"], method=str(self.method).upper(), head=pins["head"])
+        except Refusal as refusal:
+            if not _REFUSED_AS_READY.search(refusal.cause):
+                raise
+            fix = f"Ask for `merge #{self.number}` to merge it."
+            raise Problem("NOT_ALLOWED", _NO_AUTO_MERGE.format(self.number), fix) from None
         return Outcome()
 
     def landed(self, context: Context, step: Step) -> Outcome | None:

@@ -21,6 +21,7 @@ from core.tools.grounds import find_pull
 from core.tools.shape import WHOLE, listing, paged, pick
 from core.tools.show import changes, fields, names, sentence
 from core.tools.threads import as_seen, latest_comments, reviews_of
+from core.tools.workflow_changes import explaining_workflows, workflow_grounds, workflows_gained
 
 LINE = "number title state draft author=user.login head.ref base.ref labels.name created_at merged_at"
 DETAIL = "head_sha=head.sha assignees.login requested_reviewers.login mergeable_state commits changed_files body"
@@ -190,13 +191,17 @@ class CreatePullRequest(Write):
 class UpdatePullRequest(Write):
     """Edit a pull request."""
 
-    permissions = ("pull_requests",)
+    permissions = ("pull_requests", "contents")
     risk, repeatable = 1, True
     number: Id | None = None
     title: Title | None = None
     body: Prose | None = None
     base: Branch | None = None
     draft: bool | None = None
+
+    def token_permissions(self) -> tuple[str, ...]:
+        """GitHub wants `contents` only for the draft state."""
+        return ("pull_requests",) if self.draft is None else self.permissions
 
     def plan(self, context: Context) -> Plan:
         preview, pull = changes(self, "number"), seen_pull(context, self.number)
@@ -259,17 +264,19 @@ class UpdatePullRequestBranch(Write):
         if is_fork(pull):
             raise refused(f"The branch of #{pull['number']} is in another repository.", "Ask its author to update it.")
         context.once(writable_head, pull["head"]["ref"])
-        number, pins = pull["number"], {"head": pull["head"]["sha"]}
+        number, head = pull["number"], pull["head"]["sha"]
+        pins = {"head": head, "workflows": workflows_gained(context, head, pull["base"]["ref"])}
         preview = fields(merge=pull["base"]["ref"], into=pull["head"]["ref"])
         title = f"Bring the branch of #{number} up to date with its base"
         return self.having(number=number).planned(title, preview=preview, target=number, pins=pins)
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         context.once(writable_head, open_pull(context, self.number)["head"]["ref"])
-        return ()
+        return workflow_grounds(context, pins)
 
     def execute(self, context: Context, step: Step) -> Outcome:
-        context.api.send("PUT", "pulls/{}/update-branch", self.number, expected_head_sha=step.pins["head"])
+        with explaining_workflows(lambda: step.pins.get("workflows")):
+            context.api.send("PUT", "pulls/{}/update-branch", self.number, expected_head_sha=step.pins["head"])
         return Outcome(note="GitHub accepted the update, and makes it in the background.")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:

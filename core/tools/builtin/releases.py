@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 from typing import Any
 
 from core.errors import Problem
+from core.github.client import Client
 from core.parallel import parallel
 from core.text.markers import unmarked
 from core.text.outbound import code
@@ -16,6 +17,7 @@ from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import created, marked
 from core.tools.grounds import fingerprint, unedited
+from core.tools.merge_commits import merge_commits
 from core.tools.release_lines import (
     branch_for,
     highest_tag,
@@ -27,6 +29,7 @@ from core.tools.release_lines import (
 from core.tools.shape import WHOLE, listing, pick
 from core.tools.show import changes, fields, sentence
 from core.tools.threads import as_seen
+from core.tools.workflow_changes import explaining_workflows, workflow_grounds, workflows_unlike_default
 
 RELEASE = "tag=tag_name name draft prerelease published_at"
 MOST_COMMITS = 10_000  # that one comparison reads
@@ -66,12 +69,13 @@ def changes_between(context: Context, since: str | None, head: str) -> Changes:
     earliest = min((commit["commit"]["committer"]["date"] for commit in commits), default="9999")
     closed = api.every("pulls", state="closed", sort="updated", direction="desc")
     recent = list(islice(takewhile(lambda pull: pull["updated_at"] >= earliest, closed), MOST_PULLS))
-    merged = [as_seen(context, pull) for pull in recent if pull["merged_at"] and pull["merge_commit_sha"] in order]
+    merged_by = merge_commits(api, [pull for pull in recent if pull["merged_at"]])
+    merged = [as_seen(context, pull) for pull in recent if merged_by.get(pull["number"]) in order]
     pulls = [
         Merged(
             pull["number"], pull["title"], (pull["user"] or {}).get("login"), [each["name"] for each in pull["labels"]]
         )
-        for pull in sorted(merged, key=lambda pull: order[pull["merge_commit_sha"]])
+        for pull in sorted(merged, key=lambda pull: order[merged_by[pull["number"]]])
     ]
     complete = len(commits) < MOST_COMMITS and len(recent) < MOST_PULLS
     if not complete:
@@ -106,14 +110,23 @@ def _whole(context: Context, release: dict[str, Any]) -> dict[str, Any]:
     return pick(release, f"{RELEASE} target=target_commitish author.login assets.name body", WHOLE)
 
 
+def _find(api: Client, tag: str) -> Any:
+    """A draft has no tag yet, so only the list finds it, and only for a client that can push."""
+    drafts = (release for release in islice(api.every("releases"), 100) if release["tag_name"] == tag)
+    return api.find("releases/tags/{path}", tag) or next(drafts, None)
+
+
 def _tagged(context: Context, tag: str) -> Any:
-    """A draft has no tag yet, so only the list finds it."""
-    drafts = (release for release in islice(context.api.every("releases"), 100) if release["tag_name"] == tag)
-    return context.api.find("releases/tags/{path}", tag) or next(drafts, None)
+    """For a write, which has to see drafts."""
+    return _find(context.pusher, tag)
 
 
 def _existing(context: Context, tag: str) -> Any:
-    if not (release := _tagged(context, tag)):
+    return _required(_tagged(context, tag), tag)
+
+
+def _required(release: Any, tag: str) -> Any:
+    if not release:
         raise Problem("NOT_FOUND", f"No release has the tag {code(tag)}.", "See list_releases.")
     return release
 
@@ -148,7 +161,7 @@ class GetRelease(Read):
     tag: Tag
 
     def read(self, context: Context) -> Any:
-        return _whole(context, _existing(context, self.tag))
+        return _whole(context, _required(_find(context.api, self.tag), self.tag))
 
 
 class GetReleaseContext(Read):
@@ -159,7 +172,7 @@ class GetReleaseContext(Read):
 
     def read(self, context: Context) -> Any:
         if self.tag:
-            release = _tagged(context, self.tag)
+            release = _find(context.api, self.tag)
             if release:
                 found = changes_in(context, self.tag, release["target_commitish"], release["prerelease"])
             else:
@@ -221,7 +234,7 @@ class CreateRelease(Write):
         return call.planned(
             f"{verb} the {kind} {code(self.tag)}",
             preview="\n\n".join([*remarks, fields(name=self.name, notes=self.body)]),
-            pins={"sha": sha, "may_be_latest": higher is None},
+            pins={"sha": sha, "may_be_latest": higher is None, "workflows": workflows_unlike_default(context, sha)},
             why_risky="Every release needs approval, even a draft." if call.draft else "",
         )
 
@@ -236,7 +249,8 @@ class CreateRelease(Write):
         if taken:
             raise invalid(f"A release for {code(self.tag)} already exists.", "Update it, or choose another tag.")
         sha = tagged or pins["sha"]
-        return [Ground(name="tag", value=sha, text=f"The tag {code(self.tag)} is, or will be, on {sha}.")]
+        yield Ground(name="tag", value=sha, text=f"The tag {code(self.tag)} is, or will be, on {sha}.")
+        yield from workflow_grounds(context, pins)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         given = self.having(body=step.mark(self.body)).model_dump(exclude={"tag", "target"})
@@ -244,9 +258,9 @@ class CreateRelease(Write):
             given["make_latest"] = "false"
         elif not self.draft:
             given["make_latest"] = _make_latest(context, self.tag)  # a higher one may have come out meanwhile
-        return created(
-            context.api.send("POST", "releases", tag_name=self.tag, target_commitish=step.pins["sha"], **given)
-        )
+        sha = step.pins["sha"]
+        with explaining_workflows(lambda: workflows_unlike_default(context, sha)):
+            return created(context.api.send("POST", "releases", tag_name=self.tag, target_commitish=sha, **given))
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
         return marked(context, step, filter(None, [_tagged(context, self.tag)]))
@@ -269,7 +283,7 @@ class _OnRelease(Write):
         rest = [release["name"], release["prerelease"], sorted(asset["id"] for asset in release["assets"])]
         details = unedited("details", str(rest), f"the release {code(self.tag)}")
         state = [release["tag_name"], release["draft"], release["target_commitish"], fingerprint(release["body"])]
-        return [Ground(name="release", value=state, text=details.text), details]
+        return [Ground(name="release", value=state, text=details.text), details, *workflow_grounds(context, pins)]
 
 
 class UpdateRelease(_OnRelease):
@@ -279,6 +293,12 @@ class UpdateRelease(_OnRelease):
     body: Prose | None = None
     draft: bool | None = None
     prerelease: bool | None = None
+
+    def proposal(self, context: Context, title: str, preview: str) -> Plan:
+        plan = super().proposal(context, title, preview)
+        target = context.once(_existing, self.tag)["target_commitish"]
+        plan.pins["workflows"] = workflows_unlike_default(context, target)
+        return plan
 
     def plan(self, context: Context) -> Plan:
         if self.draft is False:
@@ -303,12 +323,14 @@ class UpdateRelease(_OnRelease):
     def execute(self, context: Context, step: Step) -> Outcome:
         # A draft that is updated without its tag's name loses it.
         given = self.model_dump(exclude={"tag"})
-        if self.becomes_full(context.api.get("releases/{}", step.pins["id"])):
+        release = context.api.get("releases/{}", step.pins["id"])
+        if self.becomes_full(release):
             given["make_latest"] = _make_latest(context, self.tag)
-        return created(context.api.send("PATCH", "releases/{}", step.pins["id"], tag_name=self.tag, **given))
+        with explaining_workflows(lambda: workflows_unlike_default(context, release["target_commitish"])):
+            return created(context.api.send("PATCH", "releases/{}", step.pins["id"], tag_name=self.tag, **given))
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        release = context.api.get("releases/{}", step.pins["id"])
+        release = context.pusher.get("releases/{}", step.pins["id"])
         wanted = self.having(body=self.body and self.body.rstrip()).model_dump(exclude={"tag"}, exclude_none=True)
         return created(release) if wanted.items() <= (release | {"body": unmarked(release["body"])}).items() else None
 
@@ -324,4 +346,4 @@ class DeleteRelease(_OnRelease):
         return Outcome()
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return None if context.api.find("releases/{}", step.pins["id"]) else Outcome()
+        return None if context.pusher.find("releases/{}", step.pins["id"]) else Outcome()

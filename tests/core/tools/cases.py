@@ -3,6 +3,7 @@
 import time
 
 from core.github.times import timestamp
+from webapp.sandbox import Rules
 
 WORKFLOW = "on:\n  workflow_dispatch:\n    inputs:\n      dryRun: {required: true}\n      to: {options: [a, b]}\n"
 BOT = {"login": "countersign[bot]"}
@@ -307,7 +308,7 @@ def auto_merge(w):
 
 @write
 def enable_pull_request_auto_merge(w):
-    w.github.amend("GET ~", {"allow_auto_merge": True})
+    w.repo.protected["main"] = Rules(reviews=1)
     w.github.script("enablePullRequestAutoMerge", {"enablePullRequestAutoMerge": {}})
     yield {"number": 2, "method": "squash"}
     assert sent(w)["variables"] == {"id": w.pull.node_id, "method": "SQUASH", "head": w.pull.head_sha}

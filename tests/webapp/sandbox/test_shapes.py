@@ -142,6 +142,10 @@ def test_every_rest_route_answers_as_specified(hub, repo, issue, pull, api, app,
     check(api, "GET /compare/main...fix", m.CommitComparison)
     made = check(api, "POST /pulls", m.PullRequest, {"title": "Fix", "head": "fix", "base": "main"}, 201)["number"]
     repo.protected.clear()
+    check(api, f"PUT /pulls/{made}/update-branch", m.ReposOwnerRepoPullsPullNumberUpdateBranchPutResponse202, {}, 202)
+    queue = {"merge_action": "merge_queue"}
+    pending = check(api, f"PUT /pulls/{made}/merge-async", m.PullRequestMergeAsyncResult, queue, 202)
+    check(api, f"GET /pulls/{made}/merge-async/{pending['details']['uuid']}", m.PullRequestMergeAsyncResult)
     check(api, f"PUT /pulls/{made}/merge", m.PullRequestMergeResult)
     check(api, "DELETE /git/refs/heads/fix", None, status=204)
     assert sorted(repo.commits[repo.branches["main"]].files) == [

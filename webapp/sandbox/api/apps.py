@@ -156,7 +156,13 @@ def list_user_repos(api: Api, number: int) -> Any:
 @repo_route("GET", "metadata")
 def get_repo(api: Api) -> Any:
     own = {} if api.token.installation else {"permissions": rights(api.repo, api.token.login)}
-    return api.shapes.repo(api.repo) | own
+    settings = {
+        "allow_merge_commit": "merge" in api.repo.merge_methods,
+        "allow_squash_merge": "squash" in api.repo.merge_methods,
+        "allow_rebase_merge": "rebase" in api.repo.merge_methods,
+        "allow_auto_merge": api.repo.allow_auto_merge,
+    }
+    return api.shapes.repo(api.repo) | own | (settings if api.can_push else {})
 
 
 @repo_route("GET /collaborators/<login>/permission", "metadata")

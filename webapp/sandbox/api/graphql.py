@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from webapp.sandbox import git
+from webapp.sandbox.api.merging import enable_auto_merge, enqueue
 from webapp.sandbox.api.routing import Api, found, one_of, route
 from webapp.sandbox.shapes import stamp
 from webapp.sandbox.state import Comment, Discussion, Issue, Json, Pull, Refusal, Repo, Review
@@ -17,6 +18,8 @@ Node = Issue | Comment | Review
 REACTION_NAMES = {"THUMBS_UP": "+1", "THUMBS_DOWN": "-1"}
 CLASSIFIERS = ("ABUSE", "DUPLICATE", "OFF_TOPIC", "OUTDATED", "RESOLVED", "SPAM")
 MUTATIONS = "resolveReviewThread minimizeComment addDiscussionComment updateDiscussionComment addReaction"
+PULL_MUTATIONS = """convertPullRequestToDraft markPullRequestReadyForReview enablePullRequestAutoMerge
+    disablePullRequestAutoMerge enqueuePullRequest"""
 
 
 def arguments(query: str, variables: Json) -> Json:
@@ -81,6 +84,7 @@ def thread_node(api: Api, thread: Issue) -> Json:
         return node | {"category": {"name": "Q&A", "isAnswerable": True}, "answer": None, "isAnswered": False}
     threads = [review_thread(api, thread, each) for each in thread.review_comments if not each.reply_to]
     reviews = [common(api, review) | {"state": review.state} for review in thread.reviews]
+    node["mergeCommit"] = {"oid": thread.merge_sha} if thread.merged else None
     node["reviewDecision"] = git.review_decision(thread)
     return node | {"headRefOid": thread.head_sha, "reviewThreads": connection(threads), "reviews": connection(reviews)}
 
@@ -123,6 +127,24 @@ def mutate(api: Api, name: str, given: Json) -> Json:
             reaction = api.actor.react(target, REACTION_NAMES.get(content, content.lower()))
             return {"reaction": {"id": reaction.node_id, "content": content}, "subject": {"id": subject}}
     raise Refusal(404, f"Could not resolve to a node of the right type with the global id of '{subject}'")
+
+
+def mutate_pull(api: Api, name: str, given: Json) -> Json:
+    node = find_node(api, given.get("pullRequestId", ""))
+    pull = found(node if isinstance(node, Pull) else None)
+    api.require("contents", "write")
+    match name:
+        case "convertPullRequestToDraft":
+            pull.draft = True
+        case "markPullRequestReadyForReview":
+            api.actor.ready_for_review(pull)
+        case "enablePullRequestAutoMerge":
+            enable_auto_merge(api, pull, given["mergeMethod"])
+        case "disablePullRequestAutoMerge":
+            pull.auto_merge = None
+        case "enqueuePullRequest":
+            enqueue(pull, given.get("expectedHeadOid", pull.head_sha))
+    return {"clientMutationId": None}
 
 
 def any_node(api: Api, node_id: str) -> Json:
@@ -188,6 +210,8 @@ def graphql(api: Api) -> Any:
     try:
         if api.writing and (name := next((name for name in fields if name in MUTATIONS.split()), None)):
             return {"data": {name: mutate(api, name, given)}}
+        if api.writing and (name := next((name for name in fields if name in PULL_MUTATIONS.split()), None)):
+            return {"data": {name: mutate_pull(api, name, given)}}
         return {"data": read(api, fields, given)}
     except Refusal as refusal:
         kind = {403: "FORBIDDEN", 404: "NOT_FOUND"}.get(refusal.status, "UNPROCESSABLE")

@@ -60,20 +60,6 @@ def list_commits(api: Api, number: int) -> Any:
     return api.page(git.history(api.repo, pull.head_sha, pull.base_sha)[::-1], partial(api.shapes.commit, api.repo))
 
 
-@repo_route("PUT /pulls/<int:number>/merge", "contents")
-def merge(api: Api, number: int) -> Any:
-    pull, body = api.pull(number), api.body
-    method = one_of("merge_method", body.get("merge_method", "merge"), ("merge", "squash", "rebase"))
-    if pull.state == "open" and body.get("sha", pull.head_sha) != pull.head_sha:
-        raise Refusal(409, "Head branch was modified. Review and try the merge again.")
-    message = "\n\n".join(body[name] for name in ("commit_title", "commit_message") if body.get(name))
-    return {
-        "sha": api.actor.merge(pull, method, message),
-        "merged": True,
-        "message": "Pull Request successfully merged",
-    }
-
-
 def review_shape(api: Api, review: Review) -> Json:
     return api.shapes.review(review) | {"state": review.state}
 

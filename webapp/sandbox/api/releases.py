@@ -4,14 +4,12 @@ from typing import Any
 
 from webapp.sandbox import git
 from webapp.sandbox.api.routing import Api, by_id, found, one_of, repo_route
-from webapp.sandbox.state import Release, invalid, new_id
+from webapp.sandbox.state import Commit, Refusal, Release, invalid, new_id
 
 
 def visible(api: Api) -> list[Release]:
     """List releases, newest first. Only those who could push see drafts."""
-    granted = api.token.permissions
-    can_push = granted.get("contents") == "write" if granted else api.repo.allows(api.token.login, "write")
-    return [release for release in reversed(api.repo.releases) if can_push or not release.draft]
+    return [release for release in reversed(api.repo.releases) if api.can_push or not release.draft]
 
 
 @repo_route("GET /releases", "contents")
@@ -39,11 +37,20 @@ def makes_latest(api: Api) -> bool:
     return bool(one_of("make_latest", api.body.get("make_latest", "true"), ("true", "false", "legacy")) != "false")
 
 
+def require_same_workflows(api: Api, target: Commit) -> None:
+    """Without `workflows`, a release whose workflows are not the default branch's is answered with a bare 404."""
+    theirs, usual = (git.folder(commit.files, ".github/workflows") for commit in (target, git.resolve(api.repo)))
+    granted = api.token.permissions
+    if granted is not None and granted.get("workflows") != "write" and not theirs.items() <= usual.items():
+        raise Refusal(404)
+
+
 @repo_route("POST /releases", "contents")
 def create_release(api: Api) -> Any:
     body = api.body
     is_latest = makes_latest(api)
     draft, target = body.get("draft", False), body.get("target_commitish", "")
+    require_same_workflows(api, git.resolve(api.repo, target, 422))
     release = api.actor.release(api.repo, body["tag_name"], body.get("name"), body.get("body", ""), draft, target)
     release.prerelease = body.get("prerelease", False)
     if not is_latest:
@@ -55,6 +62,7 @@ def create_release(api: Api) -> Any:
 def update_release(api: Api, number: int) -> Any:
     release = by_id(visible(api), number)
     target = git.resolve(api.repo, api.body.get("target_commitish", release.target_commitish), 422)
+    require_same_workflows(api, target)
     if release.immutable and (api.body.get("draft") or api.body.get("tag_name", release.tag_name) != release.tag_name):
         raise invalid("tag_name", "tag_name cannot be changed when release is immutable")
     if release.draft or release.prerelease or "make_latest" in api.body:

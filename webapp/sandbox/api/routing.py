@@ -164,6 +164,11 @@ class Api:
             self.headers["X-Accepted-GitHub-Permissions"] = "; ".join(f"{name}={level}" for name in permissions.split())
             raise Refusal(403, "Resource not accessible by integration")
 
+    @property
+    def can_push(self) -> bool:
+        granted = self.token.permissions
+        return granted.get("contents") == "write" if granted else self.repo.allows(self.token.login, "write")
+
     def thread(self, number: int) -> Issue:
         thread = self.repo.threads.get(number)
         thread = found(None if isinstance(thread, Discussion) else thread)
