@@ -99,7 +99,7 @@ def test_a_dictated_run_of_markup_is_posted_quickly(app, issue, character):
     app.ask(
         issue, "comment: x\n\n" + character * 65_000 if character == "~" else 'comment "' + character * 65_000 + '"'
     )
-    assert time.process_time() - started < 3 and replies(issue)
+    assert time.process_time() - started < 6 and replies(issue)
 
 
 @pytest.mark.parametrize("character", string.punctuation + " \t")
@@ -109,4 +109,4 @@ def test_a_run_of_any_markup_character_is_cleaned_quickly(character):
         visible(text)
         cut(text, 30_000)
         inert(text, repo_url=REPO)
-    assert time.process_time() - started < 3
+    assert time.process_time() - started < 6

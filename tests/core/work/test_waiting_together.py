@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.core.work.scripts import COMMENT, FINISH, LABEL, rates
+from tests.core.work.scripts import COMMENT, FINISH, LABEL, answer, rates
 from tests.harness import replies
 
 RENAME = ("update_issue", {"title": "Crash on start"})
@@ -23,6 +23,14 @@ def test_a_models_writes_after_a_waiting_one_wait_with_it(agent, model, repo, is
     agent.click(check, button)
     approved = button == "approve"
     assert [issue.title == "Crash on start", said(issue, "Done, renamed."), issue.labels == ["bug"]] == [approved] * 3
+
+
+def test_an_answer_beside_a_rejected_write_says_that_it_was_only_proposed(agent, model, repo, issue):
+    model.script, model.judge = [[RENAME, *answer("Done, renamed.")]], rates("issue-triage")
+    agent.ask(issue, "what is this about? Give it a better title")
+    agent.click(repo.check_runs[0], "reject")
+    answers = [reply for reply in replies(issue) if "Done, renamed." in reply]
+    assert answers and all("only proposed" in reply for reply in answers)
 
 
 def test_a_commands_comment_waits_for_what_comes_before_it_and_its_label_does_not(app, repo, issue):
