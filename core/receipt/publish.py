@@ -15,6 +15,7 @@ from core.store import actions, posts, runs, workers
 from core.store.approvals import Approval
 from core.store.database import Tx
 from core.text.outbound import cut
+from core.tools.already import ALREADY_SO
 from core.tools.builtin.pulls import seen_pull
 from core.tools.declare import Write
 
@@ -93,7 +94,11 @@ def _needs_no_words(run: Run, story: Story, charged: bool) -> bool:
         return False
     if _shows_itself(story):
         return not run.config.dry_run and react(run, "+1", charged=charged)
-    return not story.actions and _answer_with_the_limit(run)
+    return all(map(_was_needless, story.actions)) and _answer_with_the_limit(run)
+
+
+def _was_needless(action: actions.Action) -> bool:
+    return action.result.code == ALREADY_SO or bool(action.result.outcome.data.get("unchanged"))
 
 
 def _answer_with_the_limit(run: Run) -> bool:

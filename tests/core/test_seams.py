@@ -84,9 +84,8 @@ def test_an_automation_has_no_say_over_other_runs(app, hub, repo, issue, text):
 def test_a_triagers_undo_has_a_triagers_authority(app, hub, repo, issue):
     hub.maintainer.create_label(repo, "hold")
     app.ask(issue, "label hold")
-    app.click(repo.check_runs[0])
     app.ask(issue, "undo", hub.triager)
-    assert issue.labels == ["hold"] and repo.check_runs[1].buttons == ["approve", "reject"]
+    assert issue.labels == ["hold"] and repo.check_runs[0].buttons == ["approve", "reject"]
 
 
 def test_a_writer_who_may_not_ask_can_still_decide_by_comment(app, hub, repo, pull):

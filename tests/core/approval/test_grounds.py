@@ -4,6 +4,7 @@ import pytest
 
 from core.store import approvals
 from tests.harness import reactions, replies
+from tests.webapp.cli.shell import countersign
 from webapp.sandbox import Rules
 
 OBJECTIONS = {
@@ -291,3 +292,16 @@ def test_a_merge_reads_nothing_twice(app, hub, repo, pull):
     hub.calls.clear()
     app.click(repo.check_runs[0], person=hub.writer)
     assert pull.merged and len(set(reads())) == len(reads())
+
+
+def test_a_needless_command_that_is_repeated_is_not_answered_for_ever(app, hub, issue, monkeypatch):
+    monkeypatch.setattr("core.receipt.publish.MOST_IDLE_REPLIES", 2)
+    comments = [app.ask(issue, "reopen") for _ in range(4)]
+    assert len(replies(issue)) == 3 and reactions(comments[-1]) == ["confused"]
+
+
+def test_the_audit_trail_keeps_the_grounds(app, hub, pull):
+    hub.maintainer.review(pull, "No", "CHANGES_REQUESTED")
+    app.ask(pull, "merge")
+    shown = countersign(app.env, "runs", "show", app.story().run.id).output
+    assert "Against it: `maintainer` has requested changes." in shown and pull.head_sha in shown

@@ -153,3 +153,15 @@ def test_titles_name_the_value(world):
         ("update_label", {"name": "bug", "new_name": "defect"}, "Change the label `bug`: the name to `defect`"),
     ]
     assert [world.plan(name, **arguments).plan.title for name, arguments, _ in calls] == [title for *_, title in calls]
+
+
+def test_a_draft_release_is_not_called_hard_to_undo(world):
+    assert "even a draft" in world.plan("create_release", tag="v1", draft=True).plan.why_risky
+
+
+def test_being_behind_speaks_against_a_merge(world):
+    action = world.propose("merge_pull_request", number=2)
+    world.github.amend("GET ~/pulls/2", {"mergeable_state": "behind"})
+    assert world.propose("merge_pull_request", number=2).plan.objections == ["#2 is behind its base."]
+    with problem("APPROVAL_VOID"):
+        action.recheck()
