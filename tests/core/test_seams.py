@@ -154,7 +154,7 @@ def test_a_run_resumes_with_the_role_that_its_requester_has_now(agent, model, hu
 
 
 def test_an_automation_that_was_taken_out_does_not_resume(agent, model, hub, repo):
-    agent.configure(repo, f"automations: [{{event: issues.opened, request: {TRIAGE}}}]")
+    agent.configure(repo, f"automations: [{{event: issues.opened, request: {TRIAGE}, propose: close_issue}}]")
     model.script, model.judge = [[("close_issue", {})], [LABEL, FINISH]], rates("issue-triage")
     issue = hub.stranger.open_issue(repo, "It crashes")
     agent.settle()
