@@ -17,6 +17,7 @@ from core.receipt.publish import publish
 from core.receipt.story import Story
 from core.request.admit import admit
 from core.request.recovered import recheck
+from core.request.reversal import only_reads
 from core.route.grammar import Call, Reading, Scene, read_comment
 from core.run import ChangeLane, Run
 from core.services import Services
@@ -77,7 +78,12 @@ def start(run: Run, obstacle: Problem | None = None) -> None:
     if names & SLOW and run.job.lane != "slow":
         raise ChangeLane("slow")
     if reading and (doubt := _doubt_about(reading, run)):
-        return _carry_out_unsure(run, reading.calls, doubt)
+        if not only_reads(reading.calls):
+            return _carry_out_unsure(run, reading.calls, doubt)
+        if run.services.models.configured:
+            calls = None  # the model can answer the other words too
+        else:
+            run.context.note(f"{doubt} Only the command was followed.")
     if run.services.models.configured and not run.config_problem:
         if calls is None:
             return _work(run)

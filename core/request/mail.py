@@ -48,6 +48,7 @@ _DEVICE_LINE = re.compile(
     rf"^(?:(?:{_SENT}) (?:[\w'-]+ ){{0,5}}?(?:{_DEVICES})"
     r"(?: \d\w?| for \w+(?: \d+)?| secure email| [\w-]+ (?:ios|android))?"
     rf"|(?:[\w'-]+ ){{0,3}}(?:{_DEVICES})\S*(?: [\w-]+){{0,2}} (?!sent|get)(?:{_SENT})"
+    r"|sent with \w+(?: mail)?,? (?:enjoy )?secure e-?mails?"
     r"|sent from my android device with [\w -]{1,20}(?:\. please excuse my brevity)?"
     rf"|(?:发自|从|從)我的.{{1,20}}|.{{0,9}}(?:{_DEVICES}).{{0,3}}(?:から送信|에서 보냄))\.?(?: ?<http\S+>)?[ \t]*$",
     re.I | re.M,
@@ -59,7 +60,8 @@ _DISCLAIMER = re.compile(
     re.I | re.M,
 )
 _CLOSING = re.compile(
-    r"""\n[ \t]*(?:(?:many[ ])?thanks(?:[ ]again)?|thank[ ]you|thx|cheers|sincerely|br|all[ ]the[ ]best
+    r"""\n[ \t]*(?:(?:many[ ])?thanks(?:[ ]again)?|thank[ ]you|thx|cheers|sincerely|warmly|take[ ]care
+      | br|all[ ]the[ ]best
       | best(?:[ ]regards|[ ]wishes)?|(?:(?:kind|warm)[ ])?regards
       | (?:(?:viele|beste|liebe|mit[ ]freundlichen)[ ])?grü(?:ß|ss)en?|gruß|danke|(?:bien[ ])?cordialement|merci
       | (?:un[ ])?saludos?|gracias|(?:cordiali[ ])?saluti|grazie|abraços?|atenciosamente|obrigad[oa]|pozdrawiam

@@ -8,19 +8,19 @@ from tests.fake_model import Failure
 from tests.harness import reactions, replies
 
 UNSURE = {
-    "Assuming nobody objects by Friday,\n@countersign label wontfix": "lead in to it",
-    "The syntax is:\r\n@countersign label wontfix": "lead in to it",
-    "## Example\n@countersign label wontfix": "lead in to it",
-    "Falls niemand widerspricht:\n@countersign label wontfix": "lead in to it",
-    "Regarding #66:\n@countersign label wontfix": "lead in to it",
-    "Which do you prefer?\n1. @countersign label wontfix\n2. @countersign label bug": "lead in to it",
+    "Assuming nobody objects by Friday,\n@countersign label wontfix": "lead in to the command",
+    "The syntax is:\r\n@countersign label wontfix": "lead in to the command",
+    "## Example\n@countersign label wontfix": "lead in to the command",
+    "Falls niemand widerspricht:\n@countersign label wontfix": "lead in to the command",
+    "Regarding #66:\n@countersign label wontfix": "lead in to the command",
+    "Which do you prefer?\n1. @countersign label wontfix\n2. @countersign label bug": "lead in to the command",
     "Do not run this yet.\n@countersign label wontfix": "another time",
     "#66 is out of scope. @countersign label wontfix": "another thread",
     "@countersign label wontfix\n--\nassuming the reporter agrees": "a condition",
-    "@countersign label wontfix. Actually no.": "take it back",
+    "@countersign label wontfix. Actually no.": "take the command back",
     "@countersign label wontfix\n\nThanks,\nNot Yet": "another time",
-    "@countersign label wontfix\n\nVi tar det sen.": "not a plain remark",
-    "> [!WARNING]\n> Do not run this.\n\n@countersign label wontfix": "lead in to it",
+    "@countersign label wontfix\n\nVi tar det sen.": "not clearly a plain remark",
+    "> [!WARNING]\n> Do not run this.\n\n@countersign label wontfix": "lead in to the command",
 }
 
 
@@ -43,6 +43,11 @@ def test_an_unsure_command_waits_and_the_reply_says_why(app, repo, issue, text, 
 def test_with_no_model_a_command_that_goes_on_is_offered(app, repo, issue, text):
     app.ask(issue, text)
     assert issue.labels == [] and repo.check_runs[0].buttons == ["approve", "reject"]
+
+
+def test_a_command_that_only_reads_is_answered_and_says_what_it_left(app, issue):
+    app.ask(issue, "status. Explain the crash.")
+    assert "Nothing is running" in replies(issue)[0] and "Only the command was followed" in replies(issue)[0]
 
 
 def test_the_config_cannot_let_an_unsure_command_run(agent, repo, issue):
@@ -104,10 +109,14 @@ class TestWithAnEvaluator:
         assert "Keep it to one line.\n\nsummarize this" in model.chats[0].messages[-1]["content"]
         assert model.evaluations[0].state["request"].startswith("Keep it to one line.")
 
-    def test_a_further_request_goes_to_the_model(self, agent, model, issue):
+    @pytest.mark.parametrize(
+        "text",
+        ["label bug. Explain the crash.", "label bug\nIf it is known, find the cause.", "status. Not the old ones."],
+    )
+    def test_a_further_request_goes_to_the_model(self, agent, model, issue, text):
         model.script = ["It crashes on start."]
-        agent.ask(issue, "label bug. Explain the crash.")
-        assert "label bug. Explain the crash." in model.chats[0].messages[-1]["content"]
+        agent.ask(issue, text)
+        assert text in model.chats[0].messages[-1]["content"]
 
 
 SWEDISH_HEADERS = (

@@ -11,23 +11,23 @@ from msgspec.structs import replace
 from core.errors import Problem
 from core.route.grammar.clause import Call, Scene
 from core.route.grammar.message import ends_in_dictation, is_polite_opening, parse
-from core.route.grammar.remarks import Doubt, doubt_after, doubt_before, is_courtesy
+from core.route.grammar.remarks import Doubt, asks_for_more, doubt_after, doubt_before, is_courtesy
 
+MAX_MENTIONS = 30  # what follows further ones counts as other words
 MAX_ENDINGS = 40  # places after one mention where its commands are tried to end
 
 _ENDING = re.compile(
-    r"""(?<!\.)(?:\.|[!?]+)(?=[\s)\]*_]|\Z)  # a command can end with its sentence,
-      | (?=\n|\Z|\.\.\.|[…—)\],;?]|\*\*|_+(?!\w)|[ ][-–(\[])  # at a pause,
+    r"""(?=\n|\Z|\.\.\.|[…—)\],;?]|\*\*|_+(?!\w)|[ ][-–(\[])  # a command can end at a pause,
       | (?=[ ]?[\u2600-\u27bf\U0001f000-\U0001faff])  # before an emoji,
       | (?=[ ]https?://(?!\S*/(?:issues|pull|discussions)/)|[ ]cc\b)  # before a link to no thread, or a cc,
-        # or before a condition
+        # before a condition,
       | (?=[ ](?:if|unless|once|when|after|until|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
+      | (?<![.!?])(?:\.|[!?]+)(?=[\s)\]*_]|\Z)  # or with its sentence
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _SENTENCE_BREAK = re.compile(r"[*_ ]*(?:[)\]!\n]|\.(?!\.)|\Z)")
 _DUPLICATE_OF = re.compile(r"\bdup(?:e|licate)? of\b", re.IGNORECASE)
-_ASKS_FOR_MORE = (Doubt.QUESTION, Doubt.FURTHER_REQUEST)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
         trailing = _doubt_after(commands.calls, after, scene)
         if trailing and goes_on and commands.longer:
             raise commands.longer
-        if trailing and scene.has_model and (goes_on or trailing in _ASKS_FOR_MORE):
+        if trailing and scene.has_model and (goes_on or asks_for_more(after)):
             return None
         doubt = doubt or trailing
     calls = [call for commands in found for call in commands.calls]
@@ -98,7 +98,7 @@ def _asks_the_app(text: str, mention: int) -> bool:
 
 def _find_commands(text: str, mentions: Sequence[int], scene: Scene) -> list[_Commands]:
     found: list[_Commands] = []
-    for start in mentions:
+    for start in mentions[:MAX_MENTIONS]:
         if found and start < found[-1].end:
             continue
         if commands := _longest_commands(text, start, scene):
