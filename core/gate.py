@@ -1,10 +1,10 @@
 """The gate: one pure function turns each proposed write into a decision with its reason."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Literal
 
-from msgspec.structs import replace
+from pydantic.dataclasses import dataclass
 
 from core.config.parse import CONFIG_PATH
 from core.config.schema import Config
@@ -15,6 +15,7 @@ from core.tools.catalog import tools
 from core.tools.declare import Plan, Write
 
 
+@dataclass
 class Decision(Stored):
     verdict: Literal["run", "ask", "refuse"]
     reason: str

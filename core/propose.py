@@ -1,10 +1,9 @@
 """From tool calls to journalled actions: check each, have it judged, and put it to the gate."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
-
-from msgspec.structs import replace
 
 from core import gate
 from core.config.schema import Config

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 import structlog
-from msgspec.structs import replace
 
 from core.config.parse import effective_config
 from core.config.schema import Config

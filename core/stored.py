@@ -1,25 +1,22 @@
-"""Values that the app makes itself and keeps as JSON. What people or models write is pydantic's to check."""
+"""Values that the app keeps as JSON. Each is a pydantic dataclass."""
 
 from functools import cache
 from typing import Any, Self
 
-import msgspec
+from pydantic import TypeAdapter
 
 
 @cache
-def decoder(kind: Any, strict: bool = True) -> msgspec.json.Decoder[Any]:
-    """Making one takes longer than decoding a few kilobytes."""
-    return msgspec.json.Decoder(kind, strict=strict)
+def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
-class Stored(msgspec.Struct):
+class Stored:
     @classmethod
     def read(cls, json: str | bytes) -> Self:
-        value: Self = decoder(cls).decode(json)
+        value: Self = _adapter(cls).validate_json(json)
         return value
 
-    def json(self) -> str:
-        """Types are checked only by reading, so this reads it too: what could not be opened again is never stored."""
-        encoded = msgspec.json.encode(self)
-        self.read(encoded)
-        return encoded.decode()
+    def json(self, *, exclude_defaults: bool = False) -> str:
+        """A field that was given a value of the wrong type is an error, since it could not be read again."""
+        return _adapter(type(self)).dump_json(self, exclude_defaults=exclude_defaults, warnings="error").decode()

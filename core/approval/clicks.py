@@ -3,8 +3,7 @@
 import json
 import time
 from contextlib import suppress
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from core import pipeline
 from core.approval.decide import Denied, conclude, decide

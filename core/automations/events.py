@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import cache, partial
 
 from cachetools import TTLCache, cached
-from msgspec.structs import replace
 
 from core.automations.conditions import changed_paths, holds, names_author
 from core.automations.runs import line_of, order, place, watched_config
@@ -71,7 +70,7 @@ def _automate(services: Services, job: Job, event: Event) -> bool:
     paths = cache(lambda: list(changed_paths(api, item)))
     thread = item.thread() if item else None
     # An `if` on a label is about the one that was just added.
-    judged = replace(item, labels=[event.label]) if item and event.label else item
+    judged = item.model_copy(update={"labels": [event.label]}) if item and event.label else item
     started = False
     for automation in entries:
         # Two bots could keep each other going, so another counts only where the config names it.

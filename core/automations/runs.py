@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 
-from msgspec.structs import replace
+from pydantic.dataclasses import dataclass
 
 from core import pipeline
 from core.automations import ci_comment
@@ -25,6 +26,7 @@ AT_ONCE = 4  # runs in one installation, which leaves half of its share of the w
 CALLS_LEFT_TO_PEOPLE = 500  # of an installation's hourly quota
 
 
+@dataclass
 class Order(Stored):
     """The payload of an automation's job."""
 

@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import structlog
-from msgspec.structs import replace
 
 from core.errors import Paced, Problem, RateLimited, RetryLater, Unreachable
 from core.github.client import Client

@@ -1,52 +1,33 @@
 """The parts of a webhook's payload that are in use. Unknown fields and values, and nulls, are normal."""
 
 from datetime import datetime
-from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
-import msgspec
-from msgspec.structs import astuple
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from core.request import request
-from core.stored import decoder
 
-if TYPE_CHECKING:
-    Text = str
-else:
-    Text = str | None  # a null is read as ""
-Id = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+Id = Annotated[int, Field(ge=0, le=2**63 - 1)]
 
 
 class Malformed(ValueError):
     """A payload is not JSON, or a field in use has the wrong type."""
 
 
-class Part(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
-    """Not pydantic's, which builds all of a payload before it picks fields. msgspec steps over the rest."""
-
+class Part(BaseModel):
     @classmethod
     def read(cls, json: str | bytes) -> Self:
         try:
-            part: Self = decoder(cls, False).decode(json)
-            return part
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise Malformed(str(error)) from None
+            return cls.model_validate_json(json)
+        except ValidationError as error:
+            first = error.errors(include_input=False)[0]
+            raise Malformed(f"{first['msg']}, at {'.'.join(map(str, first['loc'])) or 'the top'}") from None
 
     @classmethod
     def of(cls, answer: dict[str, Any]) -> Self:
         """From an answer of the API."""
-        return msgspec.convert(answer, cls, strict=False)
-
-    def __post_init__(self) -> None:
-        if None in astuple(self):
-            for name in _texts(type(self)):
-                if getattr(self, name) is None:
-                    setattr(self, name, "")
-
-
-@cache
-def _texts(part: Any) -> list[str]:
-    return [field.name for field in msgspec.structs.fields(part) if field.type == Text]
+        return cls.model_validate(answer)
 
 
 class User(Part):
@@ -114,7 +95,7 @@ class Branch(Part):
     sha: Text = ""
 
 
-class Item(Words, kw_only=True):
+class Item(Words):
     """An issue, pull request or discussion."""
 
     number: Id

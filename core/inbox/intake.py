@@ -3,8 +3,6 @@
 import re
 from typing import get_args
 
-import msgspec
-
 from core.config.parse import CONFIG_PATHS
 from core.config.schema import Automation
 from core.inbox.events import Envelope, Event, Words
@@ -201,4 +199,4 @@ def _slim(event: Event) -> str:
         event.item.title = redact(event.item.title)
     if event.changes:
         event.changes = _former(event, "name" if event.name == "label" else "body") or None
-    return msgspec.json.encode(event).decode()
+    return event.model_dump_json(exclude_defaults=True)

@@ -1,6 +1,6 @@
 """All that the journal knows of one run. The reply, the check run, the terminal and the dashboard render this."""
 
-from msgspec import Struct
+from dataclasses import dataclass
 
 from core.store import actions, approvals, posts, runs
 from core.store.actions import Action
@@ -10,7 +10,8 @@ from core.store.database import Tx
 FAILED = ("failed", "unknown", "void")
 
 
-class Story(Struct, frozen=True):
+@dataclass(frozen=True)
+class Story:
     run: runs.Record
     actions: list[Action]
     approvals: list[Approval]

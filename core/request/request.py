@@ -1,13 +1,15 @@
 """A request: the only source of authority for a run."""
 
+from dataclasses import field
 from typing import Literal
 
-from msgspec import field
+from pydantic.dataclasses import dataclass
 
 from core.request.roles import Role
 from core.stored import Stored
 
 
+@dataclass
 class Repository(Stored):
     id: int
     name: str  # owner/name
@@ -17,6 +19,7 @@ class Repository(Stored):
     installation: int = 0  # none, for a personal token
 
 
+@dataclass
 class Thread(Stored):
     """An issue, pull request or discussion, as the requester saw it."""
 
@@ -32,6 +35,7 @@ class Thread(Stored):
     people: list[str] = field(default_factory=list)  # the author, assignees and reviewers
 
 
+@dataclass
 class Source(Stored):
     """Where the words stand, and so where the answer goes."""
 
@@ -43,6 +47,7 @@ class Source(Stored):
     context: str = ""  # for a review comment: the file and lines that it is about
 
 
+@dataclass
 class Grant(Stored):
     """What an automation's entry in the config permits, in place of a person's role and intent."""
 
@@ -57,7 +62,8 @@ class Grant(Stored):
         return tool in self.allow or tool in self.propose
 
 
-class Request(Stored, kw_only=True):
+@dataclass(kw_only=True)
+class Request(Stored):
     repository: Repository
     thread: Thread | None
     source: Source

@@ -7,10 +7,10 @@ in that state may or may not have happened.
 import secrets
 import time
 from collections.abc import Sequence
+from dataclasses import field
 from typing import Any, Literal
 
-from msgspec import Struct, field
-from msgspec.structs import asdict
+from pydantic.dataclasses import dataclass
 
 from core.errors import Problem
 from core.gate import Decision
@@ -25,6 +25,7 @@ State = Literal[
 OPEN = ("waiting", "ready", "sending")
 
 
+@dataclass
 class Result(Stored):
     outcome: Outcome = field(default_factory=Outcome)
     code: str = ""
@@ -35,7 +36,8 @@ class Result(Stored):
         return cls(code=problem.code, error=f"{problem.cause} {problem.fix}")
 
 
-class Action(Struct, kw_only=True):
+@dataclass(kw_only=True)
+class Action:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     batch: str  # the command, or the model's turn, that proposed it
     plan: Plan
@@ -58,6 +60,7 @@ class Action(Struct, kw_only=True):
         return Step(self.id, self.plan.pins, self.sent_at or time.time())
 
 
+@dataclass
 class _Document(Stored):
     plan: Plan
     decision: Decision
@@ -69,7 +72,7 @@ def add(tx: Tx, run_id: int, actions: Sequence[Action]) -> None:
         VALUES (:run_id, :position, :id, :batch, :tool, :verdict, :state, :document, :approval_id, :result)""",
         [
             {
-                **asdict(action),
+                **vars(action),
                 "run_id": run_id,
                 "tool": action.plan.tool,
                 "verdict": action.decision.verdict,
@@ -91,7 +94,7 @@ def of_run(tx: Tx, run_id: int) -> list[Action]:
 
 
 def _action(document: str, result: str, **columns: Any) -> Action:
-    return Action(**asdict(_Document.read(document)), result=Result.read(result), **columns)
+    return Action(**vars(_Document.read(document)), result=Result.read(result), **columns)
 
 
 def begin(tx: Tx, run_id: int, action: Action, now: float) -> bool:

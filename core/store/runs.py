@@ -4,8 +4,6 @@ import time
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from msgspec import Struct
-
 from core.errors import Problem
 from core.request.request import Request
 from core.store.database import Tx
@@ -19,7 +17,8 @@ class Cancelled(Exception):
     """The run was cancelled while this job worked on it."""
 
 
-class Record(Struct, frozen=True):
+@dataclass(frozen=True)
+class Record:
     id: int  # that of the job that opened it
     kind: Kind
     state: State

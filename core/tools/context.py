@@ -3,9 +3,8 @@
 import re
 import threading
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
-
-from msgspec import Struct, field, structs
 
 from core.config.schema import Config
 from core.errors import Problem
@@ -26,7 +25,8 @@ _LIVE = re.compile(
 )
 
 
-class Findings(Struct):
+@dataclass
+class Findings:
     """What a run's reads leave behind for its receipt."""
 
     notes: list[str] = field(default_factory=list)  # sentences for the reply, such as what was not read
@@ -37,7 +37,8 @@ class Findings(Struct):
     pages: dict[int, list[int]] = field(default_factory=dict)  # of each pull request's patches, those that were read
 
 
-class Context(Struct, frozen=True):
+@dataclass(frozen=True)
+class Context:
     api: Client
     request: Request
     config: Config
@@ -56,7 +57,7 @@ class Context(Struct, frozen=True):
 
     def for_read_tool(self) -> "Context":
         """What a read tool returns goes to a model, so it gets no token that could write."""
-        return structs.replace(self, push_api=None)
+        return replace(self, push_api=None)
 
     @property
     def repository(self) -> Repository:

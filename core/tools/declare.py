@@ -6,11 +6,12 @@ Its name, schema, row in the docs and token scope, and the App's manifest, all d
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
-from msgspec import Struct, field
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_snake
+from pydantic.dataclasses import dataclass
 
 from core.github.times import timestamp
 from core.request.roles import Role
@@ -33,7 +34,8 @@ Title = Annotated[str, ONE_LINE, Field(min_length=1, max_length=256, pattern=r"\
 Verbatim = Annotated[str, VERBATIM]
 
 
-class Ground(Stored, kw_only=True):
+@dataclass(kw_only=True)
+class Ground(Stored):
     """One thing that a proposal rests on. It is shown to the approver, and read again at the click.
 
     A fact voids the approval if its value has changed by then. An objection voids it if it was not shown.
@@ -45,7 +47,8 @@ class Ground(Stored, kw_only=True):
     against: bool = False  # it is an objection
 
 
-class Plan(Stored, kw_only=True):
+@dataclass(kw_only=True)
+class Plan(Stored):
     """A checked write: what a person is shown, and all that their approval covers."""
 
     tool: str
@@ -72,7 +75,8 @@ class Plan(Stored, kw_only=True):
         return list(dict.fromkeys(ground.text for ground in self.grounds if ground.text and ground.against == against))
 
 
-class Outcome(Stored, omit_defaults=True):
+@dataclass
+class Outcome(Stored):
     """What GitHub confirmed."""
 
     url: str = ""
@@ -80,7 +84,8 @@ class Outcome(Stored, omit_defaults=True):
     data: dict[str, Any] = field(default_factory=dict)  # for the model and for undoing: ids, numbers, commits
 
 
-class Step(Struct, frozen=True):
+@dataclass(frozen=True)
+class Step:
     """One journalled write."""
 
     id: str

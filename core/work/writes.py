@@ -54,7 +54,7 @@ def result_of(action: Action) -> str:
     """What the model is told."""
     outcome = action.result.outcome
     if action.state == "done":
-        return f"Done. {outcome.json()[:2000]}".removesuffix(" {}")
+        return f"Done. {outcome.json(exclude_defaults=True)[:2000]}".removesuffix(" {}")
     if action.state == "repeat":
         return "This run has already proposed exactly that. Do not repeat it."
     if action.state == "dry_run":

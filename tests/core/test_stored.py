@@ -1,5 +1,5 @@
-import msgspec
 import pytest
+from pydantic import ValidationError
 
 from core.gate import Decision
 from core.store.actions import Result
@@ -12,7 +12,7 @@ def test_a_value_comes_back_as_it_was():
 
 
 def test_what_could_not_be_read_back_is_refused_before_it_is_stored():
-    with pytest.raises(msgspec.ValidationError, match="url"):
+    with pytest.raises(ValidationError, match="url"):
         Result(Outcome(url=None)).json()
 
 

@@ -4,7 +4,6 @@ import json
 from functools import cache
 
 from jinja2 import Environment, PackageLoader
-from msgspec.structs import asdict
 from pydantic_core import to_jsonable_python
 
 from core.errors import Problem
@@ -41,7 +40,7 @@ def told(tx: Tx, run_id: int) -> str:
 
 
 def exported(tx: Tx, run_id: int) -> str:
-    story = to_jsonable_python(_story(tx, run_id), fallback=asdict)
+    story = to_jsonable_python(_story(tx, run_id), fallback=vars)
     story["run"]["route"] = json.loads(story["run"]["route"] or "null")
     return json.dumps(story.pop("run") | story)
 

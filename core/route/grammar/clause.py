@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
-
-from msgspec import Struct
 
 from core.errors import Problem
 
@@ -27,7 +26,8 @@ _SLOTS = {
 }
 
 
-class Scene(Struct, frozen=True):
+@dataclass(frozen=True)
+class Scene:
     """Where a request was made. `labels` may cost a call to GitHub."""
 
     number: int | None
@@ -38,7 +38,8 @@ class Scene(Struct, frozen=True):
     has_model: bool = True  # which may make sense of a command that the grammar cannot apply
 
 
-class Call(Struct, frozen=True):
+@dataclass(frozen=True)
+class Call:
     name: str
     args: dict[str, Any]
 
@@ -54,7 +55,8 @@ def cannot_apply(cause: str, fix: str) -> NoCommand:
     return NoCommand(Problem("CANNOT_APPLY", cause, fix))
 
 
-class Clause(Struct, frozen=True):
+@dataclass(frozen=True)
+class Clause:
     """The words that a phrasing matched, for one thread."""
 
     text: str
@@ -97,7 +99,8 @@ class Clause(Struct, frozen=True):
 Build = Callable[[Clause], list[Call]]
 
 
-class Phrasing(Struct, frozen=True):
+@dataclass(frozen=True)
+class Phrasing:
     pattern: re.Pattern[str]
     build: Build
     only_reads: bool

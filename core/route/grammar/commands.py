@@ -1,8 +1,7 @@
 """Every command: the ways to say it, and the calls that it becomes. The first phrasing that fits counts."""
 
 import re
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from core.route.grammar.clause import AND, QUOTE, Call, Clause, NoCommand, command
 from core.route.grammar.names import NOT_A_NAME, label_names

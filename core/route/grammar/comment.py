@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, pairwise
-
-from msgspec.structs import replace
 
 from core.errors import Problem
 from core.route.grammar.clause import Call, Scene

@@ -6,11 +6,9 @@ go back to ask, and an Earley parser is many times slower than this.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
-
-from msgspec import Struct, field
-from msgspec.structs import replace
 
 from core.errors import Problem
 from core.route.grammar import commands  # noqa: F401  (importing it declares the phrasings)
@@ -91,7 +89,8 @@ class _Place(NamedTuple):
     after_labels: bool = False
 
 
-class _Once(Struct):
+@dataclass
+class _Once:
     """Asks for the labels when they are first needed. `functools.cache` takes longer to set up than a parse."""
 
     ask: Callable[[], Sequence[str]]
@@ -167,7 +166,8 @@ def _ends_sentence(joint: str) -> bool:
     return not joint or any(mark in joint for mark in ".!?\n")
 
 
-class _Reader(Struct):
+@dataclass
+class _Reader:
     pieces: list[str]  # each part, followed by the joint after it
     quotes: list[str]
     scene: Scene

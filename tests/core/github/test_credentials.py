@@ -1,9 +1,9 @@
 """Which credential each call carries, and where the call goes."""
 
 import time
+from dataclasses import replace
 
 import pytest
-from msgspec.structs import replace
 
 from core.errors import Problem
 from core.github.app import App

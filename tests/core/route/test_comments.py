@@ -1,7 +1,8 @@
 """Whole comments, written for this test in the ways that maintainers type them, from the mention to the calls."""
 
+from dataclasses import replace
+
 import pytest
-from msgspec.structs import replace
 
 from core.errors import Problem
 from core.request.mention import find_request

@@ -1,8 +1,8 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
 
 from core.route.grammar import Call, Scene, parse
 from core.route.grammar.clause import PHRASINGS

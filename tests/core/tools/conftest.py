@@ -1,9 +1,9 @@
 import dataclasses
 import time
+from dataclasses import replace
 from itertools import count
 
 import pytest
-from msgspec.structs import replace
 
 from core.approval.recheck import require_same_grounds
 from core.config.schema import Config
