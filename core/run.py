@@ -9,13 +9,14 @@ from typing import Concatenate, ParamSpec, TypeVar
 import structlog
 
 from core.config.parse import effective_config
-from core.config.schema import Config
+from core.domain.config import Config
+from core.domain.request import Request
+from core.domain.roles import Role
 from core.errors import Problem
 from core.github.client import Client
-from core.request.request import Request
-from core.request.roles import Role, live_role
+from core.github.roles import live_role
 from core.services import Services
-from core.store import facts, jobs, runs
+from core.store import jobs, repositories, runs
 from core.store.database import Tx
 from core.tools.context import Context
 
@@ -53,7 +54,7 @@ class Run:
 
     @classmethod
     def of(cls, services: Services, job: jobs.Job, run_id: int, request: Request, seen_at: float) -> "Run":
-        repository, changed_at = services.database.read(facts.repository, request.repository, seen_at)
+        repository, changed_at = services.database.read(repositories.latest, request.repository, seen_at)
         if repository is not request.repository:
             request = replace(request, repository=repository)
         return cls(services, job, run_id, request, changed_at)

@@ -9,21 +9,22 @@ from typing import Any, TypeVar
 from cachetools import Cache, TLRUCache, TTLCache
 
 from core.config.parse import CONFIG_PATHS, load_policy, repository_config
-from core.config.schema import Config, Policy
+from core.domain.config import Config, Policy
+from core.domain.request import Repository
 from core.errors import Problem, RetryLater, Unavailable
 from core.github.app import App, Credentials, Identity
 from core.github.pages import whole
 from core.github.refusals import Refusal
-from core.judge.answers import Evaluator
-from core.judge.evaluator import make_evaluator
-from core.models import Models
+from core.models.chat import Models
+from core.models.evaluator import Evaluator
+from core.models.evaluator_choice import make_evaluator
 from core.parallel import parallel
-from core.request.request import Repository
 from core.settings import Settings, bad_setting
-from core.store import facts, jobs
+from core.store import jobs, key_values
+from core.store.connect import open_database
 from core.store.database import Database
-from core.store.opening import open_database
 from core.store.permissions import StoredPermissions
+from core.tools.catalog import token_permissions
 from core.tools.context import MANY_LABELS
 
 T = TypeVar("T")
@@ -166,7 +167,13 @@ def start(settings: Settings) -> Services:
     policy = load_policy(settings.countersign_policy)
     Models(settings).check()
     database = open_database(settings)
-    app = App(settings.github_api_url, settings.github_app_id, settings.private_key, StoredPermissions(database))
+    app = App(
+        settings.github_api_url,
+        settings.github_app_id,
+        settings.private_key,
+        token_permissions,
+        StoredPermissions(database),
+    )
     identity = _identify(app, database, settings.github_app_id)
     return Services(settings, policy, database, app, identity, f"{identity.slug}[bot]")
 
@@ -182,8 +189,8 @@ def _identify(app: App, database: Database, app_id: int) -> Identity:
             "Take both from the same App's settings page, and check this machine's clock and `GITHUB_API_URL`.",
         ) from refusal
     except (Unavailable, RetryLater) as error:
-        if known := database.read(facts.get, f"app:{app_id}"):
+        if known := database.read(key_values.get, f"app:{app_id}"):
             return Identity(**known)
         raise bad_setting("GITHUB_API_URL", f"does not answer: {error}", "Check it, and the network.") from error
-    database.write(facts.put, f"app:{app_id}", asdict(identity))
+    database.write(key_values.put, f"app:{app_id}", asdict(identity))
     return identity

@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from celery import Celery
 
-from core.inbox.dispatch import Dispatcher
+from core.flows.dispatch import Dispatcher
 from core.store.jobs import Lane
 from tasks import broker
 

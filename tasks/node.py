@@ -11,9 +11,9 @@ from celery.concurrency.thread import TaskPool
 from celery.worker import WorkController
 
 from core.errors import StoreUnavailable
-from core.inbox.dispatch import Dispatcher
+from core.flows.dispatch import Dispatcher
 from core.services import Services
-from core.store import facts, jobs
+from core.store import jobs, key_values
 from tasks.app import make_app
 from tasks.relay import Relay
 
@@ -74,7 +74,7 @@ class Node:
         with suppress(StoreUnavailable):
             self.services.database.write(self.dispatcher.release)
             if self.relay.heartbeat:
-                self.services.database.write(facts.forget, self.relay.heartbeat)
+                self.services.database.write(key_values.forget, self.relay.heartbeat)
         for worker in self.workers:
             _spawn(worker.stop, "celery stop")
 

@@ -9,9 +9,9 @@ from uuid import uuid4
 import structlog
 from celery import Celery
 
-from core.inbox import chores
-from core.inbox.dispatch import Dispatcher
-from core.store import clock, facts, jobs, queue
+from core.flows import chores
+from core.flows.dispatch import Dispatcher
+from core.store import clock, jobs, key_values, scheduler
 from core.store.database import Tx
 from tasks.app import TASK
 
@@ -36,7 +36,7 @@ class Relay:
         self.dispatcher = dispatcher
         self.services = dispatcher.services
         self.apps = apps
-        self.turns = queue.Turns(self.services.policy.pace)
+        self.turns = scheduler.Turns(self.services.policy.pace)
         self.heartbeat = f"worker:{socket.gethostname()}:{uuid4().hex[:8]}" if threads else None
         self.publishing = threading.Event()
         self._stopped = threading.Event()
@@ -91,7 +91,7 @@ class Relay:
         if mended := clock.mend(tx, self.services.policy.pace):
             log.warning("clock_went_back", waits_mended=mended)
         if self.heartbeat:
-            facts.put(tx, self.heartbeat, True)
+            key_values.put(tx, self.heartbeat, True)
         # With no worker alive nothing is published, so ids do not pile up in the broker.
-        workers = 1 if self.services.database.embedded else facts.live_workers(tx)
-        self.turns.share = queue.SHARE * workers
+        workers = 1 if self.services.database.embedded else key_values.live_workers(tx)
+        self.turns.share = scheduler.SHARE * workers

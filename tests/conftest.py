@@ -5,10 +5,10 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
+from sandbox import Sandbox
 from tests import specs
 from tests.fake_model import FakeModel
 from tests.harness import App
-from webapp.sandbox import Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

@@ -6,7 +6,7 @@ from socketserver import ThreadingMixIn
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 
 from core import services
-from core.receipt import story
+from core.actions.receipt import story
 from core.settings import load_settings
 from tasks.node import THREADS, Node
 from tests.servers import database_env

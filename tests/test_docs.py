@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from core.config.parse import effective_config, load_policy
-from core.config.schema import Config, Policy
+from core.domain.config import Config, Policy
 from tests.webapp.cli.shell import run
 from webapp.cli import main
 

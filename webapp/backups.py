@@ -9,9 +9,9 @@ from uuid import uuid4
 
 from core.errors import Problem
 from core.settings import Settings
-from core.store import approvals, facts
+from core.store import approvals, key_values
+from core.store.connect import open_database
 from core.store.database import Database, Tx
-from core.store.opening import open_database
 from webapp.runtime import Runtime
 
 _HELD = "RESTORED: It was unfinished in the backup, and may have been done since. Look on GitHub before retrying it."
@@ -40,7 +40,7 @@ def restore(settings: Settings, file: Path | None) -> str:
             runtime.own_the_home()
             aside = _swap(file, Path(url.partition(":///")[2]))
         database = open_database(settings)
-        if not file and database.read(facts.live_workers):
+        if not file and database.read(key_values.live_workers):
             raise _refused("A worker was running moments ago.", "Stop every process, wait 15 seconds, and try again.")
         waiting, held = database.write(_hold_back)
         database.close()
@@ -79,7 +79,7 @@ def _hold_back(tx: Tx) -> tuple[int, int]:
     sql = """UPDATE jobs SET state = 'failed', thread = NULL, error = :error
     WHERE state NOT IN ('done', 'failed') AND installation != 0"""  # the others are the app's own chores
     held = tx.run(sql, error=_HELD)
-    facts.put(tx, "born", time.time())
+    key_values.put(tx, "born", time.time())
     return len(waiting), held
 
 

@@ -10,7 +10,7 @@ from flask import Blueprint, Response, request
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 
 from core.errors import StoreUnavailable
-from core.store import approvals, facts, jobs, spend, trail
+from core.store import approvals, jobs, key_values, reports, spend
 from core.store.database import Tx
 from webapp.runtime import Runtime
 
@@ -30,7 +30,7 @@ def blueprint(runtime: Runtime) -> Blueprint:
             return f"These have stopped: {', '.join(ended)}.", 503
         try:
             # A real write, since a full disk still answers reads.
-            runtime.services.database.write(facts.put, "ready", True)
+            runtime.services.database.write(key_values.put, "ready", True)
         except StoreUnavailable:
             return "Work cannot be stored.", 503
         return "ok", 200
@@ -68,22 +68,22 @@ def _metrics(tx: Tx) -> Response:
         for key, value in values.items():
             found[-1].add_sample(f"countersign_{name}", dict(zip(labels, key.split(), strict=True)), value)
 
-    backlog = trail.backlog(tx)
+    backlog = reports.backlog(tx)
     now = time.time()
     states = ("pending", "queued", "running", "parked", "failed")
     sizes = {f"{state} {lane}": 0 for state in states for lane in jobs.LANES}
     sizes |= {f"{row.state} {row.lane}": row.size for row in backlog}
     waiting = [row for row in backlog if row.state in ("pending", "queued")]
     ages = {lane: max((now - row.created_at for row in waiting if row.lane == lane), default=0) for lane in jobs.LANES}
-    decided = dict.fromkeys(get_args(approvals.State), 0) | trail.approvals_by_state(tx)
+    decided = dict.fromkeys(get_args(approvals.State), 0) | reports.approvals_by_state(tx)
 
     add("jobs", "Jobs that are not done.", sizes, "state", "lane")
     add("queue_age_seconds", "Age of the oldest job that waits for a worker.", ages, "lane")
-    add("workers", "Worker processes seen in the last 15 seconds.", {"": facts.live_workers(tx)})
-    add("decisions_total", "Proposed writes, by the gate's verdict.", trail.decisions(tx), "verdict")
+    add("workers", "Worker processes seen in the last 15 seconds.", {"": key_values.live_workers(tx)})
+    add("decisions_total", "Proposed writes, by the gate's verdict.", reports.decisions(tx), "verdict")
     add("approvals", "Approvals, by state.", decided, "state")
-    add("spend_dollars", "Estimated cost of models, in all.", {"": trail.spent(tx)})
-    add("spend_today_dollars", "The same since midnight UTC.", {"": trail.spent(tx, spend.today())})
-    if (quota := trail.lowest_quota(tx)) is not None:
+    add("spend_dollars", "Estimated cost of models, in all.", {"": reports.spent(tx)})
+    add("spend_today_dollars", "The same since midnight UTC.", {"": reports.spent(tx, spend.today())})
+    if (quota := reports.lowest_quota(tx)) is not None:
         add("github_quota_remaining", "Calls left to the installation that has the fewest.", {"": quota})
     return Response(generate_latest(SimpleNamespace(collect=lambda: found)), content_type=CONTENT_TYPE_PLAIN_0_0_4)

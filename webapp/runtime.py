@@ -10,11 +10,11 @@ from filelock import FileLock, Timeout
 from core import logs, services
 from core.config.parse import load_policy
 from core.errors import StoreUnavailable
-from core.models import Models
+from core.models.chat import Models
 from core.settings import Settings, bad_setting
-from core.store import facts, jobs
+from core.store import jobs, key_values
+from core.store.connect import open_database
 from core.store.database import Tx
-from core.store.opening import open_database
 from tasks.node import Node
 
 log = structlog.get_logger()
@@ -89,4 +89,4 @@ class Runtime:
 
 def _note_quota(tx: Tx, quota: dict[int, int]) -> None:
     for installation, left in sorted(quota.items()):
-        facts.put(tx, f"quota:{installation}", left)
+        key_values.put(tx, f"quota:{installation}", left)

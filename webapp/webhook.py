@@ -19,8 +19,8 @@ from werkzeug.exceptions import (
 from werkzeug.wsgi import get_content_length
 
 from core.errors import StoreUnavailable
-from core.inbox import intake
-from core.inbox.events import Event, Malformed
+from core.flows import intake
+from core.github.payloads import Event, Malformed
 from webapp.runtime import Runtime
 
 log = structlog.get_logger()

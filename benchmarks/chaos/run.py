@@ -12,10 +12,10 @@ from typing import Any
 from benchmarks.chaos import workload
 from core.settings import load_settings
 from core.store.database import Database
+from sandbox import Sandbox
 from tests.fake_model import FakeModel
 from tests.processes import Process
 from tests.servers import Postgres, RabbitMQ, Redis
-from webapp.sandbox import Sandbox
 
 PATIENCE = 420  # seconds for the backlog, once the faults have ended. The periodic catch-up falls within it.
 

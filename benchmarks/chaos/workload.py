@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from webapp.sandbox import Sandbox
+from sandbox import Sandbox
 
 KINDS = {"label": 35, "comment": 35, "merge": 10, "contested": 4, "unapproved": 4, "stranger": 10, "model": 2}
 CLICKS = {

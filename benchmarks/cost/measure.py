@@ -11,9 +11,9 @@ from typing import Any
 
 from benchmarks.cost.tasks import ANSWER, Task, tasks
 from benchmarks.cost.world import World, build
+from sandbox import Sandbox
 from tests.fake_model import FakeModel
 from tests.harness import App
-from webapp.sandbox import Sandbox
 
 HERE = Path(__file__).parent
 PEER, OURS, CHAT, UNHURRIED = "@github-tools/sdk", "Countersign", "with a chat evaluator", "with a closing turn"

@@ -7,10 +7,10 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tests.core.work.scripts import SEPARATELY, rates, team
+from sandbox import Sandbox
+from tests.core.workers.scripts import SEPARATELY, rates, team
 from tests.fake_model import FakeModel
 from tests.harness import App, replies
-from webapp.sandbox import Sandbox
 
 ROUNDS = 5
 

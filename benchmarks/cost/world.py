@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from webapp.sandbox import Sandbox
+from sandbox import Sandbox
 
 README = "# Shop\n\nCarts and invoices. You recieve totals in cents.\n\nSet SHOP_CURRENCY to change the currency.\n"
 TAX = '"""Sales tax."""\n\n\ndef with_tax(cents, rate):\n    return int(cents * (1 + rate))\n'

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from webapp.sandbox import Sandbox
+from sandbox import Sandbox
 
 PEERS = Path(__file__).parents[1] / "peers"
 SERVER_CORE, DRIVER_CORE = sorted(os.sched_getaffinity(0))[:2]

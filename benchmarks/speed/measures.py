@@ -17,7 +17,7 @@ from typing import Any
 from benchmarks.speed import load
 from benchmarks.speed.contenders import DRIVER_CORE, Contender, countersign, install_peers, probot
 from benchmarks.speed.replay import Replay, replaying
-from webapp.sandbox import Sandbox
+from sandbox import Sandbox
 
 Row = tuple[str, str, float, str]
 WARM_UP, ROUNDS = 14, 31  # Node's compiler needs about 5,000 commands to reach its speed

@@ -14,8 +14,8 @@ from functools import partial
 from http.client import parse_headers
 
 from benchmarks.speed.load import LENGTH
-from webapp.sandbox import Sandbox
-from webapp.sandbox.server import answer
+from sandbox import Sandbox
+from sandbox.server import answer
 
 _REPLAYED = re.compile(rb"(?:GET|POST) (/repos/\S+/(permission|issues/\d+/labels|reactions)) ")
 

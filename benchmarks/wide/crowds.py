@@ -10,7 +10,7 @@ from benchmarks.speed.measures import COMMAND, REPORT
 from benchmarks.wide.rig import Rig, require
 from benchmarks.wide.usual import made_up, pages, taught
 from core import services
-from core.inbox import chores
+from core.flows import chores
 from core.settings import load_settings
 from core.store import approvals, jobs
 

@@ -18,9 +18,9 @@ import httpx
 from benchmarks.cost.tasks import ANSWER
 from benchmarks.speed.contenders import Contender, countersign
 from benchmarks.speed.measures import Row
+from sandbox import Sandbox
 from tests.fake_model import FakeModel
 from tests.harness import replies
-from webapp.sandbox import Sandbox
 
 PATIENCE = 300
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from benchmarks.speed.contenders import countersign
 from benchmarks.speed.measures import REPORT, Row
+from sandbox import Sandbox
 from tests.fake_model import FakeModel
-from webapp.sandbox import Sandbox
 
 INSTALLATIONS = 100
 BEATS = 100  # in a minute. Each opens an issue, and brings three remarks and two commands.

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from core.approval.decide import decide
+from core.actions.approve import decide
+from core.actions.receipt import story
+from core.actions.receipt.publish import publish
+from core.actions.receipt.render import render
 from core.config.parse import CONFIG_PATHS, describe
+from core.domain.call import Call
 from core.errors import Problem
-from core.inbox.events import Event
-from core.receipt import story
-from core.receipt.publish import publish
-from core.receipt.render import render
-from core.route.grammar import Call
+from core.github.payloads import Event
 from core.run import Run
 from core.store import approvals, jobs, runs
 from core.store.database import Tx

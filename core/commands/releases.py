@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from core.receipt.render import render
-from core.route.grammar import Call
-from core.route.labels import matching
+from core.actions.receipt.render import render
+from core.domain.call import Call
 from core.run import Run
 from core.store.runs import Entry
 from core.text.inbound import without_invisible
+from core.text.invisible import reveal
+from core.text.label_names import matching
 from core.text.outbound import code, plain
-from core.text.reveal import reveal
 from core.tools.builtin.releases import Changes, Merged, changes_in, unreleased
 
 MOST_LISTED = 1_000  # pull requests in one set of notes

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from core.github.times import seconds_of, timestamp
-from core.inbox.events import Item
-from core.receipt.render import render
-from core.route.grammar import Call
+from core.actions.receipt.render import render
+from core.domain.call import Call
+from core.github.payloads import Item
 from core.run import Run
-from core.store import watches
+from core.store import subscriptions
 from core.store.actions import Result
 from core.store.runs import Entry
+from core.text.timestamps import seconds_of, timestamp
 from core.tools.builtin.labels import is_protected, sparing_labels
 from core.tools.fixes import is_being_fixed
 
@@ -63,7 +63,7 @@ def _journal(run: Run, days: int) -> tuple[dict[int, int], dict[int, str]]:
     """By issue: the id of its latest warning, and whether a later proposal waits or was turned down."""
     warned: dict[int, int] = {}
     settled: dict[int, str] = {}
-    for action in run.services.database.read(watches.stale_actions, run.request.repository.id):
+    for action in run.services.database.read(subscriptions.stale_actions, run.request.repository.id):
         number = json.loads(action.document)["plan"]["target"]
         if (action.tool, action.state) == ("add_issue_comment", "done"):
             warned[number] = Result.read(action.result).outcome.data["id"]

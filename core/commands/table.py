@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from core.commands import control, releases, reports, shortcuts, stale, triage, unattended, undo
+from core.commands import ci, control, expansions, releases, stale, triage, unattended, undo
+from core.domain.call import Call
 from core.errors import Problem
-from core.route.grammar import Call
 from core.run import Run
 from core.store import runs
 
@@ -12,10 +12,10 @@ from core.store import runs
 Command = Callable[..., Iterable[Call | runs.Entry]]
 
 COMMANDS: dict[str, Command] = {
-    "add_issue_comment": shortcuts.dictated_comment,
-    "ask_for": shortcuts.ask_for,
-    "delete_branch": shortcuts.delete_branch,
-    "rerun_failed_checks": shortcuts.rerun_failed_checks,
+    "add_issue_comment": expansions.dictated_comment,
+    "ask_for": expansions.ask_for,
+    "delete_branch": expansions.delete_branch,
+    "rerun_failed_checks": expansions.rerun_failed_checks,
     "help": control.show_help,
     "not_understood": control.not_understood,
     "config": control.show_config,
@@ -26,7 +26,7 @@ COMMANDS: dict[str, Command] = {
     "undo": undo.undo,
     "triage": triage.triage,
     "similar": triage.similar,
-    "why_ci_failing": reports.why_ci_failing,
+    "why_ci_failing": ci.why_ci_failing,
     "release_notes": releases.release_notes,
     "release": releases.release,
     "stale": stale.stale,

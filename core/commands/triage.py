@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from core import extras
+from core.actions.receipt.render import render
+from core.domain.call import Call
+from core.domain.request import Thread
 from core.errors import Problem
-from core.inbox.events import Item
-from core.receipt.render import render
-from core.request.request import Thread
-from core.route.grammar import Call
-from core.route.labels import matching
+from core.github.payloads import Item
 from core.run import Run
 from core.store.runs import Entry
+from core.text.label_names import matching
 
 if TYPE_CHECKING:
     from core.learning.labels import Suggestion

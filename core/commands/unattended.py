@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from core.domain.call import Call
 from core.errors import Problem
-from core.route.grammar import Call
 from core.run import Run
 from core.store import runs
 from core.tools.builtin.labels import resolved

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from core.execute.writes import tool_of
-from core.route.grammar import Call
+from core.actions.execute import tool_of
+from core.domain.call import Call
 from core.run import Run
 from core.store import actions, approvals, runs
 from core.store.actions import Action

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from core.config.section import Place, fold, shown
+from core.domain.config_section import Place, fold, shown
 from core.errors import Problem
 
 MAX_BYTES = 128 * 1024

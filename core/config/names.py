@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from core.config.section import choose, fold, mistake, shown
+from core.domain.config_section import choose, fold, mistake, shown
 
 Kind = Literal["reads", "writes"]
 

@@ -10,8 +10,8 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 
 from core.config.names import settle_names, write_tools
 from core.config.profiles import SHIPPED_PROFILES
-from core.config.schema import Ceilings, Config, Policy
-from core.config.section import Place, choose, fold, mistake, shown
+from core.domain.config import Ceilings, Config, Policy
+from core.domain.config_section import Place, choose, fold, mistake, shown
 from core.errors import Problem
 from core.text.outbound import code
 

@@ -1,6 +1,6 @@
 """The specialists' profiles that every repository has."""
 
-from core.config.schema import Profile
+from core.domain.config import Profile
 
 # Each gets those of its tools that the run has.
 SHIPPED_PROFILES = {

@@ -6,23 +6,24 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from core import gate
-from core.config.schema import Config
+from core.actions import gate
+from core.commands import grammar
+from core.domain.call import Call
+from core.domain.config import Config
+from core.domain.request import Repository, Request, Source, Thread
+from core.domain.roles import Role
 from core.errors import Problem
 from core.evals.routing import On
 from core.evals.rows import Result, Rows, means, shaped
 from core.github.client import Client
-from core.judge.answers import Evaluator
-from core.judge.questions import Proposed, judge
-from core.request.mention import find_request
-from core.request.request import Repository, Request, Source, Thread
-from core.request.roles import Role
-from core.route import grammar
-from core.route.presets import note_for
+from core.models.evaluator import Evaluator
+from core.text.mention import find_request
 from core.tools.catalog import canonical, tools
 from core.tools.context import Context
 from core.tools.declare import Plan, Write
 from core.tools.prepare import parse, prepare, without_prose
+from core.workers.evaluation import Proposed, judge
+from core.workers.routing.presets import note_for
 
 Outcome = Literal["grammar", "evaluator", "asks", "failure"]  # the first two let it run
 
@@ -142,7 +143,7 @@ def _outcome(plan: Plan, context: Context, evaluator: Evaluator | None) -> Outco
     return "evaluator" if gate.decide(plan, tool, request, config, rating).verdict == "run" else "asks"
 
 
-def _built(calls: list[grammar.Call], plan: Plan, context: Context) -> Iterator[Plan]:
+def _built(calls: list[Call], plan: Plan, context: Context) -> Iterator[Plan]:
     """The plans that the commands make with this plan's tool."""
     for call in calls:
         if (call.name, plan.tool) == ("rerun_failed_checks", "rerun_workflow_run"):

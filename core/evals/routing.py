@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
 
-from core.config.schema import Config
+from core.domain.config import Config
 from core.errors import Problem
 from core.evals.rows import Result, Rows, means, shaped
-from core.judge.answers import Evaluator
-from core.judge.questions import rate_request
-from core.route.presets import Route, choose
+from core.models.evaluator import Evaluator
 from core.tools.presets import presets
+from core.workers.evaluation import rate_request
+from core.workers.routing.presets import Route, choose
 
 On = Annotated[Literal["issue", "pull", "discussion"], BeforeValidator(lambda kind: str(kind).strip().lower())]
 

@@ -1,6 +1,6 @@
 """Credentials: the App with its installations' tokens, or a person's token. Each hands out clients."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,11 +12,11 @@ from githubkit import GitHubCore
 from githubkit.auth.app import AppAuth
 from githubkit.cache import MemCacheStrategy
 
+from core.domain.request import Repository
 from core.errors import Problem, RetryLater, Unavailable
 from core.github.client import Client, GetOnlyClient
 from core.github.tokens import PermissionStore, Scope, Tokens
 from core.parallel import parallel
-from core.request.request import Repository
 
 PUSH = ("contents",)  # what the token of a `push_reader` could write to
 
@@ -48,11 +48,18 @@ class Credentials(Protocol):
 
 
 class App:
-    def __init__(self, api_url: str, app_id: int, private_key: str, store: PermissionStore | None = None) -> None:
+    def __init__(
+        self,
+        api_url: str,
+        app_id: int,
+        private_key: str,
+        usable: Callable[[], frozenset[str]],
+        store: PermissionStore | None = None,
+    ) -> None:
         self.api_url = api_url
         self.quota: dict[int, int] = {}  # calls left this hour, by installation
         self.api = Client(api_url, _Jwt(app_id, private_key), may_write=True)  # as the App itself: no repository
-        self.tokens = Tokens(self.api, {} if store is None else store)
+        self.tokens = Tokens(self.api, {} if store is None else store, usable)
 
     def identify(self) -> Identity:
         """Ask GitHub who the App is. Its permissions then stand in for those of installations not yet heard of."""

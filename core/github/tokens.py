@@ -1,9 +1,8 @@
 """Installation tokens: narrowed to one repository, minted when first needed, and kept only in this process's memory."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from threading import Condition
 from typing import Protocol
 
@@ -12,7 +11,6 @@ from cachetools import TTLCache, cachedmethod
 from core.errors import StoreUnavailable, Unavailable, Unreachable
 from core.github.client import Client
 from core.github.refusals import Refusal, missing_permission
-from core.tools.catalog import app_permissions, tools
 
 Permissions = Mapping[str, str]  # each one's level, by its name
 
@@ -57,11 +55,13 @@ class Tokens:
     be the App's own, and are read only when GitHub's answer shows that to be wrong.
     """
 
-    def __init__(self, app_api: Client, store: PermissionStore) -> None:
+    def __init__(self, app_api: Client, store: PermissionStore, usable: Callable[[], frozenset[str]]) -> None:
+        """`usable` gives all the permissions that a token may hold."""
         self.assumed: Permissions | None = None  # the App's own permissions, once they are known
         self.young_seconds = YOUNG_SECONDS
         self._app_api = app_api
         self._store = store
+        self._usable = usable
         self._cache: TTLCache[Scope, _Token] = TTLCache(20_000, KEPT_SECONDS)
         self._turn = Condition()  # threads that want the same token wait for one of them to mint it
 
@@ -110,7 +110,7 @@ class Tokens:
 
     def _widen(self, scope: Scope, token: _Token) -> bool:
         """Drop a token that lacks a permission which the installation has gained. False if it has gained none."""
-        if _narrowed(scope, self.read_permissions(scope.installation)).keys() <= token.permissions.keys():
+        if self._narrowed(scope, self.read_permissions(scope.installation)).keys() <= token.permissions.keys():
             return False
         self.forget(scope.installation)
         return True
@@ -143,7 +143,7 @@ class Tokens:
         return self._ask_for(scope, granted)
 
     def _ask_for(self, scope: Scope, granted: Permissions) -> _Token:
-        permissions = _narrowed(scope, granted)
+        permissions = self._narrowed(scope, granted)
         answer = self._app_api.send(
             "POST",
             "/app/installations/{}/access_tokens",
@@ -153,24 +153,15 @@ class Tokens:
         )
         return _Token(answer["token"], permissions, time.monotonic())
 
-
-def _narrowed(scope: Scope, granted: Permissions) -> dict[str, str]:
-    if scope.repository_id is None:
-        return {"metadata": "read"}
-    return {name: "write" if name in scope.writes else "read" for name in sorted(_usable().intersection(granted))}
+    def _narrowed(self, scope: Scope, granted: Permissions) -> dict[str, str]:
+        if scope.repository_id is None:
+            return {"metadata": "read"}
+        names = sorted(self._usable().intersection(granted))
+        return {name: "write" if name in scope.writes else "read" for name in names}
 
 
 def _lacking(scope: Scope, granted: Permissions) -> list[str]:
     return sorted(name for name in scope.writes if granted.get(name) != "write")
-
-
-@cache
-def _usable() -> frozenset[str]:
-    """All that a token may hold. Other permissions have no read level, or reach beyond the repository.
-
-    GitHub needs `members` to resolve a team as a reviewer. No token of ours may ever edit a workflow.
-    """
-    return frozenset({*app_permissions(tools()), "members"} - {"workflows"})
 
 
 def _not_installed() -> Refusal:

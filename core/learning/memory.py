@@ -10,9 +10,9 @@ from typing import Any
 
 from cachetools import TTLCache
 
+from core.domain.request import Thread
 from core.learning.duplicates import Index, vector_of
 from core.learning.labels import MAX_ISSUES, Example, Labeller, Suggestion, embed_issues, learn
-from core.request.request import Thread
 from core.run import Run
 from core.store import history
 from core.tools.builtin.labels import is_protected

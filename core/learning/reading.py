@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from core import extras
+from core.domain.request import Repository
 from core.errors import RetryLater
 from core.github.client import Client
+from core.github.payloads import Event, Item, User
 from core.github.refusals import Refusal
-from core.github.times import seconds_of, timestamp
-from core.inbox.events import Event, Item, User
-from core.request.request import Repository
 from core.run import Run
 from core.services import Services
-from core.store import facts, history
+from core.store import history, repositories
 from core.store.history import Progress
 from core.store.jobs import Job, NewJob
 from core.text.secrets import redact
+from core.text.timestamps import seconds_of, timestamp
 
 WHILE_WAITING = 30.0  # seconds of a round's reading that a request waits for; the rest is done in the background
 SLICE = 3.0  # seconds for which the background holds a worker, to the end of a page
@@ -60,7 +60,7 @@ def on_learn(services: Services, job: Job) -> None:
     if not extras.installed("learn"):
         return  # the progress is kept, and the first request with the extra goes on from it
     seen = Repository.read(job.payload)
-    repository, _ = services.database.read(facts.repository, seen, job.created_at)
+    repository, _ = services.database.read(repositories.latest, seen, job.created_at)
     until = time.monotonic() + SLICE
     while (state := services.database.read(history.state, repository.id)) and state.progress.pages:
         if time.monotonic() > until:

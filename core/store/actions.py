@@ -12,11 +12,10 @@ from typing import Any, Literal
 
 from pydantic.dataclasses import dataclass
 
+from core.domain.stored import Stored
+from core.domain.writes import Decision, Outcome, Plan, Step
 from core.errors import Problem
-from core.gate import Decision
 from core.store.database import Tx
-from core.stored import Stored
-from core.tools.declare import Outcome, Plan, Step
 
 State = Literal[
     "waiting", "ready", "sending", "done", "failed", "unknown",

@@ -2,7 +2,7 @@
 
 import time
 
-from core.store import facts
+from core.store import key_values
 from core.store.database import Tx
 
 _PREFIX = "ci_reports:"
@@ -10,21 +10,21 @@ _FORGOTTEN_AFTER = 90 * 24 * 3600
 
 
 def followed(tx: Tx, repository_id: int, branch: str) -> list[int]:
-    return facts.get(tx, _name(repository_id, branch)) or []
+    return key_values.get(tx, _name(repository_id, branch)) or []
 
 
 def follow(tx: Tx, repository_id: int, branch: str, number: int) -> None:
     tx.take_turns(_PREFIX)
-    facts.prune(tx, _PREFIX, time.time() - _FORGOTTEN_AFTER)
-    facts.put(tx, _name(repository_id, branch), sorted({*followed(tx, repository_id, branch), number}))
+    key_values.prune(tx, _PREFIX, time.time() - _FORGOTTEN_AFTER)
+    key_values.put(tx, _name(repository_id, branch), sorted({*followed(tx, repository_id, branch), number}))
 
 
 def unfollow(tx: Tx, repository_id: int, branch: str, number: int) -> None:
     tx.take_turns(_PREFIX)
     if others := [each for each in followed(tx, repository_id, branch) if each != number]:
-        facts.put(tx, _name(repository_id, branch), others)
+        key_values.put(tx, _name(repository_id, branch), others)
     else:
-        facts.forget(tx, _name(repository_id, branch))
+        key_values.forget(tx, _name(repository_id, branch))
 
 
 def _name(repository_id: int, branch: str) -> str:

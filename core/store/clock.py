@@ -2,7 +2,7 @@
 
 import time
 
-from core.config.schema import Pace
+from core.domain.config import Pace
 from core.store import jobs, pacing
 from core.store.database import Tx
 

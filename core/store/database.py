@@ -17,7 +17,7 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, OperationalErr
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from core.errors import Problem, StoreUnavailable
-from core.store.group import SharedCommits
+from core.store.shared_commits import SharedCommits
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from core.request.request import Repository
+from core.domain.request import Repository
 from core.store.database import Tx
 
 Actor = Literal["maintainer", "app", "other"]

@@ -1,17 +1,17 @@
 """What tells that a delivery is late, and what it has to give way to."""
 
-from core.request.request import Request
-from core.store import facts
+from core.domain.request import Request
+from core.store import key_values
 from core.store.database import Tx
 
 
 def note(tx: Tx, delivery: str, failed_at: float) -> None:
-    facts.put(tx, f"recovered:late:{delivery}", failed_at)
+    key_values.put(tx, f"recovered:late:{delivery}", failed_at)
 
 
 def failed_at(tx: Tx, delivery: str) -> float | None:
     """When GitHub first tried it. None for a delivery that catch-up did not fetch."""
-    at: float | None = facts.get(tx, f"recovered:late:{delivery}")
+    at: float | None = key_values.get(tx, f"recovered:late:{delivery}")
     return at
 
 

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from core.config.schema import Pace
+from core.domain.config import Pace
 from core.errors import RateLimited
 from core.store.database import Tx
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from core.store import facts
+from core.store import key_values
 from core.store.database import Database
 
 
@@ -12,8 +12,8 @@ class StoredPermissions:
     database: Database
 
     def get(self, installation: int) -> Mapping[str, str] | None:
-        granted: dict[str, str] | None = self.database.read(facts.get, f"permissions:{installation}")
+        granted: dict[str, str] | None = self.database.read(key_values.get, f"permissions:{installation}")
         return granted
 
     def __setitem__(self, installation: int, granted: Mapping[str, str]) -> None:
-        self.database.write(facts.put, f"permissions:{installation}", dict(granted))
+        self.database.write(key_values.put, f"permissions:{installation}", dict(granted))

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from core.request.request import Request
+from core.domain.request import Request
 from core.store.database import Tx
 
 

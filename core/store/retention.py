@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import inspect
 
-from core.request.request import Repository
-from core.store import trail
+from core.domain.request import Repository
+from core.store import reports
 from core.store.database import Tx
 
 AT_ONCE = 500  # runs in one transaction, so that other writers never wait long
@@ -82,7 +82,7 @@ def scopes_named(tx: Tx, name: str) -> list[Scope]:
     if not name:
         return []
     scopes = []
-    for repository_id in trail.repositories_named(tx, name):
+    for repository_id in reports.repositories_named(tx, name):
         rows = tx.all("SELECT DISTINCT installation FROM runs WHERE repository_id = :id", id=repository_id)
         scopes += [Scope(row.installation, repository_id) for row in rows]
     for row in tx.all("SELECT document FROM watches UNION ALL SELECT document FROM repositories"):

@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from core.domain.request import Request
 from core.errors import Problem
-from core.request.request import Request
 from core.store.database import Tx
 from core.text.secrets import redact
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import quote
 
-from core.text.render import rendered
-from core.text.spans import Edit, Span, TooComplex, edited, elements, normalized, raw_tags, settled, spans, tag_name
+from core.text.cmark import rendered
+from core.text.markdown import Edit, Span, TooComplex, edited, elements, normalized, raw_tags, settled, spans, tag_name
 
 IMAGE = "(image)"
 BLOCK = "(code block)"

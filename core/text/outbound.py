@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from core.text.bots import SLASH_COMMAND, orders_to_bots
 from core.text.inbound import ENTITY, SHOWN_TAGS, destination, without_invisible
-from core.text.spans import Edit, Span, TooComplex, edited, elements, normalized, settled, spans, tag_name
+from core.text.markdown import Edit, Span, TooComplex, edited, elements, normalized, settled, spans, tag_name
 
 CUT_NOTICE = "\n\n*(Cut here: the rest is too long to post.)*"
 _BREAK = "\u200b"  # a zero-width space: the words look the same, and neither GitHub nor a bot reacts to them

@@ -93,3 +93,12 @@ def app_permissions(names: Iterable[str]) -> dict[str, Literal["read", "write"]]
         for permission in tool.permissions:
             needed[permission] = "write" if issubclass(tool, Write) else needed.get(permission, "read")
     return dict(sorted(needed.items()))
+
+
+@cache
+def token_permissions() -> frozenset[str]:
+    """All that a token may hold. Other permissions have no read level, or reach beyond the repository.
+
+    GitHub needs `members` to resolve a team as a reviewer. No token of ours may ever edit a workflow.
+    """
+    return frozenset({*app_permissions(tools()), "members"} - {"workflows"})

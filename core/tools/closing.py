@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from core.github.times import timestamp
+from core.domain.roles import Role
 from core.parallel import parallel
-from core.request.roles import Role
 from core.text.outbound import code
+from core.text.timestamps import timestamp
 from core.tools.builtin.labels import is_protected, sparing_labels
 from core.tools.context import Context
 from core.tools.declare import Ground

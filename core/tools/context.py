@@ -6,11 +6,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from core.config.schema import Config
+from core.domain.config import Config
+from core.domain.request import Repository, Request
+from core.domain.roles import Role
 from core.errors import Problem
 from core.github.client import Client
-from core.request.request import Repository, Request
-from core.request.roles import Role, live_role
+from core.github.roles import live_role
 from core.text.outbound import inert
 from core.tools.changed import Changed
 from core.tools.mentions import is_person, mentionable

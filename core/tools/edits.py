@@ -6,8 +6,8 @@ tell whether the last line is ended. What it writes is in the same form.
 
 from typing import NamedTuple
 
+from core.text.invisible import reveal
 from core.text.outbound import code
-from core.text.reveal import reveal
 from core.tools.arguments import invalid
 from core.tools.diff import counterparts
 

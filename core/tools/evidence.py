@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from core.github.times import timestamp
+from core.domain.writes import CLOCK_SKEW
+from core.text.timestamps import timestamp
 from core.tools.context import Context
-from core.tools.declare import CLOCK_SKEW, Outcome, Step
+from core.tools.declare import Outcome, Step
 
 
 def created(item: dict[str, Any], note: str = "") -> Outcome:

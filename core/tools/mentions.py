@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
+from core.domain.request import Request
+from core.domain.roles import Role
 from core.errors import Problem
 from core.github.client import Client
-from core.request.mention import named_people
-from core.request.request import Request
-from core.request.roles import Role
 from core.text.bots import is_named_like_a_bot, orders_to_bots
+from core.text.references import named_people
 
 MOST_LOOKED_UP = 20  # logins in one request. Further ones are not notified.
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from core.domain.roles import Role
 from core.parallel import parallel
-from core.request.roles import Role
 from core.tools.context import Context
 from core.tools.declare import Ground
 from core.tools.show import names

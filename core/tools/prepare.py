@@ -10,8 +10,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_snake
 
 from core.text.inbound import without_invisible
+from core.text.invisible import reveal
 from core.text.outbound import code
-from core.text.reveal import reveal
 from core.text.secrets import holds_credential, redact
 from core.tools.arguments import invalid, refused
 from core.tools.catalog import definition, tools

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel
 
+from core.text.invisible import reveal
 from core.text.outbound import code, fence
-from core.text.reveal import reveal
 from core.tools.arguments import invalid
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from core.errors import Problem
-from core.github.times import timestamp
+from core.text.timestamps import timestamp
 from core.tools.context import Context
 from core.tools.shape import EXCERPT, WHOLE, pick
 

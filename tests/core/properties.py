@@ -10,9 +10,9 @@ from urllib.parse import unquote
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
-from core.request.mention import find_request
-from core.route.grammar import Scene, parse
+from core.commands.grammar import Scene, parse
 from core.text.inbound import UNREADABLE, visible
+from core.text.mention import find_request
 from core.text.outbound import code, cut, fence, inert, plain
 from tests.core.tools.properties import PIECES, SPLIT, check_diff
 

@@ -3,7 +3,7 @@
 import graphql
 import pytest
 
-from core.execute import places
+from core.actions import reply_targets
 from tests.core.tools.witness import Witness, conform, graphql_schema, openapi, resolved
 from tests.harness import reactions, replies
 from webapp.setup import manifest
@@ -22,14 +22,14 @@ def witnessed(hub, launch, monkeypatch):
 
 @pytest.mark.parametrize("name", ["_EDIT_IN_DISCUSSION", "_REACT"])
 def test_graphql_documents(name):
-    assert not graphql.validate(graphql_schema(), graphql.parse(getattr(places, name)))
+    assert not graphql.validate(graphql_schema(), graphql.parse(getattr(reply_targets, name)))
 
 
 @pytest.mark.parametrize("kind", ["Discussion", "DiscussionComment", "PullRequestReview"])
 def test_what_gets_a_reaction_by_graphql_can_take_one(kind):
     schema = graphql_schema()
     assert schema.type_map["Reactable"] in schema.type_map[kind].interfaces
-    assert {*places._REACTIONS.values()} <= schema.type_map["ReactionContent"].values.keys()
+    assert {*reply_targets._REACTIONS.values()} <= schema.type_map["ReactionContent"].values.keys()
 
 
 def test_tokens_replies_and_check_runs_with_their_read_backs(witnessed, hub, repo, pull):

@@ -4,7 +4,7 @@ import pytest
 
 from core.tools.catalog import tools
 from core.tools.declare import Read
-from tests.core.work.scripts import answer
+from tests.core.workers.scripts import answer
 from tests.harness import replies
 
 

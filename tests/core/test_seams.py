@@ -5,8 +5,8 @@ from queue import Queue
 import pytest
 
 from core.tools.builtin.personal import ListNotifications
-from core.work import hooks
-from tests.core.work.scripts import COMMENT, FINISH, LABEL, SEPARATELY, TRIAGE, rates, team
+from core.workers import hooks
+from tests.core.workers.scripts import COMMENT, FINISH, LABEL, SEPARATELY, TRIAGE, rates, team
 from tests.harness import replies
 from tests.webapp.cli import shell
 

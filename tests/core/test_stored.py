@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from core.gate import Decision
+from core.domain.writes import Decision
 from core.store.actions import Result
 from core.tools.declare import Outcome, Plan
 

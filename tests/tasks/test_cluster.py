@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from core.store import facts
+from core.store import key_values
 from tasks.node import Node
 from tests.harness import reactions
 from tests.processes import ROOT
@@ -69,7 +69,7 @@ def test_with_no_worker_alive_nothing_piles_up_in_the_broker(redis, launch, hub,
         ask(hub, repo)
         state = "SELECT state FROM jobs WHERE kind = 'mention'"
         assert app.database.write(web.relay.turns.take) == [] and app.rows(state) == [("pending",)]
-        app.database.write(facts.put, "worker:another", True)
+        app.database.write(key_values.put, "worker:another", True)
         hub.wait_for(lambda: app.rows(state) == [("queued",)], 30)
     finally:
         web.stop()

@@ -2,7 +2,7 @@
 
 import threading
 
-from core.inbox import chores
+from core.flows import chores
 from tests.harness import reactions, replies
 
 

@@ -10,7 +10,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from core.errors import RateLimited, StoreUnavailable
-from core.store import jobs, pacing, runs, spend, trail
+from core.store import jobs, pacing, reports, runs, spend
 from tests.harness import replies
 from tests.webapp.cli.shell import countersign
 from tests.webapp.visitor import sign_in
@@ -158,9 +158,9 @@ def test_a_days_latency_is_the_median_of_the_answered_runs(app, issue, latencies
     app.ask(issue, "label bug")
     first = app.story().run
     for number, latency in enumerate(latencies, 1000):
-        app.database.write(runs.add, number, "command", first.request, first.created_at - trail.DAY)
+        app.database.write(runs.add, number, "command", first.request, first.created_at - reports.DAY)
         app.sql("UPDATE runs SET answered_at = created_at + :latency WHERE id = :id", latency=latency, id=number)
-    _, yesterday, today = app.database.read(trail.days, trail.Filter(), 3)
+    _, yesterday, today = app.database.read(reports.days, reports.Filter(), 3)
     assert (yesterday.runs, yesterday.latency, today.runs, today.automatic) == (len(latencies), median, 1, 1)
 
 

@@ -17,7 +17,7 @@ class _Group(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on it
         except (Problem, Unavailable, RetryLater, OSError) as error:
-            from core.text.reveal import reveal
+            from core.text.invisible import reveal
 
             raise click.ClickException(reveal(str(error))) from None
 

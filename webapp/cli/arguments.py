@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from core.config.schema import Config
-    from core.judge.answers import Evaluator
+    from core.domain.config import Config
+    from core.models.evaluator import Evaluator
     from core.settings import Settings
 
 LONGEST_REQUEST = 65_536  # that of a comment
@@ -45,8 +45,8 @@ def load(path: Path | None) -> tuple["Settings", "Config"]:
 
 
 def evaluator(settings: "Settings") -> "Evaluator | None":
-    from core.judge.evaluator import make_evaluator
-    from core.models import Models
+    from core.models.chat import Models
+    from core.models.evaluator_choice import make_evaluator
 
     models = Models(settings)
     models.check()

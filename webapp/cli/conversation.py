@@ -8,10 +8,10 @@ from enum import IntEnum
 
 import click
 
-from core.receipt import render
-from core.receipt.story import Story
+from core.actions.receipt import render
+from core.actions.receipt.story import Story
+from core.flows.terminal import HANDLE, Session
 from core.store.approvals import Approval
-from core.terminal import HANDLE, Session
 from webapp.cli.screen import aside, line, markdown, out
 
 PATIENCE = 16  # seconds for a write that is on its way: just over its own time-out

@@ -9,7 +9,7 @@ import click
 
 if TYPE_CHECKING:
     from core.store.database import Database
-    from core.store.trail import Filter
+    from core.store.reports import Filter
 
 NUMBER = click.IntRange(1, 2**63 - 2)
 STATES = click.Choice(["running", "waiting", "done", "failed", "cancelled"], case_sensitive=False)
@@ -18,7 +18,7 @@ STATES = click.Choice(["running", "waiting", "done", "failed", "cancelled"], cas
 def _database() -> "Database":
     """Needs neither GitHub nor the App's credentials."""
     from core.settings import bad_setting, load_settings
-    from core.store.opening import open_database
+    from core.store.connect import open_database
 
     settings = load_settings()
     if settings.database_url is None and not (settings.countersign_home / "countersign.db").exists():
@@ -34,9 +34,9 @@ def _filters(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _chosen(database: "Database", repo: str | None, person: str | None, state: str | None) -> "Filter":
-    from core.store import trail
+    from core.store import reports
 
-    return trail.Filter(database.read(trail.repositories_named, repo) if repo else None, person or "", state or "")
+    return reports.Filter(database.read(reports.repositories_named, repo) if repo else None, person or "", state or "")
 
 
 @click.group(invoke_without_command=True)
@@ -69,12 +69,12 @@ def show(run: int, as_json: bool) -> None:
 @_filters
 def export(**filters: Any) -> None:
     """Print every run's story as JSON Lines, newest first."""
-    from core.store import trail
+    from core.store import reports
     from webapp.dashboard import terminal
 
     database, before = _database(), None
     chosen = _chosen(database, **filters)
-    while batch := database.read(trail.latest, chosen, 500, before):
+    while batch := database.read(reports.latest, chosen, 500, before):
         for run in batch:
             click.echo(database.read(terminal.exported, run.id))
         before = batch[-1].id
@@ -84,7 +84,7 @@ def export(**filters: Any) -> None:
 @click.argument("job", type=NUMBER)
 def retry(job: int) -> None:
     """Take up a failed job where it stopped."""
-    from core.inbox import give_up
+    from core.flows import give_up
 
     if not give_up.retry(_database(), job):
         raise click.ClickException(f"There is no failed job {job}. `countersign runs` lists those that failed.")

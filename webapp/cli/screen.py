@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.text import Text
 
-from core.text.reveal import reveal
+from core.text.invisible import reveal
 
 out = Console()
 aside = Console(stderr=True)  # progress and prompts, so that the result alone can be piped

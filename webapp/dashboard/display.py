@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from core.receipt.render import utc
-from core.receipt.story import Story
+from core.actions.receipt.render import utc
+from core.actions.receipt.story import Story
 from core.store.runs import Entry
-from core.text.reveal import reveal
+from core.text.invisible import reveal
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -6,10 +6,10 @@ from typing import get_args
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from core.actions.receipt import story
 from core.errors import Problem
 from core.github.refusals import Refusal
-from core.receipt import story
-from core.store import runs, trail
+from core.store import reports, runs
 from core.store.database import Database
 from webapp.dashboard import display, plots, sign_in
 from webapp.runtime import Runtime
@@ -51,10 +51,10 @@ def blueprint(runtime: Runtime) -> Blueprint:
         before = request.args.get("before", type=int)
         if before is not None and not 0 < before < 2**63:
             abort(400, "`before` is not a run's number.")
-        found = database().read(trail.latest, chosen, RUNS_A_PAGE + 1, before)
+        found = database().read(reports.latest, chosen, RUNS_A_PAGE + 1, before)
         waiting = []
         if not (before or chosen.state):
-            waiting = database().read(trail.latest, replace(chosen, state="waiting"), MOST_WAITING + 1)
+            waiting = database().read(reports.latest, replace(chosen, state="waiting"), MOST_WAITING + 1)
         return render_template(
             "dashboard/runs.html",
             names=names,
@@ -62,7 +62,7 @@ def blueprint(runtime: Runtime) -> Blueprint:
             runs=found[:RUNS_A_PAGE],
             older=len(found) > RUNS_A_PAGE,
             waiting=[database().read(story.load, run.id) for run in waiting[:MOST_WAITING]],
-            delays=database().read(trail.delays, chosen),
+            delays=database().read(reports.delays, chosen),
             more_waiting=len(waiting) > MOST_WAITING,
             filters={name: value for name in ("repository", "person", "state") if (value := request.args.get(name))},
             handle=runtime.services and runtime.services.identity.slug,
@@ -78,20 +78,20 @@ def blueprint(runtime: Runtime) -> Blueprint:
     @pages.get("/overview")
     def overview() -> str:
         names, chosen = _chosen()
-        days = database().read(trail.days, trail.Filter(chosen.repositories), DAYS)
-        capped = sum(day.runs for day in days) >= trail.MOST_PLOTTED
+        days = database().read(reports.days, reports.Filter(chosen.repositories), DAYS)
+        capped = sum(day.runs for day in days) >= reports.MOST_PLOTTED
         return render_template(
-            "dashboard/overview.html", names=names, days=days, plots=plots.of(days), cap=capped and trail.MOST_PLOTTED
+            "dashboard/overview.html", names=names, days=days, plots=plots.of(days), cap=capped and reports.MOST_PLOTTED
         )
 
     return pages
 
 
-def _chosen() -> tuple[list[str], trail.Filter]:
+def _chosen() -> tuple[list[str], reports.Filter]:
     """The names on offer, and the filter, which never reaches beyond them."""
     writable = g.viewer.repositories()
     wanted, person, state = (request.args.get(name, "").strip().lower() for name in ("repository", "person", "state"))
     if state and state not in get_args(runs.State):
         abort(400, f"A run's state is one of: {', '.join(get_args(runs.State))}.")
     chosen = [number for number, name in writable.items() if wanted in ("", name.lower())]
-    return sorted(writable.values(), key=str.lower), trail.Filter(chosen, person, state)
+    return sorted(writable.values(), key=str.lower), reports.Filter(chosen, person, state)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from core.store.trail import Day
+from core.store.reports import Day
 from webapp.dashboard import display
 
 

@@ -22,7 +22,7 @@ from core import logs
 from core.github.client import Client
 from core.github.transport import exchange
 from core.settings import Settings
-from core.store import facts
+from core.store import key_values
 from core.store.database import Database, Tx
 from webapp.dashboard.viewer import Viewer
 from webapp.runtime import Runtime
@@ -36,15 +36,15 @@ _SESSION_ROW = "session:"  # followed by the id in the cookie
 def viewer(runtime: Runtime) -> Viewer | None:
     """Who is signed in, if anyone is."""
     session = _opened(runtime.settings, SESSION)
-    if not session or "id" not in session or not _database(runtime).read(facts.get, _SESSION_ROW + session["id"]):
+    if not session or "id" not in session or not _database(runtime).read(key_values.get, _SESSION_ROW + session["id"]):
         return None
     return Viewer(runtime.settings.github_api_url, session["login"], session["token"])
 
 
 def _begin_session(tx: Tx) -> str:
-    facts.prune(tx, _SESSION_ROW, time.time() - LIFETIMES[SESSION])
+    key_values.prune(tx, _SESSION_ROW, time.time() - LIFETIMES[SESSION])
     session_id = secrets.token_urlsafe(24)
-    facts.put(tx, _SESSION_ROW + session_id, True)
+    key_values.put(tx, _SESSION_ROW + session_id, True)
     return session_id
 
 
@@ -142,7 +142,7 @@ def blueprint(runtime: Runtime) -> Blueprint:
     def leave() -> Response:
         session = _opened(runtime.settings, SESSION)
         if session and "id" in session:
-            _database(runtime).write(facts.forget, _SESSION_ROW + session["id"])
+            _database(runtime).write(key_values.forget, _SESSION_ROW + session["id"])
         response = redirect(url_for(".welcome"), 303)
         if SESSION in request.cookies:  # another site's form comes without it
             response.delete_cookie(SESSION)

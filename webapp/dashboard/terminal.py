@@ -6,9 +6,9 @@ from functools import cache
 from jinja2 import Environment, PackageLoader
 from pydantic_core import to_jsonable_python
 
+from core.actions.receipt.story import Story, load
 from core.errors import Problem
-from core.receipt.story import Story, load
-from core.store import runs, trail
+from core.store import reports, runs
 from core.store.database import Tx
 from webapp.dashboard import display
 
@@ -26,13 +26,13 @@ def _templates() -> Environment:
     return templates
 
 
-def listing(tx: Tx, chosen: trail.Filter, most: int) -> str:
-    found = trail.latest(tx, chosen, most)
+def listing(tx: Tx, chosen: reports.Filter, most: int) -> str:
+    found = reports.latest(tx, chosen, most)
     # A job may have failed before it had a run, so it belongs to no repository or person.
-    unfiltered = chosen in (trail.Filter(), trail.Filter(state="failed"))
-    failed, count = trail.failed_jobs(tx, most) if unfiltered else ([], 0)
+    unfiltered = chosen in (reports.Filter(), reports.Filter(state="failed"))
+    failed, count = reports.failed_jobs(tx, most) if unfiltered else ([], 0)
     page = _templates().get_template("terminal/runs.txt")
-    return page.render(runs=found, failed=failed, count=count, delays=trail.delays(tx, chosen)).rstrip()
+    return page.render(runs=found, failed=failed, count=count, delays=reports.delays(tx, chosen)).rstrip()
 
 
 def told(tx: Tx, run_id: int) -> str:

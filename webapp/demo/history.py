@@ -2,8 +2,8 @@
 
 from itertools import product
 
-from webapp.sandbox import Sandbox
-from webapp.sandbox.state import Repo
+from sandbox import Sandbox
+from sandbox.state import Repo
 
 _GADGETS = ("teleporter", "shrink ray", "time machine", "weather dial", "jetpack", "cloning vat", "tractor beam")
 _ISSUES = {

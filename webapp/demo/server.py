@@ -14,7 +14,7 @@ import httpx
 
 from core.errors import Problem
 from core.settings import Settings
-from webapp.sandbox import Sandbox
+from sandbox import Sandbox
 
 START_SECONDS = 90
 # Its input ends when the demo does, even if that is killed.

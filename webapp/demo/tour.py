@@ -14,11 +14,11 @@ from rich.text import Text
 
 from core import extras
 from core.errors import Problem
+from sandbox import Sandbox
+from sandbox.people import Person
+from sandbox.state import CheckRun, Comment, Issue, Pull
 from webapp.demo.history import add_gadgets
 from webapp.demo.server import serving
-from webapp.sandbox import Sandbox
-from webapp.sandbox.people import Person
-from webapp.sandbox.state import CheckRun, Comment, Issue, Pull
 
 T = TypeVar("T")
 

@@ -13,17 +13,18 @@ from kombu import Connection
 from core import logs
 from core.config.parse import load_policy
 from core.errors import Problem, RetryLater, Unavailable
+from core.flows.intake import RELEVANT
 from core.github.app import App
 from core.github.refusals import Refusal
 from core.github.transport import exchange
-from core.inbox.intake import RELEVANT
-from core.judge.answers import Question
-from core.judge.evaluator import make_evaluator
-from core.models import Models
+from core.models.chat import Models
+from core.models.evaluator import Question
+from core.models.evaluator_choice import make_evaluator
 from core.settings import Settings
-from core.store import facts, trail
+from core.store import key_values, reports
+from core.store.connect import open_database
 from core.store.database import Database
-from core.store.opening import open_database
+from core.tools.catalog import token_permissions
 from tasks import broker
 from webapp.setup import manifest
 
@@ -84,7 +85,7 @@ class Examination:
         if not settings.has_app:
             raise _wrong("There is no App yet.", "Run `countersign serve`, and open the link that it prints.")
         settings.require_app()
-        self.app = App(settings.github_api_url, settings.github_app_id or 0, settings.private_key)
+        self.app = App(settings.github_api_url, settings.github_app_id or 0, settings.private_key, token_permissions)
         try:
             self.registration = self.app.api.get("/app")
         except Refusal as refusal:
@@ -170,11 +171,11 @@ class Examination:
 
     def storage(self) -> Iterator[Finding]:
         database = open_database(self.settings)
-        database.write(facts.put, "ready", True)
+        database.write(key_values.put, "ready", True)
         self.database = database
         where = f"SQLite in {self.settings.countersign_home}" if database.embedded else "PostgreSQL"
         yield Finding("ok", f"The database, {where}, takes writes.")
-        if failed := database.read(trail.failed_jobs, 1)[1]:
+        if failed := database.read(reports.failed_jobs, 1)[1]:
             yield Finding("note", f"Jobs that failed: {failed}.", "See `countersign runs`.")
 
     def broker(self) -> Iterator[Finding]:
@@ -202,11 +203,11 @@ class Examination:
             yield Finding("ok", "It answers, without TLS.")
 
     def workers(self) -> Iterator[Finding]:
-        if not (count := self.database.read(facts.live_workers)):
+        if not (count := self.database.read(key_values.live_workers)):
             command = "worker" if self.settings.broker_url else "serve"
             raise _wrong("None is running.", f"Start `countersign {command}` with the same settings as here.")
         yield Finding("ok", f"{count} running.")
-        for delay in self.database.read(trail.delays, trail.Filter()):
+        for delay in self.database.read(reports.delays, reports.Filter()):
             yield Finding("note", delay, "None is lost. If this is usual, add workers or see `pace` in the policy.")
 
     def policy(self) -> Iterator[Finding]:

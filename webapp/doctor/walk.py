@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import click
 
+from core.actions.receipt import story
 from core.errors import Problem
-from core.receipt import story
-from core.store import trail
+from core.store import reports
 from webapp.doctor.checks import Examination, Finding
 
 T = TypeVar("T")
@@ -31,8 +31,8 @@ def through(examination: Examination, owner: str, name: str, number: int) -> Ite
     started = time.time()
 
     def answered() -> int | None:
-        chosen = trail.Filter(database.read(trail.repositories_named, f"{owner}/{name}"))
-        runs = database.read(trail.latest, chosen, 50)
+        chosen = reports.Filter(database.read(reports.repositories_named, f"{owner}/{name}"))
+        runs = database.read(reports.latest, chosen, 50)
         return next(
             (r.id for r in runs if r.request.number == number and r.created_at > started and r.answered_at), None
         )

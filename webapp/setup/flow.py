@@ -18,7 +18,7 @@ from core.github.client import JSON, fill
 from core.github.refusals import http_error
 from core.github.transport import exchange
 from core.settings import Settings, save_credentials
-from core.store import trail
+from core.store import reports
 from webapp.runtime import Runtime
 from webapp.setup import form, manifest
 
@@ -96,7 +96,7 @@ def blueprint(runtime: Runtime) -> Blueprint:
             since = registered.get(state)
         if since is None or services is None:  # GitHub sends whoever installs the App here, later too
             return redirect(url_for("home"))
-        delivery = services.database.read(trail.first_delivery, since)
+        delivery = services.database.read(reports.first_delivery, since)
         settings, slug = services.settings, services.identity.slug
         apps = "github-apps" if settings.github_api_url.endswith("/api/v3") else "apps"
         installed = bool(delivery or request.args.get("installation_id"))

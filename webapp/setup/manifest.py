@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from core.inbox.intake import RELEVANT
+from core.flows.intake import RELEVANT
 
 # Whatever the tools: replies, approvals, and reading the config.
 ESSENTIAL = {"checks": "write", "contents": "read", "issues": "write", "metadata": "read", "pull_requests": "write"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from core.request.roles import Role
+from core.domain.roles import Role
 from core.tools.already import if_unchanged, require_change
 from core.tools.arguments import Id, Logins, invalid
 from core.tools.context import Context

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from core.domain.roles import Role
 from core.errors import Problem
-from core.request.roles import Role
 from core.text.markers import keeping_markers, unmarked
 from core.tools.already import already_so
 from core.tools.arguments import Id, Page, refused

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from core.request.roles import Role
+from core.domain.roles import Role
 from core.tools.arguments import Id, Name, invalid
 from core.tools.builtin.comments import Body
 from core.tools.context import Context

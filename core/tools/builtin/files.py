@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from core.parallel import parallel
+from core.text.invisible import reveal
 from core.text.outbound import code
-from core.text.reveal import reveal
 from core.text.secrets import REDACTED, holds_credential
 from core.tools.arguments import Branch, invalid, refused, void
 from core.tools.builtin.branches import head_of, writable_head

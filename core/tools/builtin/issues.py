@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from core.domain.roles import Role
 from core.parallel import parallel
-from core.request.roles import Role
 from core.text.markers import keeping_markers, markers, unmarked
 from core.tools.already import if_unchanged, require_change
 from core.tools.arguments import Id, Logins, Name, Page, State, invalid

@@ -10,12 +10,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from core.config.schema import Config
+from core.domain.config import Config
+from core.domain.roles import Role
 from core.errors import Problem
 from core.github.refusals import Refusal
 from core.parallel import parallel
-from core.request.roles import Role
-from core.route.labels import resolve
+from core.text.label_names import resolve
 from core.text.outbound import code
 from core.tools.already import if_unchanged, require_change, unchanged
 from core.tools.arguments import Id, Name, Page, invalid

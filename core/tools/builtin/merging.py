@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Literal
 
 from core.errors import Problem
 from core.github.refusals import Refusal
-from core.github.times import timestamp
 from core.parallel import parallel
 from core.text.markers import REQUESTER, markers
 from core.text.outbound import code
+from core.text.timestamps import timestamp
 from core.tools.already import already_so
 from core.tools.arguments import Id, invalid, refused
 from core.tools.builtin.checks import check_runs, states_of, statuses

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from core.request.roles import Role
+from core.domain.roles import Role
 from core.text.outbound import code
 from core.tools.arguments import Page, invalid, refused
 from core.tools.builtin.comments import Body

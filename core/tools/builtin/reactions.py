@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from core.request.roles import Role
+from core.domain.roles import Role
 from core.tools.arguments import Id, Page
 from core.tools.builtin.comments import thread_of
 from core.tools.context import Context

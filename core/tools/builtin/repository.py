@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from core.request.roles import live_role
+from core.github.roles import live_role
 from core.text.outbound import code
 from core.tools.arguments import Id, Name, Page, Ref, invalid
 from core.tools.context import Context

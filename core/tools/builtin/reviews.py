@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from core.domain.roles import Role
 from core.errors import Problem, RetryLater, Unavailable
 from core.parallel import parallel
-from core.request.roles import Role
 from core.text.markers import markers
 from core.tools.already import already_so
 from core.tools.arguments import Id, Logins, Name, Page, invalid, refused

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from core.tools.versions import version_of
-from tests.core.work.scripts import FINISH, rates
+from tests.core.workers.scripts import FINISH, rates
 from tests.harness import replies
 
 

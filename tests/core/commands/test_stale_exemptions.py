@@ -1,6 +1,6 @@
 """What `stale` spares."""
 
-from tests.core.automations.test_schedules import STALE, age
+from tests.core.flows.automations.test_schedules import STALE, age
 from tests.harness import replies
 
 SPARING = [

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.config.parse import describe, effective_config, json_schema, load_policy
-from core.config.schema import Config, Policy
+from core.domain.config import Config, Policy
 from core.errors import Problem
 
 DOCS = Path(__file__).parents[3] / "docs"

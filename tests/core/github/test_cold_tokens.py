@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
+from core.domain.request import Repository
 from core.errors import Problem
-from core.request.request import Repository
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from core.domain.request import Repository
 from core.errors import Problem
 from core.github.app import App
 from core.github.refusals import Refusal
-from core.request.request import Repository
 
 
 @pytest.fixture

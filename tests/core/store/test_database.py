@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from core.errors import Problem
-from core.store import facts, runs
+from core.store import key_values, runs
 from core.store.database import Database
 from tests.processes import ROOT
 
@@ -43,7 +43,7 @@ def test_a_database_from_a_newer_version_is_refused(database):
 
 def test_a_write_that_fails_is_undone_and_spares_those_beside_it(database):
     def work(tx, number):
-        facts.put(tx, str(number), number)
+        key_values.put(tx, str(number), number)
         if number % 3 == 0:
             raise ValueError(number)
         return number
@@ -52,7 +52,7 @@ def test_a_write_that_fails_is_undone_and_spares_those_beside_it(database):
         futures = [pool.submit(database.write, work, number) for number in range(60)]
     kept = [number if number % 3 else None for number in range(60)]
     assert [None if future.exception() else future.result() for future in futures] == kept
-    assert [database.read(facts.get, str(number)) for number in range(60)] == kept
+    assert [database.read(key_values.get, str(number)) for number in range(60)] == kept
 
 
 @pytest.mark.parametrize("empty_url", ["postgresql"], indirect=True)
@@ -61,18 +61,18 @@ def test_the_loser_of_a_deadlock_runs_again(database):
 
     def work(tx, first, second):
         attempts.append(first)
-        facts.put(tx, first, first)
+        key_values.put(tx, first, first)
         if attempts.count(first) == 1:
             both_hold_one.wait(10)
-        facts.put(tx, second, first)
+        key_values.put(tx, second, first)
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda names: database.write(work, *names), ["ab", "ba"]))
     assert len(attempts) == 3
-    assert database.read(facts.get, "a") == database.read(facts.get, "b") == attempts[-1]
+    assert database.read(key_values.get, "a") == database.read(key_values.get, "b") == attempts[-1]
 
 
 def test_a_nul_is_dropped_from_any_text(database):
     database.write(runs.log, 1, runs.Entry("note", "a\0b", "w\0"))
     assert [(entry.text, entry.worker) for entry in database.read(runs.trace, 1)] == [("ab", "w")]
-    assert database.read(facts.get, "\0") is None
+    assert database.read(key_values.get, "\0") is None

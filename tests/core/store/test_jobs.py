@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from core.config.schema import Pace
+from core.domain.config import Pace
 from core.errors import RateLimited
-from core.store import jobs, pacing, posts, queue
+from core.store import jobs, pacing, posts, scheduler
 from core.store.database import Tx
 from core.store.jobs import NewJob
 
@@ -17,7 +17,7 @@ def add(database, count=1, name="job", **fields):
 
 
 def take(database):
-    return [job_id for job_id, _ in database.write(queue.Turns(Pace()).take)]
+    return [job_id for job_id, _ in database.write(scheduler.Turns(Pace()).take)]
 
 
 def at_once(work, times=8):
@@ -34,7 +34,7 @@ def test_one_of_many_racers_adds_a_key_and_one_claims_the_job(database):
 def test_racing_relays_publish_each_job_once_and_keep_to_the_share(database):
     add(database, 50, installation=1)
     taken = [job_id for batch in at_once(lambda: take(database)) for job_id in batch]
-    assert sorted(taken) == list(range(1, queue.SHARE + 1))
+    assert sorted(taken) == list(range(1, scheduler.SHARE + 1))
 
 
 def test_a_thread_goes_in_order_but_urgent_jobs_skip_it(database):
@@ -52,12 +52,12 @@ def test_a_thread_goes_in_order_but_urgent_jobs_skip_it(database):
 def test_every_installation_gets_a_turn_however_many_are_waiting(database):
     for installation in range(1, 41):
         add(database, 10, f"of {installation}", installation=installation)
-    turns, served = queue.Turns(Pace()), Counter()
+    turns, served = scheduler.Turns(Pace()), Counter()
     for _ in range(10):
         database.write(turns.take)
         done = "UPDATE jobs SET state = 'done' WHERE state = 'queued' RETURNING installation"
         served.update(installation for (installation,) in database.write(Tx.all, done))
-    assert served == dict.fromkeys(range(1, 41), queue.SHARE)
+    assert served == dict.fromkeys(range(1, 41), scheduler.SHARE)
 
 
 def test_the_sweeper_takes_back_lost_ids_and_fences_the_old_holder(database):
@@ -122,7 +122,7 @@ def test_a_retry_in_the_middle_of_a_backlog_that_waits_is_taken_when_it_is_due(d
 def test_every_lane_is_served(database):
     for lane in jobs.LANES:
         add(database, name=lane, lane=lane)
-    assert sorted(lane for _, lane in database.write(queue.Turns(None).take)) == sorted(jobs.LANES)
+    assert sorted(lane for _, lane in database.write(scheduler.Turns(None).take)) == sorted(jobs.LANES)
 
 
 @pytest.mark.parametrize("empty_url", ["sqlite"], indirect=True)
@@ -131,7 +131,7 @@ def test_a_backlog_that_waits_for_retries_is_not_read_through(database):
         steps = []
         driver = tx.connection.connection.driver_connection
         driver.set_progress_handler(lambda: steps.append(1), 100)
-        assert queue.Turns(Pace()).take(tx) == []
+        assert scheduler.Turns(Pace()).take(tx) == []
         driver.set_progress_handler(None, 0)
         return len(steps)
 

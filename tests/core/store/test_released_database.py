@@ -16,10 +16,10 @@ from alembic import command
 from alembic.config import Config
 
 from core.store.database import MIGRATIONS
-from tests.core.work.scripts import answer, rates
+from sandbox.state import CheckRun
+from tests.core.workers.scripts import answer, rates
 from tests.harness import replies
 from tests.webapp.cli.shell import countersign
-from webapp.sandbox.state import CheckRun
 
 RECORD = json.loads((Path(__file__).parent / "released" / "rows.json").read_text())
 MERGE_RUN, MODEL_RUN, LABEL_RUN = (row["id"] for row in RECORD["tables"]["runs"])

@@ -9,7 +9,7 @@ import pytest
 from core.text.inbound import visible
 from core.text.outbound import cut, fence, inert
 from tests.core.properties import REPO, Page
-from tests.core.work.scripts import FINISH, answer, published, rates
+from tests.core.workers.scripts import FINISH, answer, published, rates
 from tests.harness import replies
 
 RAW_COMMAND = re.compile(r"^/[a-z]", re.I | re.M)

@@ -5,13 +5,13 @@ import sys
 
 from cmarkgfm import Options, markdown_to_html_with_extensions
 
-from core.text.render import rendered
+from core.text.cmark import rendered
 
 TEXT = "| a | b |\n|-|-|\n| ~~c~~ | www.example.com |\n\n<b>é</b>[^1]\nnext\n\n[^1]: A note.\n"
 GROWTH = """
 import psutil
 from cmarkgfm import github_flavored_markdown_to_html
-from core.text.render import rendered
+from core.text.cmark import rendered
 
 text = "A *short* paragraph.\\n\\n" * 200 + "x" * 100_000
 {call}(text)

@@ -2,8 +2,8 @@
 
 import time
 
-from core.github.times import timestamp
-from webapp.sandbox import Rules
+from core.text.timestamps import timestamp
+from sandbox import Rules
 
 WORKFLOW = "on:\n  workflow_dispatch:\n    inputs:\n      dryRun: {required: true}\n      to: {options: [a, b]}\n"
 BOT = {"login": "countersign[bot]"}

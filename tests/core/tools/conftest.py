@@ -5,18 +5,18 @@ from itertools import count
 
 import pytest
 
-from core.approval.recheck import require_same_grounds
-from core.config.schema import Config
+from core.actions.recheck import require_same_grounds
+from core.domain.config import Config
+from core.domain.request import Repository, Request, Source, Thread
+from core.domain.roles import Role
 from core.errors import Problem
 from core.github.client import Client
-from core.request.request import Repository, Request, Source, Thread
-from core.request.roles import Role
 from core.tools.context import Context
 from core.tools.declare import Plan, Step
 from core.tools.grounds import read_grounds
 from core.tools.prepare import parse, prepare, run_read
+from sandbox import Sandbox
 from tests.core.tools.witness import Witness
-from webapp.sandbox import Sandbox
 
 TOKEN = "ghp_" + "a1B2" * 9
 _steps = count(1)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from core.gate import DICTATED, decide
+from core.actions.gate import DICTATED, decide
 from core.tools.catalog import app_permissions, definition, tools
 from core.tools.declare import Write
 from core.tools.prepare import parse

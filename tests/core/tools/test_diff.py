@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.text.reveal import reveal
+from core.text.invisible import reveal
 from core.tools.diff import commentable, file_pages, unified
 from core.tools.log_excerpt import excerpt
 from core.tools.logs import KEPT, tail

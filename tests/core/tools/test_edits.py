@@ -4,10 +4,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from core.text.reveal import reveal
+from core.text.invisible import reveal
 from core.tools.builtin.files import Edit
 from tests.core.tools.conftest import problem
-from tests.core.work.scripts import FINISH, rates
+from tests.core.workers.scripts import FINISH, rates
 
 # By file: its bytes, `old`, `new`, and its bytes afterwards.
 EDITS = {

@@ -2,8 +2,8 @@ import pytest
 
 from core.errors import Problem, RateLimited, Unavailable
 from core.tools.builtin.files import checked_path
+from sandbox import Rules
 from tests.core.tools.conftest import TOKEN, problem
-from webapp.sandbox import Rules
 
 
 def edit(world, *edits, branch="fix", **more):

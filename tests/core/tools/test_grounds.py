@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from core.actions.receipt.render import render
+from core.domain.writes import Decision
 from core.errors import Problem
-from core.gate import Decision
-from core.receipt.render import render
 from core.store.actions import Action
 from core.tools.catalog import ALIASES, tools
 from core.tools.declare import Ground, Write

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
+from sandbox import Rules
 from tests.core.tools.conftest import problem
-from webapp.sandbox import Rules
 
 
 def test_the_grounds_show_checks_and_a_head_that_moved(world):

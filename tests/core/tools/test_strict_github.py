@@ -5,8 +5,8 @@ import re
 import pytest
 
 from core.tools.builtin import releases
+from sandbox import Rules
 from tests.harness import replies
-from webapp.sandbox import Rules
 
 WORKFLOW = {".github/workflows/ci.yml": "on: push\n"}
 

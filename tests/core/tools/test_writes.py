@@ -2,8 +2,8 @@
 
 import pytest
 
-from core.config.schema import Config
-from core.request.roles import Role
+from core.domain.config import Config
+from core.domain.roles import Role
 from core.tools.builtin.labels import is_protected
 from tests.core.tools.cases import WORKFLOW, run
 from tests.core.tools.conftest import TOKEN, problem

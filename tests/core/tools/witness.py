@@ -14,8 +14,8 @@ import httpx
 from jsonschema import Draft4Validator, validators
 from werkzeug import Request, Response
 
+from sandbox.server import Server
 from tests import specs
-from webapp.sandbox.server import Server
 
 SPANNING = ("path", "ref", "branch", "basehead", "tag", "tree_sha")  # parameters that may hold a slash
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from core.store import facts
+from core.store import key_values
 from tests.fake_model import Failure
 from tests.servers import Redis, database_env, shared_postgres
 from tests.webapp.cli.shell import countersign
@@ -12,7 +12,7 @@ from webapp.doctor import checks, walk
 
 
 def examine(app, *arguments, typed=None, **env):
-    app.hub.wait_for(lambda: app.database.read(facts.live_workers))
+    app.hub.wait_for(lambda: app.database.read(key_values.live_workers))
     result = countersign(app.env | env, "doctor", *arguments, typed=typed)
     failures = re.findall(r"^FAIL +(\w+) +(.*\n +Fix: .+)", result.output, re.M)
     assert (result.exit_code, result.output.count("FAIL  ")) == (bool(failures), len(failures)), result.output

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from core.errors import Problem
-from core.inbox.intake import RELEVANT
+from core.flows.intake import RELEVANT
 from core.settings import Settings, load_settings
 from tests.webapp.process import Serve, until
 from tests.webapp.visitor import chromium, needs_chromium

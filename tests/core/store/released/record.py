@@ -12,10 +12,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.core.work.scripts import TRIAGE, rates
+from sandbox import Sandbox
+from tests.core.workers.scripts import TRIAGE, rates
 from tests.fake_model import FakeModel
 from tests.harness import App
-from webapp.sandbox import Sandbox
 
 TABLES = [
     "jobs",

@@ -1,0 +1,1 @@
+"""The one way to a write: propose, gate, approve, execute, receipt."""

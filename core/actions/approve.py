@@ -1,0 +1,119 @@
+"""A person's decision on an approval, whether it came by button, by comment or at the terminal."""
+
+import time
+from collections.abc import Sequence
+
+from core.actions.execute import execute, tool_of
+from core.actions.receipt.publish import publish
+from core.actions.recheck import MENDABLE, Recheck, recheck
+from core.domain.roles import Role
+from core.errors import Problem
+from core.parallel import parallel
+from core.run import Run
+from core.store import actions, approvals, jobs, runs, workers
+from core.store.actions import Action, Result
+from core.store.approvals import Approval
+from core.store.database import Tx
+from core.tools.already import ALREADY_SO
+
+
+class Denied(Problem):
+    """This person cannot decide it now. The approval stays as it is."""
+
+    role = Role.NONE
+
+
+def decide(run: Run, approval: Approval, approve: bool, person: str) -> Approval:
+    """Decide a pending approval of `run`, and carry it out. Returns it as it ends, whoever decided it."""
+    batch = [action for action in run.read(actions.of_run) if action.approval_id == approval.id]
+    if approval.state == "pending":
+        state, reason, checked = _verdict(run, approval, batch, approve, person)
+
+        def record(tx: Tx, run_id: int) -> None:
+            if approvals.decide(tx, approval, state, run.job.id, person, reason):
+                checked.leave_out(tx, run_id)
+
+        run.write(record)
+        approval = run.services.database.read(approvals.get, approval.id) or approval
+    elif approval.decided_in == run.job.id:
+        _check_again(run, [action for action in batch if action.state not in ("void", "skipped")], person)
+    if approval.decided_in == run.job.id:
+        conclude(run, approval)
+    return approval
+
+
+def take_up(run: Run) -> None:
+    """Carry through what an earlier try of this job decided. That stands, whatever became of the person since."""
+    database = run.services.database
+    if (run_id := database.read(approvals.run_decided_in, run.job.id)) is not None:
+        for approval in database.read(approvals.of_run, run_id):
+            if approval.decided_in == run.job.id:
+                decide(run.sibling(run_id), approval, True, approval.decided_by or "")
+
+
+def conclude(run: Run, approval: Approval) -> None:
+    """After a decision: execute, let a model run go on if all went well, and tell people."""
+    batch = [action for action in run.read(actions.of_run) if action.approval_id == approval.id]
+    execute(run, batch)
+    succeeded = all(action.state == "done" or action.result.code == ALREADY_SO for action in batch)
+
+    def release_lead(tx: Tx, run_id: int) -> None:
+        runs.lock(tx, run_id)
+        lead = workers.of_run(tx, run_id).get(workers.LEAD)
+        if lead and lead.state == "blocked" and approvals.of_run(tx, run_id)[-1].id == approval.id:
+            lead.state = "running" if succeeded else "done"
+            workers.save(tx, run_id, lead)
+            if succeeded:
+                jobs.add(tx, run.follow_up(f"resume:{approval.id}", "resume", in_order=True))
+
+    run.write(release_lead)
+    publish(run)
+
+
+def _check_again(run: Run, batch: Sequence[Action], person: str) -> None:
+    """A job that was put off between the decision and its first write has stale checks."""
+    if not batch or any(action.state != "ready" for action in batch):
+        return
+    first = batch[0]
+    if first.sent_at is not None and tool_of(first).landed(run.context, first.step):
+        return
+    checked = recheck(run, batch, person)
+    if checked.obstacle:
+        run.write(actions.end, first, "failed", Result.of(checked.obstacle))
+    else:
+        run.write(checked.leave_out)
+
+
+def _verdict(
+    run: Run, approval: Approval, batch: Sequence[Action], approve: bool, person: str
+) -> tuple[approvals.State, str, Recheck]:
+    expired = time.time() > approval.expires_at
+    role, checked = parallel(
+        lambda: Role.NONE if run.in_terminal else run.role_of(person),
+        lambda: recheck(run, batch if approve and not expired else [], person),
+    )
+    own = not run.request.grant and person.lower() == run.request.sender.lower()
+
+    def denied(code: str, cause: str, fix: str) -> Denied:
+        error = Denied(code, cause, fix)
+        error.role = role
+        return error
+
+    # At the terminal the person's own token is all that writes, so GitHub itself holds them to their role.
+    if role < Role.WRITE and not run.in_terminal:
+        raise denied("NOT_ALLOWED", "Deciding needs write access.", "Ask someone who has it.")
+    if expired:
+        return "expired", "", checked
+    if not approve:
+        return "rejected", "", checked
+    if own and run.config.approvers == "others":
+        cause = "In this repository the requester cannot approve (`approvers: others`)."
+        raise denied("NOT_ALLOWED", cause, "Ask another person with write access.")
+    if run.config.dry_run:
+        raise denied("DRY_RUN", "The config now says `dry_run: true`.", "Turn that off, then approve again.")
+    obstacle = run.config_problem or checked.obstacle
+    if obstacle is None:
+        return "approved", "", checked
+    if obstacle.code in MENDABLE:
+        raise denied(obstacle.code, obstacle.cause, obstacle.fix)
+    return "void", obstacle.markdown, checked

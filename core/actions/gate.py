@@ -1,0 +1,112 @@
+"""The gate: one pure function turns each proposed write into a decision with its reason."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from core.config.parse import CONFIG_PATH
+from core.domain.config import Config
+from core.domain.request import Grant, Request
+from core.domain.writes import Decision
+from core.text.references import named_numbers
+from core.tools.catalog import tools
+from core.tools.declare import Plan, Write
+
+
+@dataclass(frozen=True)
+class Rating:
+    """What the evaluator made of a call, or why it could not say."""
+
+    risk: float = 0
+    intent: float = 0
+    failure: str = ""
+    doubt: str = ""  # for an unsure command: why it cannot run on the grammar's word
+
+
+NOT_ASKED = Rating(failure="It was not asked.")
+DICTATED = Rating(intent=1)  # a call that the grammar built from a command that stands
+
+
+def decide(
+    plan: Plan, tool: type[Write], request: Request, config: Config, rating: Rating, sealed: bool = False
+) -> Decision:
+    if sealed:
+        return Decision(verdict="refuse", reason="This run has seen non-public findings, so it can write nothing.")
+    decision = _on_its_merits(plan, tool, request, config, rating)
+    doubt = request.doubt or rating.doubt
+    if doubt and decision.verdict == "ask":
+        return replace(decision, reason=f"{doubt} {decision.reason}".strip())
+    return decision
+
+
+def _on_its_merits(plan: Plan, tool: type[Write], request: Request, config: Config, rating: Rating) -> Decision:
+    for part, kind in _parts(plan, tool):
+        if reason := _needs_a_person(part, kind, request, config):
+            return Decision(verdict="ask", reason=reason, risk=plan.risk)
+    if request.doubt or (rating.doubt and rating.failure == NOT_ASKED.failure):
+        return Decision(verdict="ask", reason="", risk=plan.risk)
+    if request.grant:
+        return Decision(verdict="run", reason=f"The automation allows `{plan.tool}`.", risk=plan.risk)
+    skips_evaluator = config.approval_for(plan.tool) is False and "auto" not in map(config.approval_for, plan.also)
+    if skips_evaluator and not rating.doubt:
+        return Decision(verdict="run", reason=f"The config lets `{plan.tool}` run unasked.", risk=plan.risk)
+    if rating.failure:
+        return Decision(verdict="ask", reason=f"It could not be judged safe. {rating.failure}", risk=plan.risk)
+
+    limits, intent = config.evaluation, rating.intent
+    risk = max(rating.risk, plan.risk)
+    # Written so that a rating that is not a number asks.
+    if not risk <= limits.max_risk:
+        reason = f"This looks hard to undo: risk {risk:.3g}, at most {limits.max_risk:g} runs unasked."
+    elif not intent >= limits.min_intent:
+        reason = f"The request does not seem to ask for this: intent {intent:.3g}, needs {limits.min_intent:g}."
+    else:
+        numbers = "" if rating is DICTATED else f": risk {risk:.3g}, intent {intent:.3g}"
+        reason = f"It is routine and was asked for{numbers}."
+        return Decision(verdict="run", reason=reason, risk=risk, intent=intent)
+    return Decision(verdict="ask", reason=reason, risk=risk, intent=intent)
+
+
+def needs_rating(plan: Plan, tool: type[Write], request: Request, config: Config) -> bool:
+    """Whether the evaluator's answer could change the decision."""
+    best, worst = (decide(plan, tool, request, config, r).verdict for r in (DICTATED, Rating(failure="none")))
+    return best != worst
+
+
+def _parts(plan: Plan, tool: type[Write]) -> Iterator[tuple[Plan, type[Write]]]:
+    """The call, and the same call as each other tool and on each other thread that it amounts to."""
+    yield plan, tool
+    if plan.second_target:
+        yield replace(plan, target=plan.second_target), tool
+    for name in plan.also:
+        if issubclass(other := tools()[name], Write):
+            yield replace(plan, tool=name), other
+
+
+def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Config) -> str | None:
+    """The reasons that no evaluator can overrule."""
+    setting = config.approval_for(plan.tool)
+    if plan.risk > config.evaluation.max_risk or (request.grant and plan.risk >= 2):
+        if plan.risk >= 2:
+            return plan.why_risky or "This is hard to undo."
+        return f"With `max_risk: {config.evaluation.max_risk:g}`, all that others can see needs approval."
+    if setting is True:
+        return f"The config asks for approval of `{plan.tool}`."
+    if request.grant:
+        return _outside_the_grant(plan, request, request.grant)
+    if request.role < tool.role:
+        return f"This needs the {tool.role!s} role, and the requester has {request.role!s}."
+    if plan.target not in (None, request.number) and plan.target not in named_numbers(
+        request.text, request.repository.name
+    ):
+        return f"The request was made in another thread, and does not name #{plan.target}."
+    if setting is None and not tool.routine:
+        return f"This needs approval unless `{CONFIG_PATH}` has `require_approval: {{{plan.tool}: auto}}`."
+    return None
+
+
+def _outside_the_grant(plan: Plan, request: Request, grant: Grant) -> str | None:
+    if plan.tool not in grant.allow:
+        return f"The automation's `allow` list does not name `{plan.tool}`."
+    if plan.target is None or plan.target not in (request.number, *grant.targets):
+        return "An automation acts unasked only on its own thread."
+    return None

@@ -1,0 +1,89 @@
+"""Replies, check runs and reactions are writes too: each is made once, and then kept current."""
+
+from collections.abc import Callable
+from functools import partial
+from hashlib import sha256
+from typing import Any
+
+from core.actions.execute import guarded, pace, read_back, writer
+from core.actions.reply_targets import Made, Place, replies_of, send_reaction
+from core.errors import Problem, RateLimited, RetryLater, Unreachable
+from core.run import Run
+from core.store import clock, posts
+from core.store.database import Tx
+
+
+def post(run: Run, name: str, place: Place, render: Callable[[], Any], *, keep_current: bool = True) -> Made:
+    """Make the run's post of that name, or bring it up to date. Empty if GitHub refuses it for good."""
+    entry = run.read(posts.of_run).get(name)
+    try:
+        if entry is None or entry.result is None:
+            entry = _create(run, name, place, render, entry)
+        made = entry.result or {}
+        # Another job may move the run on while this one writes. Whoever writes last sees that here, and writes again.
+        while keep_current and made and (shown := _shown(run, content := render())) != made.get("shown"):
+            api = writer(run, *place.permissions)
+            run.write(_begin_update, run, name, made)
+            place.update(api, made, content, entry.marker)
+            made = {**made, "shown": shown}
+            run.write(posts.end, name, made)
+        return made
+    except Problem as problem:
+        run.log("post_failed", f"{name}: {problem}")
+        if entry and entry.result is not None:
+            return entry.result
+        run.write(posts.end, name, {})
+        return {}
+
+
+def _shown(run: Run, content: Any) -> str:
+    """Notes what this job last wrote. Without it, a job that is paced would spend each turn on the same edit."""
+    return sha256(f"{run.job.id} {content}".encode()).hexdigest()[:16]
+
+
+def _begin_update(tx: Tx, run_id: int, run: Run, name: str, made: Made) -> None:
+    pace(tx, run)
+    posts.end(tx, run_id, name, {**made, "shown": None})
+
+
+def _create(run: Run, name: str, place: Place, render: Callable[[], Any], entry: posts.Post | None) -> posts.Post:
+    def stamp(tx: Tx, run_id: int, paced: bool) -> posts.Post:
+        if paced:
+            pace(tx, run)
+        if (stamped := posts.begin(tx, run_id, name, entry)) is None:
+            raise RetryLater(0.5, "Another job is making this post")
+        return stamped
+
+    def restamp(_: float) -> None:
+        nonlocal entry
+        entry = run.write(stamp, False)
+
+    if entry and clock.is_in_the_future(entry.sent_at):  # the clock ran fast, so the wait for it starts now
+        entry = run.write(stamp, False)
+    made = read_back(run, entry.sent_at, partial(place.find, entry.marker)) if entry else None
+    if made is None:
+        api, content = writer(run, *place.permissions), render()
+        entry = run.write(stamp, True)
+        try:
+            made = place.create(guarded(api, entry.sent_at, restamp), content, entry.marker)
+        except (RateLimited, Unreachable):
+            run.write(posts.forget, name, entry)
+            raise
+        made["shown"] = _shown(run, content)
+    assert entry is not None
+    run.write(posts.end, name, made)
+    return posts.Post(entry.marker, entry.sent_at, made)
+
+
+def react(run: Run, content: str, *, charged: bool = False) -> bool:
+    """React to the request. False if it has no place for a reaction, or GitHub refuses."""
+    if not run.request.source.id:
+        return False
+    try:
+        api = writer(run, *replies_of(run).permissions)
+        if not charged:
+            run.write(lambda tx, _: pace(tx, run))
+        send_reaction(run, api, content)
+    except Problem:
+        return False
+    return True

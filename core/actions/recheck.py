@@ -1,0 +1,102 @@
+"""At a click: whether each waiting action may still be done as it was shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from core.actions.execute import tool_of, writer
+from core.actions.propose import require_allowed
+from core.domain.roles import Role
+from core.errors import Problem
+from core.parallel import parallel
+from core.run import Run
+from core.store import actions
+from core.store.actions import Action, Result
+from core.store.database import Tx
+from core.tools.already import ALREADY_SO
+from core.tools.arguments import void
+from core.tools.context import Context
+from core.tools.declare import Plan, Write
+from core.tools.grounds import differences, read_grounds
+
+# Another person can approve, or the same one later, so the approval goes on waiting.
+MENDABLE = ("SELF_APPROVAL", "CONFIG_INVALID", "FORBIDDEN", "UNAUTHORIZED")
+
+
+@dataclass
+class Recheck:
+    obstacle: Problem | None = None  # it stops the whole batch
+    left_out: list[tuple[Action, Problem]] = field(default_factory=list)  # the rest goes on without these
+
+    def leave_out(self, tx: Tx, run_id: int) -> None:
+        for action, problem in self.left_out:
+            actions.end(tx, run_id, action, "skipped" if problem.code == ALREADY_SO else "void", Result.of(problem))
+
+
+def recheck(run: Run, batch: Sequence[Action], approver: str) -> Recheck:
+    """In one round: each action's grounds, and the tokens that will be needed."""
+    if not batch:
+        return Recheck()
+    run.context.snapshot.clear()
+    checks = [partial(_problem, run, action, approver) for action in batch]
+    tokens = [partial(_token_problem, run, action) for action in batch]
+    problems = parallel(*checks, *tokens)
+
+    left_out = []
+    for action, problem in zip([*batch, *batch], problems, strict=True):
+        if problem is None:
+            continue
+        if problem.code == ALREADY_SO or (problem.code == "APPROVAL_VOID" and _can_be_left_out(action, batch)):
+            left_out.append((action, problem))
+        else:
+            return Recheck(obstacle=problem)
+    voided = [problem for _, problem in left_out if problem.code != ALREADY_SO]
+    if len(voided) == len(batch):
+        return Recheck(obstacle=void(" ".join(dict.fromkeys(problem.cause for problem in voided))))
+    return Recheck(left_out=left_out)
+
+
+def _problem(run: Run, action: Action, approver: str) -> Problem | None:
+    try:
+        tool = tool_of(action)
+        _require_requester_heard(run)
+        require_same_grounds(tool, action.plan, run.context)
+        tool.recheck(run.context, action.plan.pins, approver)
+    except Problem as problem:
+        return problem
+    return None
+
+
+def require_same_grounds(tool: Write, plan: Plan, context: Context) -> None:
+    """What would refuse the proposal today voids it."""
+    try:
+        require_allowed(plan, context.config)
+        now = read_grounds(tool, plan, context)
+    except Problem as problem:
+        if problem.code in (*MENDABLE, ALREADY_SO):
+            raise
+        raise void(problem.cause) from None
+    if changed := differences(plan.grounds, now):
+        raise void(" ".join(changed))
+
+
+def _require_requester_heard(run: Run) -> None:
+    request, lowest = run.request, run.config.respond_to
+    if not (request.grant or run.in_terminal) and request.role < Role[lowest.upper()]:
+        raise void(f"The config now says `respond_to: {lowest}`, and the requester had the {request.role!s} role.")
+
+
+def _token_problem(run: Run, action: Action) -> Problem | None:
+    try:
+        writer(run, *tool_of(action).token_permissions())
+    except Problem as problem:
+        return problem
+    return None
+
+
+def _can_be_left_out(action: Action, batch: Sequence[Action]) -> bool:
+    """A closing stands by itself, unless deleting a branch would close the pull request all the same."""
+    if "close_issue" not in (action.plan.tool, *action.plan.also):
+        return False
+    on_a_pull = any(ground.name == "head" for ground in action.plan.grounds)
+    return not (on_a_pull and any(other.plan.tool == "delete_branch" for other in batch))

@@ -1,1 +1,0 @@
-"""What waits for a person, and what their decision sets going."""

@@ -1,0 +1,35 @@
+"""Why CI fails, from GitHub's own records."""
+
+from collections.abc import Iterator
+
+from core.actions.receipt.render import render
+from core.run import Run
+from core.store import ci_reports
+from core.store.runs import Entry
+from core.tools.builtin.failures import Diagnosis, diagnose
+from core.tools.builtin.pulls import any_pull
+
+LINES = 40  # of each log
+# The trace's entries for an automation's report on its pull request, which goes into one standing comment.
+FAILING, NOT_FAILING = "ci_failing", "ci_not_failing"
+
+
+def why_ci_failing(run: Run, number: int | None) -> Iterator[Entry]:
+    """On an issue, the question is about the default branch."""
+    request = run.request
+    on_issue = request.thread is not None and (request.thread.kind, request.number) == ("issue", number)
+    head = any_pull(run.context, number)["head"] if number and not on_issue else None
+    if head and number and request.grant and number == request.number:
+        # First, so that a workflow run that ends during the diagnosis is heard.
+        run.services.database.write(ci_reports.follow, request.repository.id, head["ref"], number)
+        found = diagnose(run.context, head["sha"], lines=LINES)
+        yield Entry(FAILING if found.failures else NOT_FAILING, report(run, found))
+        return
+    failed_run = request.source.parent_id if request.grant and not number else None
+    found = diagnose(run.context, head["sha"] if head else None, failed_run, lines=LINES)
+    if found.failures or not request.grant:
+        yield Entry("answer", report(run, found))
+
+
+def report(run: Run, found: Diagnosis) -> str:
+    return render("ci", found=found, home=f"{run.request.repository.url}/")

@@ -1,0 +1,123 @@
+"""What a whole comment means: its commands, and whether the words around them let them stand."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice, pairwise
+
+from core.commands.grammar.clause import Scene
+from core.commands.grammar.message import ends_in_dictation, is_polite_opening, parse
+from core.commands.grammar.remarks import Doubt, asks_for_more, doubt_after, doubt_before, is_courtesy
+from core.domain.call import Call
+from core.errors import Problem
+
+MAX_MENTIONS = 30  # what follows further ones counts as other words
+MAX_ENDINGS = 40  # places after one mention where its commands are tried to end
+
+_ENDING = re.compile(
+    r"""(?=\n|\Z|\.\.\.|[…—)\],;?]|\*\*|_+(?!\w)|[ ][-–(\[])  # a command can end at a pause,
+      | (?=[ ]?[\u2600-\u27bf\U0001f000-\U0001faff])  # before an emoji,
+      | (?=[ ]https?://(?!\S*/(?:issues|pull|discussions)/)|[ ]cc\b)  # before a link to no thread, or a cc,
+        # before a condition,
+      | (?=[ ](?:if|unless|once|when|after|until|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
+      | (?<![.!?])(?:\.|[!?]+)(?=[\s)\]*_]|\Z)  # or with its sentence
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_SENTENCE_BREAK = re.compile(r"[*_ ]*(?:[)\]!\n]|\.(?!\.)|\Z)")
+_DUPLICATE_OF = re.compile(r"\bdup(?:e|licate)? of\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reading:
+    calls: list[Call]
+    doubt: Doubt | None = None  # why the commands are unsure
+    is_alone: bool = True  # nothing but courtesy stands beside them
+
+
+@dataclass(frozen=True)
+class _Commands:
+    """A stretch of the comment that is all commands."""
+
+    start: int
+    end: int
+    calls: list[Call]
+    longer: Problem | None  # why a longer stretch, which has a command's shape too, cannot apply
+
+
+def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | None:
+    """None if the comment holds no command, or is for the model as a whole.
+
+    `mentions` are where the app's handle stood. With no model, a command that cannot apply raises the reason.
+    """
+    scene = replace(scene, labels=cache(scene.labels))
+    if not mentions or not text[mentions[0] :].strip(" \n.!?") or is_polite_opening(text[: mentions[0]]):
+        calls = parse(text, scene)
+        if calls or not mentions:
+            return Reading(calls) if calls else None
+
+    found = _find_commands(text, mentions, scene)
+    if not found:
+        return None
+    before = text[: found[0].start]
+    afters = [text[each.end : following.start] for each, following in pairwise(found)]
+    afters.append(text[found[-1].end :])
+
+    doubt = doubt_before(before, scene.number) or _first_doubt(afters[:-1], scene)
+    if doubt and scene.has_model and _asks_the_app(text, found[0].start):
+        return None
+    for commands, after in zip(found, afters, strict=True):
+        goes_on = not _SENTENCE_BREAK.match(after) and not text[: commands.end].endswith((".", "!", "?"))
+        trailing = _doubt_after(commands.calls, after, scene)
+        if trailing and goes_on and commands.longer:
+            raise commands.longer
+        if trailing and scene.has_model and (goes_on or asks_for_more(after)):
+            return None
+        doubt = doubt or trailing
+    calls = [call for commands in found for call in commands.calls]
+    return Reading(calls, doubt, is_alone=all(map(is_courtesy, [before, *afters])))
+
+
+def _doubt_after(calls: Sequence[Call], passage: str, scene: Scene) -> Doubt | None:
+    # After "close", "Duplicate of #3" is no mere remark: it asks for another kind of closing.
+    if _DUPLICATE_OF.search(passage) and calls[-1].name in ("close_issue", "update_issue"):
+        return Doubt.FURTHER_REQUEST
+    return doubt_after(passage, scene.number)
+
+
+def _first_doubt(passages: Sequence[str], scene: Scene) -> Doubt | None:
+    return next(filter(None, (doubt_before(passage, scene.number) for passage in passages)), None)
+
+
+def _asks_the_app(text: str, mention: int) -> bool:
+    """Whether the mention stands within a question, as in "What happens when I write @app close?"."""
+    return bool(re.search(r"\w \Z", text[:mention]) and re.match(r"[^\n.!]*\?", text[mention:]))
+
+
+def _find_commands(text: str, mentions: Sequence[int], scene: Scene) -> list[_Commands]:
+    found: list[_Commands] = []
+    for start in mentions[:MAX_MENTIONS]:
+        if found and start < found[-1].end:
+            continue
+        if commands := _longest_commands(text, start, scene):
+            found.append(commands)
+    return found
+
+
+def _longest_commands(text: str, start: int, scene: Scene) -> _Commands | None:
+    endings = [ending.end() for ending in islice(_ENDING.finditer(text, start), MAX_ENDINGS)]
+    cannot_apply = None
+    for end in sorted({*endings, len(text)}, reverse=True):
+        words = text[start:end]
+        # Dictated text without quotation marks runs to the end of the comment. Cut short, it would say something else.
+        if not re.search(r"\w", words) or (end < len(text) and ends_in_dictation(words)):
+            continue
+        try:
+            if calls := parse(words, scene):
+                return _Commands(start, end, calls, cannot_apply)
+        except Problem as problem:
+            cannot_apply = cannot_apply or problem
+    if cannot_apply:
+        raise cannot_apply
+    return None

@@ -1,0 +1,247 @@
+"""Splits a message into commands and courtesies, and gives up unless every word is one or the other.
+
+No parser library is used. Where a label's name ends depends on the repository's labels, which an LALR parser cannot
+go back to ask, and an Earley parser is many times slower than this.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from core.commands.grammar import phrasings  # noqa: F401  (importing it declares the phrasings)
+from core.commands.grammar.clause import FIRST_QUOTE, PHRASINGS, QUOTE, Clause, NoCommand, Phrasing, Scene, cannot_apply
+from core.domain.call import Call
+from core.errors import Problem
+from core.text.inbound import BLOCK, OMITTED
+from core.text.label_names import matching
+
+MAX_CHARACTERS = 2_000  # not counting quoted text
+MAX_PARTS = 60  # stretches between commas, "and"s and sentence ends
+MAX_CALLS = 30
+_MAX_PARTS_IN_A_COMMAND = 12
+_MAX_COMMAND_CHARACTERS = 400
+
+_QUOTED = re.compile(
+    r""""(?P<straight>[^"]*)" | [“„](?P<curly>[^“”„]*)[”“] | «(?P<angled>[^«»]*)»
+      | (?<!`)(?P<ticks>`{1,3})(?P<code>[^`]+)(?P=ticks)
+      | (?<!\w)['‘](?P<single>(?:[^'‘’\n]|(?<=\w)['’](?=\w))++)['’](?!\w)
+      | (?P<lead>\b(?:comment|reply|respond|say)(?:[ ](?:on|to)[ ](?:\#\d+|this|it))?(?:[ ](?:with|saying))?:
+          | /comment(?=[ ](?!on[ ]\#)))\s++(?P<dictated>(?![\"“„«'‘])[\s\S]+)""",
+    re.I | re.X,
+)
+# Unquoted text has no visible end. If it may run on into a command or a second thought, it is not taken.
+_RUNS_ON = re.compile(
+    r"\n|(?:[,;.!&]|\b(?:and|then|also))\s+(?:please |pls |also )?/?(?:(?:un)?label|tag|mark|add|remove|(?:un)?assign"
+    r"|request|ask|react|close|reopen|merge|squash|delete|re-?run|approve|reject|triage|release|cancel|undo|lock)\b"
+    r"|\s/[a-z]+(?:\s|$)"
+    r"|\b(?:actually,? (?:no|don)|no,? wait|wait,? no|never ?mind|scratch that|second thought|only if)",
+    re.I,
+)
+_FORMATTING = re.compile(
+    r"^(?:[-*+•]|\d{1,2}[.)]) (?:\[[xX]\] )?|^-{3,}$|(?<![\w*])\*\*(?=\w)|(?<=\w)\*\*(?![\w*])", re.M
+)
+_JOINT = re.compile(
+    r"( ?(?:(?<!\.)\.(?= |\n|$)|!+|(?<!\br)\?+|\n)[ \n]*(?:(?:and|then) )*"
+    r"|(?: ?[,;] ?| (?=(?:and|then|&) )| [-–—+] |(?<=please):| (?=/[a-z]))(?:(?:and|then|&) )*)",
+    re.I,
+)
+_THANKS = r"(?:many )?thanks(?: a lot| so much| in advance)?|thank you(?: very much| so much)?|thx|ty|tia|cheers"
+_SMILE = r"[🙏🙂😊😀😄👍👌👋🙌🎉🚀✨✅❤🐛🏻-🏿\ufe0f]+|:(?:pray|\+1|tada|rocket|shipit|heart|smile|-?\)):?"
+_OPENERS = r"please|pls|plz|kindly|hi|hey|hello|ok(?:ay)?|yes|also|now|just|go ahead(?: and)?"
+_ASKS = r"(?:can|could|would|will) (?:you|u)"
+_COURTESY = re.compile(
+    rf"(?:(?:{_OPENERS}|{_THANKS}|{_SMILE}|{_ASKS}|lgtm|looks good(?: to me)?|great|nice|hi there)(?: |$))*", re.I
+)
+# These are safe only at one end. "Merge. Oops" is a second thought; "Thanks @ann, can you merge?" speaks to Ann.
+_GREETING = re.compile(
+    rf"\A(?:(?:oops|sorry|ye[ps]|agreed|confirmed|reproduced|(?:good|nice) (?:catch|find))(?:[,.!]| (?:{_SMILE}))\s)+",
+    re.I,
+)
+_CLOSING = re.compile(
+    rf"(?<=[,.!\n]) ?(?:{_THANKS})(?:,? @[\w-]+)?(?: for (?:reporting|fixing|contributing|(?:the|your) (?:report|pr|fix"
+    rf"|patch|contribution|help|review))(?: this| it)?)?(?:,? @[\w-]+)?[.!]*(?: (?:{_SMILE}))?\Z",
+    re.I,
+)
+_BEFORE = re.compile(rf"(?:(?:{_OPENERS}|{_ASKS}|let's|i'd like you to|lgtm|thanks) )*", re.I)
+_AFTER = re.compile(rf"(?: (?:please|pls|plz|now|too|as well|for me|{_THANKS}|{_SMILE})){{1,4}}$", re.I)
+_QUOTE_MARK = re.compile(QUOTE)
+_NOTHING = re.compile(r"\s*(?:(?:hi|hey|hello)[\s!.]*)?", re.I)
+_ASKING = re.compile(rf"\b{_ASKS}\b", re.I)
+
+
+class _Place(NamedTuple):
+    """How far the reading has come, and what the next command may lean on."""
+
+    part: int = 0
+    threads: tuple[int | None, ...] = ()  # what "it" means
+    carries: bool = False  # the same sentence named those threads, so a command that names none means them
+    after_labels: bool = False
+
+
+@dataclass
+class _Once:
+    """Asks for the labels when they are first needed. `functools.cache` takes longer to set up than a parse."""
+
+    ask: Callable[[], Sequence[str]]
+    known: Sequence[str] | None = None
+
+    def __call__(self) -> Sequence[str]:
+        if self.known is None:
+            self.known = self.ask()
+        return self.known
+
+
+def parse(text: str, scene: Scene) -> list[Call] | None:
+    """The calls that a request asks for, or None unless all of it is commands.
+
+    With no model to pass it to, a command that cannot apply raises the reason.
+    """
+    if _NOTHING.fullmatch(text):
+        return [Call("help", {})]
+    quotes: list[str] = []
+    try:
+        if OMITTED in text or BLOCK in text or _QUOTE_MARK.search(text):
+            raise NoCommand
+        text = _QUOTED.sub(lambda found: _set_aside(found, quotes), text.strip())
+    except NoCommand:
+        return None
+    text = "\n".join(" ".join(line.split()) for line in text.replace("’", "'").splitlines())
+    if len(text) > MAX_CHARACTERS:
+        return None
+    pieces = _JOINT.split(_CLOSING.sub("", _GREETING.sub("", _FORMATTING.sub("", text))))
+    if len(pieces) > 2 * MAX_PARTS:
+        return None
+    reader = _Reader([*pieces, ""], quotes, replace(scene, labels=_Once(scene.labels)))
+    calls = reader.read(_Place(threads=(scene.number,)))
+    if calls is None and not scene.has_model and (reason := reader.reason()):
+        raise reason
+    if not calls or len(calls) > MAX_CALLS:
+        return None
+    # "Merge. Cancel that." is a second thought, not two commands.
+    if len(calls) > 1 and any(call.name in ("cancel", "undo") for call in calls[1:]):
+        return None
+    return [call for at, call in enumerate(calls) if not at or not _repeats(call, calls[at - 1])]
+
+
+def is_polite_opening(words: str) -> bool:
+    """Whether the words before a mention are the start of its own sentence, as in "Could you @app close this?"."""
+    return _ASKING.search(words) is not None and _COURTESY.fullmatch(words) is not None
+
+
+def ends_in_dictation(text: str) -> bool:
+    """Whether it ends in the text of a comment that has no quotation marks, as after `comment:`."""
+    return any(found["dictated"] for found in _QUOTED.finditer(text))
+
+
+def _repeats(call: Call, last: Call) -> bool:
+    """In "duplicate of #3, close it", the thread is closed once."""
+    closes_again = Call(last.name, {"number": last.args.get("number"), "reason": "completed"})
+    return call in (last, closes_again)
+
+
+def _set_aside(found: re.Match[str], quotes: list[str]) -> str:
+    if len(quotes) >= MAX_PARTS or (found["dictated"] and _RUNS_ON.search(found["dictated"])):
+        raise NoCommand
+    quotes.append(found[found.lastgroup or 0])
+    return (found["lead"] + " " if found["lead"] else "") + chr(FIRST_QUOTE + len(quotes) - 1)
+
+
+@lru_cache(maxsize=256)  # people give the same few commands again and again
+def _fitting(words: str) -> list[tuple[Phrasing, re.Match[str]]]:
+    return [(phrasing, found) for phrasing in PHRASINGS if (found := phrasing.pattern.fullmatch(words))]
+
+
+def _ends_sentence(joint: str) -> bool:
+    return not joint or any(mark in joint for mark in ".!?\n")
+
+
+@dataclass
+class _Reader:
+    pieces: list[str]  # each part, followed by the joint after it
+    quotes: list[str]
+    scene: Scene
+    dead_ends: set[_Place] = field(default_factory=set)
+    reasons: dict[int, Problem] = field(default_factory=dict)  # why a command that ends with this part cannot apply
+
+    def reason(self) -> Problem | None:
+        """Why the reading stopped where it did, if that is known."""
+        return self.reasons.get(max(place.part for place in self.dead_ends))
+
+    def read(self, place: _Place) -> list[Call] | None:
+        """The calls from here to the end. A joint may also lie within a command, so this can backtrack."""
+        if place.part == len(self.pieces):
+            return []
+        if place not in self.dead_ends:
+            for calls, following in self._steps(place):
+                if (rest := self.read(following)) is not None:
+                    return calls + rest
+            self.dead_ends.add(place)
+        return None
+
+    def _steps(self, place: _Place) -> Iterator[tuple[list[Call], _Place]]:
+        start = place.part
+        is_question = self._is_question(start)
+        for end in range(start + 1, min(start + 2 * _MAX_PARTS_IN_A_COMMAND, len(self.pieces)), 2):
+            words, goes_on = "".join(self.pieces[start:end]), not _ends_sentence(self.pieces[end])
+            if len(words) > _MAX_COMMAND_CHARACTERS:
+                return
+            if _COURTESY.fullmatch(words):
+                if not is_question and (words or not start or not self.pieces[start - 1].endswith(("and ", "then "))):
+                    yield [], _Place(end + 1, place.threads, place.carries and goes_on)
+            elif found := self._command(words, place, end - 1, is_question):
+                calls, threads = found
+                yield calls, _Place(end + 1, threads, goes_on, goes_on and "label" in calls[-1].name)
+            if not goes_on:
+                return
+
+    def _is_question(self, at: int) -> bool:
+        """Whether this part's sentence asks something. "Could you close this?" does not."""
+        start, end = at, at + 1
+        while start and not _ends_sentence(self.pieces[start - 1]):
+            start -= 2
+        while not _ends_sentence(self.pieces[end]):
+            end += 2
+        return "?" in self.pieces[end] and not _ASKING.search("".join(self.pieces[start:end]))
+
+    def _command(
+        self, words: str, place: _Place, last: int, is_question: bool
+    ) -> tuple[list[Call], tuple[int | None, ...]] | None:
+        opened = words[before.end() :] if (before := _BEFORE.match(words)) else words
+        for text in dict.fromkeys([_AFTER.sub("", opened), opened]):
+            for phrasing, found in _fitting(text):
+                if phrasing.only_reads or not is_question:
+                    try:
+                        return self._build(phrasing, found, place)
+                    except NoCommand as failure:
+                        if failure.reason:
+                            self.reasons.setdefault(last, failure.reason)
+        return None
+
+    def _build(
+        self, phrasing: Phrasing, found: re.Match[str], place: _Place
+    ) -> tuple[list[Call], tuple[int | None, ...]]:
+        filled = [(name.partition("_")[0], words) for name, words in found.groupdict().items() if words]
+        slots = dict(filled)
+        if len({words.lower() for name, words in filled if name == "it"} - {"it"}) > 1:
+            raise NoCommand
+        slots["it"] = next((words for name, words in filled if name == "it"), "")
+        # In "label bug and stale", the last word is a label if the repository has it.
+        is_noun = phrasing.only_reads or found[0].lower() in ("triage", "stale")
+        if place.after_labels and is_noun and matching(found[0], self.scene.labels()):
+            raise NoCommand
+        threads = self._threads(slots["it"].lower(), place)
+        clauses = [Clause(found[0], slots, self.quotes, self.scene, number, not place.part) for number in threads]
+        return [call for clause in clauses for call in phrasing.build(clause)], threads
+
+    def _threads(self, words: str, place: _Place) -> tuple[int | None, ...]:
+        if numbers := re.findall(r"\d+", words):
+            return tuple(dict.fromkeys(map(int, numbers)))
+        if words == "it" or (not words and place.carries):
+            return place.threads
+        # On a pull request, "the issue" is some other thread; and so is "the PR" on an issue.
+        if (words in ("the issue", "issue")) if self.scene.is_pull else words.endswith(("pr", "pull request")):
+            kind = "an issue" if self.scene.is_pull else "a pull request"
+            raise cannot_apply(f"This thread is not {kind}.", "Give the number of the one that you mean.")
+        return (self.scene.number,)

@@ -1,0 +1,75 @@
+"""Tells the names of labels from other words, by asking the repository's own list."""
+
+import re
+
+from core.commands.grammar.clause import AND, QUOTE, Clause, NoCommand
+from core.text.label_names import matching, unknown
+
+# One word after a verb, and yet no name.
+NOT_A_NAME = re.compile(
+    r"it|this|that|these|those|them|all|any(?:thing|way)?|every\w*|some\w*|no(?:t|ne|thing)?|never|me|an?|the|as|with"
+    r"|labels?|tags?|issues?|prs?|here|later|soon|tomorrow|today|again|maybe|perhaps|if|when|please|pls|now|too|wrong"
+    r"|missing|added|removed|changes|\w{3,}ly",
+    re.I,
+)
+_UNKNOWN = re.compile(rf"{QUOTE}|[./]*\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
+_NAME_LIKE = re.compile(r"\w[\w+#./-]*(?: \w[\w-]*){0,2}")
+_EMOJI = re.compile(r"(?<!\w):[\w+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff]")
+_DOUBT = re.compile("[🤔👎❌🚫⛔❓🙅]|:(?:thinking|-1|x|question):")
+
+
+def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:
+    """The labels in the `names` slot. A name that is surely meant as one passes unknown, for the tool to report."""
+    typed = clause.slots["names"]
+    if known := _known(clause, typed):
+        return [known]
+    is_slash = clause.text.startswith("/")
+    pieces = re.split(f"({AND}(?:as )?)", typed, flags=re.I)
+    names, at, unsure = [], 0, ""
+    while at < len(pieces):
+        # A label's own name may hold a comma or an "and", so the longest run of pieces is tried first.
+        for end in range(len(pieces), at, -2):
+            if known := _known(clause, "".join(pieces[at:end])):
+                names.append(known)
+                break
+        else:
+            end, piece = at + 1, pieces[at]
+            if re.fullmatch(f"{QUOTE}(?: {QUOTE})+", piece) or (is_slash and " " in piece and ":" not in piece):
+                names += [
+                    _known(clause, word) or _unknown(clause, word, bool(re.match(QUOTE, word)))
+                    for word in piece.split()
+                ]
+            elif not any(map(NOT_A_NAME.fullmatch, piece.split())):
+                each = [_known(clause, word) for word in piece.split()]
+                # In "label bug and investigate", the last word is a further wish rather than a label.
+                is_sure = not known_only and (len(pieces) == 1 or re.search(f"{QUOTE}|[:/]", piece))
+                if each and all(each):
+                    names += filter(None, each)
+                elif not (is_sure and _UNKNOWN.fullmatch(piece)) and _NAME_LIKE.fullmatch(piece) and not any(each):
+                    unsure = piece
+                else:
+                    names.append(_unknown(clause, piece, bool(is_sure)))
+            else:
+                raise NoCommand
+        at = end + 1
+    if unsure:
+        raise NoCommand(unknown(unsure, clause.scene.labels()))
+    return list(dict.fromkeys(names))
+
+
+def _known(clause: Clause, words: str) -> str | None:
+    name = clause.spelt_out(words)
+    found = matching(name, clause.scene.labels()) or matching(name.removeprefix("+"), clause.scene.labels())
+    if found and found != [name]:
+        # An emoji that is no part of the label says something of its own.
+        is_remark = _DOUBT.search(words) or (_EMOJI.search(words) and not _EMOJI.search(found[0]))
+        if is_remark or NOT_A_NAME.fullmatch(words):
+            return None
+    return found[0] if len(found) == 1 else name if found else None
+
+
+def _unknown(clause: Clause, words: str, is_sure: bool) -> str:
+    name = clause.spelt_out(words).strip()
+    if not (is_sure and name and _UNKNOWN.fullmatch(words)) or NOT_A_NAME.fullmatch(words):
+        raise NoCommand
+    return name

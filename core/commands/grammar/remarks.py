@@ -1,0 +1,181 @@
+"""Tells a plain remark beside a command from words that may change what the command means.
+
+A sentence is plain if it is courtesy, or if it passes three tests: it has the shape of an English remark that stands
+apart, it holds no doubtful phrase, and it does not resemble sentences that were written to hold a command back.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from enum import Enum
+from importlib.resources import files
+
+from core.commands.grammar.resemblance import Side, is_known, unsureness
+from core.commands.grammar.sentences import FRIENDLY_EMOJI, LINE_MARKER, Sentence, sentences_of
+
+MAX_CHARACTERS = 10_000  # of one stretch of other words. A longer one is not read, and so is unsure.
+# The most that a plain sentence may resemble the unsure examples.
+MOST_UNSURENESS = 0.75
+MOST_UNSURENESS_WITH_A_HEDGE = 0.0
+
+
+class Doubt(Enum):
+    """Why a command may not be meant. The value completes "The other words of the comment…"."""
+
+    LEAD_IN = "lead in to the command"
+    QUESTION = "ask a question"
+    FURTHER_REQUEST = "ask for something more"
+    CONDITION = "may set a condition"
+    TIME = "speak of another time"
+    NEGATION = "may say no to the command"
+    SECOND_THOUGHT = "may take the command back"
+    EXAMPLE = "may only show the command, or report it"
+    ANOTHER_THREAD = "point at another thread"
+    UNPLACED = "are not clearly a plain remark in English"
+
+
+def _any_of(phrases: Iterable[str]) -> re.Pattern[str]:
+    choices = "|".join(f"(?:{phrase})" for phrase in phrases)
+    return re.compile(rf"(?<![\w'-])(?:{choices})(?![\w'-])")
+
+
+def _by_doubt(table: dict[str, str]) -> dict[Doubt, re.Pattern[str]]:
+    return {Doubt[name.upper()]: _any_of([phrases]) for name, phrases in table.items()}
+
+
+_ENGLISH = tomllib.loads(files(__package__).joinpath("remarks.toml").read_text("utf-8"))
+_WORDS = {kind: frozenset(words.split()) for kind, words in _ENGLISH["words"].items()}
+_COURTESY = _any_of(_ENGLISH["phrases"]["courtesy"])
+_TO_THE_REPORTER = _any_of(_ENGLISH["phrases"]["to_the_reporter"])
+_HARMLESS = _any_of([*_ENGLISH["phrases"]["harmless"], *_ENGLISH["phrases"]["to_the_reporter"]])
+_DOUBTFUL = _by_doubt(_ENGLISH["doubtful"])
+_HEDGES = _by_doubt(_ENGLISH["hedges"])
+
+# What stands right before a mention and is no word: a bracket, emphasis, or the marker of its own line.
+_COMMAND_OPENING = re.compile(rf"(?:^{LINE_MARKER.pattern}|(?P<bracket>[(\[]))?[*_ \t]{{0,9}}\Z", re.MULTILINE)
+_PAUSES = (":", ",", ";", "-", "–", "—", "..", "…", "=", "?")
+_FULL_STOPS = (".", "!", '."', ".”")
+
+
+def is_courtesy(passage: str) -> bool:
+    """Whether the words, if there are any, only greet, thank or agree."""
+    return len(passage) <= MAX_CHARACTERS and all(map(_is_courtesy, sentences_of(passage)))
+
+
+def doubt_before(passage: str, own_thread: int | None) -> Doubt | None:
+    """What speaks against a command that follows these words."""
+    if len(passage) > MAX_CHARACTERS:
+        return Doubt.UNPLACED
+    opening = _COMMAND_OPENING.search(passage)
+    assert opening is not None
+    passage = passage[: opening.start()]
+    sentences = sentences_of(passage, own_thread)
+    stands_apart = bool(opening["bracket"] or passage.endswith("\n") or FRIENDLY_EMOJI.search(passage[-2:]))
+    if sentences and _leads_in(sentences[-1], stands_apart):
+        return Doubt.LEAD_IN
+    return _first_doubt(sentences, "before")
+
+
+def doubt_after(passage: str, own_thread: int | None) -> Doubt | None:
+    """What speaks against a command that these words follow."""
+    if len(passage) > MAX_CHARACTERS:
+        return Doubt.UNPLACED
+    return _first_doubt(sentences_of(passage, own_thread), "after")
+
+
+def asks_for_more(passage: str) -> bool:
+    """Whether the words after a command hold a question or an order, which only a model could follow."""
+    return any(map(_request_in, sentences_of(passage[:MAX_CHARACTERS])))
+
+
+def _request_in(sentence: Sentence) -> Doubt | None:
+    said = [clause for clause in sentence.clauses if not _COURTESY.fullmatch(clause)]
+    if not said or _TO_THE_REPORTER.match(said[0]):
+        return None
+    if "?" in sentence.text:
+        return Doubt.QUESTION
+    if any(_is_order(_HARMLESS.sub("HARMLESS", clause).split()) for clause in (said[0], said[-1])):
+        return Doubt.FURTHER_REQUEST
+    return None
+
+
+def _first_doubt(sentences: list[Sentence], side: Side) -> Doubt | None:
+    return next(filter(None, (_doubt_in(sentence, side) for sentence in sentences)), None)
+
+
+def _is_courtesy(sentence: Sentence) -> bool:
+    return all(map(_COURTESY.fullmatch, sentence.clauses))
+
+
+def _leads_in(sentence: Sentence, stands_apart: bool) -> bool:
+    """Whether the last sentence before a command goes on into it."""
+    text = sentence.text.rstrip(")] ")
+    if _is_courtesy(sentence):
+        return False
+    if sentence.is_heading_or_item or text.endswith(_PAUSES):
+        return True
+    if text.endswith(_FULL_STOPS):
+        return False
+    # With no full stop, it may be a heading or a question all the same, or a sentence that the command completes.
+    words = sentence.words
+    is_whole = _HARMLESS.search(text) is not None or (len(words) > 1 and _is_statement(words))
+    return not (stands_apart and is_whole) or words[0] in _WORDS["asking"] or words[-1] in _WORDS["unfinished"]
+
+
+def _doubt_in(sentence: Sentence, side: Side) -> Doubt | None:
+    if side == "after" and sentence.clauses[0] == "oops":
+        return Doubt.SECOND_THOUGHT
+    if _is_courtesy(sentence):
+        return None
+    said = [clause for clause in sentence.clauses if not _COURTESY.fullmatch(clause)]
+    clauses = [_HARMLESS.sub("HARMLESS", clause) for clause in said]
+
+    if doubt := _found(_DOUBTFUL, clauses):
+        return doubt
+    if side == "before" and any("THREAD" in clause for clause in clauses):
+        return Doubt.ANOTHER_THREAD
+    if sentence.text.startswith(("— PERSON", "– PERSON")):  # whose words these were
+        return Doubt.EXAMPLE
+    if request := _request_in(sentence):
+        return request
+    if not all(_is_english(clause.removesuffix("?").split()) for clause in clauses):
+        return Doubt.UNPLACED
+    if all(set(clause.split()) <= {"HARMLESS", "PERSON", "LINK", "THREAD", "CODE"} for clause in clauses):
+        return None
+
+    score = unsureness(sentence, side)
+    hedge = _found(_HEDGES, [_HARMLESS.sub("HARMLESS", clause) for clause in sentence.clauses])
+    if hedge and score > MOST_UNSURENESS_WITH_A_HEDGE:
+        return hedge
+    return Doubt.UNPLACED if score > MOST_UNSURENESS else None
+
+
+def _found(phrases: dict[Doubt, re.Pattern[str]], clauses: list[str]) -> Doubt | None:
+    return next((doubt for doubt, pattern in phrases.items() if any(map(pattern.search, clauses))), None)
+
+
+def _is_finite_verb(word: str) -> bool:
+    return word in _WORDS["verbs"] or word.endswith(("ed", "'s", "n't")) or (word.endswith("s") and len(word) > 4)
+
+
+def _is_statement(words: list[str]) -> bool:
+    """It has a verb. Its subject may be left out, as in "looks like a regression"."""
+    has_person = len(words) > 1 and words[0] in ("i", "we", "you", "they")
+    return has_person or words[0].endswith("ing") or any(map(_is_finite_verb, words))
+
+
+def _is_order(words: list[str]) -> bool:
+    """Such as "explain the crash", but not "search is slow"."""
+    start = next((index for index, word in enumerate(words) if word not in _WORDS["openers"]), len(words))
+    if start == len(words) or words[start] not in _WORDS["orders"]:
+        return False
+    return not any(map(_is_finite_verb, words[start + 1 : start + 2]))
+
+
+def _is_english(words: list[str]) -> bool:
+    """It may hold some words of the trade that no example has."""
+    if any(word in _WORDS["foreign"] or not re.fullmatch(r"[\w'+-]+", word, re.ASCII) for word in words):
+        return False
+    known = [word for word in words if word == "HARMLESS" or is_known(word)]
+    has_grammar = len(words) > 2 and any(word in _WORDS["english"] for word in words)
+    return len(known) >= len(words) * (0.25 if has_grammar else 0.5)

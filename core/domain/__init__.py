@@ -1,0 +1,1 @@
+"""The values that every layer speaks of: requests, calls, plans, decisions and the config."""

@@ -1,0 +1,82 @@
+"""A request: the only source of authority for a run."""
+
+from dataclasses import field
+from typing import Literal
+
+from pydantic.dataclasses import dataclass
+
+from core.domain.roles import Role
+from core.domain.stored import Stored
+
+
+@dataclass
+class Repository(Stored):
+    id: int
+    name: str  # owner/name
+    url: str
+    private: bool
+    default_branch: str
+    installation: int = 0  # none, for a personal token
+
+
+@dataclass
+class Thread(Stored):
+    """An issue, pull request or discussion, as the requester saw it."""
+
+    kind: Literal["issue", "pull", "discussion"]
+    number: int
+    node_id: str = ""
+    title: str = ""
+    body: str = ""
+    author: str | None = None
+    state: str = "open"
+    labels: list[str] = field(default_factory=list)
+    assignees: list[str] = field(default_factory=list)
+    people: list[str] = field(default_factory=list)  # the author, assignees and reviewers
+
+
+@dataclass
+class Source(Stored):
+    """Where the words stand, and so where the answer goes."""
+
+    kind: Literal["comment", "body", "review", "review_comment", "discussion_comment", "automation", "terminal"]
+    id: int = 0
+    node_id: str = ""
+    parent_id: int | None = None  # the first comment of its thread; for an automation, a failed run
+    url: str = ""
+    context: str = ""  # for a review comment: the file and lines that it is about
+
+
+@dataclass
+class Grant(Stored):
+    """What an automation's entry in the config permits, in place of a person's role and intent."""
+
+    allow: list[str]
+    labels: list[str]
+    propose: list[str] = field(default_factory=list)  # further writes for its model, which wait for approval
+    presets: list[str] = field(default_factory=list)
+    targets: list[int] = field(default_factory=list)  # for a schedule: the items that code selected
+
+    def lists(self, tool: str) -> bool:
+        """Whether the automation's model may call this write at all."""
+        return tool in self.allow or tool in self.propose
+
+
+@dataclass(kw_only=True)
+class Request(Stored):
+    repository: Repository
+    thread: Thread | None
+    source: Source
+    text: str  # all that the sender visibly wrote, without the app's handle
+    at: float  # when it was written
+    sender: str
+    sender_id: int = 0
+    role: Role
+    grant: Grant | None = None
+    mentions: list[int] = field(default_factory=list)  # where in `text` the app's handle stood
+    doubt: str = ""  # why the words may not be meant. Each write then waits for a person, whatever an evaluator says.
+
+    @property
+    def number(self) -> int | None:
+        """The issue or pull request that tools default to."""
+        return self.thread.number if self.thread else None

@@ -1,0 +1,37 @@
+"""Periodic work. Every process offers it, and the job's key, which names the period, lets one offer through."""
+
+import json
+import time
+
+from core.flows.kinds import PERIODS
+from core.services import Services
+from core.store import approvals, jobs, key_values, pacing, retention
+from core.store.database import Tx
+from core.store.jobs import Job, NewJob
+
+KEEP_PAYLOADS = 8 * 24 * 3600  # longer than GitHub offers redelivery, since their keys stop repeats
+_PRUNED_AT_ONCE = 2000
+
+
+def offer(tx: Tx, starting: bool) -> None:
+    now = time.time()
+    if starting and key_values.get(tx, "born") is None:
+        key_values.put(tx, "born", now)
+    for kind, seconds in PERIODS.items():
+        period = now if starting else int(now // seconds)  # a start has a turn of its own
+        jobs.add(tx, NewJob(f"{kind}:{period}", kind))
+    for short_id, run_id, installation in approvals.overdue(tx):
+        payload = json.dumps({"approval": short_id})
+        jobs.add(tx, NewJob(f"expiry:{short_id}", "expiry", payload, "quick", installation, run_id=run_id))
+
+
+def on_tidy(services: Services, job: Job) -> None:
+    """Prune payloads, conversations and copies of threads. Runs, actions, approvals and the trace stay."""
+    before = time.time() - KEEP_PAYLOADS
+    while services.database.write(jobs.prune, before, _PRUNED_AT_ONCE) == _PRUNED_AT_ONCE:
+        pass
+    while services.database.write(retention.prune_old_runs, before):
+        pass
+    services.database.write(pacing.prune)
+    services.database.write(key_values.prune, "worker:", time.time() - 3600)
+    services.database.write(key_values.prune, "recovered:", before)

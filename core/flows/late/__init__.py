@@ -1,0 +1,1 @@
+"""Requests and clicks that arrive late, after their sender may have moved on."""

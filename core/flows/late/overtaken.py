@@ -1,0 +1,197 @@
+"""A request or a click that arrives late. Its sender got no answer, and may have moved on."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import structlog
+
+from core.actions.receipt.render import render
+from core.commands.grammar import Scene, read_comment
+from core.domain.call import Call
+from core.domain.roles import Role
+from core.errors import Problem, RetryLater
+from core.flows.late import reread
+from core.flows.late.reread import Moment, Post
+from core.flows.late.reversal import Change, any_opposed, change_of_event, changes_of_calls, only_reads
+from core.github.payloads import Event
+from core.run import Run
+from core.store import approvals, jobs, late, runs
+from core.store.approvals import Approval
+from core.store.database import Tx
+from core.text.mention import find_request
+from core.text.secrets import redact
+
+log = structlog.get_logger()
+
+LATE = 30  # seconds from writing to arrival. Nothing else tells a redelivery by hand from a first delivery.
+
+_SECOND_THOUGHT = re.compile(
+    r"\b(never ?mind|nvm|scratch that|(ignore|disregard|forget|cancel) (that|this|my|the above)|hold (on|off)"
+    r"|(do not|don['’]t) (do|merge|close|label|assign|release|delete|approve))\b",
+    re.IGNORECASE,
+)
+# One sentence that asks only to be told something.
+_QUESTION = re.compile(
+    r"(what|why|where|which|who|when|how|is|are|does)\b[^.!?\n]*\?"
+    r"|(please |(can|could) you )?(summari[sz]e|explain|describe|review|show|list|find|tell me)\b[^.,;!?\n]*[.?]?",
+    re.IGNORECASE,
+)
+
+
+def recheck(run: Run) -> bool:
+    """Read a late request again, and give it a doubt if it was overtaken. False if it is gone."""
+    request = run.request
+    if not run.services.database.read(_is_late, run):
+        return True
+    current = reread.current_body(run.api, request)
+    if current is None:
+        log.info("dropped", why="The request was deleted before it arrived", url=request.source.url)
+        return False
+    delivered = Event.read(run.job.payload).words
+    assert delivered is not None
+    if redact(current).split() != delivered.body.split():
+        request.doubt = render("overtaken", by="edit")
+    else:
+        request.doubt = _overtaken(run, _calls(run, Post(request.sender, delivered.body), request.number))
+    return True
+
+
+def click_is_overtaken(run: Run, approval: Approval, person: str) -> bool:
+    """Whether a recovered click on Approve was followed by a `reject` or `cancel` that has yet to take effect."""
+    clicked_at = run.services.database.read(late.failed_at, run.job.delivery)
+    if clicked_at is None or approval.state != "pending":
+        return False
+    _let_rejections_go_first(run, approval.id)
+    thread = run.request.thread
+    if thread is None:
+        return False
+    role_of = cache(run.role_of)
+    for post in reread.posts_after(run.api, thread.kind, thread.number, (clicked_at, 0)):
+        calls = _calls(run, post, thread.number) or []
+        rejects = Call("reject", {"id": approval.id}) in calls
+        cancels = Call("cancel", {}) in calls and post.author in (person, run.request.sender)
+        if cancels or (rejects and role_of(post.author) >= Role.WRITE):
+            run.log("overtaken", render("overtaken", by="decision", person=post.author))
+            return True
+    return False
+
+
+def _is_late(tx: Tx, run: Run) -> bool:
+    """Not once an earlier try has decided an approval, since that stands."""
+    request, job = run.request, run.job
+    if job.lease > 1 and approvals.run_decided_in(tx, job.id):
+        return False
+    if job.created_at - request.at > LATE or late.failed_at(tx, job.delivery) is not None:
+        return True
+    previous = late.latest_request(tx, request)
+    return previous is not None and not previous.grant and (previous.at, previous.source.id) > _moment(run)
+
+
+def _moment(run: Run) -> Moment:
+    return run.request.at, run.request.source.id
+
+
+def _calls(run: Run, post: Post, number: int | None) -> list[Call] | None:
+    """The commands in a post, sure or not. None if it asks the app for something in other words."""
+    thread = run.request.thread
+    scene = Scene(
+        number=None if thread and thread.kind == "discussion" else number,
+        is_pull=thread is not None and (thread.kind == "pull" or number != thread.number),
+        sender=post.author,
+        author=thread.author if thread else None,
+        labels=lambda: run.context.labels(False),
+    )
+    try:
+        addressed = find_request(post.body, run.services.identity.slug)
+        if addressed is None:
+            return []
+        reading = read_comment(addressed.text, addressed.mentions, scene)
+    except Problem:
+        return []
+    if reading:
+        return reading.calls
+    return [] if _QUESTION.fullmatch(addressed.text) else None
+
+
+def _overtaken(run: Run, calls: list[Call] | None) -> str:
+    """Why the request may no longer be meant, if so."""
+    request, thread = run.request, run.request.thread
+    assert thread is not None
+    if calls == [Call("cancel", {})]:
+        return render("overtaken", by="request", person=request.sender) if _has_newer_work(run) else ""
+    if calls and only_reads(calls):
+        return ""
+    if Call("undo", {}) in (calls or []):
+        previous = run.services.database.read(late.latest_request, request)
+        if previous and previous.doubt:
+            return render("overtaken", by="held")
+    for call in calls or []:
+        if call.name == "approve" and call.args["id"]:
+            _let_rejections_go_first(run, call.args["id"])
+
+    # What a model, `triage` or `undo` will do is not known, so any later change may bear on it.
+    is_known = bool(calls) and not any(call.name in ("triage", "undo") for call in calls or [])
+    wanted = changes_of_calls(calls or [], thread.number) if is_known else None
+    if doubt := _overtaken_in(run, thread.kind, thread.number, wanted):
+        return doubt
+    for number in sorted({change.number for change in wanted or [] if change.number} - {thread.number}):
+        other = run.api.find("issues/{}", number)
+        if other and (doubt := _overtaken_in(run, "pull" if other.get("pull_request") else "issue", number, wanted)):
+            return doubt
+    return ""
+
+
+def _overtaken_in(run: Run, kind: str, number: int, wanted: Sequence[Change] | None) -> str:
+    role_of = cache(run.role_of)
+    for post in reread.posts_after(run.api, kind, number, _moment(run)):
+        if _may_reverse(run, post, number, wanted) and role_of(post.author) >= Role.TRIAGE:
+            return render("overtaken", by="request", person=post.author)
+    if kind == "discussion" or wanted == []:
+        return ""
+    for event in reread.events_after(run.api, number, _moment(run)):
+        change = change_of_event(event, number)
+        if change and (reread.is_person(event["actor"]) if wanted is None else any_opposed(wanted, [change])):
+            return render("overtaken", by="change", number=number, what=change.what)
+    return ""
+
+
+def _may_reverse(run: Run, post: Post, number: int, wanted: Sequence[Change] | None) -> bool:
+    is_here = number == run.request.number
+    is_own = post.author == run.request.sender
+    calls = _calls(run, post, number)
+    if calls is None:
+        return is_here and (is_own or wanted != [])
+    if not calls:
+        return is_here and is_own and bool(_SECOND_THOUGHT.search(post.body))
+    names = {call.name for call in calls}
+    approves = any(change.what == "approval" for change in wanted or [])
+    if is_here and ("undo" in names or ("cancel" in names and (is_own or approves))):
+        return True
+    later = [change for change in changes_of_calls(calls, number) if wanted or change.what != "approval"]
+    return bool(later) if wanted is None else any_opposed(wanted, later)
+
+
+def _has_newer_work(run: Run) -> bool:
+    """Whether a `cancel` would stop something that its sender asked for afterwards."""
+    request, database = run.request, run.services.database
+    for record in database.read(runs.in_thread, request, unfinished=True):
+        other = record.request
+        if record.id < run.id and other.sender == request.sender and (other.at, other.source.id) > _moment(run):
+            return True
+    for job in database.read(jobs.unopened, jobs.thread_key(request.repository.id, request.number), run.job.id):
+        words = Event.read(job.payload).words
+        written = words and (words.created_at or words.submitted_at)
+        is_own = words and words.user and words.user.login == request.sender
+        if words and written and is_own and (written.timestamp(), words.id) > _moment(run):
+            return True
+    return False
+
+
+def _let_rejections_go_first(run: Run, approval_id: str) -> None:
+    """A click leaves no trace on GitHub. So catch-up stores those on Reject first, and an approval waits for them."""
+    for payload in run.services.database.read(late.unfinished_clicks):
+        click = Event.read(payload)
+        assert click.check_run and click.requested_action
+        if (click.check_run.external_id, click.requested_action.identifier) == (approval_id, "reject"):
+            raise RetryLater(0.2, "A click on Reject goes first")

@@ -1,0 +1,94 @@
+"""Whether a later command, or a later change to a thread, may reverse a request. All pure."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from core.domain.call import Call
+from core.text.label_names import matching
+
+_ONLY_READ = {"help", "status", "config", "similar", "why_ci_failing", "release_notes"}
+# For each of GitHub's issue events: what it is about, and what that becomes.
+_EVENTS = {
+    "labeled": ("label", "on"),
+    "unlabeled": ("label", "off"),
+    "assigned": ("assignee", "on"),
+    "unassigned": ("assignee", "off"),
+    "review_requested": ("reviewer", "on"),
+    "review_request_removed": ("reviewer", "off"),
+    "closed": ("state", "closed"),
+    "reopened": ("state", "open"),
+    "merged": ("state", "merged"),
+    "convert_to_draft": ("draft", "on"),
+    "ready_for_review": ("draft", "off"),
+    "head_ref_restored": ("branch", "on"),
+    "milestoned": ("milestone", "on"),
+    "demilestoned": ("milestone", "off"),
+    "renamed": ("title", "changed"),
+    "locked": ("lock", "on"),
+    "unlocked": ("lock", "off"),
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    number: int | None  # of the thread
+    what: str
+    becomes: str
+    name: str = ""  # which label, person or approval
+
+    def opposes(self, other: "Change") -> bool:
+        if (self.number, self.what) != (other.number, other.what) or self.becomes == other.becomes:
+            return False
+        if self.what == "label":
+            return bool(matching(self.name, [other.name]) or matching(other.name, [self.name]))
+        return self.name.lower() == other.name.lower()
+
+
+def only_reads(calls: Sequence[Call]) -> bool:
+    return all(call.name in _ONLY_READ for call in calls)
+
+
+def changes_of_calls(calls: Iterable[Call], here: int | None) -> list[Change]:
+    """Leaves out what nothing takes back, such as a comment."""
+    return [change for call in calls for change in _changes_of_call(call, call.args.get("number") or here)]
+
+
+def _changes_of_call(call: Call, number: int | None) -> Iterator[Change]:
+    match call.name:
+        case "add_labels":
+            yield from (Change(number, "label", "on", name) for name in call.args["labels"])
+        case "remove_label":
+            yield Change(number, "label", "off", call.args["label"])
+        case "add_assignees":
+            yield from (Change(number, "assignee", "on", name) for name in call.args["assignees"])
+        case "remove_assignees":
+            yield from (Change(number, "assignee", "off", name) for name in call.args["assignees"])
+        case "request_reviewers":
+            yield from (Change(number, "reviewer", "on", name.rpartition("/")[2]) for name in call.args["reviewers"])
+        case "close_issue":
+            yield Change(number, "state", "closed")
+        case "update_issue":
+            yield Change(number, "state", "open")
+        case "merge_pull_request":
+            yield Change(number, "state", "merged")
+            yield Change(number, "draft", "off")
+        case "delete_branch":
+            yield Change(number, "branch", "off")
+        case "approve" | "reject":
+            yield Change(None, "approval", call.name, call.args["id"] or "")
+
+
+def change_of_event(event: dict[str, Any], number: int) -> Change | None:
+    if event["event"] not in _EVENTS:
+        return None
+    what, becomes = _EVENTS[event["event"]]
+    subject = (
+        event.get("label") or event.get("assignee") or event.get("requested_reviewer") or event.get("requested_team")
+    )
+    subject = subject or {}
+    return Change(number, what, becomes, subject.get("login") or subject.get("slug") or subject.get("name") or "")
+
+
+def any_opposed(earlier: Sequence[Change], later: Sequence[Change]) -> bool:
+    return any(one.opposes(other) for one in earlier for other in later)

@@ -1,0 +1,55 @@
+"""What happens to unfinished work, and to copied text, when an installation or a repository goes away."""
+
+from contextlib import suppress
+
+from core.github.payloads import Event
+from core.github.refusals import Refusal
+from core.services import Services
+from core.store import approvals, jobs, retention, runs
+from core.store.database import Tx
+from core.store.jobs import Job
+
+_ENDINGS = {
+    ("installation", "deleted"): "the App was uninstalled",
+    ("installation", "suspend"): "the App was suspended",
+    ("installation_repositories", "removed"): "the App was removed from the repository",
+    ("repository", "archived"): "the repository was archived",
+    ("repository", "deleted"): "the repository was deleted",
+    ("repository", "transferred"): "the repository was transferred",
+    # What a run has read while it was private must not reach a public thread.
+    ("repository", "publicized"): "the repository was made public",
+}
+# After these, the app has no more business with what it copied from there.
+_REMOVALS = {("installation", "deleted"), ("installation_repositories", "removed"), ("repository", "deleted")}
+
+
+def on_lifecycle(services: Services, job: Job) -> None:
+    """Nothing is posted: the app may no longer write there. The audit trail gives the reason."""
+    event = Event.read(job.payload)
+    if event.action == "new_permissions_accepted":
+        with suppress(Refusal):  # it may be uninstalled by now
+            services.app.tokens.read_permissions(job.installation)
+    services.app.forget(job.installation)
+    reason = _ENDINGS.get((event.name, event.action))
+    repositories = [event.repository.id] if event.repository else [each.id for each in event.repositories_removed]
+    if reason is None or not (repositories or event.name == "installation"):
+        return
+
+    def cancel(tx: Tx) -> None:
+        jobs.hold(tx, job)
+        for run_id in runs.unfinished(tx, job.installation, repositories):
+            if run_id < job.id:
+                approvals.cancel_run(tx, run_id, job.id, None, f"Cancelled, since {reason}.")
+
+    services.database.write(cancel)
+    if (event.name, event.action) in _REMOVALS:
+        scopes = [retention.Scope(job.installation, repository_id) for repository_id in repositories]
+        for scope in scopes or [retention.Scope(job.installation)]:
+            _delete_copies(services, scope)
+
+
+def _delete_copies(services: Services, scope: retention.Scope) -> None:
+    """What a job is still using is left to the usual pruning. The survey that follows deletes what was learned."""
+    while services.database.write(retention.prune_runs_in, scope):
+        pass
+    services.database.write(retention.empty_payloads_in, scope)

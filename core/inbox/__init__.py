@@ -1,1 +1,0 @@
-"""From a delivery to a stored job."""

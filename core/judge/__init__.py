@@ -1,1 +1,0 @@
-"""Evaluators: small judges that answer typed questions about a request."""

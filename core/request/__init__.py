@@ -1,1 +1,0 @@
-"""Who asked, and in which words."""

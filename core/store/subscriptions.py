@@ -1,0 +1,69 @@
+"""What each repository's config listens for, so that any process can tell without asking GitHub."""
+
+import time
+from collections.abc import Collection
+from typing import Any
+
+from core.domain.request import Repository
+from core.store.database import Tx
+
+TRUSTED = 300  # seconds, in case the push that changed the config was never delivered
+
+
+def note(tx: Tx, repository: Repository, changed_at: float, events: Collection[str], checked_at: float) -> None:
+    tx.run(
+        """INSERT INTO watches (repository_id, installation, document, events, changed_at, checked_at)
+        VALUES (:id, :installation, :document, :events, :changed_at, :now) ON CONFLICT (repository_id) DO UPDATE
+        SET installation = :installation, document = :document, events = :events, changed_at = :changed_at,
+        checked_at = :now WHERE watches.changed_at <= :changed_at""",
+        id=repository.id,
+        installation=repository.installation,
+        document=repository.json(),
+        events=" ".join(events),
+        changed_at=changed_at,
+        now=checked_at,
+    )
+
+
+def events(tx: Tx, repository_id: int) -> list[str] | None:
+    """None if the config may have changed since it was read."""
+    found = tx.value(
+        """SELECT events FROM watches WHERE repository_id = :id AND checked_at > :since
+        AND changed_at >= coalesce((SELECT changed_at FROM repositories WHERE id = :id), 0)""",
+        id=repository_id,
+        since=time.time() - TRUSTED,
+    )
+    return None if found is None else found.split()
+
+
+def scheduled(tx: Tx) -> list[Repository]:
+    rows = tx.all("SELECT document FROM watches WHERE events LIKE '%schedule%'")
+    return [Repository.read(row.document) for row in rows]
+
+
+def installations(tx: Tx) -> list[int]:
+    """Those that something is kept for."""
+    rows = tx.all("SELECT installation FROM watches UNION SELECT installation FROM histories")
+    return [row.installation for row in rows]
+
+
+def keep_only(tx: Tx, installation: int, repositories: Collection[int]) -> None:
+    """Forget the installation's other repositories, and all that was learned from them."""
+    known = tx.all(
+        """SELECT repository_id FROM watches WHERE installation = :id
+        UNION SELECT repository_id FROM histories WHERE installation = :id""",
+        id=installation,
+    )
+    gone = [{"id": row[0]} for row in known if row[0] not in repositories]
+    for table in ("watches", "histories", "issues", "labellings"):
+        tx.many(f"DELETE FROM {table} WHERE repository_id = :id", gone)
+
+
+def stale_actions(tx: Tx, repository_id: int) -> list[Any]:
+    """What `stale` has proposed in a repository, oldest first."""
+    return tx.all(
+        """SELECT tool, a.state, document, result, r.created_at FROM runs r JOIN actions a ON a.run_id = r.id
+        WHERE repository_id = :id AND tool IN ('add_issue_comment', 'close_issue')
+        AND EXISTS (SELECT 1 FROM trace WHERE trace.run_id = r.id AND trace.kind = 'stale') ORDER BY r.id""",
+        id=repository_id,
+    )

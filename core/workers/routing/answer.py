@@ -1,0 +1,40 @@
+"""Decide from a request's words, with no model, whether it asks for a written answer."""
+
+import re
+
+from core.workers.routing.wording import ORDER, QUOTED, clauses_of, plain
+
+_ASKS = re.compile(
+    r"(?:summari[sz]e|explain|describe|review)(?:$| (?:this|these|the|that|it|my|our|what|why|how|pr|#\d+)\b| #\d)"
+    r"|tl;?dr$|tell me (?:what|why|how|which|who|where|whether|about)\b|give me an? (?:summary|overview|explanation)\b"
+)
+_QUESTION = re.compile(r"(?:what|why|how|where|who|which|is|are|does|did|was|were|has)\b")
+_UNMARKED_QUESTION = re.compile(r"(?:what|why|how|where|who|when)(?:'s| is| are| was| were| does| did| has)\b")
+_ABOUT_WORDS = re.compile(
+    r"\b(?:what|why|how|which|who|whether|tell|know|say|expla|summar|review|repl|answer|thought|think|look|list)"
+    r"|(?<!this )(?<!the )(?<!bug )(?<!crash )\breport"
+)
+# Suggestions dressed as questions, requests for silence, and words that are meant for somewhere other than the reply.
+_DOUBT = re.compile(
+    r"\b(?:(?:don'?t|do not|never|no need to) (?:you|we|reply|answer|comment|post|say|respond|explain|summar\w+|review)"
+    r"|why not|(?:how|what) about|possible|possibility|mind|able to|ok(?:ay)? (?:to|if)|chance|any way|without"
+    r"|silent(?:ly)?|quiet(?:ly)?|private(?:ly)?|no (?:reply|comments?|answer)|yourself|never ?mind|actually|what a)\b"
+    r"|\b(?:summari[sz]e|explain|describe)\b.{0,200}\b(?:in|into|to|as) (?:the |an? |its )?(?:new |pr )?"
+    r"(?:readme|docs?|description|title|changelog|file|issue|gist|commit|body)\b"
+)
+
+
+def wants_answer(text: str) -> bool | None:
+    """Whether the request itself asks for words back. None unless plain: a wrong yes posts a model's words."""
+    text = QUOTED.sub("it", plain(text))
+    clauses = clauses_of(text)
+    if not clauses or _DOUBT.search(text):
+        return None
+    if any(_ASKS.match(clause) for clause in clauses):
+        return True
+    if len(clauses) == 1 and (_QUESTION if text.endswith("?") else _UNMARKED_QUESTION).match(clauses[0]):
+        return True
+    if all(ORDER.match(clause) for clause in clauses) and not _ABOUT_WORDS.search(text):
+        polite = re.search(r"\b(?:can|could|would|will) (?:you|u)\b", text)
+        return False if polite or "?" not in text else None
+    return None

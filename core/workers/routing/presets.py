@@ -1,0 +1,101 @@
+"""Which presets, and so which tools, a request gets."""
+
+from collections.abc import Callable, Mapping
+
+from pydantic import BaseModel
+
+from core import extras
+from core.domain.config import Config, Evaluation
+from core.errors import Problem
+from core.tools.presets import presets, tool_names
+from core.workers.evaluation import RequestRating
+from core.workers.routing import answer, router
+
+EXPLORER = "repo-explorer"
+
+# Asks the evaluator about these presets' purposes, and whether the request wants an answer.
+Ask = Callable[[Mapping[str, str]], RequestRating]
+
+
+class Route(BaseModel):
+    """Made from the request's words alone, and kept for the whole run."""
+
+    presets: list[str]
+    probabilities: dict[str, float] = {}
+    chosen_by: str
+    tools: list[str]
+    note: router.Note
+    wants_answer: bool
+    warning: str = ""
+
+
+def choose(
+    text: str,
+    on: str,
+    config: Config,
+    ask: Ask | None,
+    *,
+    local_first: bool = True,
+    personal: bool = False,
+    speaks: bool | None = None,
+) -> Route:
+    """`local_first`: the evaluator is a chat model, which is asked only what the local router is not sure of.
+
+    `speaks`: given where the request's words cannot change whether it gets an answer.
+    """
+    purposes = {name: p.purpose for name, p in presets().items() if p.routable and (personal or not p.personal)}
+    wants_answer = answer.wants_answer(text) if speaks is None else speaks
+    rated: dict[str, float] = {}
+    chosen_by, warning, settled = "config", "", bool(config.preset)
+
+    if not settled and (local_first or ask is None):
+        try:
+            extras.require("learn", "The local router")
+            from core.workers.routing import local  # brings in numpy and ONNX Runtime
+
+            rating = local.rate(text, on)
+            rated = {name: value for name, value in rating.probabilities.items() if name in purposes}
+            # It knows only the built-in presets.
+            chosen_by, settled = "local router", rating.sure and rated.keys() == purposes.keys()
+        except Problem as problem:
+            warning = "" if ask else str(problem)
+    if ask and not (settled and wants_answer is not None):
+        try:
+            judged = ask({} if settled else purposes)
+            if not settled:
+                rated, chosen_by = judged.presets, "evaluator"
+            if wants_answer is None:
+                wants_answer = judged.wants_answer >= 0.5
+        except Problem as problem:
+            if problem.code != "EVALUATION_FAILED":
+                raise
+            warning = problem.markdown
+            if not settled:
+                rated, chosen_by = {}, "fallback"
+                warning = f"The request could not be routed, so it got read-only tools. {warning}"
+            else:
+                warning = f"It could not be judged whether this asks for an answer, so none is given here. {warning}"
+
+    chosen = config.preset or pick(rated, config.evaluation)
+    return Route(
+        presets=chosen,
+        probabilities={name: round(value, 4) for name, value in sorted(rated.items(), key=lambda item: -item[1])},
+        chosen_by=chosen_by,
+        tools=tool_names(chosen, config.include, config.exclude, personal),
+        note=note_for(text, config),
+        wants_answer=bool(wants_answer),
+        warning=warning,
+    )
+
+
+def pick(rated: Mapping[str, float], limits: Evaluation) -> list[str]:
+    """Those that reach the threshold, likeliest first. The explorer stands only alone, and wins ties."""
+    ranked = sorted(rated, key=lambda name: (-rated[name], name != EXPLORER))
+    qualified = [name for name in ranked if rated[name] >= limits.min_preset_probability and name != EXPLORER]
+    return qualified[: limits.max_presets] or ranked[:1] or [EXPLORER]
+
+
+def note_for(text: str, config: Config) -> router.Note:
+    if config.intents or config.terms.model_fields_set:
+        return router.route(text, router.Terms(config.intents, **config.terms.model_dump()))
+    return router.route(text)

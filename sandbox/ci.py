@@ -1,0 +1,53 @@
+"""The repository's own continuous integration: checks, statuses and workflow runs."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from sandbox import git
+from sandbox.state import CheckRun, Pull, Repo, Status, Workflow, WorkflowRun
+
+if TYPE_CHECKING:
+    from sandbox.hub import Sandbox
+
+
+def head_of(target: Repo | Pull) -> tuple[Repo, str]:
+    return (target.repo, target.head_sha) if isinstance(target, Pull) else (target, git.resolve(target).sha)
+
+
+class Ci:
+    def __init__(self, hub: "Sandbox") -> None:
+        self.hub = hub
+
+    def check(self, target: Repo | Pull, name: str, conclusion: str | None = "success", summary: str = "") -> CheckRun:
+        repo, sha = head_of(target)
+        status = "completed" if conclusion else "in_progress"
+        check = CheckRun(repo, name, sha, status, conclusion, summary=summary or None, ours=False)
+        with self.hub.changing():
+            repo.ci_checks.append(check)
+        return check
+
+    def status(self, target: Repo | Pull, context: str, state: str = "success") -> None:
+        repo, sha = head_of(target)
+        with self.hub.changing():
+            repo.statuses.append(Status(sha, context, state))
+
+    def run(self, target: Repo | Pull, jobs: Mapping[str, tuple[str | None, str]], workflow: str = "CI") -> WorkflowRun:
+        repo, sha = head_of(target)
+        pull = target if isinstance(target, Pull) else None
+        with self.hub.changing():
+            if workflow not in [each.name for each in repo.workflows]:
+                repo.workflows.append(Workflow(workflow, f".github/workflows/{workflow.lower()}.yml"))
+            definition = next(each for each in repo.workflows if each.name == workflow)
+            branch, event = (pull.head, "pull_request") if pull else (repo.default_branch, "push")
+            run = WorkflowRun(repo, definition, sha, branch, event, pull, "in_progress")
+            repo.runs.append(run)
+            for name, (conclusion, log) in jobs.items():
+                run.jobs.append(self.check(target, name, conclusion))
+                run.logs[run.jobs[-1].id] = log
+            if None not in (conclusions := [job.conclusion for job in run.jobs]):
+                run.status = "completed"
+                run.conclusion = next((each for each in conclusions if each not in ("success", "skipped")), "success")
+                sender = self.hub.person(pull.author) if pull else self.hub.maintainer
+                shape = self.hub.shapes.workflow(repo, definition)
+                sender.emit(repo, "workflow_run", "completed", workflow_run=run, workflow=shape)
+        return run

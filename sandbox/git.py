@@ -1,0 +1,157 @@
+"""Just enough of Git: commits as snapshots, ancestry, diffs and merges of whole files."""
+
+import difflib
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sandbox.state import CheckRun, Commit, Files, Pull, Refusal, Repo, Rules, new_id
+
+Edits = Mapping[str, str | bytes | None]
+
+
+@dataclass
+class Change:
+    path: str
+    status: str
+    sha: str
+    patch: str | None
+    additions: int
+    deletions: int
+
+
+def store_blob(repo: Repo, content: bytes) -> str:
+    sha = hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
+    repo.blobs[sha] = content
+    return sha
+
+
+def store_tree(repo: Repo, files: Files) -> str:
+    listing = sorted((path, store_blob(repo, content)) for path, content in files.items())
+    sha = hashlib.sha1(repr(listing).encode()).hexdigest()
+    repo.trees[sha] = files
+    return sha
+
+
+def commit(repo: Repo, files: Files, parents: list[str], message: str, author: str) -> Commit:
+    sha = hashlib.sha1(b"commit %d" % new_id()).hexdigest()
+    repo.commits[sha] = Commit(sha, store_tree(repo, files), parents, message, author, files)
+    return repo.commits[sha]
+
+
+def edited(files: Files, edits: Edits) -> Files:
+    merged = {**files, **edits}
+    return {path: new.encode() if isinstance(new, str) else new for path, new in merged.items() if new is not None}
+
+
+def folder(files: Files, path: str) -> Files:
+    prefix = f"{path}/" if path else ""
+    return {name.removeprefix(prefix): content for name, content in files.items() if name.startswith(prefix)}
+
+
+def resolve(repo: Repo, ref: str | None = None, status: int = 404) -> Commit:
+    """Find the commit of a branch, tag, pull request ref or (abbreviated) SHA."""
+    if not repo.commits:
+        raise Refusal(409, "Git Repository is empty.")
+    name = repo.default_branch if not ref or ref == "HEAD" else re.sub(r"^(refs/)?(heads/|tags/)?", "", ref)
+    sha = repo.branches.get(name) or repo.tags.get(name) or name
+    if sha not in repo.commits:
+        heads = (pull.head_sha for pull in repo.pulls if name == f"pull/{pull.number}/head")
+        abbreviated = (full for full in repo.commits if len(name) >= 7 and full.startswith(name))
+        sha = next(heads, None) or next(abbreviated, "")
+    if not sha:
+        raise Refusal(status, f"No commit found for the ref {ref}")
+    return repo.commits[sha]
+
+
+def history(repo: Repo, sha: str, without: str | None = None) -> list[Commit]:
+    """List a commit and its ancestors, newest first, leaving out those of `without`."""
+    excluded = {each.sha for each in history(repo, without)} if without else set()
+    found: dict[str, Commit] = {}
+    waiting = [sha]
+    while waiting:
+        if (sha := waiting.pop()) not in found and sha not in excluded:
+            found[sha] = repo.commits[sha]
+            waiting += found[sha].parents
+    return sorted(found.values(), key=lambda each: -each.id)
+
+
+def merge_base(repo: Repo, one: str, other: str) -> Commit:
+    shared = set(history(repo, one)) & set(history(repo, other))
+    if not shared:
+        raise Refusal(404, f"No common ancestor between {one} and {other}.")
+    return max(shared, key=lambda each: each.id)
+
+
+def differing(old: Files, new: Files) -> list[str]:
+    return sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
+
+
+def diff(repo: Repo, old: Files, new: Files) -> list[Change]:
+    changes = []
+    for path in differing(old, new):
+        before, after = old.get(path, b""), new.get(path, b"")
+        sides = [side.decode(errors="replace").splitlines() for side in (before, after)]
+        lines = [] if b"\0" in before + after else list(difflib.unified_diff(sides[0], sides[1], lineterm=""))[2:]
+        status = "added" if path not in old else "modified" if path in new else "removed"
+        marks = [line[0] for line in lines]
+        sha = store_blob(repo, new.get(path, before))
+        changes.append(Change(path, status, sha, "\n".join(lines) or None, marks.count("+"), marks.count("-")))
+    return changes
+
+
+def pull_changes(pull: Pull) -> list[Change]:
+    start = merge_base(pull.repo, pull.base_sha, pull.head_sha)
+    return diff(pull.repo, start.files, pull.repo.commits[pull.head_sha].files)
+
+
+def hunks(patch: str | None, side: str) -> list[range]:
+    """Give the line numbers that each hunk shows on one side."""
+    headers = re.findall(r"^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", patch or "", re.MULTILINE)
+    spans = [header[:2] if side == "LEFT" else header[2:] for header in headers]
+    return [range(int(start), int(start) + int(length or 1)) for start, length in spans]
+
+
+def merged_files(pull: Pull) -> Files | None:
+    """Give the result of merging, or None where both sides changed one file differently."""
+    start = merge_base(pull.repo, pull.base_sha, pull.head_sha).files
+    base, head = (pull.repo.commits[sha].files for sha in (pull.base_sha, pull.head_sha))
+    edits = {path: head.get(path) for path in differing(start, head)}
+    if any(base.get(path) not in (start.get(path), new) for path, new in edits.items()):
+        return None
+    return edited(base, edits)
+
+
+def checks(repo: Repo, sha: str) -> list[CheckRun]:
+    return sorted((run for run in repo.ci_checks + repo.check_runs if run.head_sha == sha), key=lambda run: run.id)
+
+
+def review_decision(pull: Pull) -> str | None:
+    needed = pull.repo.protected.get(pull.base, Rules()).reviews
+    counted = [each for each in pull.reviews if each.state != "COMMENTED" and pull.repo.allows(each.author, "write")]
+    verdicts = list({review.author: review.state for review in counted}.values())
+    if not needed:
+        return None
+    if "CHANGES_REQUESTED" in verdicts:
+        return "CHANGES_REQUESTED"
+    return "APPROVED" if len(verdicts) >= needed else "REVIEW_REQUIRED"
+
+
+def mergeability(pull: Pull) -> tuple[str, str | None]:
+    """Give GitHub's `mergeable_state`, and the reason why a merge would be refused."""
+    repo, rules = pull.repo, pull.repo.protected.get(pull.base, Rules())
+    passed = {run.name: run.conclusion in ("success", "neutral", "skipped") for run in checks(repo, pull.head_sha)}
+    passed |= {each.context: each.state == "success" for each in repo.statuses if each.sha == pull.head_sha}
+    if pull.state != "open":
+        return "unknown", "Pull Request is not mergeable"
+    if merged_files(pull) is None:
+        return "dirty", "Pull Request has merge conflicts"
+    if pull.draft:
+        return "draft", "Pull Request is still a draft"
+    if review_decision(pull) not in (None, "APPROVED"):
+        return "blocked", f"At least {rules.reviews} approving review is required by reviewers with write access."
+    if missing := [name for name in rules.checks if not passed.get(name)]:
+        return "blocked", f'Required status check "{missing[0]}" is expected.'
+    queue = "Changes must be made through the merge queue" if rules.merge_queue else None
+    return "clean" if all(passed.values()) else "unstable", queue
