@@ -7,9 +7,9 @@ from core.parallel import parallel
 from core.text.outbound import code
 from core.tools.already import already_so, unchanged
 from core.tools.arguments import Branch, Page, Ref, invalid, refused, void
+from core.tools.branch_rules import guarded, rules_for
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
-from core.tools.rules import guarded, rules_for
 from core.tools.shape import listing, pick
 
 

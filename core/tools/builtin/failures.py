@@ -11,10 +11,10 @@ from core.text.inbound import visible
 from core.tools.arguments import Id, Ref
 from core.tools.builtin.branches import commit_of
 from core.tools.builtin.checks import PASSING, check_runs, current_ref, states_of, statuses
+from core.tools.ci_logs.download import job_excerpt
+from core.tools.ci_logs.excerpt import Excerpt
 from core.tools.context import Context
 from core.tools.declare import Read
-from core.tools.log_excerpt import Excerpt
-from core.tools.logs import job_excerpt
 from core.tools.shape import clip, pick
 
 LOGS_READ = 20

@@ -13,6 +13,7 @@ from core.text.outbound import code
 from core.text.timestamps import timestamp
 from core.tools.already import already_so
 from core.tools.arguments import Id, invalid, refused
+from core.tools.branch_rules import Rules, needs_review, parameters, rules_for
 from core.tools.builtin.checks import check_runs, states_of, statuses
 from core.tools.builtin.labels import is_protected
 from core.tools.builtin.pulls import open_pull, seen_pull
@@ -21,7 +22,6 @@ from core.tools.declare import Ground, Outcome, Plan, Step, Write
 from core.tools.merge_commits import merge_commits
 from core.tools.merge_grounds import check_grounds, review_grounds, state_grounds, verdicts, writes
 from core.tools.merge_queue import enqueue
-from core.tools.rules import Rules, needs_review, parameters, rules_for
 from core.tools.show import names
 from core.tools.workflow_changes import explaining_workflows, workflow_grounds, workflows_in_pull
 

@@ -18,7 +18,7 @@ from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, 
 from core.tools.evidence import created, marked
 from core.tools.grounds import fingerprint, unedited
 from core.tools.merge_commits import merge_commits
-from core.tools.release_lines import (
+from core.tools.releases.history import (
     branch_for,
     highest_tag,
     names_prerelease,

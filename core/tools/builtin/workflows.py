@@ -15,9 +15,9 @@ from core.tools.builtin.branches import commit_of
 from core.tools.builtin.failures import failed
 from core.tools.builtin.pulls import is_fork, seen_pull
 from core.tools.builtin.repository import text_file
+from core.tools.ci_logs.download import job_log
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Write
-from core.tools.logs import job_log
 from core.tools.shape import listing, pick
 from core.tools.show import fields
 

@@ -5,8 +5,8 @@ import tracemalloc
 
 import pytest
 
-from core.tools.log_excerpt import excerpt
-from core.tools.logs import failure_log
+from core.tools.ci_logs.download import failure_log
+from core.tools.ci_logs.excerpt import excerpt
 from tests.harness import replies
 
 JEST = """FAIL src/cart.test.js

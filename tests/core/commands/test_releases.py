@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from core.tools.versions import version_of
+from core.tools.releases.versions import version_of
 from tests.core.workers.scripts import FINISH, rates
 from tests.harness import replies
 

@@ -8,7 +8,7 @@ from core.errors import Problem
 from core.text.outbound import code
 from core.tools.arguments import invalid
 from core.tools.context import Context
-from core.tools.versions import Version, line_of_branch, version_of
+from core.tools.releases.versions import Version, line_of_branch, version_of
 
 LISTED = 3_000  # the most releases, and branches, that are read
 

@@ -8,8 +8,8 @@ from functools import partial
 from core.github.client import Client
 from core.github.transport import Sink
 from core.text.secrets import redact
-from core.tools.log_excerpt import ERROR, STEP, Excerpt, excerpt
-from core.tools.log_lines import FAILURES_FOLLOW, HEADING
+from core.tools.ci_logs.excerpt import ERROR, STEP, Excerpt, excerpt
+from core.tools.ci_logs.patterns import FAILURES_FOLLOW, HEADING
 
 Download = Callable[[Sink], object]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 
-from core.tools import log_lines as looks
+from core.tools.ci_logs import patterns
 
 GAP = "…"
 STEP = "##[group]Run "
@@ -47,7 +47,7 @@ class _Outline:
 
 def excerpt(log: list[str], most: int) -> Excerpt:
     """At most `most` lines: for each of the first failures its name, message, values and place; then the totals."""
-    lines = [line for line in _failed_steps(log) if not looks.CLUTTER.search(_bare(line))]
+    lines = [line for line in _failed_steps(log) if not patterns.CLUTTER.search(_bare(line))]
     texts = [_bare(line) for line in lines]
     outline = _outline(lines, texts)
     reports = _distinct(outline.reports or _around_faults(outline), texts)
@@ -105,43 +105,43 @@ def _without_script(step: list[str]) -> list[str]:
 
 def _outline(lines: list[str], texts: list[str]) -> _Outline:
     outline = _Outline()
-    failed_go_tests = {found[1] for found in map(looks.GO_TEST_FAILED.search, texts) if found}
+    failed_go_tests = {found[1] for found in map(patterns.GO_TEST_FAILED.search, texts) if found}
     report: _Report | None = None
     numbered_are_failures = False
     linted_file = 0
     for at, (text, following) in enumerate(pairwise([*texts, ""])):
-        if looks.FAILURES_FOLLOW.search(text) or looks.OTHERS_FOLLOW.search(text):
-            numbered_are_failures = bool(looks.FAILURES_FOLLOW.search(text))
+        if patterns.FAILURES_FOLLOW.search(text) or patterns.OTHERS_FOLLOW.search(text):
+            numbered_are_failures = bool(patterns.FAILURES_FOLLOW.search(text))
             report = None
-        is_finding = looks.LINT_FINDING.search(text)
+        is_finding = patterns.LINT_FINDING.search(text)
         if not is_finding:
             linted_file = at
-        go_test = looks.GO_TEST_OUTPUT.search(text)
+        go_test = patterns.GO_TEST_OUTPUT.search(text)
         if text.startswith(_PYTEST_MESSAGE) and outline.reports:
             report = outline.reports[-1]
             report.body.append(at)
         elif (
-            looks.HEADING.search(text)
-            or (numbered_are_failures and looks.NUMBERED.search(text))
-            or (go_test and go_test[1] in failed_go_tests and looks.PLACE.search(following))
-            or (looks.ARROW.search(following) and not text.startswith(("warning", "note", "help")))
+            patterns.HEADING.search(text)
+            or (numbered_are_failures and patterns.NUMBERED.search(text))
+            or (go_test and go_test[1] in failed_go_tests and patterns.PLACE.search(following))
+            or (patterns.ARROW.search(following) and not text.startswith(("warning", "note", "help")))
         ):
             report = _Report([linted_file, at] if is_finding else [at])
             outline.reports.append(report)
-        elif looks.TOTAL.search(text):
+        elif patterns.TOTAL.search(text):
             report = None
             outline.totals.append(at)
-        elif looks.NAME.search(text):
+        elif patterns.NAME.search(text):
             report = None
             outline.names.append(at)
-        elif looks.PASSED.search(text):
+        elif patterns.PASSED.search(text):
             report = None
             continue
-        elif looks.SECTION.search(text) or looks.LINT_FINDING.search(following) or lines[at].startswith(STEP):
+        elif patterns.SECTION.search(text) or patterns.LINT_FINDING.search(following) or lines[at].startswith(STEP):
             report = None
         elif report and len(report.body) < _LONGEST_REPORT:
             report.body.append(at)
-        elif lines[at].startswith(ERROR) or looks.FAULT.search(text):
+        elif lines[at].startswith(ERROR) or patterns.FAULT.search(text):
             outline.faults.append(at)
         outline.unpassed.append(at)
     return outline
@@ -162,7 +162,7 @@ def _distinct(reports: list[_Report], texts: list[str]) -> list[_Report]:
         first.setdefault(tuple(texts[at] for at in _essentials(report, texts)[:4]), report)
 
     def is_only_a_name(report: _Report) -> bool:
-        return not _messages(report, texts) and bool(looks.SUITE_OR_TEST.search(texts[report.heading[0]]))
+        return not _messages(report, texts) and bool(patterns.SUITE_OR_TEST.search(texts[report.heading[0]]))
 
     return sorted(first.values(), key=is_only_a_name)
 
@@ -170,7 +170,7 @@ def _distinct(reports: list[_Report], texts: list[str]) -> list[_Report]:
 def _essentials(report: _Report, texts: list[str]) -> list[int]:
     """The most telling first."""
     messages = _messages(report, texts)
-    places = [at for at in report.body if looks.PLACE.search(texts[at])]
+    places = [at for at in report.body if patterns.PLACE.search(texts[at])]
     opening = report.body[:1]
     if opening and texts[opening[0]].startswith(("Traceback", "def ", "async def ", "self = ", "@")):
         opening = []
@@ -183,8 +183,8 @@ def _essentials(report: _Report, texts: list[str]) -> list[int]:
 def _messages(report: _Report, texts: list[str]) -> list[int]:
     """pytest marks them, and prints source code and captured output that could pass for one."""
     marked = [at for at in report.body if texts[at].startswith(_PYTEST_MESSAGE)]
-    found = marked or [at for at in report.body if looks.MESSAGE.search(texts[at])]
-    return [at for at in found if not looks.DIFF_LEGEND.search(texts[at])]
+    found = marked or [at for at in report.body if patterns.MESSAGE.search(texts[at])]
+    return [at for at in found if not patterns.DIFF_LEGEND.search(texts[at])]
 
 
 def _claims(report: _Report, texts: list[str]) -> list[int]:

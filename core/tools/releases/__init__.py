@@ -1,0 +1,1 @@
+"""What the release tools need to know of versions, earlier releases and maintenance branches."""
