@@ -21,8 +21,10 @@ def main(parsers: tuple[str, ...], seconds: float, seed: int) -> None:
     failed = False
     for name in parsers or PROPERTIES:
         check, pieces = PROPERTIES[name]
-        chance, deadline = random.Random(seed), time.monotonic() + seconds
-        tried, failures = 0, {}
+        chance = random.Random(seed)
+        deadline = time.monotonic() + seconds
+        tried = 0
+        failures = {}
         while time.monotonic() < deadline and len(failures) < 12:
             tried += 1
             parts = chance.choices(pieces, k=chance.randint(1, chance.choice([5, 12, 40])))
@@ -46,7 +48,8 @@ def fault(check: Check, parts: list[str]) -> str | None:
 
 def shrunk(check: Check, parts: list[str]) -> list[str]:
     for at in range(len(parts)):
-        if fault(check, shorter := parts[:at] + parts[at + 1 :]):
+        shorter = parts[:at] + parts[at + 1 :]
+        if fault(check, shorter):
             return shrunk(check, shorter)
     return parts
 

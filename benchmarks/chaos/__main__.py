@@ -15,8 +15,12 @@ from benchmarks.chaos.run import chaos
 @click.option("--requests", default=2000)
 @click.option("--kills", default=50)
 @click.option("--seed", default=1)
-@click.option("--blind", is_flag=True, help="Break the read-back, to see the run fail.")
-def main(shape: str, requests: int, kills: int, seed: int, blind: bool) -> None:
+@click.option("--blind", is_flag=True, help="Hide comments from the read-back, to see the run fail.")
+@click.option("--quick", is_flag=True, help="Only see that it works, with 100 requests and 2 kills.")
+def main(shape: str, requests: int, kills: int, seed: int, blind: bool, quick: bool) -> None:
+    if quick:
+        requests = 100
+        kills = 2
     folder = Path(tempfile.mkdtemp(prefix="chaos-"))
     click.echo(f"The processes' logs are in {folder}", err=True)
     faults, figures = chaos(shape, folder, requests, kills, seed, blind)
@@ -27,4 +31,5 @@ def main(shape: str, requests: int, kills: int, seed: int, blind: bool) -> None:
     sys.exit(any(faults.values()))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -4,14 +4,16 @@ import random
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from werkzeug import Response
+
+from benchmarks import metrics
 from benchmarks.chaos import workload
-from core.settings import load_settings
-from core.store.database import Database
 from sandbox import Sandbox
 from tests.fake_model import FakeModel
 from tests.processes import Process
@@ -24,7 +26,9 @@ class Post:
     """Delivers what people do twice, one time in five after a delay, each time to any of the web processes."""
 
     def __init__(self, hub: Sandbox, webs: list[Process], requests: list[workload.Request], seed: int) -> None:
-        self.hub, self.webs, self.dice = hub, webs, random.Random(seed)
+        self.hub = hub
+        self.webs = webs
+        self.dice = random.Random(seed)
         self.clickable = [request for request in requests if request.kind in workload.CLICKS]
         self.sending: list[Any] = []
         self.stopped = threading.Event()
@@ -36,11 +40,15 @@ class Post:
                     request.click(self.hub)
                 while self.hub.held:
                     delivery = self.hub.held.pop(0)
-                    for copy in range(1 + delivery.by_person):
-                        delay = self.dice.uniform(0, 2) * (self.dice.random() < 0.2)
-                        new_guid, web = bool(copy) and self.dice.random() < 0.5, self.dice.choice(self.webs)
-                        self.sending.append(pool.submit(self.send, delivery, new_guid, delay, web))
+                    self._post(pool, delivery, new_guid=False)
+                    if delivery.by_person:
+                        self._post(pool, delivery, new_guid=self.dice.random() < 0.5)
                 self.sending = [each for each in self.sending if not each.done()]
+
+    def _post(self, pool: ThreadPoolExecutor, delivery: Any, new_guid: bool) -> None:
+        delay = self.dice.uniform(0, 2) if self.dice.random() < 0.2 else 0
+        web = self.dice.choice(self.webs)
+        self.sending.append(pool.submit(self.send, delivery, new_guid, delay, web))
 
     def send(self, delivery: Any, new_guid: bool, delay: float, web: Process) -> None:
         """A failed delivery is never tried again from here: the app has to fetch it."""
@@ -61,6 +69,18 @@ def inject_faults(hub: Sandbox, seed: int) -> list[Any]:
     ]
 
 
+def hide_comments(hub: Sandbox) -> None:
+    """Every list of comments comes back empty, so a read-back cannot find the comment that it looks for."""
+    respond = hub.server.respond
+
+    def respond_blindly(environ: dict[str, Any]) -> Response:
+        if environ["REQUEST_METHOD"] == "GET" and environ["PATH_INFO"].endswith("/comments"):
+            return Response("[]", content_type="application/json")
+        return respond(environ)
+
+    hub.server.respond = respond_blindly
+
+
 def chaos(
     shape: str, folder: Path, count: int, kills: int, seed: int, blind: bool = False
 ) -> tuple[dict[str, list[workload.Request]], dict[str, Any]]:
@@ -71,51 +91,36 @@ def chaos(
         model = FakeModel(workload.model_turn, lambda _, key: {"issue-triage": 0.9}.get(key), delay=0.2)
         stack.enter_context(model)
         requests = workload.plan(hub, count, dice)
-        hub.rate_limit, hub.latency, hub.delivery_mode = 1_000_000, 0.02, "hold"
+        hub.rate_limit = 1_000_000
+        hub.latency = 0.02
+        hub.delivery_mode = "hold"
+        if blind:
+            hide_comments(hub)
         (folder / "policy.yml").write_text(f"accounts: {list(hub.installations)}")
         env = hub.env() | model.env() | model.evaluator_env()
         env |= {"COUNTERSIGN_HOME": str(folder / "home"), "COUNTERSIGN_POLICY": str(folder / "policy.yml")}
-        commands, upsets = ["serve"], {}
+        commands = ["serve"]
+        upsets = {}
         if shape != "embedded":
             postgres = stack.enter_context(Postgres())
             broker = stack.enter_context(Redis() if shape == "redis" else RabbitMQ())
             env |= {"DATABASE_URL": postgres.new_database(), "BROKER_URL": broker.url}
             commands = ["serve", "serve", "worker", "worker"]
-            upsets = {kills // 3: lambda: (postgres.stop(), postgres.start()), kills * 2 // 3: broker.wipe}
-        module = "benchmarks.chaos.blind" if blind else "webapp"
-        fleet = [stack.enter_context(Process(command, env, folder, module)) for command in commands]
+            upsets = {kills // 3: lambda: _restart(postgres), kills * 2 // 3: broker.wipe}
+        fleet = [stack.enter_context(Process(command, env, folder)) for command in commands]
         for process in fleet:
             process.wait_until_ready()
         post = Post(hub, [process for process in fleet if process.command == "serve"], requests, seed)
         threading.Thread(target=post.run).start()
         stack.callback(post.stopped.set)
 
-        faults, started = inject_faults(hub, seed), time.monotonic()
-        for turn in range(kills):
-            batch, victim = requests[turn * count // kills : (turn + 1) * count // kills], dice.choice(fleet)
-            pause, fatal = dice.uniform(1, 6) / len(batch), dice.randrange(len(batch) * 3 // 4, len(batch))
-            for index, request in enumerate(batch):
-                request.make(hub)
-                time.sleep(pause)
-                if index == fatal // 2 and turn in upsets:
-                    upsets[turn]()
-                if index == fatal:
-                    victim.kill()
-                    victim.start()
-            victim.wait_until_ready()
+        faults = inject_faults(hub, seed)
+        started = time.monotonic()
+        _request_and_kill(hub, requests, fleet, kills, upsets, dice)
         hub.faults.clear()
-
         calm = time.monotonic()
-        database = Database(load_settings(env).database)
-        stack.callback(database.close)
-        while time.monotonic() < calm + PATIENCE:
-            verdict = workload.judge(hub, requests)
-            settled = verdict["repeated"] or not (verdict["lost"] or verdict["unanswered"])
-            # The inbox only says when to stop waiting: a job that is left could still repeat a write.
-            left = database.read(lambda tx: tx.value("SELECT count(*) FROM jobs WHERE state NOT IN ('done', 'failed')"))
-            if settled and not (left or hub.held or post.sending):
-                break
-            time.sleep(0.5)
+        _wait_for_the_backlog(hub, requests, post)
+
         injected: Counter[str] = Counter()
         for fault in faults:
             injected[fault.kind] += fault.hits
@@ -131,3 +136,51 @@ def chaos(
             "seconds_of_chaos": round(calm - started),
             "seconds_to_settle": round(time.monotonic() - calm),
         }
+
+
+def _restart(postgres: Postgres) -> None:
+    postgres.stop()
+    postgres.start()
+
+
+def _request_and_kill(
+    hub: Sandbox,
+    requests: list[workload.Request],
+    fleet: list[Process],
+    kills: int,
+    upsets: Mapping[int, Callable[[], None]],
+    dice: random.Random,
+) -> None:
+    """Each turn makes its share of the requests, and kills one process late among them. `upsets` are by turn."""
+    for turn in range(kills):
+        batch = requests[turn * len(requests) // kills : (turn + 1) * len(requests) // kills]
+        victim = dice.choice(fleet)
+        pause = dice.uniform(1, 6) / len(batch)
+        fatal = dice.randrange(len(batch) * 3 // 4, len(batch))
+        for index, request in enumerate(batch):
+            request.make(hub)
+            time.sleep(pause)
+            if index == fatal // 2 and turn in upsets:
+                upsets[turn]()
+            if index == fatal:
+                victim.kill()
+                victim.start()
+        victim.wait_until_ready()
+
+
+def _wait_for_the_backlog(hub: Sandbox, requests: list[workload.Request], post: Post) -> None:
+    """The app's own count of jobs only says when to stop waiting: one that is left could still repeat a write."""
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        verdict = workload.judge(hub, requests)
+        is_decided = verdict["repeated"] or not (verdict["lost"] or verdict["unanswered"])
+        if is_decided and not (hub.held or post.sending) and _is_idle(post.webs[0]):
+            return
+        time.sleep(0.5)
+
+
+def _is_idle(web: Process) -> bool:
+    try:
+        return metrics.unfinished_jobs(web.url) == 0
+    except OSError:  # its connections to the database may still be broken
+        return False

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,8 @@ CLICKS = {
     "contested": [("maintainer", "approve"), ("writer", "reject")],
     "unapproved": [("stranger", "approve")],
 }
-INSTALLATIONS = 20
+FEWEST_INSTALLATIONS = 20
+MOST_REQUESTS_IN_EACH = 100  # on average. They make about 240 writes, and the default pace allows 500 an hour.
 
 
 @dataclass(repr=False)
@@ -46,7 +47,8 @@ class Request:
 
 def plan(hub: Sandbox, count: int, dice: random.Random) -> list[Request]:
     """Dictated comments share one thread in each repository, and so queue behind each other."""
-    repos = [hub.add_repo(f"account{n}/widgets") for n in range(INSTALLATIONS)]
+    installations = max(FEWEST_INSTALLATIONS, count // MOST_REQUESTS_IN_EACH)
+    repos = [hub.add_repo(f"account{number}/widgets") for number in range(installations)]
     shared = {repo: hub.stranger.open_issue(repo, "Notes") for repo in repos}
     kinds = [*KINDS, *dice.choices(list(KINDS), list(KINDS.values()), k=count - len(KINDS))]
     requests = []
@@ -66,36 +68,67 @@ def model_turn(messages: list[dict[str, Any]], tools: list[str]) -> Any:
     return "Done." if messages[-1]["role"] == "tool" else [("add_labels", {"labels": ["bug"]})]
 
 
+@dataclass(frozen=True)
+class Outcome:
+    done: bool
+    times: int  # how often its most repeated write was applied
+    answered: bool
+    unapproved: bool = False
+
+
 def judge(hub: Sandbox, requests: list[Request]) -> dict[str, list[Request]]:
     """The requests that break each part of the promise."""
-    applied = Counter(call.path for call in hub.writes)
-    last_applied = {call.path: call.at for call in hub.writes}
+    applied: dict[str, list[float]] = defaultdict(list)
+    for call in hub.writes:
+        applied[call.path].append(call.at)
     faults: dict[str, list[Request]] = {"lost": [], "repeated": [], "unapproved": [], "unanswered": []}
     for request in requests:
-        kind, thread = request.kind, request.thread
-        path = f"/repos/{thread.repo.full_name}/{{}}/{thread.number}/{{}}"
-        posts = [comment.body for comment in thread.comments if comment.author == hub.bot.login]
-        reactions = [reaction.content for reaction in request.comment.reactions]
-        labelled, merge = applied[path.format("issues", "labels")], path.format("pulls", "merge")
-        unapproved = False
-        if kind == "stranger":
-            done, most, answered, unapproved = True, 0, True, bool(labelled or posts or reactions)
-        elif kind == "comment":
-            most = sum(request.text.split('"')[1] in post for post in posts)
-            done, answered = most > 0, "+1" in reactions
-        elif kind == "label":
-            done, most, answered = thread.labels == ["bug"], labelled, "+1" in reactions
-        elif kind == "model":
-            done, most, answered = thread.labels == ["bug"], max(labelled, len(posts)), "**Done:**" in "".join(posts)
+        posts = [comment.body for comment in request.thread.comments if comment.author == hub.bot.login]
+        if request.kind in CLICKS:
+            outcome = _of_a_merge(request, posts, applied)
         else:
-            told = "".join(posts)
-            rejected = kind == "contested" and "Rejected by" in told
-            waits = ["approve" in check.buttons for check in request.checks]
-            done = any(waits) if kind == "unapproved" else (thread.merged or rejected) and False in waits
-            most = max(len(posts), len(waits), applied[merge])
-            answered = rejected or ("**Waiting:**" if kind == "unapproved" else "**Done:**") in told
-            early = last_applied.get(merge, 0) < (request.clicked_at or time.time())
-            unapproved = thread.merged and (early or rejected or kind == "unapproved")
-        for name, broken in zip(faults, (not done, most > 1, unapproved, not answered), strict=True):
-            faults[name] += [request] * broken
+            outcome = _of_a_routine_request(request, posts, applied)
+        if not outcome.done:
+            faults["lost"].append(request)
+        if outcome.times > 1:
+            faults["repeated"].append(request)
+        if outcome.unapproved:
+            faults["unapproved"].append(request)
+        if not outcome.answered:
+            faults["unanswered"].append(request)
     return faults
+
+
+def _of_a_routine_request(request: Request, posts: list[str], applied: dict[str, list[float]]) -> Outcome:
+    """`applied` holds the times at which each path was written to."""
+    issue = request.thread
+    labellings = len(applied[f"/repos/{issue.repo.full_name}/issues/{issue.number}/labels"])
+    reactions = [reaction.content for reaction in request.comment.reactions]
+    if request.kind == "stranger":
+        return Outcome(done=True, times=0, answered=True, unapproved=bool(labellings or posts or reactions))
+    if request.kind == "comment":
+        note = request.text.split('"')[1]
+        copies = sum(note in post for post in posts)
+        return Outcome(done=copies > 0, times=copies, answered="+1" in reactions)
+    is_labelled = issue.labels == ["bug"]
+    if request.kind == "label":
+        return Outcome(done=is_labelled, times=labellings, answered="+1" in reactions)
+    return Outcome(done=is_labelled, times=max(labellings, len(posts)), answered="**Done:**" in "".join(posts))
+
+
+def _of_a_merge(request: Request, posts: list[str], applied: dict[str, list[float]]) -> Outcome:
+    pull = request.thread
+    merged_at = applied[f"/repos/{pull.repo.full_name}/pulls/{pull.number}/merge"]
+    waits = ["approve" in check.buttons for check in request.checks]
+    times = max(len(posts), len(waits), len(merged_at))
+    told = "".join(posts)
+    if request.kind == "unapproved":
+        return Outcome(done=any(waits), times=times, answered="**Waiting:**" in told, unapproved=pull.merged)
+    rejected = request.kind == "contested" and "Rejected by" in told
+    before_the_click = max(merged_at, default=0) < (request.clicked_at or time.time())
+    return Outcome(
+        done=(pull.merged or rejected) and not all(waits),
+        times=times,
+        answered=rejected or "**Done:**" in told,
+        unapproved=pull.merged and (before_the_click or rejected),
+    )

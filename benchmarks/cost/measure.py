@@ -9,14 +9,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks import node
 from benchmarks.cost.tasks import ANSWER, Task, tasks
 from benchmarks.cost.world import World, build
+from benchmarks.rows import OURS
 from sandbox import Sandbox
 from tests.fake_model import FakeModel
 from tests.harness import App
 
 HERE = Path(__file__).parent
-PEER, OURS, CHAT, UNHURRIED = "@github-tools/sdk", "Countersign", "with a chat evaluator", "with a closing turn"
+PEER = "@github-tools/sdk"
+CHAT = "with a chat evaluator"
+UNHURRIED = "with a closing turn"
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,9 @@ class Script:
     """Fetches only what its prompt lacks, and in one turn all that it can. Then it writes, and answers."""
 
     def __init__(self, task: Task, side: str, finishes_early: bool = False) -> None:
-        self.task, self.side, self.finishes_early = task, side, finishes_early
+        self.task = task
+        self.side = side
+        self.finishes_early = finishes_early
         self.writes = list(getattr(task.writes, side))
         self.fetched: list[Any] = []
         self.ended = False
@@ -49,19 +55,28 @@ class Script:
         if not calls and self.writes:
             calls = self.writes.pop(0)
             if self.finishes_early and not self.writes:
-                calls, self.ended = [*calls, ("finish", {})], True
-        self.ended |= not calls
-        return calls or (ANSWER if self.task.answers else "Done.")
+                self.ended = True
+                return [*calls, ("finish", {})]
+        if calls:
+            return calls
+        self.ended = True
+        return ANSWER if self.task.answers else "Done."
 
 
-def measure() -> dict[str, list[Spent]]:
-    """What each task cost, for the peer and for three set-ups of ours."""
-    if not (HERE / "node_modules").exists():
-        subprocess.run(["npm", "install", "--no-audit", "--no-fund"], cwd=HERE, check=True)
-    return {PEER: peer(), OURS: ours(), CHAT: ours(system_one=False), UNHURRIED: ours(finishes_early=False)}
+def compare(quick: bool) -> str:
+    """What each task cost, for the peer and for three set-ups of ours. A quick run plays every fifth."""
+    node.install(HERE)
+    step = 5 if quick else 1
+    spent = {
+        PEER: peer(step),
+        OURS: ours(step),
+        CHAT: ours(step, system_one=False),
+        UNHURRIED: ours(step, finishes_early=False),
+    }
+    return report(spent)
 
 
-def ours(system_one: bool = True, finishes_early: bool = True) -> list[Spent]:
+def ours(step: int, system_one: bool = True, finishes_early: bool = True) -> list[Spent]:
     with Sandbox() as hub, FakeModel() as model, TemporaryDirectory() as home:
         env = model.env() | (model.evaluator_env() if system_one else {})
         with closing(App(hub, Path(home), env)) as app:
@@ -74,51 +89,62 @@ def ours(system_one: bool = True, finishes_early: bool = True) -> list[Spent]:
                     app.click(check)
                 assert not task.answers or ANSWER in task.thread.comments[-1].body, task.request
 
-            return list(_each(hub, model, play, "ours", finishes_early))
+            return list(_each(hub, model, play, step, "ours", finishes_early))
 
 
-def peer() -> list[Spent]:
+def peer(step: int) -> list[Spent]:
     with Sandbox() as hub, FakeModel() as model:
         command = ["node", str(HERE / "peer.js"), hub.url, f"{model.url}/v1"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as node:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as agent:
 
             def play(world: World, task: Task) -> None:
                 owner, name = world.repo.full_name.split("/")
                 context: dict[str, Any] = {"owner": owner, "repo": name}
-                prompt, number = task.request, task.thread.number
+                prompt = task.request
+                number = task.thread.number
                 if task.thread is world.discussion:
                     prompt += f" (discussion #{number})"
+                elif task.thread is world.issue:
+                    context["issueNumber"] = number
                 else:
-                    context |= (
-                        {"issueNumber": number}
-                        if task.thread is world.issue
-                        else {"pullNumber": number, "ref": "coupons"}
-                    )
+                    context |= {"pullNumber": number, "ref": "coupons"}
                 calls = [*(fact.peer for fact in task.facts), *(call for turn in task.writes.peer for call in turn)]
                 job = {"prompt": prompt, "context": context, "needed": [name for name, _ in calls]}
-                print(json.dumps(job | {"token": hub.installation_token(world.repo)}), file=node.stdin, flush=True)
-                assert node.stdout and node.stdout.readline(), "The peer stopped. It needs Node 22."
+                print(json.dumps(job | {"token": hub.installation_token(world.repo)}), file=agent.stdin, flush=True)
+                assert agent.stdout and agent.stdout.readline(), "The peer stopped."
 
-            return list(_each(hub, model, play, "peer"))
+            return list(_each(hub, model, play, step, "peer"))
 
 
 def _each(
-    hub: Sandbox, model: FakeModel, play: Callable[[World, Task], None], side: str, finishes_early: bool = False
+    hub: Sandbox,
+    model: FakeModel,
+    play: Callable[[World, Task], None],
+    step: int,
+    side: str,
+    finishes_early: bool = False,
 ) -> Iterator[Spent]:
-    for index in range(len(tasks(build(hub, "acme/count")))):
+    count = len(tasks(build(hub, "acme/count")))
+    for index in range(0, count, step):
         world = build(hub, f"acme/shop{index:02}")
         task = tasks(world)[index]
         model.requests.clear()
-        model.script = script = Script(task, side, finishes_early)
+        script = Script(task, side, finishes_early)
+        model.script = script
         play(world, task)
         last = model.chats[-1].messages[-1]["content"][:600] if model.chats else "no turn"
         assert script.ended and task.writes.landed(), f"{side} did not finish {task.request!r}: {last}"
-        chats, judged = ([len(each.raw) for each in group] for group in (model.chats, model.evaluations))
-        kinds = [
-            "turn" if r.questions is None else "judge" if "risk" in r.questions else "route" for r in model.requests
-        ]
+        chats = [len(each.raw) for each in model.chats]
+        judged = [len(each.raw) for each in model.evaluations]
+        kinds = [_kind(request) for request in model.requests]
         rounds = kinds[: kinds.index("judge") + 1] if "judge" in kinds else []
         yield Spent(task.request, len(chats), sum(chats), len(judged), sum(judged), rounds)
+
+
+def _kind(request: Any) -> str:
+    if request.questions is None:
+        return "turn"
+    return "judge" if "risk" in request.questions else "route"
 
 
 def report(spent: dict[str, list[Spent]]) -> str:
@@ -129,12 +155,15 @@ def report(spent: dict[str, list[Spent]]) -> str:
         return sum(getattr(each, name) for each in spent[side] for name in fields)
 
     def summary(title: str, side: str, calls: tuple[str, ...] = ("turns",), size: tuple[str, ...] = ("sent",)) -> str:
-        count, sent = total(side, *calls), total(side, *size)
+        count = total(side, *calls)
+        sent = total(side, *size)
         return row(title, count, f"{count / total(PEER, 'turns'):.2f}", sent, f"{sent / total(PEER, 'sent'):.2f}")
 
-    lines = [row("Request", "Peer's turns", "Ours", "Peer's bytes", "Ours"), "|---" * 5 + "|"]
-    lines += [row(a.request, a.turns, b.turns, a.sent, b.sent) for a, b in zip(spent[PEER], spent[OURS], strict=True)]
-    lines += ["", row(f"{len(spent[PEER])} requests", "Calls", "Of the peer's", "Bytes", "Of the peer's"), lines[1]]
+    rule = "|---|--:|--:|--:|--:|"
+    lines = [row("Request", "Peer's turns", "Ours", "Peer's bytes", "Ours"), rule]
+    for its, our in zip(spent[PEER], spent[OURS], strict=True):
+        lines.append(row(its.request, its.turns, our.turns, its.sent, our.sent))
+    lines += ["", row(f"{len(spent[PEER])} requests", "Calls", "Of the peer's", "Bytes", "Of the peer's"), rule]
     lines += [
         summary(PEER, PEER),
         summary("Ours: the chat model", OURS),

@@ -7,6 +7,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks.rows import OURS, Row
 from sandbox import Sandbox
 from tests.core.workers.scripts import SEPARATELY, rates, team
 from tests.fake_model import FakeModel
@@ -15,8 +16,8 @@ from tests.harness import App, replies
 ROUNDS = 5
 
 
-def measure() -> dict[int, float]:
-    """Median seconds from the comment to the reply, by the number of specialists. A first round warms up."""
+def measure(quick: bool) -> list[Row]:
+    """The median time from the comment to the reply, by the number of specialists. A first round warms up."""
 
     def specialist(name: str, messages: Any) -> str:
         time.sleep(1)
@@ -30,10 +31,11 @@ def measure() -> dict[int, float]:
         closing(App(hub, Path(home), model.env() | model.evaluator_env())) as app,
     ):
         pull = hub.writer.open_pull(hub.add_repo("acme/widgets"), "A change", files={"src/new.py": "new = True\n"})
-        for count in [1, 4] * (ROUNDS + 1):
+        rounds = 1 if quick else ROUNDS
+        for count in [1, 4] * (rounds + 1):
             model.script = team(*"abcd"[:count], specialist=specialist)
             start = time.perf_counter()
             app.ask(pull, SEPARATELY if count > 1 else "review this")
             seconds[count].append(time.perf_counter() - start)
             assert replies(pull)[-1].count("is fine") == count
-    return {count: median(each[1:]) for count, each in seconds.items()}
+    return [Row(f"Specialists: {count}", OURS, median(each[1:]) * 1000, "ms") for count, each in seconds.items()]

@@ -51,10 +51,10 @@ def file(path: str, sign: str, *after: Fact, **ref: str) -> Fact:
 
 
 def tasks(w: World) -> list[Task]:
-    report, labels, comments = (
-        Fact(sign, call("get_issue_context"), call("getIssueContext"))
-        for sign in ("three mugs", "good first issue", "next week")
-    )
+    context = (call("get_issue_context"), call("getIssueContext"))
+    report = Fact("three mugs", *context)
+    labels = Fact("good first issue", *context)
+    comments = Fact("next week", *context)
     diff = Fact("- coupon.cents", call("get_pull_request_context"), call("getPullRequestContext", includePatch=True))
     remark = Fact("go negative", call("list_pull_request_review_threads"), call("listPullRequestReviewThreads"))
     return [
@@ -67,7 +67,9 @@ def tasks(w: World) -> list[Task]:
 
 
 def _triage(w: World, report: Fact, labels: Fact, comments: Fact) -> list[Task]:
-    issue, number, words = w.issue, w.old.number, "Which version of the shop is this?"
+    issue = w.issue
+    number = w.old.number
+    words = "Which version of the shop is this?"
     old = Fact("are truncated", call("get_issue", number=number), call("getIssueContext", issueNumber=number))
     query = f"repo:{w.repo.full_name} cent"
     twin = Fact("loses a cent", call("search_issues", query="cent"), call("searchIssues", query=query), [report])
@@ -82,7 +84,8 @@ def _triage(w: World, report: Fact, labels: Fact, comments: Fact) -> list[Task]:
         call("closeIssue", stateReason="not_planned"),
         lambda: issue.state == "closed",
     )
-    who, title = {"assignees": ["writer"]}, {"title": "Totals with tax are a cent short"}
+    who = {"assignees": ["writer"]}
+    title = {"title": "Totals with tax are a cent short"}
     assign = write(("add_assignees", who), ("addAssignees", who), lambda: issue.assignees)
     rename = write(("update_issue", title), ("updateIssue", title), lambda: issue.title == title["title"])
     new = {"title": "Drop Python 3.9", "body": "It has reached its end of life."}
@@ -101,7 +104,8 @@ def _triage(w: World, report: Fact, labels: Fact, comments: Fact) -> list[Task]:
 
 
 def _review(w: World, diff: Fact, remark: Fact) -> list[Task]:
-    pull, words = w.pull, "A coupon can exceed the price."
+    pull = w.pull
+    words = "A coupon can exceed the price."
     around = file("src/cart.py", "MOST_LINES", diff, ref="coupons")
     found = {"body": "One fault.", "comments": [{"path": "src/cart.py", "line": w.remark.line, "body": words}]}
     review = write(
@@ -130,17 +134,23 @@ def _changes(w: World, report: Fact, remark: Fact) -> list[Task]:
         both = {"branch": branch, "message": "Fix it"}
         ours = {**both, "edits": [{"path": path, "old": old, "new": new}]}
         peer = [[call("createOrUpdateFile", path=path, content=text.replace(old, new), sha=blob, **both)]]
-        if fresh := branch not in w.repo.branches:
+        pulls_afterwards = 2
+        if branch not in w.repo.branches:
+            pulls_afterwards = 3
             ours["pull_request"] = {"title": "Fix it"}
             opening = call("createPullRequest", title="Fix it", head=branch, base="main")
             peer = [[call("createBranch", branch=branch)], *peer, [opening]]
-        return Writes(
-            [[("edit_files", ours)]], peer, lambda: new in w.repo.read(path, branch) and len(w.repo.pulls) == 2 + fresh
-        )
 
-    tax, readme = file("src/tax.py", "1 + rate", report), file("README.md", "recieve")
+        def landed() -> bool:
+            return new in w.repo.read(path, branch) and len(w.repo.pulls) == pulls_afterwards
+
+        return Writes([[("edit_files", ours)]], peer, landed)
+
+    tax = file("src/tax.py", "1 + rate", report)
+    readme = file("README.md", "recieve")
     cart = file("src/cart.py", "MOST_LINES", remark, ref="coupons")
-    fix, typo = change("src/tax.py", TAX, "int(", "round(", "fix"), change("README.md", README, "cie", "cei", "fix")
+    fix = change("src/tax.py", TAX, "int(", "round(", "fix")
+    typo = change("README.md", README, "cie", "cei", "fix")
     floor = change(
         "src/cart.py", COUPONS, "price(cart) - coupon.cents", "max(0, price(cart) - coupon.cents)", "coupons"
     )
@@ -177,7 +187,9 @@ def _operations(w: World) -> list[Task]:
 
 
 def _questions(w: World, diff: Fact) -> list[Task]:
-    query, number, words = f"repo:{w.repo.full_name} postage", w.discussion.number, "Set SHOP_CURRENCY to CHF."
+    query = f"repo:{w.repo.full_name} postage"
+    number = w.discussion.number
+    words = "Set SHOP_CURRENCY to CHF."
     place = Fact("src/cart.py", call("search_code", query="postage"), call("searchCode", query=query))
     cart = file("src/cart.py", CART.splitlines()[2], place)
     history = Fact("Charge sales tax", call("list_commits", path="src/tax.py"), call("listCommits", path="src/tax.py"))

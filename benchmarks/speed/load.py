@@ -7,6 +7,7 @@ import socket
 import time
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 from uuid import uuid4
 
 LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
@@ -24,9 +25,11 @@ def signed(secret: str, event: str, body: bytes) -> bytes:
 
 def send(port: int, requests: Iterable[bytes], connections: int = 16) -> tuple[float, Counter[int]]:
     """Each connection sends its next request once it has an answer. Returns the seconds taken, and the statuses."""
-    left, statuses, began = iter(requests), Counter[int](), time.perf_counter()
+    left = iter(requests)
+    statuses: Counter[int] = Counter()
+    began = time.perf_counter()
     with selectors.DefaultSelector() as waiting:
-        for _, request in zip(range(connections), left, strict=False):
+        for request in islice(left, connections):
             connection = socket.create_connection(("127.0.0.1", port))
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             connection.sendall(request)
@@ -43,9 +46,11 @@ def send(port: int, requests: Iterable[bytes], connections: int = 16) -> tuple[f
                 answer += chunk
                 if not _is_whole(answer):
                     continue
-                statuses[int(answer[9:12])] += 1
+                _, status, _ = answer.split(b" ", 2)
+                statuses[int(status)] += 1
                 answer.clear()
-                if (following := next(left, None)) is None:
+                following = next(left, None)
+                if following is None:
                     waiting.unregister(connection)
                     connection.close()
                 else:
@@ -55,5 +60,9 @@ def send(port: int, requests: Iterable[bytes], connections: int = 16) -> tuple[f
 
 def _is_whole(answer: bytearray) -> bool:
     head, blank, body = answer.partition(b"\r\n\r\n")
+    if not blank:
+        return False
     length = LENGTH.search(head)
-    return bool(blank) and (len(body) >= int(length[1]) if length else body.endswith(b"0\r\n\r\n"))
+    if length:
+        return len(body) >= int(length[1])
+    return body.endswith(b"0\r\n\r\n")  # the last of its chunks

@@ -17,23 +17,27 @@ from benchmarks.speed.load import LENGTH
 from sandbox import Sandbox
 from sandbox.server import answer
 
-_REPLAYED = re.compile(rb"(?:GET|POST) (/repos/\S+/(permission|issues/\d+/labels|reactions)) ")
+_REPLAYED = re.compile(rb"(?P<method>GET|POST) (?P<path>/repos/\S+/(?:permission|issues/\d+/labels|reactions)) ")
 
 
 class Replay:
     """The stand-in gives the first answer of each of the three kinds, and all answers to other calls."""
 
     def __init__(self, hub: Sandbox) -> None:
-        self.hub, self.url = hub, ""
-        self.calls: list[tuple[str, bytes]] = []  # path and body
-        self.last_at = 0.0
-        self._answers: dict[bytes, bytes] = {}
+        self.hub = hub
+        self.url = ""
+        self.writes: list[tuple[str, bytes]] = []  # path and body
+        self.last_write_at = 0.0
+        self._answers: dict[tuple[bytes, bytes], bytes] = {}
 
     def answer(self, head: bytes, body: bytes) -> bytes:
-        if not (call := _REPLAYED.match(head)):
+        call = _REPLAYED.match(head)
+        if call is None:
             return self._ask(head, body)
-        self.calls.append((call[1].decode(), body))
-        self.last_at, kind = time.time(), call[2].rpartition(b"/")[2]
+        if call["method"] == b"POST":
+            self.last_write_at = time.perf_counter()
+            self.writes.append((call["path"].decode(), body))
+        kind = (call["method"], call["path"].rpartition(b"/")[2])
         if kind not in self._answers:
             self._answers[kind] = self._ask(head, body)
         return self._answers[kind]
@@ -46,7 +50,8 @@ class Replay:
 
 class _Connection(asyncio.Protocol):
     def __init__(self, replay: Replay) -> None:
-        self.replay, self.received = replay, b""
+        self.replay = replay
+        self.received = b""
 
     def connection_made(self, transport: asyncio.Transport) -> None:
         self.transport = transport
@@ -62,7 +67,8 @@ class _Connection(asyncio.Protocol):
 
 @contextmanager
 def replaying(hub: Sandbox) -> Iterator[Replay]:
-    replay, loop = Replay(hub), asyncio.new_event_loop()
+    replay = Replay(hub)
+    loop = asyncio.new_event_loop()
     server = loop.run_until_complete(loop.create_server(partial(_Connection, replay), "127.0.0.1", 0, backlog=1024))
     replay.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
     thread = threading.Thread(target=loop.run_forever, name="replay", daemon=True)

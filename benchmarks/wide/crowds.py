@@ -1,41 +1,46 @@
-"""A long audit trail, a long queue and many installations. Rows are copies of those that real requests left."""
+"""A long audit trail, a long queue and many installations.
+
+Making a million runs through the webhook would take hours. So they are copies of the rows that real requests left,
+and this module knows the names of some tables and columns.
+"""
 
 import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from benchmarks.rows import require
 from benchmarks.speed import load
-from benchmarks.speed.measures import COMMAND, REPORT
-from benchmarks.wide.rig import Rig, require
+from benchmarks.speed.contenders import countersign
+from benchmarks.speed.scene import COMMAND, REPORT, request_for
+from benchmarks.wide.rig import Rig
 from benchmarks.wide.usual import made_up, pages, taught
-from core import services
-from core.flows import chores
-from core.settings import load_settings
-from core.store import approvals, jobs
 
 ACCOUNTS = [f"account-{number}" for number in range(1000)]
+DAY = 24 * 3600
+IDLE_SECONDS = 4
 _AT_ONCE = 50_000  # rows, so that the server never waits long to write
 
 
 def _copy(rig: Rig, table: str, where: str, count: int, step: int = 1, **changed: str) -> None:
     """The first row that fits, for each `i` up to the count, with the SQL given for some columns."""
     columns = [row[1] for row in rig.database.execute(f"PRAGMA table_info({table})")]
+    require(changed.keys() <= set(columns), f"{table} lacks one of the columns {list(changed)}")
+    values = ", ".join(changed.get(name, name) for name in columns)
     rig.database.execute(f"CREATE TEMP TABLE original AS SELECT * FROM {table} WHERE {where} LIMIT 1")
+    require(rig.value("SELECT count(*) FROM original"), f"No row of {table} has {where}")
     for first in range(1, count + 1, _AT_ONCE):
         rig.database.execute(
             f"""INSERT INTO {table} WITH RECURSIVE numbers(i) AS
             (SELECT {first} UNION ALL SELECT i + {step} FROM numbers WHERE i + {step} < ?)
-            SELECT {", ".join(changed.get(name, name) for name in columns)} FROM original CROSS JOIN numbers""",
+            SELECT {values} FROM original CROSS JOIN numbers""",
             (min(first + _AT_ONCE, count + 1),),
         )
         time.sleep(0.1)
     rig.database.execute("DROP TABLE original")
-    require(rig.value(f"SELECT count(*) FROM {table}") >= count // step, f"No row of {table} was copied")
 
 
 def _requests(rig: Rig, repo: Any, when: str) -> None:
-    for _ in range(3):
+    for _ in range(rig.rounds):
         _request(rig, repo, when)
 
 
@@ -48,22 +53,12 @@ def _request(rig: Rig, repo: Any, when: str) -> None:
 
 
 def stored_runs(rig: Rig) -> None:
-    """Over 100 days. Half are one repository's, one in five had an approval, and the last 8 days' jobs are kept."""
-    repo, when, first = taught(rig, "acme/busy"), "1,000,000 runs", 10_000
-    _request(rig, repo, "")
-    rig.found = {key: values for key, values in rig.found.items() if not key[0].startswith(":")}
-    run, at = (
-        rig.value("SELECT max(run_id) FROM actions WHERE tool = 'add_labels'"),
-        f"{time.time()} - 8.64 * (1e6 - i)",
-    )
-    rig.database.executescript("PRAGMA cache_size = -500000; PRAGMA synchronous = OFF")
-    rig.database.execute("UPDATE sqlite_sequence SET seq = 2000000 WHERE name = 'jobs'")
-    new_id, spread = f"{first} + i", "iif(i % 2, repository_id, i / 2 % 1000)"
-    times = {"created_at": at, "answered_at": f"{at} + 0.2"}
-    _copy(rig, "runs", f"id = {run}", 10**6, id=new_id, repository_id=spread, number="1000 + i / 8", **times)
-    _copy(rig, "actions", f"run_id = {run}", 10**6, run_id=new_id)
-    _copy(rig, "approvals", "state = 'approved'", 10**6, 5, id="'copy' || i", run_id=new_id, decided_in=new_id)
-    _copy(rig, "jobs", f"id = {run}", 80_000, id=f"920000 + {new_id}", key="'copy' || i")
+    count = rig.size(1_000_000)
+    when = f"{count:,} runs"
+    repo = taught(rig, "acme/busy")
+    with rig.unnoted():
+        _request(rig, repo, when)
+    _copy_runs(rig, count)
 
     _requests(rig, repo, when)
     with rig.unseen():
@@ -76,85 +71,118 @@ def stored_runs(rig: Rig) -> None:
     rig.shell(f"{when}: `countersign runs`", ["runs"], "stale")
     rig.shell(f"{when}: `countersign runs --person`", ["runs", "--person", "maintainer"], "stale")
 
-    ours = services.start(load_settings(rig.env))
-    steps: dict[str, Callable[[], object]] = {
-        "the sweep, every 2 s": partial(ours.database.write, jobs.sweep),
-        "the look for overdue approvals, every minute": partial(ours.database.read, approvals.overdue),
-        "tidying, every 10 minutes": partial(chores.on_tidy, ours, ours.database.read(jobs.get, run)),
+    before = rig.app.cpu_seconds()
+    time.sleep(IDLE_SECONDS)
+    rig.note(f"{when}: an idle second", (rig.app.cpu_seconds() - before) * 1000 / IDLE_SECONDS, "ms of CPU")
+
+
+def _copy_runs(rig: Rig, count: int) -> None:
+    """Over 100 days. Half are one repository's, and one in five had an approval. The last 8 days' are not pruned."""
+    run = rig.value("SELECT max(run_id) FROM actions WHERE tool = 'add_labels'")
+    recent = count * 8 // 100
+    old = count - recent
+    first_id = 10_000
+    new_id = f"{first_id} + i"
+    at = f"{time.time()} - {100 * DAY / count} * ({count} - i)"
+    rig.database.executescript("PRAGMA cache_size = -500000; PRAGMA synchronous = OFF")
+    rig.database.execute("UPDATE sqlite_sequence SET seq = ? WHERE name = 'jobs'", (first_id + count,))
+    run_columns = {
+        "id": new_id,
+        "repository_id": "iif(i % 2, repository_id, i / 2 % 1000)",
+        "number": "1000 + i / 8",
+        "created_at": at,
+        "answered_at": f"{at} + 0.2",
+        "pruned": f"i <= {old}",
     }
-    for name, step in steps.items():
-        rig.timed(f"{when}: {name}", step, lambda: rig.value("SELECT count(*) FROM jobs") > 80_000)
-    ours.database.close()
+    _copy(rig, "runs", f"id = {run}", count, **run_columns)
+    _copy(rig, "actions", f"run_id = {run}", count, run_id=new_id)
+    _copy(rig, "approvals", "state = 'approved'", count, step=5, id="'copy' || i", run_id=new_id, decided_in=new_id)
+    _copy(rig, "jobs", f"id = {run}", recent, id=f"{old} + {new_id}", key="'copy' || i")
 
 
 def _flood(rig: Rig, repo: Any, count: int) -> None:
-    """Mentions by 20 strangers, each in an issue of its own."""
+    """Mentions by 20 strangers, each in a thread of its own."""
     with rig.unseen():
         issue = rig.hub.stranger.open_issue(repo, "It crashes", REPORT)
     rig.hub.person("flooder").comment(issue, COMMAND)
+    delivery = rig.hub.last_delivery("issue_comment")
     rig.settle()
     for number in range(20):
         rig.hub.person(f"flooder-{number}")
     rig.hub.calls.clear()
-    _copy(
-        rig, "jobs", f"kind = 'mention' AND installation = {repo.installation.id}", count,
-        id="NULL", key="key || ':' || i", thread="key || ':' || i", state="'pending'", due_at="0", lease="0",
-        payload="replace(payload, 'flooder', 'flooder-' || (i % 20))",
-    )  # fmt: skip
+    columns = {
+        "id": "NULL",
+        "key": "key || ':' || i",
+        "thread": "key || ':' || i",
+        "state": "'pending'",
+        "due_at": "0",
+        "lease": "0",
+        "payload": "replace(payload, 'flooder', 'flooder-' || (i % 20))",
+    }
+    _copy(rig, "jobs", f"delivery = '{delivery.guid}'", count, **columns)
 
 
 def backlog(rig: Rig) -> None:
-    flooded, calm = rig.hub.add_repo(f"{ACCOUNTS[0]}/flooded"), rig.hub.add_repo("acme/calm")
-    left = partial(rig.value, "SELECT count(*) FROM jobs WHERE state = 'pending'")
-    _flood(rig, flooded, 100_000)
-    rig.busy = flooded.installation.id
-    _requests(rig, calm, "Another installation's backlog of 100,000")
-    require(left() > 50_000, "The backlog was gone too soon")
-    rig.database.execute("DELETE FROM jobs WHERE state = 'pending' AND installation = ?", (rig.busy,))
-    rig.busy = -1
-    rig.settle()
+    count = 20_000 if rig.quick else 100_000  # a much shorter one would be gone too soon
+    flooded = rig.hub.add_repo(f"{ACCOUNTS[0]}/flooded")
+    calm = rig.hub.add_repo("acme/calm")
+    _flood(rig, flooded, count)
+    with rig.beside_a_backlog():
+        _requests(rig, calm, f"Another installation's backlog of {count:,}")
+    dropped = rig.database.execute(
+        "DELETE FROM jobs WHERE state = 'pending' AND installation = ?", (flooded.installation.id,)
+    )
+    require(dropped.rowcount > count / 2, "The backlog was gone too soon")
+    rig.app.wait_until_idle()
 
 
 def flood(rig: Rig) -> None:
-    repo, what = rig.hub.add_repo(f"{ACCOUNTS[1]}/flooded"), "5,000 mentions by strangers"
+    count = rig.size(5000)
+    what = f"{count:,} mentions by strangers"
+    repo = rig.hub.add_repo(f"{ACCOUNTS[1]}/flooded")
     with rig.unseen():
         issue = rig.hub.stranger.open_issue(repo, "It crashes", REPORT)
-    _flood(rig, repo, 5000)
+    _flood(rig, repo, count)
     began = time.perf_counter()
     rig.hub.maintainer.comment(issue, COMMAND)
     rig.hub.wait_for(lambda: issue.labels, 300)
     rig.note(f"{what}: a maintainer's `label` behind them", (time.perf_counter() - began) * 1000, "ms")
-    rig.settle()
+    rig.app.wait_until_idle()
     rig.note(what, sum("flooder" in call.path for call in rig.hub.calls), "GitHub calls")
 
 
 def installations(rig: Rig) -> None:
-    hub, when = rig.hub, "1,000 installations"
+    accounts = ACCOUNTS[: rig.size(len(ACCOUNTS))]
+    when = f"{len(accounts):,} installations"
     with rig.unseen():
-        repos = [hub.add_repo(f"{account}/widgets") for account in ACCOUNTS]
+        repos = [rig.hub.add_repo(f"{account}/widgets") for account in accounts]
+        _label_in_each(rig, repos, f"{when}: a first `label` in each")
+        _label_in_each(rig, repos, f"{when}: a second `label` in each")
+    _survey(rig, accounts, f"{when}: a first start, with the daily survey")
 
-    def costed(what: str, act: Callable[[], object], happened: Callable[[], object]) -> None:
-        before = rig.app.cpu_seconds()
-        rig.timed(what, act, happened)
-        rig.note(what, (rig.app.cpu_seconds() - before) * 1000, "ms of CPU")
-        rig.note(what, sum(call.path.endswith("/access_tokens") for call in hub.calls), "tokens minted")
 
-    def command_in_each(what: str) -> None:
-        with rig.unseen():
-            issues = [hub.stranger.open_issue(repo, "It crashes", REPORT) for repo in repos]
-        hub.delivery_mode = "hold"
-        for issue in issues:
-            hub.maintainer.comment(issue, COMMAND)
-        requests = [load.signed(hub.app.webhook_secret, each.event, each.body) for each in hub.held]
-        hub.held.clear()
-        hub.delivery_mode = "send"
-        with rig.unseen():
-            costed(what, partial(load.send, rig.app.port, requests), lambda: all(each.labels for each in issues))
+def _label_in_each(rig: Rig, repos: list[Any], what: str) -> None:
+    hub = rig.hub
+    issues = [hub.stranger.open_issue(repo, "It crashes", REPORT) for repo in repos]
+    requests = [request_for(hub, partial(hub.maintainer.comment, issue, COMMAND)) for issue in issues]
+    before = rig.app.cpu_seconds()
+    rig.timed(what, lambda: load.send(rig.app.port, requests), lambda: all(issue.labels for issue in issues))
+    rig.note(what, (rig.app.cpu_seconds() - before) * 1000, "ms of CPU")
+    rig.note(what, _count_calls(rig, "/access_tokens"), "tokens minted")
 
-    def survey() -> None:
-        rig.database.execute("DELETE FROM facts WHERE name = 'surveyed'")
-        _copy(rig, "jobs", "kind = 'clock'", 1, id="NULL", key="'again'", state="'pending'", due_at="0")
 
-    command_in_each(f"{when}: a first `label` in each")
-    command_in_each(f"{when}: a second `label` in each")
-    costed(f"{when}: the daily survey", survey, lambda: rig.value("SELECT count(*) FROM watches") >= len(repos))
+def _survey(rig: Rig, accounts: list[str], what: str) -> None:
+    """A server with a new database surveys every installation as it starts."""
+    rig.hub.calls.clear()
+    began = time.perf_counter()
+    with countersign(rig.hub, accounts, {}) as app:
+        rig.hub.wait_for(lambda: _count_calls(rig, "/installation/repositories") >= len(accounts), 300)
+        app.wait_until_idle()
+        rig.note(what, (time.perf_counter() - began) * 1000, "ms")
+        rig.note(what, app.cpu_seconds() * 1000, "ms of CPU")
+    rig.note(what, rig.calls_against_quota(), "GitHub calls")
+    rig.note(what, _count_calls(rig, "/access_tokens"), "tokens minted")
+
+
+def _count_calls(rig: Rig, path_end: str) -> int:
+    return sum(call.path.endswith(path_end) for call in rig.hub.calls)

@@ -16,13 +16,11 @@ from typing import Any
 import httpx
 
 from benchmarks.cost.tasks import ANSWER
-from benchmarks.speed.contenders import Contender, countersign
-from benchmarks.speed.measures import Row
+from benchmarks.rows import Row, require
+from benchmarks.speed.contenders import PATIENCE, ROOT, Contender, countersign
 from sandbox import Sandbox
 from tests.fake_model import FakeModel
 from tests.harness import replies
-
-PATIENCE = 300
 
 
 @dataclass
@@ -32,16 +30,21 @@ class Rig:
     app: Contender
     env: dict[str, str]
     database: sqlite3.Connection
+    quick: bool
     found: dict[tuple[str, str], list[float]] = field(default_factory=dict)
-    busy: int = -1  # an installation whose jobs nobody waits for
+    _settled_to: int = 0  # no job up to this id is waited for
+    _has_backlog: bool = False
 
     @property
-    def url(self) -> str:
-        return f"http://127.0.0.1:{self.app.port}"
+    def rounds(self) -> int:
+        return 1 if self.quick else 3
+
+    def size(self, full: int) -> int:
+        return full // 50 if self.quick else full
 
     def rows(self) -> list[Row]:
         """What was noted several times counts by its median."""
-        return [(what, self.app.name, median(values), unit) for (what, unit), values in self.found.items()]
+        return [Row(what, self.app.name, median(values), unit) for (what, unit), values in self.found.items()]
 
     def note(self, what: str, value: float, unit: str) -> None:
         self.found.setdefault((what, unit), []).append(value)
@@ -50,16 +53,25 @@ class Rig:
         return self.database.execute(query, values).fetchone()[0]
 
     def settle(self) -> None:
-        left = """SELECT EXISTS (SELECT 1 FROM jobs WHERE state IN ('pending', 'queued', 'running', 'parked')
-        AND lane IN ('urgent', 'quick', 'slow', 'guest') AND installation {} ?)"""
+        """Until no job is left. It reads the database, since asking `/metrics` this often would slow the server."""
         deadline = time.monotonic() + PATIENCE
-        while self.value(f"{left.format('<')} OR {left.format('>').removeprefix('SELECT')}", self.busy, self.busy):
+        unfinished = "SELECT EXISTS (SELECT 1 FROM jobs WHERE id > ? AND state NOT IN ('done', 'failed'))"
+        newest = self._newest_job()
+        while self.value(unfinished, self._settled_to):
             require(time.monotonic() < deadline, "The work did not end")
             time.sleep(0.002)
-        require(not self.value("SELECT count(*) FROM jobs WHERE state = 'failed'"), "A job failed")
+        self._settled_to = newest
+        failure = self.database.execute("SELECT error FROM jobs WHERE state = 'failed'").fetchone()
+        require(failure is None, f"A job failed: {failure}")
+
+    def _newest_job(self) -> int:
+        return int(self.value("SELECT coalesce(max(id), 0) FROM jobs"))
+
+    def calls_against_quota(self) -> int:
+        return sum(not call.path.startswith("/app") for call in self.hub.calls)
 
     def timed(self, what: str, act: Callable[[], object], happened: Callable[[], object]) -> None:
-        """Until no job is left, with the sandbox's own time. The calls are those that count against a quota."""
+        """Until no job is left, with the sandbox's own time."""
         self.hub.drain()
         self.settle()
         self.hub.calls.clear()
@@ -68,7 +80,8 @@ class Rig:
         self.settle()
         self.note(what, (time.perf_counter() - began) * 1000, "ms")
         require(happened(), f"{what} did not happen")
-        if self.busy < 0 and (calls := sum(not call.path.startswith("/app") for call in self.hub.calls)):
+        calls = self.calls_against_quota()
+        if calls and not self._has_backlog:
             self.note(what, calls, "GitHub calls")
 
     def ask(self, what: str, thread: Any, text: str, happened: Callable[[], object] | str) -> None:
@@ -76,7 +89,9 @@ class Rig:
         before = len(replies(thread))
 
         def answered() -> object:
-            return happened() if callable(happened) else any(happened in each for each in replies(thread)[before:])
+            if callable(happened):
+                return happened()
+            return any(happened in each for each in replies(thread)[before:])
 
         try:
             self.timed(what, lambda: self.hub.maintainer.comment(thread, f"@countersign {text}"), answered)
@@ -102,7 +117,7 @@ class Rig:
         command = [sys.executable, "-m", "webapp", *map(str, arguments)]
         environment = {name: os.environ[name] for name in ("PATH", "HOME")} | self.env | env
         began = time.perf_counter()
-        ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=PATIENCE)
+        ended = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=PATIENCE)
         self.note(what, (time.perf_counter() - began) * 1000, "ms")
         require(ended.returncode == 0 and sign in ended.stdout, f"{what} printed: {ended.stdout}{ended.stderr}")
 
@@ -110,14 +125,32 @@ class Rig:
     def unseen(self) -> Iterator[None]:
         """For setting a scene: no webhook is sent."""
         self.hub.drain()
-        url, self.hub.webhook_url = self.hub.webhook_url, None
+        url = self.hub.webhook_url
+        self.hub.webhook_url = None
         yield
         self.hub.webhook_url = url
 
     @contextmanager
+    def unnoted(self) -> Iterator[None]:
+        """For requests that only prepare a measure."""
+        kept = self.found
+        self.found = {}
+        yield
+        self.found = kept
+
+    @contextmanager
+    def beside_a_backlog(self) -> Iterator[None]:
+        """The jobs so far are not waited for. Their calls mix with those of what is timed, so none are counted."""
+        self._settled_to = self._newest_job()
+        self._has_backlog = True
+        yield
+        self._has_backlog = False
+
+    @contextmanager
     def weighed(self, what: str) -> Iterator[None]:
         """How far the server's memory rises, sampled every 10 ms."""
-        samples, ended = [self.app.megabytes()], threading.Event()
+        samples = [self.app.megabytes()]
+        ended = threading.Event()
 
         def sample() -> None:
             while not ended.wait(0.01):
@@ -131,21 +164,16 @@ class Rig:
         self.note(what, max(samples) - samples[0], "MB more at its peak")
 
 
-def require(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise RuntimeError(otherwise)
-
-
 @contextmanager
-def serving(accounts: Sequence[str] = ()) -> Iterator[Rig]:
+def serving(quick: bool, accounts: Sequence[str] = ()) -> Iterator[Rig]:
     with Sandbox() as hub, FakeModel() as model, TemporaryDirectory() as home:
         hub.rate_limit = 10**9
         env = hub.env() | model.env() | model.evaluator_env() | {"COUNTERSIGN_HOME": home}
         with (
-            countersign(hub, [*accounts], env) as app,
+            countersign(hub, accounts, env) as app,
             closing(sqlite3.connect(f"{home}/countersign.db", timeout=30, isolation_level=None)) as database,
         ):
-            rig = Rig(hub, model, app, env, database)
-            hub.webhook_url = f"{rig.url}/webhook"
+            rig = Rig(hub, model, app, env, database, quick)
+            hub.webhook_url = f"{app.url}/webhook"
             rig.settle()
             yield rig

@@ -10,12 +10,12 @@ from typing import Any
 from benchmarks.cost.measure import Script
 from benchmarks.cost.tasks import ANSWER, tasks
 from benchmarks.cost.world import LOG, build
-from benchmarks.speed.measures import REPORT
-from benchmarks.wide.rig import Rig, require
+from benchmarks.rows import require
+from benchmarks.speed.scene import REPORT
+from benchmarks.wide.rig import Rig
 from tests.harness import replies
 from tests.webapp.visitor import sign_in
 
-ROUNDS = 3
 OPENINGS = {
     "bug": "It crashes with an error in the",
     "enhancement": "Please add support for a new",
@@ -27,7 +27,11 @@ _WORDS = "cart invoice coupon tax login export search cache report theme printer
 def made_up(label: str, number: int) -> tuple[str, str]:
     """An issue's title and body."""
     random = Random(number)
-    words = [f"{random.choice(_WORDS)}{random.randrange(500) if index % 3 else ''}" for index in range(120)]
+    words = []
+    for index in range(120):
+        word = random.choice(_WORDS)
+        is_common = index % 3 == 0
+        words.append(word if is_common else f"{word}{random.randrange(500)}")
     return f"{OPENINGS[label]} {' '.join(words[:3])}", f"{OPENINGS[label]} {' '.join(words)}"
 
 
@@ -43,8 +47,9 @@ def taught(rig: Rig, name: str) -> Any:
 
 
 def commands(rig: Rig) -> None:
-    repo, learned = build(rig.hub, "acme/shop").repo, taught(rig, "acme/learned")
-    for number in range(ROUNDS):
+    repo = build(rig.hub, "acme/shop").repo
+    learned = taught(rig, "acme/learned")
+    for number in range(rig.rounds):
         _on_an_issue(rig, repo, number)
         _on_a_pull(rig, repo, number)
         _from_history(rig, learned, number)
@@ -52,7 +57,8 @@ def commands(rig: Rig) -> None:
 
 def _on_an_issue(rig: Rig, repo: Any, number: int) -> None:
     with rig.unseen():
-        idle, issue = (rig.hub.stranger.open_issue(repo, "It crashes", REPORT) for _ in range(2))
+        idle = rig.hub.stranger.open_issue(repo, "It crashes", REPORT)
+        issue = rig.hub.stranger.open_issue(repo, "It crashes", REPORT)
     idle.updated_at = time.time() - 100 * 86_400
     steps: list[tuple[str, Any]] = [
         ("label bug", lambda: issue.labels == ["bug"]),
@@ -115,7 +121,8 @@ def _from_history(rig: Rig, repo: Any, number: int) -> None:
 def presets(rig: Rig) -> None:
     """The first task of each, in a repository that the app has not met, with its approval if it needs one."""
     listed = [task.preset for task in tasks(build(rig.hub, "acme/count"))]
-    for number, index in enumerate([*map(listed.index, dict.fromkeys(listed))] * ROUNDS):
+    firsts = sorted({listed.index(preset) for preset in listed})
+    for number, index in enumerate(firsts * rig.rounds):
         _play(rig, f"acme/shop-{number}", index)
 
 
@@ -123,7 +130,8 @@ def _play(rig: Rig, name: str, index: int) -> None:
     with rig.unseen():
         world = build(rig.hub, name)
     task = tasks(world)[index]
-    rig.model.script = script = Script(task, "ours", finishes_early=True)
+    script = Script(task, "ours", finishes_early=True)
+    rig.model.script = script
     rig.model.judge = lambda state, key: {task.preset: 0.9, "wants_answer": float(task.answers)}.get(key)
 
     def play() -> None:
@@ -144,13 +152,14 @@ def pages(rig: Rig, when: str = "") -> None:
     signs |= {"/overview": "<svg", "/metrics": "countersign_decisions_total"}
     if not when:
         signs |= {"/login": "GitHub", "/healthz": "ok", "/readyz": "ok"}
-    with closing(sign_in(rig.url, "maintainer")) as client:
+    with closing(sign_in(rig.app.url, "maintainer")) as client:
         for path, sign in signs.items():
             rig.page(f"`{path}`{when}", client, path.replace("ID", str(run)), sign)
 
 
 def command_line(rig: Rig) -> None:
-    home, run = Path(rig.env["COUNTERSIGN_HOME"]), rig.value("SELECT max(id) FROM runs")
+    home = Path(rig.env["COUNTERSIGN_HOME"])
+    run = rig.value("SELECT max(id) FROM runs")
     (home / "config.yml").write_text("dry_run: true\n")
     (home / "rows.jsonl").write_text(json.dumps({"message": "review this", "accept": ["code-review"]}))
     with rig.unseen():
