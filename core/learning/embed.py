@@ -17,6 +17,7 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 DIMENSIONS = 384
 MAX_TOKENS = 128
+_MAX_CHARACTERS = MAX_TOKENS * 20  # more than those tokens can cover, so the rest need not be tokenised
 
 _loading = threading.Lock()
 
@@ -29,10 +30,11 @@ def embed(texts: Sequence[str]) -> Vectors:
         with _loading:
             tokenizer, session = _load()
         # JSON can carry half a surrogate pair, which the tokenizer refuses.
-        text = text[: MAX_TOKENS * 20].encode(errors="replace").decode()
+        text = text[:_MAX_CHARACTERS].encode(errors="replace").decode()
         ids = np.array([tokenizer.encode(text).ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = session.run(None, feed)[0][0].mean(axis=0)
+        token_vectors = session.run(None, feed)[0][0]
+        mean = token_vectors.mean(axis=0)
         vectors[row] = mean / np.linalg.norm(mean)
     return vectors
 
@@ -43,7 +45,7 @@ def _load() -> tuple[Any, Any]:
     from tokenizers import Tokenizer, Truncation
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # the workers are the parallelism
+    options.intra_op_num_threads = 1  # several workers embed at once, so each keeps to one core
     try:
         tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
         session = onnxruntime.InferenceSession(_fetch("onnx/model_quantized.onnx"), options, ["CPUExecutionProvider"])
@@ -64,6 +66,6 @@ def _fetch(name: str) -> str:
     cached = try_to_load_from_cache(MODEL, name, revision=REVISION)
     if isinstance(cached, str):
         return cached
-    # One try first: with no route to the Hub, a download goes on trying for half a minute.
+    # This call fails at once if the Hub cannot be reached, where the download would go on trying for half a minute.
     get_hf_file_metadata(hf_hub_url(MODEL, name, revision=REVISION))
     return hf_hub_download(MODEL, name, revision=REVISION)

@@ -1,49 +1,30 @@
 """Learn a repository's labels from its history, and say when a prediction is sure enough to apply."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse, special
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from core.errors import Problem
 from core.learning.embed import Vectors, embed
+from core.learning.label_features import Vocabularies, features_of, fit_features, issue_text, without_noise
 
 MIN_ISSUES = 30
 MAX_ISSUES = 5000
-MIN_USES = 5
+MIN_USES = 5  # a label is learned if this many issues have it, and this many lack it
 MAX_LABELS = 200
-PRECISION = 0.9
-# A label's easy cases must not pay for applying it to doubtful ones.
+PRECISION = 0.9  # the share of past issues on which a label must have been right, to be applied
+# No label is applied below this probability, even if its many easy cases would keep the precision high enough.
 MIN_PROBABILITY = 0.7
-_RIDGE = 2.4
 
-_NOISE = re.compile(r"<!--.*?(?:-->|$)|```.*?(?:```|$)|https?://\S+|[#*`|>=_-]{2,}", re.DOTALL)
-_TOKEN = re.compile(r"\w+|[^\w\s]")
-# The voices of questions, wishes and faults, which a short history is slow to teach word by word.
-_VOICES = [
-    re.compile(r"\?"),
-    re.compile(
-        r"\b(?:how (?:do|to|can|should)|is there|is it possible|what is|why|question|help|anyone|can i|thanks)\b"
-    ),
-    re.compile(
-        r"\b(?:add|support|allow|feature|option|propos\w+|request|improve\w*|suggest\w*|enable|provide|implement\w*"
-        r"|would be|should|could|consider|nice|useful)\b"
-    ),
-    re.compile(
-        r"\b(?:bug|crash\w*|fail\w*|error|broken|wrong|incorrect\w*|regression|segfault|unexpected\w*|not work\w*"
-        r"|doesn't|exception|assert\w*|leak)\b"
-    ),
-    re.compile(r"\b(?:i|my|me)\b"),
-    re.compile(r"\b(?:we|our|us)\b"),
-]
+_RIDGE = 2.4  # the penalty on large weights
+_BYTES_PER_TERM = 150  # in a vocabulary, roughly
+_ROWS_AT_ONCE = 500  # in a sparse product, to bound its memory
 
 
 class Example(NamedTuple):
@@ -66,21 +47,19 @@ class Labeller:
     """One ridge regression for each label, calibrated on scores that left each issue out."""
 
     labels: list[str]
-    thresholds: NDArray[np.float64]
-    vocabularies: list[Any]
-    weights: Vectors
-    calibration: NDArray[np.float64]
+    thresholds: NDArray[np.float64]  # for each label, the probability from which it is sure
+    vocabularies: Vocabularies
+    weights: Vectors  # a row for each feature, and a column for each label
+    calibration: NDArray[np.float64]  # for each label: the weights of its score and its rival's, and an intercept
 
     @property
     def nbytes(self) -> int:
         """Roughly the memory held, for bounding a cache of labellers."""
-        return self.weights.nbytes + 150 * len(self.weights)
+        return self.weights.nbytes + _BYTES_PER_TERM * len(self.weights)
 
     def predict(self, title: str, body: str, vector: Vectors) -> list[Suggestion]:
         """Every label learned, likeliest first."""
-        texts = _texts(title, body)
-        words = [vocabulary.transform([texts]) for vocabulary in self.vocabularies]
-        scores = _features(words, [texts], vector[None]) @ self.weights
+        scores = features_of(self.vocabularies, issue_text(title, body), vector) @ self.weights
         probabilities = _probabilities(scores, self.calibration)[0]
         return [
             Suggestion(self.labels[at], float(probabilities[at]), bool(probabilities[at] >= self.thresholds[at]))
@@ -90,101 +69,90 @@ class Labeller:
 
 def embed_issues(issues: Sequence[tuple[str, str]]) -> Vectors:
     """A vector for each title and body, for the caller to store. The labeller and the duplicate index share it."""
-    return embed([" ".join(f"{title}. {_NOISE.sub(' ', body)}".split()) for title, body in issues])
+    texts = [f"{title}. {without_noise(body)}" for title, body in issues]
+    return embed([" ".join(text.split()) for text in texts])
 
 
 def learn(examples: Sequence[Example]) -> Labeller:
     """Learn from the last MAX_ISSUES examples, so pass the oldest first."""
     examples = examples[-MAX_ISSUES:]
-    uses = Counter(label for example in examples for label in sorted(example.labels))
-    labels = [label for label, count in uses.most_common() if MIN_USES <= count <= len(examples) - MIN_USES]
-    labels = sorted(labels[:MAX_LABELS])
-    labelled = sum(bool(example.labels) for example in examples)
-    if labelled < MIN_ISSUES or not labels:
-        cause = f"Triage learns from labelled issues. It needs {MIN_ISSUES}, and has {labelled}."
-        if labelled >= MIN_ISSUES:
-            cause = f"Triage needs a label that {MIN_USES} issues have and {MIN_USES} lack, and there is none."
-        raise Problem("TOO_LITTLE_HISTORY", cause, "Until there are more, name the label, as in `label bug`.")
+    labels = _learnable_labels(examples)
     truth = np.array([[label in example.labels for label in labels] for example in examples])
-    texts = [_texts(example.title, example.body) for example in examples]
-    vocabularies = [
-        TfidfVectorizer(analyzer=terms, binary=True, min_df=2, max_features=most, dtype=np.float32)
-        for terms, most in ((_title_terms, 10_000), (_body_terms, 30_000), (_line_terms, 10_000))
-    ]
-    words = [vocabulary.fit_transform(texts) for vocabulary in vocabularies]
-    features = _features(words, texts, np.array([example.vector for example in examples]))
+    texts = [issue_text(example.title, example.body) for example in examples]
+    vocabularies, features = fit_features(texts, np.array([example.vector for example in examples]))
     weights, held_out = _ridge(features, truth)
-    evidence = _evidence(held_out)
-    fits = [LogisticRegression(C=30).fit(evidence[:, at], truth[:, at]) for at in range(len(labels))]
-    calibration = np.array([[*fit.coef_[0], *fit.intercept_] for fit in fits])
+    calibration = _calibration(held_out, truth)
     probabilities = _probabilities(held_out, calibration)
-    thresholds = np.array([_threshold(*column) for column in zip(probabilities.T, truth.T, strict=True)])
+    thresholds = np.array([_threshold(probabilities[:, at], truth[:, at]) for at in range(len(labels))])
     return Labeller(labels, thresholds, vocabularies, weights, calibration)
 
 
-def _texts(title: str, body: str) -> tuple[str, str]:
-    """The title, and the two ends of the body: the middle of a long one is mostly logs."""
-    body = "\n".join(" ".join(line.split()) for line in body.lower().splitlines()).strip()
-    return title.lower(), body if len(body) <= 4000 else f"{body[:3000]}\n{body[-1000:]}"
+def _learnable_labels(examples: Sequence[Example]) -> list[str]:
+    fix = "Until there are more, name the label, as in `label bug`."
+    labelled = sum(1 for example in examples if example.labels)
+    if labelled < MIN_ISSUES:
+        cause = f"Triage learns from labelled issues. It needs {MIN_ISSUES}, and has {labelled}."
+        raise Problem("TOO_LITTLE_HISTORY", cause, fix)
+    uses = Counter(label for example in examples for label in sorted(example.labels))
+    labels = [label for label, count in uses.most_common() if MIN_USES <= count <= len(examples) - MIN_USES]
+    if not labels:
+        cause = f"Triage needs a label that {MIN_USES} issues have and {MIN_USES} lack, and there is none."
+        raise Problem("TOO_LITTLE_HISTORY", cause, fix)
+    return sorted(labels[:MAX_LABELS])
 
 
-def _terms(text: str) -> list[str]:
-    # The opening mark lets a first word count as such, and leaves no vocabulary empty.
-    tokens = ["^", *_TOKEN.findall(text)]
-    return tokens + [f"{first} {second}" for first, second in pairwise(tokens)]
+def _ridge(features: sparse.csr_matrix, truth: NDArray[np.bool_]) -> tuple[Vectors, Vectors]:
+    """Ridge regression in its dual form, with leave-one-out scores.
 
-
-def _title_terms(texts: tuple[str, str]) -> list[str]:
-    return _terms(texts[0])
-
-
-def _body_terms(texts: tuple[str, str]) -> list[str]:
-    return _terms(texts[1])
-
-
-def _line_terms(texts: tuple[str, str]) -> list[str]:
-    """How the lines open, which tells the issue's template and the answers chosen in it."""
-    return ["", *(" ".join(line.split()[:4]) for line in texts[1].splitlines())]
-
-
-def _features(words: list[Any], texts: list[tuple[str, str]], vectors: Vectors) -> Any:
-    voices = [
-        [
-            min(len(voice.findall(text)) / enough, 1) / 2
-            for text, enough in ((title, 1), (_NOISE.sub(" ", body)[:2000], 3))
-            for voice in _VOICES
-        ]
-        for title, body in texts
-    ]
-    intercept = np.full((len(texts), 1), 2.5)
-    titles, bodies, lines = words
-    dense = sparse.csr_matrix(np.hstack([vectors, voices, intercept]))
-    return sparse.hstack([titles, bodies * 2**0.5, lines, dense], format="csr", dtype=np.float32)
-
-
-def _ridge(features: Any, truth: NDArray[np.bool_]) -> tuple[Vectors, Vectors]:
-    """All labels' weights, and each issue's scores as if it had been left out, from one matrix inverse."""
-    count = len(truth)
-    # Columns that many issues share multiply far faster as a dense block.
-    common = features.getnnz(axis=0) > count / 25
-    dense, rare = features[:, common].toarray(), features[:, ~common]
-    gram = dense @ dense.T
-    for start in range(0, count, 500):
-        gram[start : start + 500] += (rare[start : start + 500] @ rare.T).toarray()
-    gram[np.diag_indices(count)] += _RIDGE
+    One matrix inverse gives all labels' weights, and each issue's scores as if it had been left out of the training.
+    """
+    gram = _gram_matrix(features)
+    gram[np.diag_indices(len(truth))] += _RIDGE
+    # The matrix is symmetric, and its transpose has the layout that LAPACK can invert in place.
     inverse = linalg.inv(gram.T, overwrite_a=True, assume_a="pos")
     dual = inverse @ truth.astype(np.float32)
-    return features.T @ dual, truth - dual / inverse.diagonal()[:, None]
+    weights = features.T @ dual
+    held_out = truth - dual / inverse.diagonal()[:, np.newaxis]
+    return weights, held_out
 
 
-def _evidence(scores: Vectors) -> Vectors:
+def _gram_matrix(features: sparse.csr_matrix) -> Vectors:
+    """`features @ features.T`. Columns that over one issue in 25 has multiply far faster as a dense block."""
+    count = features.shape[0]
+    is_common = features.getnnz(axis=0) > count / 25
+    common = features[:, is_common].toarray()
+    rare = features[:, ~is_common]
+    gram: Vectors = common @ common.T
+    for start in range(0, count, _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        gram[rows] += (rare[rows] @ rare.T).toarray()
+    return gram
+
+
+def _with_rivals(scores: Vectors) -> Vectors:
     """Each label's score beside its best rival's, so that calibration can learn whether labels exclude each other."""
-    second, best = np.sort(np.pad(scores, ((0, 0), (0, 1))))[:, -2:].T[:, :, None]
+    padded = np.pad(scores, ((0, 0), (0, 1)))  # a score of zero, so that even a lone label has a rival
+    rising = np.sort(padded)
+    best = rising[:, [-1]]
+    second = rising[:, [-2]]
     return np.stack([scores, np.where(scores == best, second, best)], axis=-1)
 
 
+def _calibration(scores: Vectors, truth: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """For each label, a logistic regression from scores to a probability."""
+    evidence = _with_rivals(scores)
+    rows = []
+    for at in range(truth.shape[1]):
+        fit = LogisticRegression(C=30).fit(evidence[:, at], truth[:, at])
+        rows.append([*fit.coef_[0], *fit.intercept_])
+    return np.array(rows)
+
+
 def _probabilities(scores: Vectors, calibration: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(special.expit((_evidence(scores) * calibration[:, :2]).sum(axis=-1) + calibration[:, 2]))
+    slopes = calibration[:, :2]
+    intercepts = calibration[:, 2]
+    log_odds = (_with_rivals(scores) * slopes).sum(axis=-1) + intercepts
+    return np.asarray(special.expit(log_odds))
 
 
 def _threshold(probabilities: NDArray[np.float64], truth: NDArray[np.bool_]) -> float:
