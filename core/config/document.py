@@ -28,10 +28,12 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 @dataclass
 class Document:
-    name: str
-    lines: dict[tuple[str, ...], int] = field(default_factory=dict)
-    values: int = 0
-    characters: int = 0
+    """One YAML file. It is read once, and can then say on which line a value stands."""
+
+    name: str  # as errors show it
+    lines: dict[tuple[str, ...], int] = field(default_factory=dict)  # by the folded keys that lead to a value
+    values: int = 0  # read so far
+    characters: int = 0  # read so far
 
     def read(self, data: bytes) -> Any:
         if len(data) > MAX_BYTES:
@@ -42,25 +44,34 @@ class Document:
         except yaml.MarkedYAMLError as error:
             cause = f"This is not valid YAML: {shown(error.problem)}."
             fix = next((hint for sign, hint in _HINTS.items() if sign in data), _USUAL_HINT)
-            raise self.problem(error.problem_mark.line + 1 if error.problem_mark else None, cause, fix) from None
+            line = error.problem_mark.line + 1 if error.problem_mark else None
+            raise self.problem(line, cause, fix) from None
         except yaml.reader.ReaderError as error:
             line = data.count(b"\n", 0, error.position) + 1
             raise self.problem(line, "This is not plain UTF-8 text.", "Save the file as UTF-8.") from None
-        return (self._value(root, (), 0) if root else None) or {}
+        if root is None:
+            return {}
+        return self._value(root, (), 0) or {}
 
     def line_of(self, place: Place) -> int | None:
         """The line of that value, or of the nearest one around it."""
         keys = tuple(map(fold, place))
-        return next((self.lines[keys[:end]] for end in range(len(keys), -1, -1) if keys[:end] in self.lines), None)
+        while keys and keys not in self.lines:
+            keys = keys[:-1]
+        return self.lines.get(keys)
 
     def problem(self, line: int | None, cause: str, fix: str) -> Problem:
-        return Problem("CONFIG_INVALID", f"{self.name}{f', line {line}' if line else ''}: {cause}", fix)
+        where = f"{self.name}, line {line}" if line else self.name
+        return Problem("CONFIG_INVALID", f"{where}: {cause}", fix)
 
     def _scan(self, data: bytes) -> None:
-        """Stop at deep nesting before the composer, which recurses, meets it."""
+        """Refuse tags and deep nesting. This comes first, since `yaml.compose` recurses and could exhaust the stack."""
         depth = 0
         for event in yaml.parse(data, _Loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             line = event.start_mark.line + 1 if event.start_mark else 1
             self._check_depth(depth, line)
             if getattr(event, "tag", None):
@@ -87,7 +98,7 @@ class Document:
         return None if node.tag.endswith(":null") else node.value.strip()
 
     def _mapping(self, node: yaml.MappingNode, place: tuple[str, ...], depth: int) -> dict[str, Any]:
-        own: dict[str, tuple[str, Any]] = {}
+        own: dict[str, tuple[str, Any]] = {}  # by folded key: the key as it was typed, and its value
         for key, value in node.value:
             line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarNode):
@@ -101,8 +112,10 @@ class Document:
                 raise self.problem(line, cause, "Keep one of the two.")
             self.lines[*place, name] = line
             own[name] = key.value, self._value(value, (*place, name), depth)
+        # YAML's `<<` brings in the keys of another mapping, or of several, unless they are set here.
         _, merged = own.pop("<<", ("", []))
-        for inherited in merged if isinstance(merged, list) else [merged]:
+        sources = merged if isinstance(merged, list) else [merged]
+        for inherited in sources:
             if not isinstance(inherited, dict):
                 raise self.problem(self.lines[*place, "<<"], "`<<` can only merge keys.", "Point it at a mapping.")
             for name, item in inherited.items():

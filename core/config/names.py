@@ -1,4 +1,7 @@
-"""Check the tools and presets that a config names, and store each under its one true name."""
+"""Check the tools and presets that a config names, and respell each as the catalog has it.
+
+The catalog is imported inside the functions, since it is slow to load and most configs name no tool.
+"""
 
 from typing import Any, Literal
 
@@ -9,22 +12,17 @@ Kind = Literal["reads", "writes"]
 
 def settle_names(config: dict[str, Any]) -> None:
     """Rewrite a valid config's names in place."""
-    _presets(config)
-    _tools(config, "include", None)
-    _tools(config, "exclude", None)
-    if isinstance(typed := config.get("require_approval"), dict):
-        approvals = config["require_approval"] = {}
-        for name, approval in typed.items():
-            tool = _tool(name, "writes", "require_approval", name)
-            if approvals.setdefault(tool, approval) != approval:
-                cause = f"{shown(name)} is `{tool}`, which is already set otherwise."
-                raise mistake(cause, "Keep one of the two.", "require_approval", name)
+    _settle_presets(config)
+    _settle_tools(config, "include", None)
+    _settle_tools(config, "exclude", None)
+    if isinstance(config.get("require_approval"), dict):
+        config["require_approval"] = _approvals_by_tool(config["require_approval"])
     for name, profile in config.get("profiles", {}).items():
-        _tools(profile, "tool_names", "reads", "profiles", name)
+        _settle_tools(profile, "tool_names", "reads", "profiles", name)
     for index, automation in enumerate(config.get("automations", [])):
-        _presets(automation, "automations", index)
-        _tools(automation, "allow", "writes", "automations", index)
-        _tools(automation, "propose", "writes", "automations", index)
+        _settle_presets(automation, "automations", index)
+        _settle_tools(automation, "allow", "writes", "automations", index)
+        _settle_tools(automation, "propose", "writes", "automations", index)
 
 
 def write_tools() -> list[str]:
@@ -34,7 +32,18 @@ def write_tools() -> list[str]:
     return [name for name, tool in tools().items() if issubclass(tool, Write)]
 
 
-def _presets(section: dict[str, Any], *place: str | int) -> None:
+def _approvals_by_tool(typed: dict[str, Any]) -> dict[str, Any]:
+    approvals: dict[str, Any] = {}
+    for name, approval in typed.items():
+        tool = _tool_name(name, "writes", "require_approval", name)
+        if tool in approvals and approvals[tool] != approval:
+            cause = f"{shown(name)} is `{tool}`, which is already set otherwise."
+            raise mistake(cause, "Keep one of the two.", "require_approval", name)
+        approvals[tool] = approval
+    return approvals
+
+
+def _settle_presets(section: dict[str, Any], *place: str | int) -> None:
     if "preset" not in section:
         return
     if set(map(fold, section["preset"])) <= {"auto"}:
@@ -50,18 +59,18 @@ def _presets(section: dict[str, Any], *place: str | int) -> None:
     section["preset"] = list(dict.fromkeys(names))
 
 
-def _tools(section: dict[str, Any], key: str, kind: Kind | None, *place: str | int) -> None:
+def _settle_tools(section: dict[str, Any], key: str, kind: Kind | None, *place: str | int) -> None:
     if key in section:
-        names = [_tool(name, kind, *place, key, at) for at, name in enumerate(section[key])]
+        names = [_tool_name(name, kind, *place, key, at) for at, name in enumerate(section[key])]
         section[key] = list(dict.fromkeys(names))
 
 
-def _tool(typed: str, kind: Kind | None, *place: str | int) -> str:
+def _tool_name(typed: str, kind: Kind | None, *place: str | int) -> str:
     from core.tools.catalog import ALIASES, canonical, tools
 
     name = canonical(choose(typed, [*tools(), *ALIASES], "a tool", *place))
-    if kind and (name in write_tools()) != (kind == "writes"):
-        raise mistake(
-            f"`{name}` is not a tool that {'writes' if kind == 'writes' else 'only reads'}.", "Remove it.", *place
-        )
+    if kind == "writes" and name not in write_tools():
+        raise mistake(f"`{name}` is not a tool that writes.", "Remove it.", *place)
+    if kind == "reads" and name in write_tools():
+        raise mistake(f"`{name}` is not a tool that only reads.", "Remove it.", *place)
     return name

@@ -1,13 +1,11 @@
 """From the operator's policy and a repository's file to the config that holds for that repository."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails, PydanticCustomError
-
+from core.config.mistakes import explaining_mistakes
 from core.config.names import settle_names, write_tools
 from core.config.profiles import SHIPPED_PROFILES
 from core.domain.config import Ceilings, Config, Policy
@@ -21,17 +19,6 @@ if TYPE_CHECKING:
 CONFIG_PATH = ".github/countersign.yml"
 CONFIG_PATHS = (CONFIG_PATH, ".github/countersign.yaml")  # a repository may have either
 
-_EXPECTED = {
-    "model_type": "Write `key: value` lines here.",
-    "dict_type": "Write `key: value` lines here.",
-    "list_type": "Write a list, such as `[one, two]`.",
-    "string_type": "Write text, in quotes if it holds `: ` or starts with `#` or a bracket.",
-    "string_pattern_mismatch": "Write a name on one line, and an address such as `dev@example.com`.",
-    "bool": "Write `true` or `false`.",
-    "int": "Write a whole number, in digits only.",
-    "float": "Write a number, such as `0.5`.",
-}
-
 
 def load_policy(path: Path | None) -> Policy:
     if path is None:
@@ -42,14 +29,17 @@ def load_policy(path: Path | None) -> Policy:
         cause = f"`COUNTERSIGN_POLICY` names {shown(path)}, which cannot be read ({error.strerror})."
         raise Problem("CONFIG_INVALID", cause, "Correct the path, or unset it.") from None
     document = _document(shown(path.name))
-    with _located(document):
+    with explaining_mistakes(document):
         policy = Policy.model_validate(document.read(data))
-    with _located(document, "defaults"):
+    with explaining_mistakes(document, "defaults"):
         defaults = _stated(policy.defaults)
         policy = policy.model_copy(update={"defaults": defaults, "ceilings": _widened(policy.ceilings)})
-        for place, ceiling in _lower(_stated(defaults), policy.ceilings):
+        # A repository's file is lowered to the ceilings in silence. In the operator's own defaults, that is an error.
+        lowered = _lower_to_ceilings(deepcopy(defaults), policy.ceilings)
+        if lowered:
+            place, ceiling = lowered[0]
             raise mistake(f"{shown(place[-1])} is beyond the ceiling.", f"Allow it in `ceilings.{ceiling}`.", *place)
-        _settled(_stated(defaults), policy.ceilings)
+        _completed(deepcopy(defaults), policy.ceilings)  # fails now if the defaults alone make no valid config
     return policy
 
 
@@ -57,13 +47,14 @@ def effective_config(data: bytes | None, policy: Policy, name: str = CONFIG_PATH
     """The file (None if there is none) over the operator's defaults, within the operator's ceilings."""
     defaults = _stated(policy.defaults)
     if data is None:
-        return _settled(defaults, policy.ceilings)
+        return _completed(defaults, policy.ceilings)
     document = _document(code(name))
-    with _located(document):
+    with explaining_mistakes(document):
         stated = _stated(document.read(data))
         if defaults.get("require_approval") is True and isinstance(stated.get("require_approval"), dict):
-            defaults["require_approval"] = dict.fromkeys(write_tools(), True)  # naming one tool frees no other
-        return _settled(_merged(defaults, stated), policy.ceilings)
+            # The file's choices cover only the tools that it names. All others still ask.
+            defaults["require_approval"] = dict.fromkeys(write_tools(), True)
+        return _completed(_merged(defaults, stated), policy.ceilings)
 
 
 def repository_config(files: Mapping[str, bytes], policy: Policy) -> Config:
@@ -94,7 +85,7 @@ def json_schema() -> dict[str, Any]:
         for field in section["properties"].values():
             field.pop("title", None)
             if field.get("items", {}).get("type") == "string":
-                field["type"] = ["array", "string"]
+                field["type"] = ["array", "string"]  # a list of one may be written without brackets
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": CONFIG_PATH}
 
 
@@ -112,29 +103,35 @@ def _stated(data: Any) -> dict[str, Any]:
 
 
 def _merged(under: Any, over: Any) -> Any:
-    if isinstance(under, dict) and isinstance(over, dict):
-        spelling = {fold(key): key for key in under}
-        over = {spelling.get(fold(key), key): value for key, value in over.items()}
-        return under | {key: _merged(under.get(key), value) for key, value in over.items()}
-    return over
+    """`over` laid on `under`. Mappings merge key by key, however a key is spelt, and any other value replaces."""
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    spellings = {fold(key): key for key in under}
+    merged = dict(under)
+    for typed, value in over.items():
+        key = spellings.get(fold(typed), typed)
+        merged[key] = _merged(under.get(key), value)
+    return merged
 
 
-def _settled(stated: dict[str, Any], ceilings: Ceilings) -> Config:
-    # A budget that nobody set is the ceiling. Risk is not: a higher ceiling only lets a repository opt in.
+def _completed(stated: dict[str, Any], ceilings: Ceilings) -> Config:
+    """The whole config: what was stated, with defaults for the rest, and within the ceilings."""
+    # A budget defaults to its ceiling. `max_risk` defaults to 1 even under a higher one, so a repository must opt in.
     usual = {"budgets": ceilings.budgets.model_dump(), "evaluation": {"max_risk": min(1, ceilings.max_risk)}}
     config = _merged(usual, stated)
-    _lower(config, ceilings)
+    _lower_to_ceilings(config, ceilings)
     if verifier := config.get("workers", {}).get("verifier"):
         profiles = [*SHIPPED_PROFILES, *config.get("profiles", {})]
         config["workers"]["verifier"] = choose(verifier, profiles, "a profile", "workers", "verifier")
     return Config.model_validate(config)
 
 
-def _lower(config: dict[str, Any], ceilings: Ceilings) -> list[tuple[Place, str]]:
+def _lower_to_ceilings(config: dict[str, Any], ceilings: Ceilings) -> list[tuple[Place, str]]:
     """Bring the config within the ceilings. Returns each place that changed, with its ceiling's name."""
     lowered: list[tuple[Place, str]] = []
-    limits = [("budgets", key, limit, f"budgets.{key}") for key, limit in ceilings.budgets]
-    for section, key, limit, name in [("evaluation", "max_risk", ceilings.max_risk, "max_risk"), *limits]:
+    limits = [("evaluation", "max_risk", ceilings.max_risk, "max_risk")]
+    limits += [("budgets", key, limit, f"budgets.{key}") for key, limit in ceilings.budgets]
+    for section, key, limit, name in limits:
         if config.get(section, {}).get(key, 0) > limit:
             config[section][key] = limit
             lowered.append(((section, key), name))
@@ -146,7 +143,7 @@ def _lower(config: dict[str, Any], ceilings: Ceilings) -> list[tuple[Place, str]
 
 
 def _widened(ceilings: Ceilings) -> Ceilings:
-    """A daily ceiling that the operator left alone must not undercut a narrower one that they raised."""
+    """Raise the daily ceilings that the operator did not set, so that one run's budget, say, always fits in a day's."""
     budgets = ceilings.budgets
     if "dollars_per_day" not in budgets.model_fields_set:
         daily = max(budgets.dollars_per_day, budgets.dollars, budgets.automation_dollars_per_day)
@@ -155,28 +152,3 @@ def _widened(ceilings: Ceilings) -> Ceilings:
     if "dollars_per_day" not in ceilings.model_fields_set:
         total = max(total, budgets.dollars_per_day)
     return ceilings.model_copy(update={"budgets": budgets, "dollars_per_day": total})
-
-
-@contextmanager
-def _located(document: "Document", *within: str) -> Iterator[None]:
-    """Turn the first fault into a Problem that gives its line."""
-    try:
-        yield
-    except ValidationError as error:
-        place, cause, fix = _explained(error.errors()[0])
-        raise document.problem(document.line_of((*within, *place)), cause, fix) from None
-    except PydanticCustomError as error:
-        fault = error.context or {}
-        raise document.problem(document.line_of((*within, *fault["place"])), fault["cause"], fault["fix"]) from None
-
-
-def _explained(error: ErrorDetails) -> tuple[Place, str, str]:
-    place, kind = error["loc"], error["type"]
-    if kind == "mistake":
-        return (*place, *error["ctx"]["place"]), error["ctx"]["cause"], error["ctx"]["fix"]
-    name = shown(".".join(key for key in place if isinstance(key, str))) if place else "The file"
-    if kind == "missing":
-        return place, f"{name} is missing.", "Add it."
-    fix = _EXPECTED.get(kind) or _EXPECTED.get(kind.partition("_")[0]) or f"{error['msg'].replace('Input', 'It')}."
-    given = f"cannot be {shown(error['input'])}" if isinstance(error["input"], str) else "has the wrong form"
-    return place, f"{name} {given}.", fix

@@ -114,9 +114,8 @@ def _approval(value: Any, *place: str) -> Approval:
         return "auto" if fold(value) == "auto" else _BOOLEAN.validate_python(value)
     except ValidationError:
         fix = "Write `auto`, `true`, or a choice for each tool, such as `{add_labels: false}`."
-        raise mistake(
-            f"{shown(value) if value else 'An empty value'} is not a choice for `require_approval`.", fix, *place
-        ) from None
+        given = shown(value) if value else "An empty value"
+        raise mistake(f"{given} is not a choice for `require_approval`.", fix, *place) from None
 
 
 class Config(Section):
@@ -168,7 +167,8 @@ class Config(Section):
     def _approvals(cls, given: Any) -> Any:
         if isinstance(given, dict):
             return {tool: _approval(value, tool) for tool, value in given.items()}
-        if approval := _approval(given):
+        approval = _approval(given)
+        if approval is not False:
             return approval
         fix = "Write `auto`, or name each tool that needs no evaluator: `require_approval: {add_labels: false}`."
         raise mistake("Approval cannot be turned off for every tool at once.", fix)
@@ -181,6 +181,8 @@ class Config(Section):
 
 
 class Ceilings(Section):
+    """The most that a repository's file can ask for."""
+
     max_risk: float = Field(1, ge=0, le=2)
     models: list[str] = []  # those that a profile may name, besides the configured one
     budgets: Budgets = Budgets()
@@ -188,13 +190,15 @@ class Ceilings(Section):
 
 
 class Pace(Section):
-    """Writes for one installation, in place of GitHub's limits of 80 a minute and 500 an hour."""
+    """How fast one installation may write. If set, it replaces GitHub's limits of 80 a minute and 500 an hour."""
 
     per_second: float = Field(1.0, gt=0)
     burst: int = Field(20, ge=1)
 
 
 class Policy(Section):
+    """The operator's settings for all repositories."""
+
     defaults: dict[str, Any] = {}
     ceilings: Ceilings = Ceilings()
     accounts: list[Word] = []

@@ -11,7 +11,9 @@ from pydantic_core import PydanticCustomError
 
 Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
-_BRACES = re.compile(r"\{[^{}]*\}")  # the comma in a pattern such as `*.{js,ts}` parts no items
+_BRACES = re.compile(r"\{[^{}]*\}")  # as in `*.{js,ts}`, whose comma does not separate items of a list
+_MOST_SHOWN = 80  # characters of a name
+_MOST_LISTED = 25  # choices in one error. Only the tools are more
 
 
 def fold(name: object) -> str:
@@ -21,22 +23,24 @@ def fold(name: object) -> str:
 
 def shown(name: object) -> str:
     """Words from the file, as a short code span that they cannot leave."""
-    return f"`{' '.join(str(name)[:80].replace('`', ' ').split()) or ' '}`"
+    words = str(name)[:_MOST_SHOWN].replace("`", " ").split()
+    text = " ".join(words) or " "
+    return f"`{text}`"
 
 
 def mistake(cause: str, fix: str, *place: str | int) -> PydanticCustomError:
-    """A fault at `place`, counted from the value being checked."""
+    """An error for a validator to raise. `place` leads from the value being checked to the part that is wrong."""
     return PydanticCustomError("mistake", "{cause} {fix}", {"cause": cause, "fix": fix, "place": place})
 
 
 def choose(name: object, valid: Iterable[str], kind: str, *place: str | int) -> str:
-    """The valid name that `name` spells. Failing that, a mistake that offers the nearest."""
+    """The valid name that `name` is a spelling of. If there is none, raise a mistake that offers the nearest."""
     spellings = {fold(each): each for each in valid}
     if fold(name) in spellings:
         return spellings[fold(name)]
-    if near := get_close_matches(fold(name)[:80], spellings, 1):
+    if near := get_close_matches(fold(name)[:_MOST_SHOWN], spellings, n=1):
         fix = f"Did you mean {shown(spellings[near[0]])}?"
-    elif len(spellings) > 25:
+    elif len(spellings) > _MOST_LISTED:
         fix = "`countersign tools` lists the names."
     else:
         fix = f"Use one of {', '.join(map(shown, spellings.values()))}."
@@ -44,6 +48,7 @@ def choose(name: object, valid: Iterable[str], kind: str, *place: str | int) -> 
 
 
 def _tidy(value: Any, kind: Any, *place: str) -> Any:
+    """Fit a value to its field's type, `kind`: respell a choice, and take a lone item for a list of one."""
     if get_origin(kind) is Literal and isinstance(value, str):
         return choose(value, get_args(kind), f"a choice for `{place[-1]}`", *place)
     if get_origin(kind) is list and isinstance(value, str | dict):
@@ -74,7 +79,9 @@ class Section(BaseModel):
         aliases = {name: field.alias for name, field in cls.model_fields.items() if field.alias}
         tidied = {}
         for typed, value in given.items():
-            key = typed if typed in fields else aliases.get(typed) or choose(typed, fields, "a key here", typed)
+            key = aliases.get(typed, typed)
+            if key not in fields:
+                key = choose(typed, fields, "a key here", typed)
             if value is not None or fields[key].default is None:  # a key with nothing after it keeps its default
                 tidied[key] = _tidy(value, fields[key].annotation, key)
         return tidied
