@@ -1,14 +1,12 @@
 """Score the labeller and the duplicate index on rows whose answers are known."""
 
-from typing import Any
-
 from pydantic import BaseModel, ConfigDict, field_validator
 from sklearn.metrics import f1_score
 
 from core.errors import Problem
 from core.evals.rows import Result, Rows, means, shaped
 from core.learning.duplicates import Index
-from core.learning.labels import Example, embed_issues, learn
+from core.learning.labels import Example, Labeller, Suggestion, embed_issues, learn
 
 
 class _Issue(BaseModel):
@@ -32,38 +30,51 @@ class _Report(_Issue):
 
 def score_labels(rows: Rows, train: Rows) -> Result:
     """Predict each row's label with a model learned from the training rows of its `repo`."""
-    issues, history = shaped(rows, _Issue), shaped(train, _Issue, "Training row")
-    predictions: list[dict[str, Any]] = [{} for _ in issues]
-    f1 = {}
+    issues = shaped(rows, _Issue)
+    history = shaped(train, _Issue, "Training row")
+    best: dict[int, Suggestion] = {}  # by the position of the row
+    f1_by_repo = {}
     for repo in sorted({issue.repo.casefold() for issue in issues}):
-        past = [issue for issue in history if issue.repo.casefold() == repo and issue.label]
-        vectors = embed_issues([(issue.title, issue.body) for issue in past])
-        try:
-            labeller = learn([Example(i.title, i.body, v, {i.label}) for i, v in zip(past, vectors, strict=True)])
-        except Problem as problem:
-            raise Problem(problem.code, f"For `{repo}`: {problem.cause}", "Add training rows for it.") from problem
-        answered = []
-        for issue, prediction in zip(issues, predictions, strict=True):
-            if issue.repo.casefold() == repo:
-                best = labeller.predict(issue.title, issue.body, embed_issues([(issue.title, issue.body)])[0])[0]
-                prediction.update(label=best.label, applied=best.sure)
-                if issue.label:
-                    answered.append((issue.label.casefold(), best.label.casefold()))
-        if answered:
-            f1[f"macro_f1 {repo}"] = float(f1_score(*zip(*answered, strict=True), average="macro"))
+        labeller = _labeller_for(repo, history)
+        expected = []
+        predicted = []
+        for position, issue in enumerate(issues):
+            if issue.repo.casefold() != repo:
+                continue
+            [vector] = embed_issues([(issue.title, issue.body)])
+            best[position] = labeller.predict(issue.title, issue.body, vector)[0]
+            if issue.label:
+                expected.append(issue.label.casefold())
+                predicted.append(best[position].label.casefold())
+        if expected:
+            f1_by_repo[f"macro_f1 {repo}"] = float(f1_score(expected, predicted, average="macro"))
 
+    suggestions = [best[position] for position in range(len(issues))]
     scored = [
-        (prediction["label"].casefold() == issue.label.casefold(), prediction["applied"])
-        for issue, prediction in zip(issues, predictions, strict=True)
+        (suggestion.label.casefold() == issue.label.casefold(), suggestion.sure)
+        for issue, suggestion in zip(issues, suggestions, strict=True)
         if issue.label
     ]
     shares = means(
-        macro_f1=list(f1.values()),
+        macro_f1=list(f1_by_repo.values()),
         accuracy=[right for right, _ in scored],
         applied_precision=[right for right, applied in scored if applied],
         coverage=[applied for _, applied in scored],
     )
-    return predictions, {"rows": len(issues), "scored": len(scored), **shares, **f1}
+    predictions = [{"label": suggestion.label, "applied": suggestion.sure} for suggestion in suggestions]
+    return predictions, {"rows": len(issues), "scored": len(scored), **shares, **f1_by_repo}
+
+
+def _labeller_for(repo: str, history: list[_Issue]) -> Labeller:
+    past = [issue for issue in history if issue.repo.casefold() == repo and issue.label]
+    vectors = embed_issues([(issue.title, issue.body) for issue in past])
+    examples = [
+        Example(issue.title, issue.body, vector, {issue.label}) for issue, vector in zip(past, vectors, strict=True)
+    ]
+    try:
+        return learn(examples)
+    except Problem as problem:
+        raise Problem(problem.code, f"For `{repo}`: {problem.cause}", "Add training rows for it.") from problem
 
 
 def score_duplicates(rows: Rows) -> Result:
@@ -74,10 +85,14 @@ def score_duplicates(rows: Rows) -> Result:
     predictions = []
     hits = []
     for position, (report, vector) in enumerate(zip(reports, vectors, strict=True)):
-        similar = [reports[match.number].id for match in index.query(report.title, report.body, vector, limit=10)]
+        matches = index.query(report.title, report.body, vector, limit=10)
+        similar = [reports[match.number].id for match in matches]
         index.add(position, report.title, report.body, vector)
         predictions.append({"similar": similar})
         if report.duplicate_of:
-            hits.append([str(found) in map(str, report.duplicate_of) for found in similar])
-    recalls = means(**{f"recall@{k}": [any(found[:k]) for found in hits] for k in (1, 5, 10)})
-    return predictions, {"rows": len(reports), "scored": len(hits), **recalls}
+            originals = {str(original) for original in report.duplicate_of}
+            hits.append([str(found) in originals for found in similar])
+    recalls = {}
+    for top in (1, 5, 10):
+        recalls[f"recall@{top}"] = [any(ranking[:top]) for ranking in hits]
+    return predictions, {"rows": len(reports), "scored": len(hits), **means(**recalls)}

@@ -40,7 +40,8 @@ def route_with(evaluator: Evaluator | None, config: Config, text: str, on: str, 
 
 def score_routing(rows: Rows, evaluator: Evaluator | None, config: Config) -> Result:
     """A row is right when its first preset is in `accept`, and all of `needs` are chosen."""
-    routes, right = [], []
+    routes = []
+    right = []
     for row in shaped(rows, _Row):
         route = route_with(evaluator, config, row.message, row.on, personal=True)
         if route.warning and evaluator is None:

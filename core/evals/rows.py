@@ -33,12 +33,14 @@ class _NotJson(Exception):
 def read_rows(path: Path) -> list[dict[str, Any]]:
     """Fields' names are in lower case, and empty lines are left out."""
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        opener = gzip.open if path.suffix.lower() == ".gz" else open
+        with opener(path, "rt", encoding="utf-8-sig") as file:
             text = file.read(MOST_CHARACTERS + 1)
         if len(text) > MOST_CHARACTERS:
             raise ValueError(f"it has over {MOST_CHARACTERS:,} characters")
         is_json = ".jsonl" in path.name.lower() or text.lstrip().startswith(("{", "["))
-        rows = [_named(fields) for fields in (_json if is_json else _csv)(text)]
+        records = _json_records(text) if is_json else _csv_records(text)
+        rows = [_named(fields) for fields in records]
         if not rows:
             raise ValueError("it has no rows")
     except (OSError, EOFError, ValueError, zlib.error) as error:
@@ -48,6 +50,7 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
 
 
 def shaped(rows: Rows, shape: type[_Row], name: str = "Row") -> list[_Row]:
+    """Each row as an instance of `shape`. A bad one is reported by `name` and its number."""
     read = []
     for number, row in enumerate(rows, 1):
         try:
@@ -63,7 +66,7 @@ def shaped(rows: Rows, shape: type[_Row], name: str = "Row") -> list[_Row]:
 
 
 def means(**series: Sequence[float]) -> dict[str, float]:
-    """A share of nothing is left out, rather than shown as zero."""
+    """The mean of each series. An empty series is left out, rather than shown as zero."""
     return {name: sum(values) / len(values) for name, values in series.items() if values}
 
 
@@ -97,13 +100,14 @@ def _json_cell(field: str, text: str) -> Any:
 def _named(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     row: dict[str, Any] = {}
     for name, value in fields:
-        if (key := name.strip().lower()) and key in row:
+        key = name.strip().lower()
+        if key and key in row:
             raise ValueError(f"two fields are named {code(key)}")
         row[key] = value
     return row
 
 
-def _json(text: str) -> Iterator[list[tuple[str, Any]]]:
+def _json_records(text: str) -> Iterator[list[tuple[str, Any]]]:
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             try:
@@ -112,9 +116,10 @@ def _json(text: str) -> Iterator[list[tuple[str, Any]]]:
                 raise ValueError(f"line {number} is not one whole JSON object") from None
 
 
-def _csv(text: str) -> Iterator[list[tuple[str, Any]]]:
+def _csv_records(text: str) -> Iterator[list[tuple[str, Any]]]:
     csv.field_size_limit(MOST_CHARACTERS)
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    first_line = text.lstrip().partition("\n")[0]
+    delimiter = max(",;\t", key=first_line.count)  # whichever the header has most of
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         lines = (cells for cells in reader if "".join(cells).strip())
