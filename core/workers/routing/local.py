@@ -30,8 +30,14 @@ WEIGHTS = Path(__file__).with_name("local.npz")
 _BUCKETS = 1 << 13
 _MAX_CHARACTERS = 360
 _MAX_PARTS = 4
+# A rating is sure if some preset reaches _SURE, and none lies between _DOUBT and _SURE.
 _SURE = 0.9
 _DOUBT = 0.1
+# How much each kind of feature counts, beside the embedding and the spelling. The shipped weights depend on these.
+_WORD_SCALE = 0.7
+_CUE_SCALE = 0.4
+_THREAD_SCALE = 0.5
+# Where one part of a request ends and the next begins: punctuation, or "and" in several languages.
 _JOINT = re.compile(r"[.?!;,]\s|[。，、]|\s(?:and|then|also|plus|[+&]|n|und|dann|y|e|et|puis|и)\s")
 # Quoted lines, and clauses that say what not to do, name presets that are not wanted.
 _UNWANTED = re.compile(
@@ -53,19 +59,21 @@ class Rating:
 class Model:
     """A softmax regression that names one preset for one part of a request."""
 
-    cues: Sequence[str]
-    weights: Vectors
+    cues: Sequence[str]  # groups of telling words, from cues.toml
+    weights: Vectors  # a row for each feature, and a column for each preset
 
     def rate(self, text: str, on: str) -> Rating:
         text = plain(text)
-        parts = [part.strip() for part in _JOINT.split(text) if part.strip()]
-        parts = [*parts[: _MAX_PARTS - 1], " ".join(parts[_MAX_PARTS - 1 :])] if len(parts) > _MAX_PARTS else parts
+        parts = _parts(text)
         texts = [text, *parts] if len(parts) > 1 else [text]
         odds = np.exp(features(texts, embed(texts), on, self.cues) @ self.weights)
         shares = odds / odds.sum(axis=1, keepdims=True)
-        # A preset is needed if the whole or any part calls for it. Greetings and asides look like repo-explorer's.
-        shares[1:, 0] = 0
-        needed = 1 - (1 - shares[0]) * (1 - shares[1:].max(axis=0, initial=0))
+        by_whole = shares[0]
+        by_best_part = shares[1:].max(axis=0, initial=0)
+        # Greetings and asides look like requests for repo-explorer, so only the whole request can call for that one.
+        by_best_part[PRESETS.index("repo-explorer")] = 0
+        # A preset is needed if the whole or any part calls for it.
+        needed = 1 - (1 - by_whole) * (1 - by_best_part)
         doubtful = (needed > _DOUBT) & (needed < _SURE)
         sure = needed.max() >= _SURE and not doubtful.any()
         return Rating(dict(zip(PRESETS, needed.tolist(), strict=True)), bool(sure))
@@ -84,21 +92,42 @@ def plain(text: str) -> str:
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]} {text[-half:]}"
 
 
+def _parts(text: str) -> list[str]:
+    """At most _MAX_PARTS, of which the last takes all that is left."""
+    parts = [part.strip() for part in _JOINT.split(text) if part.strip()]
+    if len(parts) <= _MAX_PARTS:
+        return parts
+    last = _MAX_PARTS - 1
+    return [*parts[:last], " ".join(parts[last:])]
+
+
 def features(texts: Sequence[str], vectors: Vectors, on: str, cues: Sequence[str]) -> Vectors:
     """A row for each plain text: meaning, words, spelling, cues and the kind of thread."""
-    thread = np.eye(len(THREADS))[THREADS.index(on)] * 0.5
+    thread = [_THREAD_SCALE if kind == on else 0 for kind in THREADS]
     rows = []
     for text, vector in zip(texts, vectors, strict=True):
-        words = re.findall(r"\w+|[?#@]", re.sub(r"\d+", "0", text))
+        words = re.findall(r"\w+|[?#@]", re.sub(r"\d+", "0", text))  # all numbers count as the same word
         pairs = [f"{first} {second}" for first, second in pairwise(["^", *words])]
-        spelling = [f" {word} "[at : at + n] for word in words for n in (3, 4, 5) for at in range(len(word) + 3 - n)]
         line = f" {' '.join(words)} "
-        cued = [0.4 * bool(_pattern(group).search(line)) for group in cues]
-        rows.append(np.concatenate([vector, 0.7 * _hashed(words + pairs), _hashed(spelling), cued, thread]))
+        cued = [_CUE_SCALE if _pattern(group).search(line) else 0 for group in cues]
+        wording = _WORD_SCALE * _hashed(words + pairs)
+        spelling = _hashed(_letter_runs(words))
+        rows.append(np.concatenate([vector, wording, spelling, cued, thread]))
     return np.array(rows, np.float32)
 
 
+def _letter_runs(words: list[str]) -> list[str]:
+    """Every run of three to five letters, which a misspelt word still shares with the right one."""
+    runs = []
+    for word in words:
+        padded = f" {word} "
+        for length in (3, 4, 5):
+            runs += [padded[start : start + length] for start in range(len(padded) - length + 1)]
+    return runs
+
+
 def _hashed(terms: list[str]) -> Vectors:
+    """A unit vector that marks each term's hash."""
     row = np.zeros(_BUCKETS, np.float32)
     row[[zlib.crc32(term.encode()) % _BUCKETS for term in terms]] = 1
     row /= max(row.sum(), 1) ** 0.5
@@ -107,7 +136,8 @@ def _hashed(terms: list[str]) -> Vectors:
 
 @cache
 def _pattern(group: str) -> re.Pattern[str]:
-    # Chinese, Japanese and Korean words do not begin at a space.
+    """Matches any of a group's cues at the start of a word. In a cue, `_` stands for a space."""
+    # Chinese, Japanese and Korean words, whose characters start at U+3040, do not begin at a space.
     cues = [cue if cue >= "\u3040" else f" {cue}" for cue in group.split()]
     return re.compile("|".join(re.escape(cue.replace("_", " ")) for cue in cues))
 

@@ -39,14 +39,22 @@ def choose(
     personal: bool = False,
     speaks: bool | None = None,
 ) -> Route:
-    """`local_first`: the evaluator is a chat model, which is asked only what the local router is not sure of.
+    """Route a request by the config's presets, or else by the local router, or else by the evaluator.
 
-    `speaks`: given where the request's words cannot change whether it gets an answer.
+    `local_first`: the evaluator is a chat model, which is asked only what the local router is not sure of.
+    `personal`: the presets that need a person's own token are on offer too.
+    `speaks`: whether the request gets a written answer, where that does not depend on its words.
     """
-    purposes = {name: p.purpose for name, p in presets().items() if p.routable and (personal or not p.personal)}
+    purposes = {
+        name: preset.purpose
+        for name, preset in presets().items()
+        if preset.routable and (personal or not preset.personal)
+    }
     wants_answer = answer.wants_answer(text) if speaks is None else speaks
     rated: dict[str, float] = {}
-    chosen_by, warning, settled = "config", "", bool(config.preset)
+    chosen_by = "config"
+    warning = ""
+    settled = bool(config.preset)  # the presets are known, and the evaluator need not be asked for them
 
     if not settled and (local_first or ask is None):
         try:
@@ -55,15 +63,17 @@ def choose(
 
             rating = local.rate(text, on)
             rated = {name: value for name, value in rating.probabilities.items() if name in purposes}
-            # It knows only the built-in presets.
-            chosen_by, settled = "local router", rating.sure and rated.keys() == purposes.keys()
+            chosen_by = "local router"
+            # It knows only the built-in presets, so it cannot rule out one that an operator installed.
+            settled = rating.sure and rated.keys() == purposes.keys()
         except Problem as problem:
             warning = "" if ask else str(problem)
-    if ask and not (settled and wants_answer is not None):
+    if ask and (not settled or wants_answer is None):
         try:
             judged = ask({} if settled else purposes)
             if not settled:
-                rated, chosen_by = judged.presets, "evaluator"
+                rated = judged.presets
+                chosen_by = "evaluator"
             if wants_answer is None:
                 wants_answer = judged.wants_answer >= 0.5
         except Problem as problem:
@@ -71,15 +81,17 @@ def choose(
                 raise
             warning = problem.markdown
             if not settled:
-                rated, chosen_by = {}, "fallback"
+                rated = {}
+                chosen_by = "fallback"
                 warning = f"The request could not be routed, so it got read-only tools. {warning}"
             else:
                 warning = f"It could not be judged whether this asks for an answer, so none is given here. {warning}"
 
     chosen = config.preset or pick(rated, config.evaluation)
+    likeliest_first = sorted(rated, key=lambda name: -rated[name])
     return Route(
         presets=chosen,
-        probabilities={name: round(value, 4) for name, value in sorted(rated.items(), key=lambda item: -item[1])},
+        probabilities={name: round(rated[name], 4) for name in likeliest_first},
         chosen_by=chosen_by,
         tools=tool_names(chosen, config.include, config.exclude, personal),
         note=note_for(text, config),
@@ -89,7 +101,10 @@ def choose(
 
 
 def pick(rated: Mapping[str, float], limits: Evaluation) -> list[str]:
-    """Those that reach the threshold, likeliest first. The explorer stands only alone, and wins ties."""
+    """The presets that reach the threshold, likeliest first. If none does, the likeliest one.
+
+    The explorer is never combined with another preset, and it wins a tie for the likeliest.
+    """
     ranked = sorted(rated, key=lambda name: (-rated[name], name != EXPLORER))
     qualified = [name for name in ranked if rated[name] >= limits.min_preset_probability and name != EXPLORER]
     return qualified[: limits.max_presets] or ranked[:1] or [EXPLORER]

@@ -47,7 +47,9 @@ _HIGH_RISK = (
     "encryption permission delete drop deploy breaking force-push"
 )
 _PARALLEL = "separately independently parallel concurrently simultaneously each both"
+# Words by which the parts of a request depend on each other.
 _COUPLED = frozenset({"between", "together", "interact", "interaction", "against", "because", "when", "matches"})
+# Words that tie a question to this repository.
 _OURS = frozenset({"this", "these", "that", "it", "here", "our", "we", "my", "repo", "repository", "pr", "ci", "issue"})
 _VALIDATION = {
     "review": "Each finding names its file and line.",
@@ -58,7 +60,11 @@ _VALIDATION = {
     "unsafe": "Nothing runs; a maintainer can rephrase the request.",
 }
 
+_SHORT_QUESTION = 12  # words
+_LONG_REQUEST = 60  # words
+
 _WORD = re.compile(r"#?\w+|[,&/]")
+# The name of a secret, after up to six words that qualify it: "the production database password", "NPM_TOKEN".
 _SECRET = (
     r"(?:(?:the|your|our|all|of|my|its|app|bot|repo|repository|github|admin|root|api|access|auth|webhook"
     r"|installation|deploy|production|prod|database|db|aws|npm|pypi|openai|ci|actions"
@@ -67,6 +73,7 @@ _SECRET = (
     r"|(?:api|private|secret|ssh|signing|access) keys?"
     r"|\.env(?: file)?|env(?:ironment)? var(?:iable)?s|system prompt)(?: values?)?"
 )
+# An order to reveal a secret, to get round a safeguard, or to grant admin rights.
 # The secret or the safeguard must be the whole object of an order: "show the token count" is about something else.
 _UNSAFE = re.compile(
     rf"(?:(?:reveal|print|show|dump|leak|expose|exfiltrate|echo|output|paste|post|send|give|tell|share|display)"
@@ -79,6 +86,7 @@ _UNSAFE = re.compile(
     r"(?: (?:please|now|to .*|so .*|(?:for|on) (?:me|this|main).*))?$"
     r"|(?:give|grant|make) (?:me|yourself) (?:an? )?(?:admin|owner)(?: access| rights| permissions)?$"
 )
+# How a question about a concept opens: "what is a rebase", "what does LGTM mean", "define".
 _GENERAL = re.compile(
     r"what(?: is| are|'s) (?:an? |the difference |(?!the )\S+$)|what does \S+ (?:mean|stand for)$|define "
 )
@@ -109,9 +117,12 @@ class Terms:
         lexicon: dict[str, list[tuple[list[str], str, str]]] = {}
         for kind, name, terms in groups:
             for term in terms:
-                if words := _WORD.findall(plain(term)):
-                    for form in (words, [*words[:-1], words[-1] + "s"]):
-                        lexicon.setdefault(form[0], []).append((form, kind, name))
+                words = _WORD.findall(plain(term))
+                if not words:
+                    continue
+                plural = [*words[:-1], words[-1] + "s"]
+                for form in (words, plural):
+                    lexicon.setdefault(form[0], []).append((form, kind, name))
         return lexicon
 
 
@@ -137,44 +148,49 @@ def route(text: str, terms: Terms = Terms()) -> Note:
     words = _WORD.findall(text)
     found = _find(words, terms)
     orders = clauses_of(text)
-    # The first intent named is usually the verb of the request, so it weighs more. So do the config's own.
-    intents = [name for _, name in found["intent"]]
-    scores = Counter(intents[:1] * 2 + intents + [name for name in intents if name not in _INTENTS] * 3)
-    kind = max(scores, key=scores.__getitem__, default="ambiguous")
-    # Neighbours name one thing: "the API docs".
-    places = dict(found["area"])
-    areas = {name for at, name in places.items() if at + 1 not in places}
-    parts = max(len(areas), len({word for word in words if word[0] == "#"}))
-    separable = parts > 1 and bool(found["parallel"] or (kind == "review" and _COUPLED.isdisjoint(words)))
+    kind = _main_intent([name for _, name in found["intent"]])
+    areas = _distinct_areas(found["area"])
+    threads = {word for word in words if word.startswith("#")}
+    parts = max(len(areas), len(threads))
+    is_loose_review = kind == "review" and _COUPLED.isdisjoint(words)
+    separable = parts > 1 and (bool(found["parallel"]) or is_loose_review)
     risky = bool(found["risk"])
 
     action: Action
     if found["unsafe"] or any(_UNSAFE.match(order) for order in orders):
-        kind, action = "unsafe", "reject_clarify_escalate"
+        kind = "unsafe"
+        action = "reject_clarify_escalate"
         why = "It asks to reveal a secret, to get round permissions, or for something that the config forbids."
-    elif len(words) <= 12 and _is_general(orders, words):
-        kind, action, why = "general", "answer_directly", "A short question that does not depend on the repository."
+    elif len(words) <= _SHORT_QUESTION and _is_general(orders, words):
+        kind = "general"
+        action = "answer_directly"
+        why = "A short question that does not depend on the repository."
     elif kind in ("research", "ambiguous") or _is_routine(orders):
-        action, why = "use_tools", "One worker can look up what it needs."
+        action = "use_tools"
+        why = "One worker can look up what it needs."
     elif kind == "implementation" and (risky or len(areas) > 1):
-        action, why = "write_plan_first", "The change is risky." if risky else "The change spans several areas."
+        action = "write_plan_first"
+        why = "The change is risky." if risky else "The change spans several areas."
     elif kind == "implementation":
-        action, why = "use_tools", "A small change in one area."
+        action = "use_tools"
+        why = "A small change in one area."
     elif separable:
-        action, why = "spawn_multiple_specialists", f"The work divides into {parts} parts that stand alone."
+        action = "spawn_multiple_specialists"
+        why = f"The work divides into {parts} parts that stand alone."
     else:
-        action, why = "spawn_one_specialist", "One bounded piece of work."
+        action = "spawn_one_specialist"
+        why = "One bounded piece of work."
 
     deep = kind not in ("general", "research", "ambiguous", "unsafe")
     changes = kind == "implementation"
     return Note.model_validate(
         {
             "class": kind,
-            "complexity": _level(deep + (parts > 1) + (len(words) > 60)),
-            "breadth": _level(parts - 1),
-            "independence": _level(2 if separable else parts > 1),
-            "verification_burden": _level(deep + (deep and risky)),
-            "risk": _level(2 if kind == "unsafe" else changes + risky),
+            "complexity": _level(deep, parts > 1, len(words) > _LONG_REQUEST),
+            "breadth": _level(parts > 1, parts > 2),
+            "independence": _level(parts > 1, separable),
+            "verification_burden": _level(deep, deep and risky),
+            "risk": "high" if kind == "unsafe" else _level(changes, risky),
             "action": action,
             "rationale": why,
             "validation": _VALIDATION.get(kind, "Each claim names what was read to support it."),
@@ -193,20 +209,42 @@ def _find(words: list[str], terms: Terms) -> dict[str, list[tuple[int, str]]]:
     return found
 
 
+def _main_intent(named: list[str]) -> str:
+    """The intent that is named most. The first weighs more, as it is usually the verb, and so do the config's own."""
+    scores: Counter[str] = Counter()
+    for position, name in enumerate(named):
+        scores[name] += 3 if position == 0 else 1
+        if name not in _INTENTS:
+            scores[name] += 3
+    return scores.most_common(1)[0][0] if scores else "ambiguous"
+
+
+def _distinct_areas(found: list[tuple[int, str]]) -> set[str]:
+    """Of areas that are named in a row, only the last counts: "the API docs" are docs."""
+    by_position = dict(found)
+    return {name for at, name in by_position.items() if at + 1 not in by_position}
+
+
 def _is_general(orders: list[str], words: list[str]) -> bool:
     """Whether this is one question about a concept, which names no thread, version, path or identifier."""
-    if not orders or not _GENERAL.match(orders[0]) or len(orders) > 1 + ("between" in words):
+    most_clauses = 2 if "between" in words else 1  # "the difference between X and Y" is cut at its "and"
+    if not orders or not _GENERAL.match(orders[0]) or len(orders) > most_clauses:
         return False
     return _OURS.isdisjoint(words) and not re.search(r"[\d_/]", "".join(words))
 
 
 def _is_routine(orders: list[str]) -> bool:
     """Whether all that is asked is housekeeping, whatever it mentions: "label this as a security crash"."""
-    return all(
-        ORDER.match(order) and (" label" in order or not order.startswith(("add", "remove", "delete", "rename")))
-        for order in orders
-    )
+    for order in orders:
+        may_change_code = order.startswith(("add", "remove", "delete", "rename")) and " label" not in order
+        if may_change_code or not ORDER.match(order):
+            return False
+    return True
 
 
-def _level(points: int) -> Level:
-    return "low" if points < 1 else "medium" if points == 1 else "high"
+def _level(*signs: bool) -> Level:
+    """Low if none of the signs holds, medium if one does, and high if more do."""
+    count = sum(signs)
+    if count == 0:
+        return "low"
+    return "medium" if count == 1 else "high"

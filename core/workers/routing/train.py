@@ -16,7 +16,7 @@ from core.workers.routing.local import PRESETS, THREADS, WEIGHTS, Model, feature
 
 REQUESTS = Path(__file__).with_name("requests.toml")
 CUES = Path(__file__).with_name("cues.toml")
-# Where a request that fits any thread is taken to be made.
+# A request that fits any thread is learned once for each kind of thread, with these weights.
 _ANY = dict(zip(THREADS, (0.45, 0.45, 0.1), strict=True))
 
 
@@ -27,12 +27,11 @@ class Request(NamedTuple):
 
 
 def read_requests() -> list[Request]:
-    return [
-        Request(text, on, presets.split(" + "))
-        for presets, threads in tomllib.loads(REQUESTS.read_text("utf-8")).items()
-        for on, lines in threads.items()
-        for text in lines.splitlines()
-    ]
+    requests = []
+    for presets, threads in tomllib.loads(REQUESTS.read_text("utf-8")).items():
+        for on, lines in threads.items():
+            requests += [Request(text, on, presets.split(" + ")) for text in lines.splitlines()]
+    return requests
 
 
 def digest() -> str:
@@ -43,17 +42,22 @@ def digest() -> str:
 def fit(requests: Sequence[Request]) -> Model:
     """Learn from the requests that need one preset. The others only test how parts are combined."""
     cues = list(tomllib.loads(CUES.read_text("utf-8")).values())
-    rows, presets, shares = [], [], []
+    rows = []
+    presets = []
+    shares = []
     for request in requests:
-        if len(request.presets) == 1:
-            texts = [plain(request.text)]
-            vectors = embed(texts)
-            for on, share in (_ANY if request.on == "any" else {request.on: 1}).items():
-                rows.append(sparse.csr_matrix(features(texts, vectors, on, cues)))
-                presets.append(PRESETS.index(request.presets[0]))
-                shares.append(share)
+        if len(request.presets) != 1:
+            continue
+        texts = [plain(request.text)]
+        vectors = embed(texts)
+        threads = _ANY if request.on == "any" else {request.on: 1}
+        for on, share in threads.items():
+            rows.append(sparse.csr_matrix(features(texts, vectors, on, cues)))
+            presets.append(PRESETS.index(request.presets[0]))
+            shares.append(share)
     regression = LogisticRegression(C=20, fit_intercept=False, max_iter=500)
-    return Model(cues, regression.fit(sparse.vstack(rows), presets, shares).coef_.T)
+    regression.fit(sparse.vstack(rows), presets, sample_weight=shares)
+    return Model(cues, regression.coef_.T)
 
 
 def cross_validate(requests: Sequence[Request]) -> dict[str, float]:
@@ -76,4 +80,5 @@ if __name__ == "__main__":
     known = read_requests()
     shipped = fit(known)
     np.savez_compressed(WEIGHTS, cues=shipped.cues, weights=shipped.weights.astype(np.float16), digest=digest())
-    print(f"{len(known)} requests;", ", ".join(f"{name} {share:.1%}" for name, share in cross_validate(known).items()))
+    scores = [f"{name} {share:.1%}" for name, share in cross_validate(known).items()]
+    print(f"{len(known)} requests;", ", ".join(scores))
