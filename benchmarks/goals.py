@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from benchmarks.rows import BULLMQ, IN_SERIES, OURS, PROBOT, RATIO, Row
+from benchmarks.rows import BULLMQ, IN_ALL, IN_SERIES, OURS, PROBOT, RATIO, Row
 from benchmarks.speed import rates, round_trips
 
 AT_LEAST = {
@@ -14,6 +14,8 @@ AT_LEAST = {
 AT_MOST = {
     (f"{round_trips.LABEL}, cold", OURS, IN_SERIES): 3,
     (f"{round_trips.PROPOSAL}, cold", OURS, IN_SERIES): 5,
+    (f"{round_trips.STRANGER}, cold", OURS, IN_ALL): 4,
+    (f"{round_trips.STRANGER}, warm", OURS, IN_ALL): 1,
 }
 
 

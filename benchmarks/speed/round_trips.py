@@ -15,7 +15,7 @@ from statistics import median, median_high
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.rows import IN_ALL, IN_SERIES, Row, require
+from benchmarks.rows import IN_ALL, IN_SERIES, OURS, Row, require
 from benchmarks.speed import load, scene
 from benchmarks.speed.contenders import Contender, countersign, side_by_side
 from benchmarks.speed.timeline import Timeline, in_series
@@ -75,7 +75,12 @@ class Stopwatch:
 
     def stranger(self, what: str | None, contender: Contender, place: Place) -> None:
         issue = scene.new_issue(self.hub, place.repo)
-        began = self._deliver(contender, lambda: place.stranger.comment(issue, scene.COMMAND), lambda: True)
+
+        def has_looked() -> bool:
+            """A peer does not say when it is done, but its last call asks for the sender's role."""
+            return contender.name == OURS or any(call.line.endswith("/permission") for call in self.timeline.calls)
+
+        began = self._deliver(contender, lambda: place.stranger.comment(issue, scene.COMMAND), has_looked)
         require(not issue.labels, f"{contender.name} obeyed a stranger")
         self._note(what, contender, began)
 
