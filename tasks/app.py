@@ -1,20 +1,26 @@
-"""The Celery app. Its one task takes a job's id; everything else is in the database."""
+"""The Celery app. Each of its tasks takes a job's id; everything else is in the database."""
 
 import threading
 from uuid import uuid4
 
 from celery import Celery
 
-from core.flows.dispatch import Dispatcher
 from core.store.jobs import Lane
-from tasks import broker
+from tasks import approvals, automations, broker, requests, upkeep  # noqa: F401  (importing declares the tasks)
+from tasks.dispatcher import Dispatcher
 
-TASK = "countersign.run_job"
+
+class LaneApp(Celery):  # type: ignore[misc]
+    """One for each lane, since a Celery app has one set of queues to consume."""
+
+    def __init__(self, lane: Lane, dispatcher: Dispatcher) -> None:
+        super().__init__("countersign", set_as_current=False)
+        self.lane = lane
+        self.dispatcher = dispatcher
 
 
-def make_app(broker_url: str | None, lane: Lane, dispatcher: Dispatcher) -> Celery:
-    """One app for each lane, since a Celery app has one set of queues to consume."""
-    app = Celery("countersign", set_as_current=False)
+def make_app(broker_url: str | None, lane: Lane, dispatcher: Dispatcher) -> LaneApp:
+    app = LaneApp(lane, dispatcher)
     app.conf.update(
         task_default_queue=f"countersign.{lane}",
         # Unlike `broker_url`, these two cannot be overruled by another program's CELERY_BROKER_URL.
@@ -44,9 +50,5 @@ def make_app(broker_url: str | None, lane: Lane, dispatcher: Dispatcher) -> Cele
             broker_transport_options={"arrived": lambda: arrived},
             task_default_queue=f"countersign.{lane}.{uuid4().hex}",  # memory queues are shared by the whole process
         )
-
-    def run_job(job_id: int) -> None:
-        dispatcher.run(job_id, lane)
-
-    app.task(name=TASK, shared=False, lazy=False)(run_job)
+    app.finalize()
     return app

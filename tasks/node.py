@@ -11,10 +11,10 @@ from celery.concurrency.thread import TaskPool
 from celery.worker import WorkController
 
 from core.errors import StoreUnavailable
-from core.flows.dispatch import Dispatcher
 from core.services import Services
 from core.store import jobs, key_values
 from tasks.app import make_app
+from tasks.dispatcher import Dispatcher
 from tasks.relay import Relay
 
 # A pool for each lane, so that model runs cannot delay a command, nor commands a click, nor strangers anyone.

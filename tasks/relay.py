@@ -10,10 +10,10 @@ import structlog
 from celery import Celery
 
 from core.flows import chores
-from core.flows.dispatch import Dispatcher
 from core.store import clock, jobs, key_values, scheduler
 from core.store.database import Tx
-from tasks.app import TASK
+from tasks.dispatcher import Dispatcher
+from tasks.step import task_for
 
 log = structlog.get_logger()
 
@@ -58,8 +58,8 @@ class Relay:
 
     def _publish(self) -> None:
         try:
-            for job_id, lane in self.services.database.write(self.turns.take):
-                self.apps[lane].send_task(TASK, (job_id,), ignore_result=True)
+            for job in self.services.database.write(self.turns.take):
+                self.apps[job.lane].send_task(task_for(job), (job.id,), ignore_result=True)
         except Exception as error:  # the database or the broker is away. What was taken is swept back.
             log.warning("relay_failed", error=str(error))
             time.sleep(1)

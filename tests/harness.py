@@ -6,8 +6,8 @@ from socketserver import ThreadingMixIn
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 
 from core import services
-from core.actions.receipt import story
 from core.settings import load_settings
+from core.store import story
 from tasks.node import THREADS, Node
 from tests.servers import database_env
 from webapp.app import create_app

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from core.errors import Problem
 from core.settings import Settings
-from core.store import approvals, key_values
+from core.store import key_values, run_state
 from core.store.connect import open_database
 from core.store.database import Database, Tx
 from webapp.runtime import Runtime
@@ -74,7 +74,7 @@ def _hold_back(tx: Tx) -> tuple[int, int]:
     """The backup cannot know what was decided, sent or fetched from GitHub after it was made."""
     waiting = tx.all("SELECT run_id FROM approvals WHERE state = 'pending'")
     for row in waiting:
-        approvals.cancel_run(tx, row.run_id, 0, None, "Cancelled, since the database was restored from a backup.")
+        run_state.cancel(tx, row.run_id, 0, None, "Cancelled, since the database was restored from a backup.")
     tx.run("UPDATE runs SET state = 'failed' WHERE state = 'running'")
     sql = """UPDATE jobs SET state = 'failed', thread = NULL, error = :error
     WHERE state NOT IN ('done', 'failed') AND installation != 0"""  # the others are the app's own chores

@@ -75,7 +75,6 @@ class Runtime:
         try:
             from core.tools.catalog import tools
 
-            node.dispatcher.handler("mention")
             tools()
         except Exception:  # the first job will meet it too, and report it
             log.exception("warming_failed")

@@ -23,17 +23,17 @@ class Denied(Problem):
     role = Role.NONE
 
 
-def decide(run: Run, approval: Approval, approve: bool, person: str) -> Approval:
+def decide_approval(run: Run, approval: Approval, approve: bool, person: str) -> Approval:
     """Decide a pending approval of `run`, and carry it out. Returns it as it ends, whoever decided it."""
-    batch = [action for action in run.read(actions.of_run) if action.approval_id == approval.id]
+    batch = [action for action in run.journal.read(actions.of_run) if action.approval_id == approval.id]
     if approval.state == "pending":
         state, reason, checked = _verdict(run, approval, batch, approve, person)
 
         def record(tx: Tx, run_id: int) -> None:
-            if approvals.decide(tx, approval, state, run.job.id, person, reason):
+            if approvals.close(tx, approval, state, run.job.id, person, reason):
                 checked.leave_out(tx, run_id)
 
-        run.write(record)
+        run.journal.write(record)
         approval = run.services.database.read(approvals.get, approval.id) or approval
     elif approval.decided_in == run.job.id:
         _check_again(run, [action for action in batch if action.state not in ("void", "skipped")], person)
@@ -42,18 +42,9 @@ def decide(run: Run, approval: Approval, approve: bool, person: str) -> Approval
     return approval
 
 
-def take_up(run: Run) -> None:
-    """Carry through what an earlier try of this job decided. That stands, whatever became of the person since."""
-    database = run.services.database
-    if (run_id := database.read(approvals.run_decided_in, run.job.id)) is not None:
-        for approval in database.read(approvals.of_run, run_id):
-            if approval.decided_in == run.job.id:
-                decide(run.sibling(run_id), approval, True, approval.decided_by or "")
-
-
 def conclude(run: Run, approval: Approval) -> None:
     """After a decision: execute, let a model run go on if all went well, and tell people."""
-    batch = [action for action in run.read(actions.of_run) if action.approval_id == approval.id]
+    batch = [action for action in run.journal.read(actions.of_run) if action.approval_id == approval.id]
     execute(run, batch)
     succeeded = all(action.state == "done" or action.result.code == ALREADY_SO for action in batch)
 
@@ -66,7 +57,7 @@ def conclude(run: Run, approval: Approval) -> None:
             if succeeded:
                 jobs.add(tx, run.follow_up(f"resume:{approval.id}", "resume", in_order=True))
 
-    run.write(release_lead)
+    run.journal.write(release_lead)
     publish(run)
 
 
@@ -79,9 +70,9 @@ def _check_again(run: Run, batch: Sequence[Action], person: str) -> None:
         return
     checked = recheck(run, batch, person)
     if checked.obstacle:
-        run.write(actions.end, first, "failed", Result.of(checked.obstacle))
+        run.journal.write(actions.end, first, "failed", Result.of(checked.obstacle))
     else:
-        run.write(checked.leave_out)
+        run.journal.write(checked.leave_out)
 
 
 def _verdict(
@@ -89,7 +80,7 @@ def _verdict(
 ) -> tuple[approvals.State, str, Recheck]:
     expired = time.time() > approval.expires_at
     role, checked = parallel(
-        lambda: Role.NONE if run.in_terminal else run.role_of(person),
+        lambda: Role.NONE if run.in_terminal else run.repo.role_of(person),
         lambda: recheck(run, batch if approve and not expired else [], person),
     )
     own = not run.request.grant and person.lower() == run.request.sender.lower()
@@ -106,12 +97,12 @@ def _verdict(
         return "expired", "", checked
     if not approve:
         return "rejected", "", checked
-    if own and run.config.approvers == "others":
+    if own and run.repo.config.approvers == "others":
         cause = "In this repository the requester cannot approve (`approvers: others`)."
         raise denied("NOT_ALLOWED", cause, "Ask another person with write access.")
-    if run.config.dry_run:
+    if run.repo.config.dry_run:
         raise denied("DRY_RUN", "The config now says `dry_run: true`.", "Turn that off, then approve again.")
-    obstacle = run.config_problem or checked.obstacle
+    obstacle = run.repo.config_problem or checked.obstacle
     if obstacle is None:
         return "approved", "", checked
     if obstacle.code in MENDABLE:

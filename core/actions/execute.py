@@ -44,13 +44,9 @@ def writer(run: Run, *permissions: str) -> Client:
 
 def pace(tx: Tx, run: Run) -> None:
     """Count a write against the installation's pace, or put the job off."""
-    if wait := charge(tx, run):
+    wait = pacing.charge(tx, run.request.repository.installation, run.services.policy.pace, _priority(run))
+    if wait:
         raise Paced(wait, "Writes are paced")
-
-
-def charge(tx: Tx, run: Run) -> float:
-    """Count a write if the pace allows one. Otherwise, the seconds until it does."""
-    return pacing.charge(tx, run.request.repository.installation, run.services.policy.pace, _priority(run))
 
 
 def _priority(run: Run) -> pacing.Priority:
@@ -105,9 +101,7 @@ def read_back(run: Run, sent_at: float, look: Callable[[], T | None]) -> T | Non
 def execute(run: Run, batch: Sequence[Action]) -> None:
     """Go through the actions in order. Those of one approval stop at the first failure."""
     stopped = False
-    for position, action in enumerate(batch):
-        if position:
-            run.flush()  # the last one's outcome is on disk before GitHub is called again
+    for action in batch:
         if action.state == "ready" and stopped:
             _end(run, action, "skipped", Result.of(SKIPPED))
         elif action.state in ("ready", "sending"):
@@ -128,8 +122,8 @@ def _perform(run: Run, action: Action) -> None:
             if in_doubt and not tool.repeatable:
                 return _end(run, action, "unknown", Result.of(UNKNOWN))
             in_doubt = False
-        if run.config_problem:
-            raise run.config_problem
+        if run.repo.config_problem:
+            raise run.repo.config_problem
         context, api = run.context, writer(run, *tool.token_permissions())
 
         def begin(tx: Tx, run_id: int) -> bool:
@@ -137,9 +131,9 @@ def _perform(run: Run, action: Action) -> None:
             action.sent_at = time.time()
             return actions.begin(tx, run_id, action, action.sent_at)
 
-        if not run.write(begin):
+        if not run.journal.write(begin):
             return _end(run, action, "cancelled", Result())
-        api = guarded(api, action.step.sent_at, lambda now: run.write(actions.restamp, action, now))
+        api = guarded(api, action.step.sent_at, lambda now: run.journal.write(actions.restamp, action, now))
         api = _pacing_sequels(run, api)
         try:
             outcome = tool.execute(replace(context, api=api), action.step)
@@ -157,11 +151,12 @@ def _mend_time_of_sending(run: Run, action: Action) -> None:
     So the read-back covers that whole time, and starts only once a write sent just now would have arrived.
     """
     if clock.is_in_the_future(action.step.sent_at):
-        run.write(actions.restamp, action, min(run.request.at, time.time()))
+        run.journal.write(actions.restamp, action, min(run.request.at, time.time()))
         raise RetryLater(run.services.settle_seconds, "The clock was put back while a write was in doubt")
 
 
 def _end(run: Run, action: Action, state: State, result: Result) -> None:
-    run.stage(lambda tx, run_id: actions.end(tx, run_id, action, state, result))
-    action.state, action.result = state, result
+    run.journal.write(actions.end, action, state, result)
+    action.state = state
+    action.result = result
     log.info("write", tool=action.plan.tool, state=state, code=result.code or None)

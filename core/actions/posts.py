@@ -15,7 +15,7 @@ from core.store.database import Tx
 
 def post(run: Run, name: str, place: Place, render: Callable[[], Any], *, keep_current: bool = True) -> Made:
     """Make the run's post of that name, or bring it up to date. Empty if GitHub refuses it for good."""
-    entry = run.read(posts.of_run).get(name)
+    entry = run.journal.read(posts.of_run).get(name)
     try:
         if entry is None or entry.result is None:
             entry = _create(run, name, place, render, entry)
@@ -23,16 +23,16 @@ def post(run: Run, name: str, place: Place, render: Callable[[], Any], *, keep_c
         # Another job may move the run on while this one writes. Whoever writes last sees that here, and writes again.
         while keep_current and made and (shown := _shown(run, content := render())) != made.get("shown"):
             api = writer(run, *place.permissions)
-            run.write(_begin_update, run, name, made)
+            run.journal.write(_begin_update, run, name, made)
             place.update(api, made, content, entry.marker)
             made = {**made, "shown": shown}
-            run.write(posts.end, name, made)
+            run.journal.write(posts.end, name, made)
         return made
     except Problem as problem:
-        run.log("post_failed", f"{name}: {problem}")
+        run.journal.log("post_failed", f"{name}: {problem}")
         if entry and entry.result is not None:
             return entry.result
-        run.write(posts.end, name, {})
+        run.journal.write(posts.end, name, {})
         return {}
 
 
@@ -56,33 +56,32 @@ def _create(run: Run, name: str, place: Place, render: Callable[[], Any], entry:
 
     def restamp(_: float) -> None:
         nonlocal entry
-        entry = run.write(stamp, False)
+        entry = run.journal.write(stamp, False)
 
     if entry and clock.is_in_the_future(entry.sent_at):  # the clock ran fast, so the wait for it starts now
-        entry = run.write(stamp, False)
+        entry = run.journal.write(stamp, False)
     made = read_back(run, entry.sent_at, partial(place.find, entry.marker)) if entry else None
     if made is None:
         api, content = writer(run, *place.permissions), render()
-        entry = run.write(stamp, True)
+        entry = run.journal.write(stamp, True)
         try:
             made = place.create(guarded(api, entry.sent_at, restamp), content, entry.marker)
         except (RateLimited, Unreachable):
-            run.write(posts.forget, name, entry)
+            run.journal.write(posts.forget, name, entry)
             raise
         made["shown"] = _shown(run, content)
     assert entry is not None
-    run.write(posts.end, name, made)
+    run.journal.write(posts.end, name, made)
     return posts.Post(entry.marker, entry.sent_at, made)
 
 
-def react(run: Run, content: str, *, charged: bool = False) -> bool:
+def react(run: Run, content: str) -> bool:
     """React to the request. False if it has no place for a reaction, or GitHub refuses."""
     if not run.request.source.id:
         return False
     try:
         api = writer(run, *replies_of(run).permissions)
-        if not charged:
-            run.write(lambda tx, _: pace(tx, run))
+        run.journal.write(lambda tx, _: pace(tx, run))
         send_reaction(run, api, content)
     except Problem:
         return False

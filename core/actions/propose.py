@@ -19,7 +19,7 @@ from core.store.workers import LEAD
 from core.text.outbound import code
 from core.tools.already import ALREADY_SO
 from core.tools.catalog import canonical, tools
-from core.tools.declare import Plan, Read, Write
+from core.tools.declare import Plan, Write
 from core.tools.grounds import read_grounds
 from core.tools.prepare import parse, prepare
 
@@ -32,8 +32,7 @@ Planned = Plan | Action  # an Action here is a call that was refused while it wa
 
 
 def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
-    confided = run.in_terminal and _has_read_private(run)
-    run.context.snapshot.clear()
+    confided = run.in_terminal and run.journal.read(_has_read_private)
 
     def check(index: int, call: Call) -> Planned:
         try:
@@ -43,7 +42,7 @@ def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
             tool = parse(canonical(call.name), call.args)
             assert isinstance(tool, Write)
             prepared = prepare(tool, run.context)
-            require_allowed(prepared, run.config)
+            require_allowed(prepared, run.repo.config)
             if confided and prepared.risk == 1:
                 why = "This run has read your notifications or gists, which others may not see."
                 return replace(prepared, risk=2, why_risky=why)
@@ -65,10 +64,9 @@ def _is_a_models(batch: str) -> bool:
     return batch.startswith(f"{LEAD}:")
 
 
-def _has_read_private(run: Run) -> bool:
-    """From the trace, which has each worker's reads before any model sees their results."""
-    names = {entry.text.partition(" ")[0] for entry in run.read(runs.trace) if entry.kind == "read"}
-    return any(issubclass(tool, Read) and tool.private for name, tool in tools().items() if name in names)
+def _has_read_private(tx: Tx, run_id: int) -> bool:
+    record = runs.get(tx, run_id)
+    return record is not None and record.read_private
 
 
 def refused(batch: str, tool: str, problem: Problem) -> Action:
@@ -88,7 +86,7 @@ def declared(plan: Plan) -> type[Write]:
     return tool
 
 
-def decide(
+def put_to_gate(
     run: Run,
     batch: str,
     planned: Sequence[Planned],
@@ -100,13 +98,13 @@ def decide(
     decided: list[Action] = []
     for item, rating in zip(planned, ratings, strict=True):
         if isinstance(item, Plan):
-            decision = gate.decide(item, declared(item), run.request, run.config, rating, sealed)
+            decision = gate.decide(item, declared(item), run.request, run.repo.config, rating, sealed)
             if decision.verdict == "run" and _follows_a_waiting_one(item, decided):
                 decision = Decision(verdict="ask", reason=FOLLOWS, risk=decision.risk, intent=decision.intent)
             state: Any = {"run": "ready", "ask": "waiting", "refuse": "refused"}[decision.verdict]
             if repeats(item, [*earlier, *decided]):
                 state = "repeat"
-            elif run.config.dry_run and state != "refused":
+            elif run.repo.config.dry_run and state != "refused":
                 state = "dry_run"
             item = Action(batch=batch, plan=item, decision=decision, state=state)
         decided.append(item)

@@ -81,7 +81,7 @@ def require_same_grounds(tool: Write, plan: Plan, context: Context) -> None:
 
 
 def _require_requester_heard(run: Run) -> None:
-    request, lowest = run.request, run.config.respond_to
+    request, lowest = run.request, run.repo.config.respond_to
     if not (request.grant or run.in_terminal) and request.role < Role[lowest.upper()]:
         raise void(f"The config now says `respond_to: {lowest}`, and the requester had the {request.role!s} role.")
 

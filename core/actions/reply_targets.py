@@ -52,7 +52,7 @@ class Conversation:
     def find(self, marker: str) -> Made | None:
         request = self.run.request
         since = timestamp(request.at - 3600)
-        for comment in self.run.api.every("{}/{}/comments", self._area, request.number, since=since):
+        for comment in self.run.repo.api.every("{}/{}/comments", self._area, request.number, since=since):
             if (comment["user"] or {}).get("login") == self.run.services.login and marker in comment["body"]:
                 return _made(comment)
         return None
@@ -76,14 +76,14 @@ class Discussion:
         assert thread is not None
         parent = source.node_id if source.kind == "discussion_comment" else None
         if source.parent_id:
-            parent = first_of_thread(self.run.api, thread.node_id, source.node_id)
+            parent = first_of_thread(self.run.repo.api, thread.node_id, source.node_id)
         return _made(add_comment(api, thread.node_id, with_marker(content, marker), parent))
 
     def update(self, api: Client, made: Made, content: str, marker: str) -> None:
         api.graphql(_EDIT_IN_DISCUSSION, commentId=made["id"], body=with_marker(content, marker))
 
     def find(self, marker: str) -> Made | None:
-        posts = every_post(self.run.api, self.run.request.number)
+        posts = every_post(self.run.repo.api, self.run.request.number)
         return next((_made(post) for post in posts if post["viewerDidAuthor"] and marker in post["body"]), None)
 
 
@@ -106,7 +106,7 @@ class CheckRun:
 
     def find(self, marker: str) -> Made | None:
         ours = {"check_name": self.name, "app_id": self.run.services.identity.id}
-        found = self.run.api.every("commits/{}/check-runs", self.commit, under="check_runs", **ours)
+        found = self.run.repo.api.every("commits/{}/check-runs", self.commit, under="check_runs", **ours)
         return next((_made(check) for check in found if check["external_id"] == self.approval_id), None)
 
 

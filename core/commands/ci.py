@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from core.actions.receipt.render import render
 from core.run import Run
 from core.store import ci_reports
-from core.store.runs import Entry
+from core.store.messages import Message
 from core.tools.builtin.failures import Diagnosis, diagnose
 from core.tools.builtin.pulls import any_pull
 
 LINES = 40  # of each log
-# The trace's entries for an automation's report on its pull request, which goes into one standing comment.
-FAILING, NOT_FAILING = "ci_failing", "ci_not_failing"
 
 
-def why_ci_failing(run: Run, number: int | None) -> Iterator[Entry]:
+def why_ci_failing(run: Run, number: int | None) -> Iterator[Message]:
     """On an issue, the question is about the default branch."""
     request = run.request
     on_issue = request.thread is not None and (request.thread.kind, request.number) == ("issue", number)
@@ -23,12 +21,12 @@ def why_ci_failing(run: Run, number: int | None) -> Iterator[Entry]:
         # First, so that a workflow run that ends during the diagnosis is heard.
         run.services.database.write(ci_reports.follow, request.repository.id, head["ref"], number)
         found = diagnose(run.context, head["sha"], lines=LINES)
-        yield Entry(FAILING if found.failures else NOT_FAILING, report(run, found))
+        yield Message("ci_failing" if found.failures else "ci_not_failing", report(run, found))
         return
     failed_run = request.source.parent_id if request.grant and not number else None
     found = diagnose(run.context, head["sha"] if head else None, failed_run, lines=LINES)
     if found.failures or not request.grant:
-        yield Entry("answer", report(run, found))
+        yield Message("answer", report(run, found))
 
 
 def report(run: Run, found: Diagnosis) -> str:

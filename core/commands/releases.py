@@ -7,7 +7,7 @@ from urllib.parse import quote
 from core.actions.receipt.render import render
 from core.domain.call import Call
 from core.run import Run
-from core.store.runs import Entry
+from core.store.messages import Message
 from core.text.inbound import without_invisible
 from core.text.invisible import reveal
 from core.text.label_names import matching
@@ -29,10 +29,10 @@ _OTHER = "Other changes"
 _CODE_SPAN = re.compile(r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)")
 
 
-def release_notes(run: Run, tag: str | None = None, target: str | None = None) -> Iterator[Entry]:
+def release_notes(run: Run, tag: str | None = None, target: str | None = None) -> Iterator[Message]:
     changes = changes_in(run.context, tag, target) if tag else unreleased(run.context)
     if changes.pulls or not run.request.grant:
-        yield Entry("answer", run.context.inert(_notes(run, changes, changes.head)))
+        yield Message("answer", run.context.inert(_notes(run, changes, changes.head)))
 
 
 def release(run: Run, tag: str, target: str | None = None) -> Iterator[Call]:

@@ -12,7 +12,8 @@ from core.github.payloads import Item
 from core.run import Run
 from core.store import subscriptions
 from core.store.actions import Result
-from core.store.runs import Entry
+from core.store.messages import Message
+from core.store.trace import Entry
 from core.text.timestamps import seconds_of, timestamp
 from core.tools.builtin.labels import is_protected, sparing_labels
 from core.tools.fixes import is_being_fixed
@@ -24,13 +25,13 @@ MOST = 30  # warnings in one run, and as many closings
 SCANNED = 3000
 
 
-def stale(run: Run, days: int | None) -> Iterator[Call | Entry]:
+def stale(run: Run, days: int | None) -> Iterator[Call | Message | Entry]:
     request, days = run.request, days or IDLE_DAYS
     warned, settled = _journal(run, days)
     idle_since = timestamp(time.time() - days * DAY)
     to_warn: list[Item] = []
     to_close: list[Item] = []
-    for issue in islice(run.api.every("issues", state="open", sort="updated", direction="asc"), SCANNED):
+    for issue in islice(run.repo.api.every("issues", state="open", sort="updated", direction="asc"), SCANNED):
         number, idle = issue["number"], issue["updated_at"] <= idle_since
         if not (idle or warned):
             break
@@ -56,7 +57,7 @@ def stale(run: Run, days: int | None) -> Iterator[Call | Entry]:
     yield from (Call("add_issue_comment", {"number": item.number, "body": warning}) for item in to_warn)
     yield from (Call("close_issue", {"number": item.number, "reason": "not_planned"}) for item in to_close)
     if not (selected or request.grant):
-        yield Entry("answer", f"No issue is due for a warning (after {days} idle days) or for closing.")
+        yield Message("answer", f"No issue is due for a warning (after {days} idle days) or for closing.")
 
 
 def _journal(run: Run, days: int) -> tuple[dict[int, int], dict[int, str]]:
@@ -78,7 +79,7 @@ def _journal(run: Run, days: int) -> tuple[dict[int, int], dict[int, str]]:
 
 
 def _is_exempt(run: Run, issue: dict[str, Any]) -> bool:
-    grant, patterns = run.request.grant, sparing_labels(run.config, idle=True)
+    grant, patterns = run.request.grant, sparing_labels(run.repo.config, idle=True)
     if issue.get("pull_request") or issue.get("milestone") or issue.get("locked"):
         return True
     unselected = bool(grant and grant.targets and issue["number"] not in grant.targets)
@@ -87,10 +88,10 @@ def _is_exempt(run: Run, issue: dict[str, Any]) -> bool:
 
 def _unanswered(run: Run, issue: dict[str, Any], warning_id: int) -> float | None:
     """When the warning was posted, if nobody but the app has touched the issue since."""
-    warning = run.api.find("issues/comments/{}", warning_id)
+    warning = run.repo.api.find("issues/comments/{}", warning_id)
     if warning is None:
         return None
-    comments = run.api.every("issues/{}/comments", issue["number"], since=warning["created_at"])
+    comments = run.repo.api.every("issues/{}/comments", issue["number"], since=warning["created_at"])
     later = [comment for comment in comments if comment["id"] > warning_id]
     ours = max(seconds_of(comment["updated_at"]) for comment in [warning, *later])
     answered = not all(run.context.wrote(comment["user"]) for comment in later)

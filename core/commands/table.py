@@ -1,15 +1,21 @@
 """Every command that is not simply the tool of the same name."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from core.commands import ci, control, expansions, releases, stale, triage, unattended, undo
+from core.commands.decisions import DECISIONS
+from core.commands.undo import Undoes
 from core.domain.call import Call
 from core.errors import Problem
 from core.run import Run
-from core.store import runs
+from core.store import messages
+from core.store.messages import Message
+from core.store.trace import Entry
 
-# A command reads what it needs, and yields tool calls to propose and entries for the reply.
-Command = Callable[..., Iterable[Call | runs.Entry]]
+# A command only reads. It yields tool calls to propose, messages for the reply, and entries for the audit log.
+Yielded = Call | Message | Entry | Undoes
+Command = Callable[..., Iterable[Yielded]]
 
 COMMANDS: dict[str, Command] = {
     "add_issue_comment": expansions.dictated_comment,
@@ -20,9 +26,6 @@ COMMANDS: dict[str, Command] = {
     "not_understood": control.not_understood,
     "config": control.show_config,
     "status": control.status,
-    "approve": control.approve,
-    "reject": control.reject,
-    "cancel": control.cancel,
     "undo": undo.undo,
     "triage": triage.triage,
     "similar": triage.similar,
@@ -36,22 +39,44 @@ _IN_AUTOMATIONS: dict[str, Command] = {
     "not_understood": unattended.not_understood,
     **dict.fromkeys(("approve", "reject", "cancel", "undo"), unattended.for_people),
 }
-DECISIONS = {"approve", "reject", "cancel"}  # they take effect at once, and cannot wait for an approval themselves
 SKIP_THE_QUEUE = {*DECISIONS, "status"}
 WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
+ONLY_READ = {"help", "status", "config", "similar", "why_ci_failing", "release_notes"}
 # These run beside the model runs, so that they hold up no other command.
 SLOW = {"triage", "similar", "why_ci_failing", "release_notes", "release", "stale"}
 
 
-def expand(run: Run, calls: Sequence[Call]) -> tuple[list[Call], list[runs.Entry]]:
-    found: list[Call | runs.Entry] = []
-    commands = COMMANDS | _IN_AUTOMATIONS if run.request.grant else COMMANDS
+@dataclass
+class Expansion:
+    writes: list[Call] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    log: list[Entry] = field(default_factory=list)
+    undoes: int | None = None
+
+
+def expand(run: Run, calls: Sequence[Call]) -> Expansion:
+    expansion = Expansion()
     for call in calls:
-        if run.request.doubt and call.name in DECISIONS:
-            found.append(control.not_decided(run, call, run.request.doubt))
-            continue
-        try:
-            found += commands[call.name](run, **call.args) if call.name in commands else [call]
-        except Problem as problem:
-            found.append(runs.problem(problem))
-    return [item for item in found if isinstance(item, Call)], [item for item in found if isinstance(item, runs.Entry)]
+        for item in _yielded_by(run, call):
+            match item:
+                case Call():
+                    expansion.writes.append(item)
+                case Message():
+                    expansion.messages.append(item)
+                case Entry():
+                    expansion.log.append(item)
+                case Undoes():
+                    expansion.undoes = item.run_id
+                    expansion.log.append(Entry("undo", f"of run {item.run_id}"))
+    return expansion
+
+
+def _yielded_by(run: Run, call: Call) -> Iterator[Yielded]:
+    commands = COMMANDS | _IN_AUTOMATIONS if run.request.grant else COMMANDS
+    if call.name not in commands:
+        yield call
+        return
+    try:
+        yield from commands[call.name](run, **call.args)
+    except Problem as problem:
+        yield messages.problem(problem)

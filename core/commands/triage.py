@@ -10,7 +10,8 @@ from core.domain.request import Thread
 from core.errors import Problem
 from core.github.payloads import Item
 from core.run import Run
-from core.store.runs import Entry
+from core.store.messages import Message
+from core.store.trace import Entry
 from core.text.label_names import matching
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class Unlearned(Exception):
     """The history cannot label the thread, and a model is to try."""
 
 
-def triage(run: Run, number: int | None, or_model: bool = False) -> Iterator[Call | Entry]:
+def triage(run: Run, number: int | None, or_model: bool = False) -> Iterator[Call | Message | Entry]:
     thread = _thread(run, number)
     try:
         found = _suggestions(run, thread)
@@ -34,7 +35,7 @@ def triage(run: Run, number: int | None, or_model: bool = False) -> Iterator[Cal
         yield Call("add_labels", {"number": thread.number, "labels": sure})
     elif not run.request.grant:
         likely = [each for each in found[:3] if each.probability >= 0.2]
-        yield Entry("answer", render("triage", thread=thread, likely=likely))
+        yield Message("answer", render("triage", thread=thread, likely=likely))
 
 
 def _suggestions(run: Run, thread: Thread) -> list["Suggestion"]:
@@ -53,7 +54,7 @@ def _suggestions(run: Run, thread: Thread) -> list["Suggestion"]:
         raise
 
 
-def similar(run: Run, number: int | None) -> Iterator[Entry]:
+def similar(run: Run, number: int | None) -> Iterator[Message]:
     extras.require("learn", "`similar`")
     from core.learning import duplicates, memory, reading
 
@@ -63,7 +64,7 @@ def similar(run: Run, number: int | None) -> Iterator[Entry]:
     if likely or not run.request.grant:
         shown = likely or [issue for issue, score in found[:3] if score >= duplicates.RELATED]
         partial = bool(state.progress.pages)
-        yield Entry("answer", render("similar", thread=thread, issues=shown, likely=bool(likely), partial=partial))
+        yield Message("answer", render("similar", thread=thread, issues=shown, likely=bool(likely), partial=partial))
 
 
 def _thread(run: Run, number: int | None) -> Thread:
@@ -76,7 +77,7 @@ def _thread(run: Run, number: int | None) -> Thread:
 def _may_apply(run: Run, label: str) -> bool:
     """The default list of labels binds a model. What maintainers taught is bound only by a list that they wrote."""
     grant = run.request.grant
-    written = [each.labels for each in run.config.automations if "labels" in each.model_fields_set]
+    written = [each.labels for each in run.repo.config.automations if "labels" in each.model_fields_set]
     if grant is None or grant.labels not in written:
         return True
     return any(label in matching(name, run.context.labels(False)) for name in grant.labels)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from core.domain.call import Call
 from core.errors import Problem
 from core.run import Run
-from core.store import runs
+from core.store import messages
+from core.store.messages import Message
 from core.tools.builtin.labels import resolved
 from core.tools.evidence import removed_labels
 
@@ -17,12 +18,12 @@ def add_labels(run: Run, number: int | None, labels: list[str]) -> Iterator[Call
         yield Call("add_labels", {"number": number, "labels": wanted})
 
 
-def for_people(run: Run, **_: object) -> Iterator[runs.Entry]:
+def for_people(run: Run, **_: object) -> Iterator[Message]:
     cause = "An automation cannot decide, cancel or undo another run."
-    yield runs.problem(Problem("REFUSED", cause, "Remove that from the config."))
+    yield messages.problem(Problem("REFUSED", cause, "Remove that from the config."))
 
 
-def not_understood(run: Run) -> Iterator[runs.Entry]:
+def not_understood(run: Run) -> Iterator[Message]:
     """The usual help would be posted to a passer-by."""
     cause = "The automation's request is not a command, and no model is set up."
-    yield runs.problem(Problem("NOT_UNDERSTOOD", cause, "Reword it in the config."))
+    yield messages.problem(Problem("NOT_UNDERSTOOD", cause, "Reword it in the config."))

@@ -1,15 +1,15 @@
-"""From a stored mention to a request, if its sender may ask."""
+"""From a stored mention to a request, if its sender may ask. This only reads GitHub."""
 
 import time
+from dataclasses import dataclass
 from typing import Any
 
-from core.actions.approve import take_up
-from core.actions.authority import authorise
-from core.commands.grammar import Scene, read_comment
+from core.actions.authority import may_ask
 from core.domain.request import Request, Source
 from core.domain.roles import Role
 from core.errors import Problem
-from core.github.payloads import Event
+from core.flows.read_ahead import glance_at, read_role_and_ahead
+from core.github.payloads import Event, Words
 from core.run import Run
 from core.services import Services
 from core.store.jobs import Job
@@ -25,38 +25,62 @@ _SOURCES: dict[str, Any] = {
     "discussion_comment": "discussion_comment",
 }
 _COPIED_MAIL = "The comment seems to hold a copy of someone else's message."
+_EDITED = Problem("EDITED", "Editing a comment never starts a run.", "Post the request as a new comment.")
+_CREDENTIAL = Problem(
+    "REFUSED", "The request seems to hold a credential.", "Revoke it, delete the comment, and ask again without it."
+)
 
 
-def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
-    """The run to open, and why it can only be answered, if so. None: the sender gets no reply."""
+@dataclass(frozen=True)
+class Admitted:
+    run: Run  # not yet in the journal
+    obstacle: Problem | None  # why the request can only be answered
+
+
+def admit(services: Services, job: Job) -> Admitted | None:
+    """None if the sender gets no reply."""
     event = Event.read(job.payload)
-    words, sender, handle = event.words, event.sender, services.identity.slug
+    words, sender = event.words, event.sender
     assert words is not None and sender is not None
+    repository_id = event.where().id
     # A look that came after the mention answers for it too, so a stranger's backlog costs one call and not the quota.
-    repository = event.where()
-    who, now = (repository.id, sender.login), time.time()
-    if job.lease == 1 and job.created_at < services.stranger_at(*who):
+    if job.created_at < services.stranger_at(repository_id, sender.login):
         return None
+    addressed, obstacle = _read(event, words, services.identity.slug)
+    if addressed is None:
+        return None
+
+    run = Run.of(services, job, job.id, _request(event, words, addressed, job), job.created_at)
+    looked_at = time.time()
+    # GitHub's mark on the comment only says whether reading ahead is likely to pay. The live role decides.
+    run.request.role = read_role_and_ahead(run) if words.by_insider else run.repo.role_of(sender.login)
+    services.note_stranger(repository_id, sender.login, looked_at if run.request.role < Role.TRIAGE else None)
+    if may_ask(run) or _only_decides(run.request):
+        return Admitted(run, obstacle)
+    return None
+
+
+def _read(event: Event, words: Words, handle: str) -> tuple[Addressed | None, Problem | None]:
+    """What was said to the app, if anything, and why it can only be answered, if so."""
+    is_edit = event.action == "edited"
     try:
         addressed = find_request(words.body, handle)
-        if addressed is None:
-            return None
-        obstacle = None
-        if event.action == "edited":
+        if addressed and is_edit:
             before = (event.changes or {}).get("body", {}).get("from")
-            if before is None or find_request(before, handle) is not None:
-                return None
-            obstacle = Problem("EDITED", "Editing a comment never starts a run.", "Post the request as a new comment.")
-        elif REDACTED in addressed.text[addressed.mentions[0] :]:
-            fix = "Revoke it, delete the comment, and ask again without it."
-            obstacle = Problem("REFUSED", "The request seems to hold a credential.", fix)
+            mention_is_new = before is not None and find_request(before, handle) is None
+            return (addressed, _EDITED) if mention_is_new else (None, None)
     except Problem as too_large:
-        if event.action == "edited":
-            return None
-        addressed, obstacle = Addressed("", [0]), too_large
+        return (None, None) if is_edit else (Addressed("", [0]), too_large)
+    if addressed and REDACTED in addressed.text[addressed.mentions[0] :]:
+        return addressed, _CREDENTIAL
+    return addressed, None
 
-    request = Request(
-        repository=repository,
+
+def _request(event: Event, words: Words, addressed: Addressed, job: Job) -> Request:
+    assert event.sender is not None
+    written = words.created_at or words.submitted_at
+    return Request(
+        repository=event.where(),
         thread=event.thread(),
         source=Source(
             kind=_SOURCES.get(event.name, "body"),
@@ -69,25 +93,16 @@ def admit(services: Services, job: Job) -> tuple[Run, Problem | None] | None:
         text=addressed.text,
         mentions=addressed.mentions,
         doubt=_COPIED_MAIL if may_hold_copied_mail(addressed.text) else "",
-        at=written.timestamp() if (written := words.created_at or words.submitted_at) else job.created_at,
-        sender=sender.login,
-        sender_id=sender.id,
+        at=written.timestamp() if written else job.created_at,
+        sender=event.sender.login,
+        sender_id=event.sender.id,
         role=Role.NONE,
     )
-    run = Run.of(services, job, job.id, request, job.created_at)
-    if job.lease > 1:
-        take_up(run)
-    may_ask = authorise(run) or _only_decides(run.request)
-    services.note_stranger(*who, now if run.request.role < Role.TRIAGE and not may_ask else None)
-    return (run, obstacle) if may_ask else None
 
 
 def _only_decides(request: Request) -> bool:
     """Whoever can press the buttons can comment instead, even where `respond_to` is higher."""
     if request.role < Role.WRITE:
         return False
-    try:
-        reading = read_comment(request.text, request.mentions, Scene(request.number, False, request.sender, None, list))
-    except Problem:
-        return False
-    return reading is not None and all(call.name in ("approve", "reject") for call in reading.calls)
+    calls = glance_at(request).calls
+    return bool(calls) and all(call.name in ("approve", "reject") for call in calls)

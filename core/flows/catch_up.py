@@ -48,7 +48,7 @@ class _Missed(NamedTuple):
     at: float
 
 
-def on_catch_up(services: Services, job: Job) -> None:
+def catch_up(services: Services, job: Job) -> None:
     database = services.database
     # A later look may have done this one's work. An earlier one that was cut short is finished first.
     while (caught_up := database.read(key_values.get, "caught_up") or 0) <= job.created_at:

@@ -3,12 +3,12 @@
 import json
 import time
 
-from core.flows.kinds import PERIODS
 from core.services import Services
 from core.store import approvals, jobs, key_values, pacing, retention
 from core.store.database import Tx
 from core.store.jobs import Job, NewJob
 
+PERIODS = {"catch_up": 300, "tidy": 600, "clock": 600}  # the kinds of job that recur, and the seconds between them
 KEEP_PAYLOADS = 8 * 24 * 3600  # longer than GitHub offers redelivery, since their keys stop repeats
 _PRUNED_AT_ONCE = 2000
 
@@ -25,7 +25,7 @@ def offer(tx: Tx, starting: bool) -> None:
         jobs.add(tx, NewJob(f"expiry:{short_id}", "expiry", payload, "quick", installation, run_id=run_id))
 
 
-def on_tidy(services: Services, job: Job) -> None:
+def tidy(services: Services, job: Job) -> None:
     """Prune payloads, conversations and copies of threads. Runs, actions, approvals and the trace stay."""
     before = time.time() - KEEP_PAYLOADS
     while services.database.write(jobs.prune, before, _PRUNED_AT_ONCE) == _PRUNED_AT_ONCE:

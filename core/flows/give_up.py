@@ -2,51 +2,44 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 
 from core.actions.posts import post
 from core.actions.receipt.render import render
-from core.actions.receipt.story import load
 from core.actions.reply_targets import replies_of
 from core.errors import Problem
 from core.flows.admit import admit
 from core.github.payloads import Event
 from core.run import Run
 from core.services import Services
-from core.store import approvals, jobs, runs
+from core.store import approvals, jobs, run_state, runs
 from core.store.database import Database, Tx
 from core.store.jobs import Job
+from core.store.story import load
 
 
-def on_give_up(services: Services, job: Job) -> None:
+def give_up(services: Services, job: Job) -> None:
     payload = json.loads(job.payload)
-    failed, problem = services.database.read(jobs.get, payload["job"]), Problem(*payload["problem"])
+    failed = services.database.read(jobs.get, payload["job"])
+    problem = Problem(*payload["problem"])
     if failed is None:
-        return None
+        return
     if failed.kind == "specialist":  # its parent reports it
-        from core.workers import specialist
+        from core.workers import specialist  # brings in pydantic-ai
 
-        return specialist.give_up(services, job, failed, problem)
+        specialist.give_up(services, job, failed, problem)
+        return
 
-    run, story = Run.load(services, job, services.database.read(_run_of, failed)), None
-    if run:
-        run.write(runs.set_state, "failed")
-        story = run.read(load)
-    elif failed.kind == "click":  # it decided nothing, so the approval still waits
-        check = Event.read(failed.payload).check_run
-        approval = services.database.read(approvals.get, check.external_id) if check else None
-        run = Run.load(services, job, approval.run_id) if approval else None
-    elif failed.kind == "mention":
-        with suppress(Problem):  # the App was shut out of the repository, so no reply can be made
-            if admitted := admit(services, failed):
-                run = replace(admitted[0], job=job)
+    ended = [Run.load(services, job, run_id) for run_id in services.database.read(_runs_of, failed)]
+    for each in filter(None, ended):
+        each.journal.write(run_state.give_up)
+    run = ended[0] or _run_to_answer_in(services, job, failed)
     if run is None:
-        return None
-    run.log("gave_up", f"Job {failed.id}. {problem}")
+        return
+    story = run.journal.read(load) if ended[0] else None
+    run.journal.log("gave_up", f"Job {failed.id}. {problem}")
     if run.request.thread and not (run.request.grant or run.in_terminal):
         text = render("gave_up", story=story, problem=problem.markdown, job=failed.id)
         post(run, f"gave_up:{failed.id}:{failed.lease}", replies_of(run), lambda: text, keep_current=False)
-    return None
 
 
 def retry(database: Database, job_id: int) -> bool:
@@ -57,14 +50,31 @@ def retry(database: Database, job_id: int) -> bool:
         if job is None or not jobs.retry(tx, job_id):
             return False
         if job.kind != "specialist":
-            runs.set_state(tx, _run_of(tx, job), "running")
+            for run_id in _runs_of(tx, job):
+                run_state.retry(tx, run_id)
         return True
 
     return database.write(revive)
 
 
-def _run_of(tx: Tx, job: Job) -> int:
-    """A click or an approving comment belongs to the run that it decided, until it has opened one of its own."""
-    if job.run_id or runs.get(tx, job.id):
-        return job.run_id or job.id
-    return approvals.run_decided_in(tx, job.id) or job.id
+def _runs_of(tx: Tx, job: Job) -> list[int]:
+    """The runs that a job leaves unfinished. First is the one that its reply is about, such as one that it approved."""
+    if job.run_id:
+        return [job.run_id]
+    own = runs.get(tx, job.id)
+    has_done_deciding = own is not None and own.commands is not None
+    decided = None if has_done_deciding else approvals.run_decided_in(tx, job.id)
+    return [decided, job.id] if decided else [job.id]
+
+
+def _run_to_answer_in(services: Services, job: Job, failed: Job) -> Run | None:
+    """For a job that failed before it had opened or decided a run."""
+    if failed.kind == "click":  # the approval still waits
+        check = Event.read(failed.payload).check_run
+        approval = services.database.read(approvals.get, check.external_id) if check else None
+        return Run.load(services, job, approval.run_id) if approval else None
+    if failed.kind == "mention":
+        with suppress(Problem):  # the App was shut out of the repository, so no reply can be made
+            admitted = admit(services, failed)
+            return Run.of(services, job, failed.id, admitted.run.request, failed.created_at) if admitted else None
+    return None

@@ -5,7 +5,7 @@ from contextlib import suppress
 from core.github.payloads import Event
 from core.github.refusals import Refusal
 from core.services import Services
-from core.store import approvals, jobs, retention, runs
+from core.store import jobs, retention, run_state, runs
 from core.store.database import Tx
 from core.store.jobs import Job
 
@@ -23,7 +23,7 @@ _ENDINGS = {
 _REMOVALS = {("installation", "deleted"), ("installation_repositories", "removed"), ("repository", "deleted")}
 
 
-def on_lifecycle(services: Services, job: Job) -> None:
+def follow_installation(services: Services, job: Job) -> None:
     """Nothing is posted: the app may no longer write there. The audit trail gives the reason."""
     event = Event.read(job.payload)
     if event.action == "new_permissions_accepted":
@@ -39,7 +39,7 @@ def on_lifecycle(services: Services, job: Job) -> None:
         jobs.hold(tx, job)
         for run_id in runs.unfinished(tx, job.installation, repositories):
             if run_id < job.id:
-                approvals.cancel_run(tx, run_id, job.id, None, f"Cancelled, since {reason}.")
+                run_state.cancel(tx, run_id, job.id, None, f"Cancelled, since {reason}.")
 
     services.database.write(cancel)
     if (event.name, event.action) in _REMOVALS:

@@ -90,7 +90,7 @@ def suggestions(run: Run, state: history.State, thread: Thread, quick: bool = Fa
 
 def _labeller(run: Run, state: history.State, quick: bool) -> Labeller | None:
     key = ("labels", run.request.repository.id, state.progress.born)
-    protected = [*run.config.protected_labels, *run.config.blocking_labels]
+    protected = [*run.repo.config.protected_labels, *run.repo.config.blocking_labels]
     labels = {
         label
         for label in run.context.labels(False)

@@ -56,7 +56,7 @@ def learn_now(run: Run) -> history.State:
     return state
 
 
-def on_learn(services: Services, job: Job) -> None:
+def read_history(services: Services, job: Job) -> None:
     if not extras.installed("learn"):
         return  # the progress is kept, and the first request with the extra goes on from it
     seen = Repository.read(job.payload)

@@ -22,6 +22,7 @@ class Approval:
     decided_in: int | None  # the job that decided it, and that alone may execute it
     created_at: float
     decided_at: float | None
+    check_commit: str | None = None  # the commit that carries its check run
 
     @property
     def expires_at(self) -> float:
@@ -68,7 +69,7 @@ def overdue(tx: Tx) -> list[tuple[str, int, int]]:
     return [(row.id, row.run_id, row.installation) for row in rows]
 
 
-def decide(tx: Tx, approval: Approval, state: State, job_id: int, by: str | None = None, reason: str = "") -> bool:
+def close(tx: Tx, approval: Approval, state: State, job_id: int, by: str | None = None, reason: str = "") -> bool:
     """False if another decision came first."""
     runs.lock(tx, approval.run_id)
     now = time.time()
@@ -95,10 +96,11 @@ def decide(tx: Tx, approval: Approval, state: State, job_id: int, by: str | None
     return True
 
 
-def cancel_run(tx: Tx, run_id: int, job_id: int, by: str | None, reason: str) -> None:
-    """Stop all that has not been sent. What is being sent is still settled by its own job."""
-    runs.set_state(tx, run_id, "cancelled")
-    for approval in of_run(tx, run_id):
-        decide(tx, approval, "cancelled", job_id, by, reason)
-    tx.run("UPDATE actions SET state = 'cancelled' WHERE run_id = :run AND state = 'ready'", run=run_id)
-    runs.log(tx, run_id, runs.Entry("note", reason))
+def fix_check_commit(tx: Tx, short_id: str, commit: str) -> str:
+    """Of two jobs that race, the first one's commit counts. Returns that."""
+    fixed: str = tx.value(
+        "UPDATE approvals SET check_commit = coalesce(check_commit, :commit) WHERE id = :id RETURNING check_commit",
+        id=short_id,
+        commit=commit,
+    )
+    return fixed

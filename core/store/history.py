@@ -147,7 +147,7 @@ def dictated(tx: Tx, repository_id: int, login: str) -> set[tuple[int, str]]:
         """SELECT document FROM runs r JOIN actions a ON a.run_id = r.id
         WHERE r.id IN (SELECT id FROM runs WHERE repository_id = :id ORDER BY id DESC LIMIT 20000)
         AND r.kind = 'command' AND sender != :login AND tool = 'add_labels' AND a.state = 'done'
-        AND NOT EXISTS (SELECT 1 FROM trace WHERE trace.run_id = r.id AND trace.kind = 'triage')""",
+        AND commands NOT LIKE '%triage%'""",
         id=repository_id,
         login=login.lower(),
     )

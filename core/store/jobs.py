@@ -2,7 +2,8 @@
 
 pending -> queued (its id was published) -> running -> done, failed, pending again, or parked until its specialists
 end. `due_at` is when a pending job may start, and when a queued or running one is taken to be lost. `scheduled_at` is
-when a pending job's wait was set.
+when a pending job's wait was set. `kind` says what the job is about, and `step` names the task that it was last handed
+to, if any.
 """
 
 import time
@@ -33,6 +34,14 @@ class NewJob:
     run_id: int | None = None
     delivery: str = ""
     delay: float = 0
+
+
+@dataclass(frozen=True)
+class NextStep:
+    """What a step returns to hand its job over. The job keeps its place in its thread."""
+
+    name: str  # of a task
+    lane: Lane | None = None  # None: the same worker goes straight on
 
 
 @dataclass(frozen=True)
@@ -121,19 +130,35 @@ def finish(tx: Tx, job: Job, error: str | None = None) -> bool:
     )
 
 
-def put_back(tx: Tx, job: Job, seconds: float = 0, *, lane: Lane | None = None, error: str | None = None) -> None:
+def put_back(tx: Tx, job: Job, seconds: float = 0, *, error: str | None = None) -> None:
     """The job keeps its place in its thread. With an error, this counts as a failure."""
     tx.run(
         f"""UPDATE jobs SET state = 'pending', scheduled_at = :now, due_at = :now + :seconds,
-        lane = :lane, failures = :failures, error = :error WHERE {_HELD}""",
+        failures = :failures, error = :error WHERE {_HELD}""",
         id=job.id,
         lease=job.lease,
         now=time.time(),
         seconds=float(seconds),
-        lane=lane or job.lane,
         failures=job.failures + 1 if error else job.failures,
         error=error,
     )
+
+
+def hand_over(tx: Tx, job: Job, step: NextStep) -> bool:
+    """True if the next step is for the same worker, which then claims the job again. Otherwise it waits its turn."""
+    goes_on = step.lane in (None, job.lane)
+    handed_over = tx.run(
+        f"""UPDATE jobs SET step = :step, lane = :lane, state = :state, scheduled_at = :now, due_at = :due_at
+        WHERE {_HELD}""",
+        id=job.id,
+        lease=job.lease,
+        step=step.name,
+        lane=step.lane or job.lane,
+        state="queued" if goes_on else "pending",
+        now=time.time(),
+        due_at=_lease_end() if goes_on else 0.0,
+    )
+    return goes_on and handed_over == 1
 
 
 def park(tx: Tx, job: Job) -> None:

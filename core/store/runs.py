@@ -1,13 +1,12 @@
-"""Runs and their trace: the audit trail of who asked for what."""
+"""Runs: who asked for what. `run_state.py` moves a run from one state to the next."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from core.domain.request import Request
-from core.errors import Problem
 from core.store.database import Tx
-from core.text.secrets import redact
 
 Kind = Literal["command", "model"]
 State = Literal["running", "waiting", "done", "failed", "cancelled"]
@@ -31,35 +30,32 @@ class Record:
     dollars: float = 0
     deadline: float | None = None
     answered_at: float | None = None
+    commands: list[str] | None = None  # the names of its commands, once they are planned
+    undoes: int | None = None  # the run whose writes it takes back
+    cancelled_by: int | None = None  # the run whose `cancel` stopped it
+    read_private: bool = False  # it has read what is one person's alone
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A line of the trace. `answer`, `note`, `problem`, `plan` and `closing` go into the reply; the rest never do."""
-
-    kind: str
-    text: str
-    worker: str = ""
-    at: float = 0
-
-
-def problem(error: Problem) -> Entry:
-    return Entry("problem", error.markdown)
-
-
-COLUMNS = "id, kind, state, request, route, sealed, turns, tokens, dollars, created_at, deadline, answered_at"
+COLUMNS = """id, kind, state, request, route, sealed, turns, tokens, dollars, created_at, deadline, answered_at,
+commands, undoes, cancelled_by, read_private"""
 
 
 def record(row: Any) -> Record:
-    return Record(**{**row._asdict(), "request": Request.read(row.request), "sealed": bool(row.sealed)})
+    columns = row._asdict()
+    columns["request"] = Request.read(row.request)
+    columns["sealed"] = bool(row.sealed)
+    columns["read_private"] = bool(row.read_private)
+    columns["commands"] = None if row.commands is None else row.commands.split()
+    return Record(**columns)
 
 
-def add(tx: Tx, run_id: int, kind: Kind, request: Request, created_at: float, sealed: bool = False) -> None:
+def save(tx: Tx, run_id: int, kind: Kind, request: Request, created_at: float) -> None:
+    """Open a run. Until its first action is journalled, a later step may still change its kind or its request."""
     tx.run(
         """INSERT INTO runs
         (id, repository_id, installation, repository, number, sender, kind, state, request, created_at, sealed) VALUES
-        (:id, :repository_id, :installation, :name, :number, :sender, :kind, 'running', :request, :at, :sealed)""",
-        sealed=int(sealed),
+        (:id, :repository_id, :installation, :name, :number, :sender, :kind, 'running', :request, :at, 0)
+        ON CONFLICT (id) DO UPDATE SET kind = :kind, request = :request, number = :number""",
         id=run_id,
         repository_id=request.repository.id,
         installation=request.repository.installation,
@@ -70,6 +66,11 @@ def add(tx: Tx, run_id: int, kind: Kind, request: Request, created_at: float, se
         request=request.json(),
         at=created_at,
     )
+
+
+def set_commands(tx: Tx, run_id: int, names: Iterable[str], undoes: int | None) -> None:
+    sql = "UPDATE runs SET commands = :names, undoes = :undoes WHERE id = :id"
+    tx.run(sql, id=run_id, names=" ".join(dict.fromkeys(names)), undoes=undoes)
 
 
 def get(tx: Tx, run_id: int) -> Record | None:
@@ -117,16 +118,6 @@ def require_live(tx: Tx, run_id: int) -> None:
         raise Cancelled
 
 
-def set_state(tx: Tx, run_id: int, state: State) -> None:
-    tx.run("UPDATE runs SET state = :state WHERE id = :id AND state != 'cancelled'", id=run_id, state=state)
-
-
-def conclude(tx: Tx, run_id: int) -> bool:
-    """Mark the run as done and answered. False if another job has ended the run meanwhile."""
-    sql = "UPDATE runs SET state = 'done', answered_at = :now WHERE id = :id AND state = 'running'"
-    return bool(tx.run(sql, id=run_id, now=time.time()))
-
-
 def answered(tx: Tx, run_id: int) -> None:
     sql = "UPDATE runs SET answered_at = :now WHERE id = :id AND answered_at IS NULL"
     tx.run(sql, id=run_id, now=time.time())
@@ -140,16 +131,5 @@ def seal(tx: Tx, run_id: int) -> None:
     tx.run("UPDATE runs SET sealed = 1 WHERE id = :id", id=run_id)
 
 
-def log(tx: Tx, run_id: int, *entries: Entry) -> None:
-    tx.many(
-        "INSERT INTO trace (run_id, at, kind, worker, text) VALUES (:run_id, :at, :kind, :worker, :text)",
-        [
-            {**vars(entry), "run_id": run_id, "at": time.time(), "text": redact(entry.text.replace("\0", ""))}
-            for entry in entries
-        ],
-    )
-
-
-def trace(tx: Tx, run_id: int) -> list[Entry]:
-    rows = tx.all("SELECT kind, text, worker, at FROM trace WHERE run_id = :id ORDER BY id", id=run_id)
-    return [Entry(*row) for row in rows]
+def note_private_read(tx: Tx, run_id: int) -> None:
+    tx.run("UPDATE runs SET read_private = 1 WHERE id = :id", id=run_id)

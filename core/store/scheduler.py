@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from core.domain.config import Pace
 from core.store import pacing
@@ -17,6 +18,14 @@ _PAGE = 32  # installations
 _BEFORE_ALL = -1  # the app's own chores belong to installation 0
 
 
+@dataclass(frozen=True)
+class DueJob:
+    id: int
+    lane: Lane
+    kind: str
+    step: str | None
+
+
 class Turns:
     """Deals out jobs round robin. No installation gets more than `share` workers of a lane."""
 
@@ -25,30 +34,30 @@ class Turns:
         self.share = SHARE
         self._last_served = dict.fromkeys(LANES, _BEFORE_ALL)
 
-    def take(self, tx: Tx) -> list[tuple[int, Lane]]:
+    def take(self, tx: Tx) -> list[DueJob]:
         """Mark the next jobs as queued, and return them for publishing."""
         lanes = _lanes_with_pending_jobs(tx)
         if not lanes:
             return []
         tx.take_turns("queue")  # or two relays would each deal out a whole share
         underway = tx.all("SELECT lane, installation, state FROM jobs WHERE state IN ('queued', 'running')")
-        taken: list[tuple[int, Lane]] = []
+        taken: list[DueJob] = []
         for lane in lanes:
             in_lane = [job for job in underway if job.lane == lane]
             room = QUEUED - sum(job.state == "queued" for job in in_lane)
             busy = Counter(job.installation for job in in_lane)
-            taken += [(job_id, lane) for job_id in self._choose(tx, lane, room, busy)]
+            taken += self._choose(tx, lane, room, busy)
         until = time.time() + BROKER_PATIENCE
         tx.many(
             "UPDATE jobs SET state = 'queued', due_at = :until WHERE id = :id AND state = 'pending'",
-            [{"id": job_id, "until": until} for job_id, _ in taken],
+            [{"id": job.id, "until": until} for job in taken],
         )
         return taken
 
-    def _choose(self, tx: Tx, lane: Lane, room: int, busy: Counter[int]) -> list[int]:
+    def _choose(self, tx: Tx, lane: Lane, room: int, busy: Counter[int]) -> list[DueJob]:
         if room <= 0:
             return []
-        chosen: list[int] = []
+        chosen: list[DueJob] = []
         for installation in self._in_turn(tx, lane):
             most = min(self.share - busy[installation], room - len(chosen))
             if most > 0:
@@ -122,7 +131,7 @@ def _waiting_installations(tx: Tx, lane: Lane, after: int, lead: float) -> list[
     return sorted(row.installation for row in rows)
 
 
-def _ready_jobs(tx: Tx, lane: Lane, installation: int, most: int) -> list[int]:
+def _ready_jobs(tx: Tx, lane: Lane, installation: int, most: int) -> list[DueJob]:
     """Those that are due and first in their thread, oldest first.
 
     Most of a long backlog may be waiting in one thread, or for a retry. So only its oldest jobs are looked at, and
@@ -136,7 +145,7 @@ def _ready_jobs(tx: Tx, lane: Lane, installation: int, most: int) -> list[int]:
             SELECT id FROM jobs WHERE state = 'pending' AND lane = :lane AND installation = :installation
             AND due_at <= :now ORDER BY due_at DESC LIMIT :looked_at
         )
-        SELECT id FROM jobs job
+        SELECT id, lane, kind, step FROM jobs job
         WHERE id IN (SELECT id FROM oldest UNION ALL SELECT id FROM newly_due)
         AND due_at <= :now
         AND (lane = 'urgent' OR NOT EXISTS (
@@ -149,4 +158,4 @@ def _ready_jobs(tx: Tx, lane: Lane, installation: int, most: int) -> list[int]:
         looked_at=LOOKED_AT,
         most=most,
     )
-    return [row.id for row in rows]
+    return [DueJob(*row) for row in rows]

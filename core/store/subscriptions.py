@@ -64,6 +64,6 @@ def stale_actions(tx: Tx, repository_id: int) -> list[Any]:
     return tx.all(
         """SELECT tool, a.state, document, result, r.created_at FROM runs r JOIN actions a ON a.run_id = r.id
         WHERE repository_id = :id AND tool IN ('add_issue_comment', 'close_issue')
-        AND EXISTS (SELECT 1 FROM trace WHERE trace.run_id = r.id AND trace.kind = 'stale') ORDER BY r.id""",
+        AND commands LIKE '%stale%' ORDER BY r.id""",
         id=repository_id,
     )

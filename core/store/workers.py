@@ -68,9 +68,3 @@ def of_run(tx: Tx, run_id: int) -> dict[str, Worker]:
 
 def messages(tx: Tx, run_id: int, name: str) -> str:
     return str(tx.value("SELECT messages FROM workers WHERE run_id = :id AND name = :name", id=run_id, name=name))
-
-
-def replace_notes(tx: Tx, run_id: int, notes: list[str]) -> None:
-    """The lead's notes say what was not read, which a later read can make untrue."""
-    tx.run("DELETE FROM trace WHERE run_id = :id AND kind = 'note' AND worker = :lead", id=run_id, lead=LEAD)
-    runs.log(tx, run_id, *(runs.Entry("note", note, LEAD) for note in notes))

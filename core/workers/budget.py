@@ -26,7 +26,7 @@ class Reservation:
 
 def reserve(run: Run, estimate: Cost, turns: int) -> Reservation:
     """Raises a Problem that names the limit, and then charges nothing."""
-    limits = run.config.budgets
+    limits = run.repo.config.budgets
     day = spend.today()
 
     def charge(tx: Tx, run_id: int) -> Reservation:
@@ -53,12 +53,15 @@ def reserve(run: Run, estimate: Cost, turns: int) -> Reservation:
         left = Cost(limits.tokens - record.tokens, dollars_left)
         return Reservation(run, day, estimate, record.deadline - time.time(), left)
 
-    return run.write(charge)
+    return run.journal.write(charge)
 
 
 def check_rate(run: Run) -> None:
-    most = run.config.budgets.requests_per_hour
-    if not run.request.grant and run.read(spend.model_runs_before, run.request.sender, time.time() - 3600) >= most:
+    most = run.repo.config.budgets.requests_per_hour
+    if (
+        not run.request.grant
+        and run.journal.read(spend.model_runs_before, run.request.sender, time.time() - 3600) >= most
+    ):
         cause = f"You have reached your limit of requests that need a model: {most} an hour."
         fix = f"Commands still work. Ask again later, or {_raising(run, 'budgets.requests_per_hour')}."
         raise Problem(EXCEEDED, cause, fix)
@@ -67,7 +70,9 @@ def check_rate(run: Run) -> None:
 def _raising(run: Run, key: str) -> str:
     """A repository can raise a budget only up to the operator's ceiling, which is where it starts."""
     section, name = key.split(".")
-    if section == "budgets" and getattr(run.config.budgets, name) < getattr(run.services.policy.ceilings.budgets, name):
+    if section == "budgets" and getattr(run.repo.config.budgets, name) < getattr(
+        run.services.policy.ceilings.budgets, name
+    ):
         return f"raise `{key}` in the config"
     return f"have the operator raise `ceilings.{key.removeprefix('ceilings.')}`"
 
@@ -77,7 +82,7 @@ def _scopes(run: Run) -> list[tuple[str, str, str, float]]:
 
     Strangers can set off automations, so those have limits of their own, and at most half of the deployment's.
     """
-    limits = run.config.budgets
+    limits = run.repo.config.budgets
     repository = run.request.repository.id
     overall = run.services.policy.ceilings.dollars_per_day
     everyone = ("all", "this deployment's", "ceilings.dollars_per_day", overall)
@@ -95,5 +100,5 @@ def _scopes(run: Run) -> list[tuple[str, str, str, float]]:
 
 
 def _charge(tx: Tx, run: Run, day: str, turns: int, cost: Cost) -> list[float]:
-    spend.add_to_run(tx, run.id, turns, cost.tokens, cost.dollars, run.config.budgets.seconds)
+    spend.add_to_run(tx, run.id, turns, cost.tokens, cost.dollars, run.repo.config.budgets.seconds)
     return [spend.add_to_day(tx, day, scope, cost.dollars) for scope, *_ in _scopes(run)]

@@ -8,8 +8,9 @@ from core.domain.call import Call
 from core.domain.config import Profile, Workers
 from core.errors import Problem
 from core.run import Run
-from core.store import jobs, runs, workers
+from core.store import jobs, messages, runs, workers
 from core.store.database import Tx
+from core.store.messages import Message
 from core.store.workers import LEAD, Worker
 from core.text.outbound import code
 from core.workers import briefs, prompts
@@ -37,13 +38,13 @@ def answer(run: Run, route: Route, parent: Worker, batch: str, call: Call) -> st
     """The result of one of TOOLS. Raises Parked until there is one."""
     if call.name == "route_subagents":
         return route.note.model_dump_json(by_alias=True)
-    everyone = run.read(workers.of_run)
+    everyone = run.journal.read(workers.of_run)
     team = [worker for worker in everyone.values() if worker.batch == batch]
     if not team:
         try:
             team = _recruit(run, route, parent, batch, call, list(everyone.values()))
         except Problem as problem:
-            run.log("briefs_rejected", problem.cause, parent.name)
+            run.journal.log("briefs_rejected", problem.cause, parent.name)
             return str(problem)
         raise _park(run, team, batch)
     if any(worker.state in UNFINISHED for worker in team):
@@ -55,7 +56,7 @@ def answer(run: Run, route: Route, parent: Worker, batch: str, call: Call) -> st
 
 def advance(tx: Tx, run: Run, batch: str) -> None:
     """Start whoever can start, and wake the parent when nobody is left. The run's row must be locked."""
-    limits = run.config.workers
+    limits = run.repo.config.workers
     team = {short_name(w): w for w in workers.of_run(tx, run.id).values() if w.batch == batch}
     aborting = limits.on_failure == "abort" and any(worker.state == "failed" for worker in team.values())
     changed = True
@@ -93,7 +94,7 @@ def _allowed(route: Route, limits: Workers) -> tuple[int, int] | None:
 
 
 def _recruit(run: Run, route: Route, parent: Worker, batch: str, call: Call, everyone: list[Worker]) -> list[Worker]:
-    limits = run.config.workers
+    limits = run.repo.config.workers
     children = [short_name(worker) for worker in everyone if worker.name.rpartition("/")[0] == parent.name]
     sizes = (1, limits.max_workers) if call.name == "delegate_subagents" else _allowed(route, limits)
     if sizes is None or call.name not in offered(route, limits, parent):
@@ -102,7 +103,7 @@ def _recruit(run: Run, route: Route, parent: Worker, batch: str, call: Call, eve
     if children and call.name == "run_subagents":
         raise Problem("NOT_ROUTED", "This run's specialists have already run.", "Do the rest yourself.")
     given = call.args.get("workers") if isinstance(call.args, dict) else None
-    checked = briefs.check(given, *sizes, route.tools, run.config.profiles, children)
+    checked = briefs.check(given, *sizes, route.tools, run.repo.config.profiles, children)
     return [_member(run, parent, batch, brief, profile) for brief, profile in checked]
 
 
@@ -110,7 +111,7 @@ def _member(run: Run, parent: Worker, batch: str, brief: Brief, profile: Profile
     return Worker(
         name=f"{parent.name}/{brief.name}",
         state="blocked",
-        prompt=prompts.specialist(profile, run.config),
+        prompt=prompts.specialist(profile, run.repo.config),
         tools=profile.tool_names,
         model=profile.model,
         brief=brief.model_dump(exclude={"tool_names"}),
@@ -129,7 +130,7 @@ def _park(run: Run, changed: Sequence[Worker], batch: str) -> Parked:
         jobs.park(tx, run.job)
         advance(tx, run, batch)
 
-    run.write(park)
+    run.journal.write(park)
     return Parked()
 
 
@@ -140,7 +141,7 @@ def _split(team: Sequence[Worker]) -> tuple[list[Worker], list[Worker]]:
 
 def _verify(run: Run, route: Route, parent: Worker, team: list[Worker]) -> list[Worker]:
     """Who must still run: a verifier, or the specialists that it faulted and then another verifier."""
-    limits = run.config.workers
+    limits = run.repo.config.workers
     specialists, verifiers = _split(team)
     done = [worker for worker in specialists if worker.state == "done"]
     if not (limits.verifier and done):
@@ -165,10 +166,10 @@ def _verify(run: Run, route: Route, parent: Worker, team: list[Worker]) -> list[
     try:
         return [
             *again,
-            _member(run, parent, team[0].batch, brief, briefs.equip(brief, route.tools, run.config.profiles)),
+            _member(run, parent, team[0].batch, brief, briefs.equip(brief, route.tools, run.repo.config.profiles)),
         ]
     except Problem as problem:
-        run.log("note", f"The verifier could not run. {problem.cause}")
+        run.journal.tell("note", f"The verifier could not run. {problem.cause}")
         return []
 
 
@@ -177,7 +178,7 @@ def _verdict(verifier: Worker) -> dict[str, Any]:
 
 
 def _findings(run: Run, route: Route, team: list[Worker]) -> str:
-    limits = run.config.workers
+    limits = run.repo.config.workers
     specialists, verifiers = _split(team)
     verdict = _verdict(verifiers[-1]) if verifiers else {}
     unfinished = [worker for worker in specialists if worker.state != "done"]
@@ -191,6 +192,6 @@ def _findings(run: Run, route: Route, team: list[Worker]) -> str:
         status = "needs_review"
         why = "did not pass verification" if verifiers else "were not verified, as no verifier ran"
         notes.append(f"The specialists' findings {why}, so a person should check them (`needs_review`).")
-    run.write(runs.log, *(runs.Entry("note", note) for note in notes))
+    run.journal.write(messages.add, *(Message("note", note) for note in notes))
     reports = [{"name": short_name(w), "state": w.state, "output": w.output} for w in specialists]
     return json.dumps({"status": status, "workers": reports} | ({"verifier": verdict} if verdict else {}))

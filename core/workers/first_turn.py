@@ -9,8 +9,10 @@ from core.models.chat import Cost
 from core.models.evaluator import EvaluationFailed
 from core.parallel import parallel
 from core.run import Run
-from core.store import runs, workers
+from core.store import messages, runs, trace, workers
 from core.store.database import Tx
+from core.store.messages import Message
+from core.store.trace import Entry
 from core.store.workers import LEAD, Worker
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
@@ -30,7 +32,7 @@ _UNSAFE = Problem(
 
 
 def open_lead(run: Run) -> tuple[Route, Worker]:
-    if note_for(run.request.text, run.config).action == "reject_clarify_escalate":
+    if note_for(run.request.text, run.repo.config).action == "reject_clarify_escalate":
         raise _UNSAFE
     budget.check_rate(run)
 
@@ -41,26 +43,26 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
 
     (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
     task = prompts.task(run.request, preload.together(thread, likely, route))
-    lead = Worker(name=LEAD, prompt=prompts.lead(route, run.config), task=task, tools=route.tools)
+    lead = Worker(name=LEAD, prompt=prompts.lead(route, run.repo.config), task=task, tools=route.tools)
     reads.remember(run, lead)
 
     def begin(tx: Tx, run_id: int) -> None:
         runs.set_route(tx, run_id, route.model_dump_json())
         workers.save(tx, run_id, lead)
-        runs.log(tx, run_id, runs.Entry("worker_start", f"{', '.join(route.presets)}; {route.note.action}", LEAD))
+        trace.add(tx, run_id, Entry("worker_start", f"{', '.join(route.presets)}; {route.note.action}", LEAD))
         if route.warning:
-            runs.log(tx, run_id, runs.Entry("note", route.warning))
+            messages.add(tx, run_id, Message("note", route.warning))
         if _audits_in_public(run, route):
             runs.seal(tx, run_id)
 
-    run.write(begin)
+    run.journal.write(begin)
     hooks.emit(run, "on_worker_start", lead)
     return route, lead
 
 
 def _route(run: Run) -> Route:
     request = run.request
-    config = run.config
+    config = run.repo.config
     evaluator = run.services.evaluator
     on = request.thread.kind if request.thread else "issue"
 
@@ -76,7 +78,7 @@ def _route(run: Run) -> Route:
             cost = failure.cost
             raise
         finally:
-            run.write(lambda tx, _: reservation.settle(tx, cost))
+            run.journal.write(lambda tx, _: reservation.settle(tx, cost))
 
     if request.grant and request.grant.presets:
         config = config.model_copy(update={"preset": request.grant.presets})

@@ -29,7 +29,7 @@ class WorkerEvent:
 
 
 def emit(run: Run, name: Name, worker: Worker, detail: str = "") -> None:
-    if name == "on_worker_start" and detail and _inboxes(name) and run.record().sealed:
+    if name == "on_worker_start" and detail and _inboxes(name) and run.journal.record().sealed:
         detail = ""  # a model wrote it, and a hook may post it anywhere
     for inbox in _inboxes(name):
         with suppress(queue.Full):

@@ -4,16 +4,17 @@ import re
 from collections.abc import Sequence
 
 from core.actions.authority import authorise
-from core.actions.receipt.story import FAILED
 from core.domain.call import Call
 from core.domain.config import Automation
 from core.domain.request import Grant
 from core.errors import Problem
 from core.run import Run
-from core.store import actions, runs, workers
+from core.store import actions, messages, runs, trace, workers
 from core.store.actions import OPEN, Action
 from core.store.database import Tx
-from core.store.runs import Entry
+from core.store.messages import Message
+from core.store.story import FAILED
+from core.store.trace import Entry
 from core.store.workers import LEAD, Worker
 from core.text.outbound import code
 from core.tools.catalog import canonical, tools
@@ -35,14 +36,14 @@ _NOTHING_MISSING = re.compile(
 
 def work(run: Run) -> bool:
     """Take the lead as far as it can go. False: it is parked until its specialists end, with nothing to report yet."""
-    record = run.record()
-    lead = run.read(workers.of_run).get(LEAD)
+    record = run.journal.record()
+    lead = run.journal.read(workers.of_run).get(LEAD)
     route = Route.model_validate_json(record.route) if record.route else None
     if lead and lead.state != "running":
         return True
     try:
-        if run.config_problem:
-            raise run.config_problem
+        if run.repo.config_problem:
+            raise run.repo.config_problem
         if run.job.kind == "resume":
             _require_authority(run)
         if route is None or lead is None:
@@ -53,17 +54,17 @@ def work(run: Run) -> bool:
     except Stopped:
         pass
     except Problem as problem:
-        finished = [w for w in run.read(workers.of_run).values() if w.name != LEAD and w.state == "done"]
+        finished = [w for w in run.journal.read(workers.of_run).values() if w.name != LEAD and w.state == "done"]
         partial = "\n\n".join(f"**{delegation.short_name(worker)}**\n\n{worker.output}" for worker in finished)
         words = _closing(run, route, partial) if route else []
-        _end(run, lead or Worker(name=LEAD), "failed", runs.problem(problem), *words)
+        _end(run, lead or Worker(name=LEAD), "failed", messages.problem(problem), *words)
     return True
 
 
 def _require_authority(run: Run) -> None:
     """An approval can come days later. It covers what it showed, and what follows rests on the requester again."""
     if grant := run.request.grant:
-        if not any(_covers(automation, grant) for automation in run.config.automations):
+        if not any(_covers(automation, grant) for automation in run.repo.config.automations):
             raise Problem("NOT_ALLOWED", "The automation was taken out of the config, or narrowed.", "Ask by comment.")
     elif not (run.in_terminal or authorise(run)):
         cause = f"{code(run.request.sender)} may no longer ask here, so the run went no further."
@@ -76,7 +77,7 @@ def _covers(automation: Automation, grant: Grant) -> bool:
 
 
 def _converse(run: Run, route: Route, lead: Worker) -> None:
-    names = [*lead.tools, "finish", *delegation.offered(route, run.config.workers, lead)]
+    names = [*lead.tools, "finish", *delegation.offered(route, run.repo.config.workers, lead)]
     plans_first = route.note.action == "write_plan_first"
     conversation = Conversation(run, lead, prompts.definitions(names, with_plan=plans_first))
     while True:
@@ -91,7 +92,7 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
         # A plan belongs to the approval that it explains. Later text must not replace it on the check run.
         plan = _plan(turn)
         if plans_first and plan and any(each.approval_id for each in batch):
-            run.log("plan", run.context.inert(plan, LONGEST_PLAN), LEAD)
+            run.journal.tell("plan", run.context.inert(plan, LONGEST_PLAN), LEAD)
 
         finish = next((call for call in turn.calls if call.name == "finish"), None)
         # `finish` counts only if the model has no read's result to look at, and no faulty call to correct.
@@ -140,7 +141,7 @@ def _other(run: Run, route: Route, lead: Worker, turn: Turn, index: int) -> str:
     if call.name == "finish":
         return "Not yet: look at the other results first."
     if call.name in tools():
-        run.write(runs.log, _lacking(run, call.name))
+        run.journal.write(messages.add, _lacking(run, call.name))
     return "UNKNOWN_TOOL: This run does not have that tool. Use those that you were given, or finish and say so."
 
 
@@ -154,13 +155,13 @@ def _wait_for_approval(run: Run, lead: Worker, turn: Turn) -> bool:
         waits = any(action.state in OPEN for action in batch)
         if waits:
             workers.save(tx, run_id, lead.model_copy(update={"state": "blocked"}))
-            workers.replace_notes(tx, run_id, lead.notes)
+            messages.replace_notes(tx, run_id, LEAD, lead.notes)
         return waits
 
-    return run.write(block)
+    return run.journal.write(block)
 
 
-def _finish(run: Run, route: Route, turn: Turn, call: Call) -> list[Entry]:
+def _finish(run: Run, route: Route, turn: Turn, call: Call) -> list[Message]:
     given = call.args if isinstance(call.args, dict) else {}
     beside = "" if route.note.action == "write_plan_first" else turn.text  # there, the text is a plan
     entries = _closing(run, route, str(given.get("answer") or beside))
@@ -178,36 +179,36 @@ def _missing_tool(given: object, route: Route) -> str:
     return name if any(letter.isalpha() for letter in name) else ""
 
 
-def _lacking(run: Run, name: str) -> Entry:
+def _lacking(run: Run, name: str) -> Message:
     """A note on how to get the tool. It never quotes the model, whose words nobody has judged."""
     if name not in tools():
         fix = "Ask for that part in a request of its own, or add its tool with `include:` in `.github/countersign.yml`."
-        return Entry("note", f"The model lacked a tool for part of this. {fix}")
+        return Message("note", f"The model lacked a tool for part of this. {fix}")
     holders = [each.name for each in presets().values() if each.routable and name in each.tools]
     if tools()[name].personal:
         fix = "Only `countersign ask` offers it."
-    elif canonical(name) in map(canonical, run.config.exclude):
+    elif canonical(name) in map(canonical, run.repo.config.exclude):
         fix = "Take it out of `exclude:` in `.github/countersign.yml`."
     elif run.request.grant and not issubclass(tools()[name], Read) and not run.request.grant.lists(canonical(name)):
         fix = f"Add `propose: [{name}]` to the automation in `.github/countersign.yml`."
-    elif holders and not run.config.preset:
+    elif holders and not run.repo.config.preset:
         separately = f"Ask for that in a request of its own (preset {code(holders[0])})"
         fix = f"{separately}, or add `include: [{name}]` to `.github/countersign.yml`."
     else:
         fix = f"Add `include: [{name}]` to `.github/countersign.yml`."
-    return Entry("note", f"This run did not have the tool `{name}`. {fix}")
+    return Message("note", f"This run did not have the tool `{name}`. {fix}")
 
 
-def _closing(run: Run, route: Route, words: str) -> list[Entry]:
+def _closing(run: Run, route: Route, words: str) -> list[Message]:
     """A model's words are posted only where the request itself asked for an answer."""
     if not words.strip():
         return []
     if may_speak(run, route):
-        return [Entry("closing", run.context.inert(words), LEAD)]
-    return [Entry("withheld", words, LEAD)]
+        return [Message("closing", run.context.inert(words), LEAD)]
+    return [Message("withheld", words, LEAD)]
 
 
-def _end(run: Run, lead: Worker, state: workers.State, *entries: Entry) -> None:
+def _end(run: Run, lead: Worker, state: workers.State, *told: Message) -> None:
     lead.state = state
     ending = Entry("worker_finish" if state == "done" else "worker_fail", "", LEAD)
     reads.pool(run, lead)
@@ -215,8 +216,9 @@ def _end(run: Run, lead: Worker, state: workers.State, *entries: Entry) -> None:
     def end(tx: Tx, run_id: int) -> None:
         runs.require_live(tx, run_id)
         workers.save(tx, run_id, lead)
-        workers.replace_notes(tx, run_id, lead.notes)
-        runs.log(tx, run_id, *entries, ending)
+        messages.replace_notes(tx, run_id, LEAD, lead.notes)
+        messages.add(tx, run_id, *told)
+        trace.add(tx, run_id, ending)
 
-    run.write(end)
+    run.journal.write(end)
     hooks.emit(run, "on_worker_finish" if state == "done" else "on_worker_fail", lead, state)

@@ -24,7 +24,7 @@ def speaks_regardless(run: Run) -> bool | None:
 
 def may_speak(run: Run, route: Route) -> bool:
     allowed = route.wants_answer and speaks_regardless(run) is not False
-    return run.in_terminal or (allowed and not run.record().sealed)
+    return run.in_terminal or (allowed and not run.journal.record().sealed)
 
 
 def attributed(run: Run, call: Call) -> Call:

@@ -27,7 +27,7 @@ def thread(run: Run) -> dict[str, str]:
 
 def likely(run: Run, route: Route) -> dict[str, str]:
     """A guess that fails, such as a word that only looks like a file's name, is left out."""
-    loaded = _load(run, [call for call in _guesses(run, route) if call.name not in run.config.exclude])
+    loaded = _load(run, [call for call in _guesses(run, route) if call.name not in run.repo.config.exclude])
     return {source: text for source, text in loaded.items() if text.startswith(("{", "["))}
 
 

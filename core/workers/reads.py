@@ -9,8 +9,9 @@ from core.domain.call import Call
 from core.errors import Problem
 from core.parallel import parallel
 from core.run import Run
-from core.store import runs, workers
+from core.store import runs, trace, workers
 from core.store.database import Tx
+from core.store.trace import Entry
 from core.store.workers import LEAD, Worker
 from core.tools.builtin.pulls import ListPullRequestFiles
 from core.tools.declare import Read
@@ -29,6 +30,8 @@ def read(run: Run, worker: str, calls: Sequence[Call]) -> list[str]:
         try:
             tool = parse(call.name, call.args)
             assert isinstance(tool, Read)
+            if tool.private:
+                run.journal.write(runs.note_private_read)
             return run_read(tool, context)
         except Problem as problem:
             return str(problem)
@@ -40,9 +43,9 @@ def read(run: Run, worker: str, calls: Sequence[Call]) -> list[str]:
         if context.findings.sealed:
             runs.seal(tx, run_id)
         made = [f"{call.name} {json.dumps(call.args, ensure_ascii=False)[:300]}" for call in calls[:MOST_READS]]
-        runs.log(tx, run_id, *(runs.Entry("read", text, worker) for text in made))
+        trace.add(tx, run_id, *(Entry("read", text, worker) for text in made))
 
-    run.write(keep)
+    run.journal.write(keep)
     return results + [f"TOO_MANY_READS: At most {MOST_READS} run in one turn."] * len(calls[MOST_READS:])
 
 
@@ -65,7 +68,7 @@ def recall(run: Run, worker: Worker) -> None:
 def pool(run: Run, lead: Worker) -> None:
     """Give the lead notes that are true of the whole run: what one worker left unread, another may have read."""
     remember(run, lead)
-    specialists = [worker for worker in run.read(workers.of_run).values() if worker.name != LEAD]
+    specialists = [worker for worker in run.journal.read(workers.of_run).values() if worker.name != LEAD]
     for worker in specialists:
         recall(run, worker)
     for number, pages in [*run.context.findings.pages.items()]:

@@ -6,9 +6,10 @@ from core.errors import Problem, RetryLater
 from core.models.chat import Unfinished
 from core.run import Run
 from core.services import Services
-from core.store import runs, workers
+from core.store import runs, trace, workers
 from core.store.database import Tx
 from core.store.jobs import Job
+from core.store.trace import Entry
 from core.store.workers import LEAD, Worker
 from core.text.secrets import redact
 from core.workers import budget, delegation, hooks, prompts, reads
@@ -19,7 +20,7 @@ from core.workers.turns import Conversation, Stopped, Turn
 LONGEST_REPORT = 20_000
 
 
-def on_specialist(services: Services, job: Job) -> None:
+def run_specialist(services: Services, job: Job) -> None:
     run, worker = _load(services, job, job)
     if worker.state != "running":
         return None
@@ -32,9 +33,9 @@ def on_specialist(services: Services, job: Job) -> None:
     except Problem as problem:
         worker.failures += 1
         is_final = problem.code == budget.EXCEEDED or isinstance(problem, Unfinished)
-        if is_final or worker.failures > run.config.workers.retries:
+        if is_final or worker.failures > run.repo.config.workers.retries:
             return _end(run, worker, "failed", problem.markdown)
-        run.write(workers.save_if_running, worker)
+        run.journal.write(workers.save_if_running, worker)
         raise RetryLater(0.2, problem.cause) from problem
 
 
@@ -45,20 +46,20 @@ def give_up(services: Services, job: Job, failed: Job, problem: Problem) -> None
 def _load(services: Services, job: Job, about: Job) -> tuple[Run, Worker]:
     run = Run.load(services, job, about.run_id or 0)
     assert run is not None
-    return run, run.read(workers.of_run)[json.loads(about.payload)["worker"]]
+    return run, run.journal.read(workers.of_run)[json.loads(about.payload)["worker"]]
 
 
 def _work(run: Run, worker: Worker) -> str:
-    route = Route.model_validate_json(run.record().route or "")
-    everyone = run.read(workers.of_run)
+    route = Route.model_validate_json(run.journal.record().route or "")
+    everyone = run.journal.read(workers.of_run)
     brief = Brief.model_construct(**worker.brief)
     if not worker.task:
         parent = worker.name.rpartition("/")[0]
         before = {name: everyone[f"{parent}/{name}"].output for name in brief.depends_on}
         worker.task = prompts.assignment(everyone[LEAD].task, brief, before)
-        run.log("worker_start", brief.objective, worker.name)
+        run.journal.log("worker_start", brief.objective, worker.name)
         hooks.emit(run, "on_worker_start", worker, brief.objective)
-    extra = delegation.offered(route, run.config.workers, worker)
+    extra = delegation.offered(route, run.repo.config.workers, worker)
     conversation = Conversation(run, worker, prompts.definitions([*worker.tools, *extra]))
     if feedback := worker.feedback:
         worker.feedback = ""
@@ -95,8 +96,8 @@ def _end(run: Run, worker: Worker, state: workers.State, output: str) -> None:
     def end(tx: Tx, run_id: int) -> None:
         if workers.save_if_running(tx, run_id, worker):
             kind = "worker_finish" if state == "done" else "worker_fail"
-            runs.log(tx, run_id, runs.Entry(kind, worker.output, worker.name))
+            trace.add(tx, run_id, Entry(kind, worker.output, worker.name))
             delegation.advance(tx, run, worker.batch)
 
-    run.write(end)
+    run.journal.write(end)
     hooks.emit(run, "on_worker_finish" if state == "done" else "on_worker_fail", worker, state)

@@ -30,8 +30,9 @@ from core.models.chat import (
     unfinished,
 )
 from core.run import Run
-from core.store import runs, workers
+from core.store import runs, trace, workers
 from core.store.database import Tx
+from core.store.trace import Entry
 from core.store.workers import LEAD, Worker
 from core.text.secrets import redact
 from core.workers import budget, hooks, prompts, reads
@@ -57,7 +58,7 @@ class Conversation:
         self.run = run
         self.worker = worker
         self.definitions = definitions  # of the tools that the model is offered
-        stored = run.read(workers.messages, worker.name)
+        stored = run.journal.read(workers.messages, worker.name)
         self.messages: list[ModelMessage] = ModelMessagesTypeAdapter.validate_json(stored)
         if not self.messages:
             self.messages = [ModelRequest([SystemPromptPart(worker.prompt), UserPromptPart(worker.task)])]
@@ -92,7 +93,7 @@ class Conversation:
             also(tx)
             return live
 
-        if not self.run.write(save):
+        if not self.run.journal.write(save):
             raise Stopped
 
     def _ask(self) -> None:
@@ -106,7 +107,7 @@ class Conversation:
 
         def charge(tx: Tx) -> None:
             reservation.settle(tx, cost)
-            runs.log(tx, self.run.id, runs.Entry("turn", summary, worker.name))
+            trace.add(tx, self.run.id, Entry("turn", summary, worker.name))
 
         worker.outages = 0
         if problem is None:
@@ -148,15 +149,15 @@ class Conversation:
         """Specialists that run together divide what is left of the budget."""
         if self.worker.name == LEAD:
             return left
-        everyone = self.run.read(workers.of_run).values()
+        everyone = self.run.journal.read(workers.of_run).values()
         running = [each for each in everyone if each.name != LEAD and each.state == "running"]
         return left.share(max(len(running), 1))
 
     def _watch(self) -> None:
         """Hang up on a call whose answer nobody wants any more. Its reservation stays charged."""
-        if self.run.record().state == "cancelled":
+        if self.run.journal.record().state == "cancelled":
             raise runs.Cancelled
-        if self.run.read(workers.of_run)[self.worker.name].state != "running":
+        if self.run.journal.read(workers.of_run)[self.worker.name].state != "running":
             raise Stopped
 
     def _failed(self, error: Exception, reservation: budget.Reservation) -> Exception:
@@ -167,9 +168,9 @@ class Conversation:
             # A provider may bill a call that timed out. It bills none that it refused.
             if not isinstance(error, TimedOut):
                 reservation.settle(tx, Cost(), turns=-1)
-            runs.log(tx, run_id, runs.Entry("model_failed", str(error), self.worker.name))
+            trace.add(tx, run_id, Entry("model_failed", str(error), self.worker.name))
 
-        self.run.write(note)
+        self.run.journal.write(note)
         if isinstance(error, Problem):
             return error
         if self.worker.outages >= TRIES:

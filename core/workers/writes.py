@@ -12,9 +12,10 @@ from core.errors import Problem
 from core.models.chat import Cost
 from core.parallel import parallel
 from core.run import Run
-from core.store import actions, runs
+from core.store import actions, messages, runs
 from core.store.actions import Action
 from core.store.database import Tx
+from core.store.messages import Message
 from core.text.label_names import resolve
 from core.text.outbound import code
 from core.tools.declare import Plan
@@ -31,21 +32,22 @@ def write(run: Run, batch: str, calls: Sequence[Call]) -> list[Action]:
     """One action for each call. A turn that is taken up again finds its actions in the journal."""
     if not calls:
         return []
-    earlier = run.read(actions.of_run)
+    earlier = run.journal.read(actions.of_run)
     decided = [action for action in earlier if action.batch == batch]
     if not decided:
+        run.context.snapshot.clear()  # an earlier turn may have changed what it read
         planned = propose.plan(run, batch, [attributed(run, call) for call in calls])
         if run.context.findings.sealed:  # checking a write can read a draft release
-            run.write(runs.seal)
-        sealed = run.record().sealed
+            run.journal.write(runs.seal)
+        sealed = run.journal.record().sealed
         ratings, planned = parallel(
             lambda: rate(run, planned, earlier, sealed), lambda: [_hold_back(run, batch, item) for item in planned]
         )
-        decided = propose.decide(run, batch, planned, ratings, earlier, sealed)
+        decided = propose.put_to_gate(run, batch, planned, ratings, earlier, sealed)
         for action in decided:
             if action.result.error:
                 hush(run, action)
-        run.write(propose.journal, decided)
+        run.journal.write(propose.journal, decided)
     execute(run, [action for action in decided if action.approval_id is None])
     return decided
 
@@ -71,7 +73,7 @@ def rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action]
         for index, item in enumerate(planned)
         if isinstance(item, Plan)
         and not (sealed or propose.repeats(item, earlier))
-        and gate.needs_rating(item, propose.declared(item), run.request, run.config)
+        and gate.needs_rating(item, propose.declared(item), run.request, run.repo.config)
     }
     evaluator = run.services.evaluator
     if not open_questions or evaluator is None:
@@ -87,13 +89,13 @@ def rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action]
     for index, judged in zip(open_questions, judgements, strict=True):
         ratings[index] = gate.Rating(judged.risk, judged.intent, judged.failure.cause if judged.failure else "")
         if judged.failure:
-            warnings.append(runs.Entry("note", judged.failure.markdown))
+            warnings.append(Message("note", judged.failure.markdown))
 
     def charge(tx: Tx, run_id: int) -> None:
         reservation.settle(tx, sum((judged.cost for judged in judgements), Cost()))
-        runs.log(tx, run_id, *warnings)
+        messages.add(tx, run_id, *warnings)
 
-    run.write(charge)
+    run.journal.write(charge)
     return ratings
 
 

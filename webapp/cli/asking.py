@@ -38,8 +38,8 @@ def ask(text: str, repo: str, number: int | None, dry_run: bool) -> None:
     import logging
 
     from core import logs
-    from core.flows import terminal
     from core.settings import load_settings
+    from tasks import terminal
     from webapp.cli.conversation import Conversation, Status
 
     settings = load_settings()

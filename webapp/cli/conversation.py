@@ -9,9 +9,10 @@ from enum import IntEnum
 import click
 
 from core.actions.receipt import render
-from core.actions.receipt.story import Story
-from core.flows.terminal import HANDLE, Session
+from core.flows.terminal import HANDLE
 from core.store.approvals import Approval
+from core.store.story import Story
+from tasks.terminal import Session
 from webapp.cli.screen import aside, line, markdown, out
 
 PATIENCE = 16  # seconds for a write that is on its way: just over its own time-out
@@ -109,7 +110,7 @@ class Conversation:
 
 
 def _status(story: Story | None, errors: list[str]) -> Status:
-    if story is None or errors or story.run.state == "failed" or story.said("not_understood"):
+    if story is None or errors or story.run.state == "failed":
         return Status.FAILED
     states = {action.state for action in story.told}
     if states & {"refused", "failed", "unknown"}:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from core.actions.receipt.render import utc
-from core.actions.receipt.story import Story
-from core.store.runs import Entry
+from core.store.story import Story
+from core.store.trace import Entry
 from core.text.invisible import reveal
 
 if TYPE_CHECKING:

@@ -6,10 +6,9 @@ from typing import get_args
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from core.actions.receipt import story
 from core.errors import Problem
 from core.github.refusals import Refusal
-from core.store import reports, runs
+from core.store import reports, runs, story
 from core.store.database import Database
 from webapp.dashboard import display, plots, sign_in
 from webapp.runtime import Runtime

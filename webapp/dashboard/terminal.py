@@ -6,10 +6,10 @@ from functools import cache
 from jinja2 import Environment, PackageLoader
 from pydantic_core import to_jsonable_python
 
-from core.actions.receipt.story import Story, load
 from core.errors import Problem
 from core.store import reports, runs
 from core.store.database import Tx
+from core.store.story import Story, load
 from webapp.dashboard import display
 
 

@@ -7,9 +7,8 @@ from typing import TypeVar
 
 import click
 
-from core.actions.receipt import story
 from core.errors import Problem
-from core.store import reports
+from core.store import reports, story
 from webapp.doctor.checks import Examination, Finding
 
 T = TypeVar("T")

@@ -3,17 +3,15 @@
 import time
 from functools import partial
 
-from core.actions.execute import charge
 from core.actions.posts import post, react
 from core.actions.propose import declared
 from core.actions.receipt import render
-from core.actions.receipt.story import FAILED, Story, load
 from core.actions.reply_targets import CheckRun, replies_of
 from core.errors import Problem
 from core.run import Run
-from core.store import actions, posts, runs, workers
+from core.store import actions, approvals, posts, run_state, runs
 from core.store.approvals import Approval
-from core.store.database import Tx
+from core.store.story import Story, load
 from core.text.outbound import cut
 from core.tools.already import ALREADY_SO
 from core.tools.builtin.pulls import seen_pull
@@ -22,49 +20,16 @@ from core.tools.declare import Write
 MOST_IDLE_REPLIES = 30  # an hour in one thread. Past that, something is answering our answers.
 
 
-def publish(run: Run, known: Story | None = None) -> None:
-    """Work out the run's state, and bring its check run and reply up to date.
-
-    `known` is the story as this job made it. It saves reading the journal back if it is all that there is to tell.
-    """
-    may_react = bool(run.request.thread and run.request.source.id and not run.request.grant)
-    quiet = known if known and _shows_itself(known) else None
-
-    def settle(tx: Tx, run_id: int) -> tuple[Story, bool]:
-        story = quiet if quiet and runs.conclude(tx, run_id) else _settle(tx, run_id)
-        # The thumbs-up that will follow is counted in the same commit.
-        return story, story is quiet and may_react and not charge(tx, run)
-
-    story, charged = run.write(settle)
+def publish(run: Run) -> None:
+    """Work out the run's state, and bring its check run and reply up to date."""
+    story = run.journal.write(run_state.settle)
     if not run.in_terminal:
-        if story.approvals and run.config.check_runs:
+        if story.approvals and run.repo.config.check_runs:
             _show_check_run(run, story, story.approvals[-1])
         if run.request.thread:
-            _answer(run, story, charged)
-    if story.run.answered_at is None and not _shows_itself(story):
-        run.write(runs.answered)
-
-
-def _settle(tx: Tx, run_id: int) -> Story:
-    runs.lock(tx, run_id)
-    story = load(tx, run_id)
-    states = {action.state for action in story.told}
-    lead = workers.of_run(tx, run_id).get(workers.LEAD) if story.run.kind == "model" else None
-    state: runs.State = "done"
-    if story.run.state in ("cancelled", "failed"):
-        state = story.run.state
-    elif "waiting" in states:
-        state = "waiting"
-    elif states & {"ready", "sending"} or (lead and lead.state in ("running", "blocked")):
-        state = "running"
-    elif states & {*FAILED, "refused"} or story.said("problem") or story.said("not_understood"):
-        state = "failed"
-    runs.set_state(tx, run_id, state)
-    if _shows_itself(story):
-        runs.answered(tx, run_id)
-    if state not in ("running", "waiting") and states - {"done"}:
-        actions.release_undo(tx, run_id)  # if this run was an undo, it may be tried again
-    return story
+            _answer(run, story)
+    if story.run.answered_at is None:
+        run.journal.write(runs.answered)
 
 
 def _shows_itself(story: Story) -> bool:
@@ -72,28 +37,28 @@ def _shows_itself(story: Story) -> bool:
     return story.run.kind == "command" and story.went_as_asked and bool(story.actions or story.said("decided"))
 
 
-def _answer(run: Run, story: Story, charged: bool) -> None:
+def _answer(run: Run, story: Story) -> None:
     # Each further approval gets a reply of its own, so that it notifies.
     name = f"reply:{max(1, len(story.approvals))}"
-    if name not in story.posts and _needs_no_words(run, story, charged):
+    if name not in story.posts and _needs_no_words(run, story):
         return
     place, services = replies_of(run), run.services
     text = partial(render.reply, handle=services.identity.slug, dashboard=services.settings.countersign_url)
-    post(run, name, place, lambda: text(run.read(load)))
+    post(run, name, place, lambda: text(run.journal.read(load)))
     if story.approvals and (failure := render.failure(story, story.approvals[-1])):
         post(run, f"failure:{story.approvals[-1].id}", place, lambda: failure, keep_current=False)
 
 
-def _needs_no_words(run: Run, story: Story, charged: bool) -> bool:
+def _needs_no_words(run: Run, story: Story) -> bool:
     if run.request.grant:  # an automation with nothing to say says nothing
         said = story.said("answer") or story.said("closing") or story.approvals
         return story.run.sealed or not (said or any(action.state == "dry_run" for action in story.actions))
     if story.run.state == "cancelled":
-        return bool(story.said("cancelled"))  # the answer to `cancel` lists what it had done
+        return story.run.cancelled_by is not None  # the answer to `cancel` lists what it had done
     if story.run.kind == "model":
         return False
     if _shows_itself(story):
-        return not run.config.dry_run and react(run, "+1", charged=charged)
+        return not run.repo.config.dry_run and react(run, "+1")
     return all(map(_was_needless, story.actions)) and _answer_with_the_limit(run)
 
 
@@ -120,18 +85,20 @@ def _show_check_run(run: Run, story: Story, approval: Approval) -> None:
     if name not in story.posts and approval.state != "pending":
         return None
     try:
-        commit = _carrier(run, story, approval)
+        commit = _check_commit(run, story, approval)
     except Problem as problem:  # an empty repository, say. The reply shows the actions instead.
-        return run.log("post_failed", f"{name}: {problem}")
+        return run.journal.log("post_failed", f"{name}: {problem}")
 
     def content() -> dict[str, object]:
-        now = run.read(load)
+        now = run.journal.read(load)
         current = next(each for each in now.approvals if each.id == approval.id)
         undoable = run.request.thread is not None and any(
             action.state == "done" and declared(action.plan).inverse is not Write.inverse
             for action in now.under(current)
         )
-        check = render.check_run(now, current, run.services.identity.slug, undoable, run.config.approvers == "others")
+        check = render.check_run(
+            now, current, run.services.identity.slug, undoable, run.repo.config.approvers == "others"
+        )
         if current.state != "pending":  # what waits was sized to fit; with its outcomes added, it may not
             check["output"]["summary"] = cut(check["output"]["summary"], render.COMMENT_LIMIT)
         return check
@@ -140,15 +107,26 @@ def _show_check_run(run: Run, story: Story, approval: Approval) -> None:
     return None
 
 
-def _carrier(run: Run, story: Story, approval: Approval) -> str:
-    """The commit that carries the check run. It is noted first, so that a post in doubt is looked for there."""
-    for entry in story.trace:
-        if (entry.kind, entry.worker) == ("carrier", approval.id):
-            return entry.text
+def _check_commit(run: Run, story: Story, approval: Approval) -> str:
+    """The commit that carries the check run. It is stored first, so that a post in doubt is looked for there."""
+    if approval.check_commit:
+        return approval.check_commit
+    commit = _pinned_head(story.under(approval), run.request.number) or _current_head(run)
+    return run.journal.write(lambda tx, _: approvals.fix_check_commit(tx, approval.id, commit))
+
+
+def _pinned_head(batch: list[actions.Action], number: int | None) -> str | None:
+    """The head of the request's own pull request, if the approval rests on it."""
+    for action in batch:
+        for ground in action.plan.grounds:
+            if ground.name == "head" and number is not None and action.plan.target == number:
+                return str(ground.value)
+    return None
+
+
+def _current_head(run: Run) -> str:
+    """Of the request's pull request, or else of the default branch."""
     thread = run.request.thread
     if thread and thread.kind == "pull":
-        commit = seen_pull(run.context, thread.number)["head"]["sha"]
-    else:
-        commit = run.api.get("git/ref/heads/{path}", run.request.repository.default_branch)["object"]["sha"]
-    run.log("carrier", commit, approval.id)
-    return next(e.text for e in run.read(runs.trace) if (e.kind, e.worker) == ("carrier", approval.id))
+        return str(seen_pull(run.context, thread.number)["head"]["sha"])
+    return str(run.repo.api.get("git/ref/heads/{path}", run.request.repository.default_branch)["object"]["sha"])

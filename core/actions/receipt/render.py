@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from core.actions.receipt.story import FAILED, Story
 from core.store.approvals import Approval
+from core.store.story import FAILED, Story
 from core.text.outbound import code, cut, fence, plain
 from core.text.secrets import redact
 

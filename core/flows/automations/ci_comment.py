@@ -8,13 +8,13 @@ import json
 
 from core.actions.posts import post
 from core.actions.receipt.render import COMMENT_LIMIT
-from core.actions.receipt.story import load
 from core.actions.reply_targets import Conversation
 from core.commands import ci
 from core.run import Run
 from core.services import Services
 from core.store import ci_reports, posts
 from core.store.jobs import Job
+from core.store.story import load
 from core.text.markers import unmarked
 from core.text.outbound import cut
 from core.text.secrets import redact
@@ -27,9 +27,9 @@ def show(run: Run) -> None:
     """Publish the report that this run made, if it made one. Only a failure is worth a new comment."""
     if run.request.thread is None or run.request.thread.kind != "pull":
         return
-    story = run.read(load)
-    failing = story.said(ci.FAILING)
-    said = failing or story.said(ci.NOT_FAILING)
+    story = run.journal.read(load)
+    failing = story.said("ci_failing")
+    said = failing or story.said("ci_not_failing")
     if said and not story.run.sealed:
         owner = run.services.database.read(posts.latest_run, run.request.repository.id, run.request.number, POST)
         text = "\n\n".join([said[0], *story.said("note")])
@@ -38,7 +38,7 @@ def show(run: Run) -> None:
             _post(run, text)
 
 
-def on_ci_ended(services: Services, job: Job) -> None:
+def refresh_ci_comment(services: Services, job: Job) -> None:
     """A workflow run has ended on the branch of a pull request whose report is followed."""
     payload = json.loads(job.payload)
     repository_id = payload["repository"]
@@ -50,7 +50,7 @@ def on_ci_ended(services: Services, job: Job) -> None:
 
 def _refresh(run: Run) -> bool:
     """False once there is nothing more to follow."""
-    pull = run.api.find("pulls/{}", run.request.number)
+    pull = run.repo.api.find("pulls/{}", run.request.number)
     if pull is None:
         return False
     found = diagnose(run.context, pull["head"]["sha"], lines=ci.LINES)
@@ -63,10 +63,10 @@ def _refresh(run: Run) -> bool:
 
 def _update(owner: Run, text: str) -> bool:
     """False if GitHub refused the comment, or someone has deleted it."""
-    made = owner.read(posts.of_run)[POST].result
+    made = owner.journal.read(posts.of_run)[POST].result
     if made is None:  # it is in doubt
         return _post(owner, text)
-    comment = owner.api.find("issues/comments/{}", made["id"]) if made else None
+    comment = owner.repo.api.find("issues/comments/{}", made["id"]) if made else None
     if comment and unmarked(comment["body"]) != text:
         _post(owner, text)
     return comment is not None

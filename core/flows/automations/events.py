@@ -25,7 +25,7 @@ from core.store.jobs import Job
 QUIET = 15.0  # seconds without a further push, after which a burst is over
 
 
-def on_activity(services: Services, job: Job) -> None:
+def route_event(services: Services, job: Job) -> None:
     event = Event.read(job.payload)
     try:
         started = _automate(services, job, event)
@@ -39,7 +39,7 @@ def on_activity(services: Services, job: Job) -> None:
                 keep_up(services, event)
 
 
-def on_pushed(services: Services, job: Job) -> None:
+def route_last_push(services: Services, job: Job) -> None:
     """Only the last push of a burst goes on."""
     event = Event.read(job.payload)
     if services.database.read(key_values.get, _last_push(event)) == job.delivery:

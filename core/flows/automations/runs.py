@@ -8,19 +8,19 @@ from hashlib import sha256
 
 from pydantic.dataclasses import dataclass
 
-from core.commands.grammar import Scene, parse
+from core.commands.grammar import parse
 from core.domain.config import Automation, Config
 from core.domain.request import Grant, Repository, Request, Source, Thread
 from core.domain.roles import Role
 from core.domain.stored import Stored
 from core.errors import Problem, RetryLater
-from core.flows import mention
-from core.flows.automations import ci_comment
+from core.flows import routing
+from core.flows.meaning import scene_of
 from core.run import Run
 from core.services import Services
 from core.store import jobs, key_values, repositories, subscriptions
 from core.store.database import Tx
-from core.store.jobs import Job, NewJob
+from core.store.jobs import Job, NewJob, NextStep
 
 AT_ONCE = 4  # runs in one installation, which leaves half of its share of the workers to people
 CALLS_LEFT_TO_PEOPLE = 500  # of an installation's hourly quota
@@ -51,7 +51,8 @@ def watched_config(
     """
     database = services.database
     repository, changed_at = database.read(repositories.latest, seen, seen_at)
-    config = services.read_config(repository) if in_passing else services.config(repository, changed_at)
+    cache = services.repository_cache
+    config = cache.read_config(repository) if in_passing else cache.config(repository, changed_at)
     config = Config() if isinstance(config, Problem) else config
     events = sorted({automation.event for automation in config.automations})
     if database.read(subscriptions.events, repository.id) != events:
@@ -94,14 +95,7 @@ def _uses_model(services: Services, request: Request) -> bool:
     if not services.models.configured:
         return False
     repository, changed_at = services.database.read(repositories.latest, request.repository, request.at)
-    thread = request.thread
-    scene = Scene(
-        number=request.number,
-        is_pull=thread is not None and thread.kind == "pull",
-        sender=request.sender,
-        author=thread.author if thread else None,
-        labels=partial(services.labels, repository, changed_at, False),
-    )
+    scene = scene_of(request, partial(services.repository_cache.labels, repository, changed_at, False))
     try:
         return parse(request.text, scene) is None
     except Problem:
@@ -134,15 +128,16 @@ def place(tx: Tx, placed: Order, occasion: str, whose: str, most: int, delivery:
     return will_run
 
 
-def on_automation(services: Services, job: Job) -> None:
+def route_automation(services: Services, job: Job) -> NextStep | None:
+    run = Run.load(services, job, job.id)
+    if run:
+        return routing.route_again(run)
     placed = Order.read(job.payload)
     run = Run.of(services, job, job.id, placed.request, job.created_at)
-    if not mention.resumed(services, job):
-        _leave_calls_to_people(run)
-        if placed.entry not in map(digest, run.config.automations):
-            return  # it was taken out of the config while it waited
-        mention.start(run, _skipped(run, placed.over_budget) if placed.over_budget else None)
-    ci_comment.show(run)
+    _leave_calls_to_people(run)
+    if placed.entry not in map(digest, run.repo.config.automations):
+        return None  # it was taken out of the config while it waited
+    return routing.route(run, _skipped(run, placed.over_budget) if placed.over_budget else None)
 
 
 def _leave_calls_to_people(run: Run) -> None:
@@ -153,12 +148,12 @@ def _leave_calls_to_people(run: Run) -> None:
         return left is not None and left < CALLS_LEFT_TO_PEOPLE
 
     if is_low():
-        run.api.get("")  # any answer tells whether the quota has been refilled
+        run.repo.api.get("")  # any answer tells whether the quota has been refilled
         if is_low():
             raise RetryLater(300, "Automations leave the rest of the hourly quota to people")
 
 
 def _skipped(run: Run, whose: str) -> Problem:
-    most = run.config.budgets.automation_runs_per_hour
+    most = run.repo.config.budgets.automation_runs_per_hour
     cause = f"Events from {whose} have started {most} model runs in an hour, so further ones are skipped."
     return Problem("BUDGET_EXCEEDED", cause, "Commands still work. Raise `budgets.automation_runs_per_hour`.")

@@ -20,7 +20,7 @@ MONDAY = 4 * SECONDS["day"]  # the epoch's first
 SELECTED_AMONG = 3000
 
 
-def on_clock(services: Services, job: Job) -> None:
+def offer_schedules(services: Services, job: Job) -> None:
     hour, day = _period("hour"), _period("day")
     services.enqueue(*(_look_at(each, f"hour:{hour}") for each in services.database.read(subscriptions.scheduled)))
     if services.database.read(key_values.get, "surveyed") != day:
@@ -35,7 +35,7 @@ def on_clock(services: Services, job: Job) -> None:
         services.database.write(key_values.put, "surveyed", day)
 
 
-def on_survey(services: Services, job: Job) -> None:
+def survey_installation(services: Services, job: Job) -> None:
     """Find the schedules that no webhook told of, and forget the repositories that are gone."""
     try:
         listed = list(services.app.lister(job.installation).every("/installation/repositories", under="repositories"))
@@ -49,7 +49,7 @@ def on_survey(services: Services, job: Job) -> None:
             services.enqueue(_look_at(found.seen_by(job.installation), f"survey:{job.id}"))
 
 
-def on_schedule(services: Services, job: Job) -> None:
+def start_schedules(services: Services, job: Job) -> None:
     """Start those of a repository's schedules that have not run in their present period."""
     with suppress(Refusal):  # the app is no longer let in; the next survey forgets the repository
         seen = Repository.read(job.payload)

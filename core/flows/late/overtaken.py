@@ -16,7 +16,7 @@ from core.flows.late.reread import Moment, Post
 from core.flows.late.reversal import Change, any_opposed, change_of_event, changes_of_calls, only_reads
 from core.github.payloads import Event
 from core.run import Run
-from core.store import approvals, jobs, late, runs
+from core.store import jobs, late, runs
 from core.store.approvals import Approval
 from core.store.database import Tx
 from core.text.mention import find_request
@@ -39,12 +39,12 @@ _QUESTION = re.compile(
 )
 
 
-def recheck(run: Run) -> bool:
+def read_again(run: Run) -> bool:
     """Read a late request again, and give it a doubt if it was overtaken. False if it is gone."""
     request = run.request
     if not run.services.database.read(_is_late, run):
         return True
-    current = reread.current_body(run.api, request)
+    current = reread.current_body(run.repo.api, request)
     if current is None:
         log.info("dropped", why="The request was deleted before it arrived", url=request.source.url)
         return False
@@ -66,22 +66,19 @@ def click_is_overtaken(run: Run, approval: Approval, person: str) -> bool:
     thread = run.request.thread
     if thread is None:
         return False
-    role_of = cache(run.role_of)
-    for post in reread.posts_after(run.api, thread.kind, thread.number, (clicked_at, 0)):
+    role_of = cache(run.repo.role_of)
+    for post in reread.posts_after(run.repo.api, thread.kind, thread.number, (clicked_at, 0)):
         calls = _calls(run, post, thread.number) or []
         rejects = Call("reject", {"id": approval.id}) in calls
         cancels = Call("cancel", {}) in calls and post.author in (person, run.request.sender)
         if cancels or (rejects and role_of(post.author) >= Role.WRITE):
-            run.log("overtaken", render("overtaken", by="decision", person=post.author))
+            run.journal.log("overtaken", render("overtaken", by="decision", person=post.author))
             return True
     return False
 
 
 def _is_late(tx: Tx, run: Run) -> bool:
-    """Not once an earlier try has decided an approval, since that stands."""
     request, job = run.request, run.job
-    if job.lease > 1 and approvals.run_decided_in(tx, job.id):
-        return False
     if job.created_at - request.at > LATE or late.failed_at(tx, job.delivery) is not None:
         return True
     previous = late.latest_request(tx, request)
@@ -136,20 +133,20 @@ def _overtaken(run: Run, calls: list[Call] | None) -> str:
     if doubt := _overtaken_in(run, thread.kind, thread.number, wanted):
         return doubt
     for number in sorted({change.number for change in wanted or [] if change.number} - {thread.number}):
-        other = run.api.find("issues/{}", number)
+        other = run.repo.api.find("issues/{}", number)
         if other and (doubt := _overtaken_in(run, "pull" if other.get("pull_request") else "issue", number, wanted)):
             return doubt
     return ""
 
 
 def _overtaken_in(run: Run, kind: str, number: int, wanted: Sequence[Change] | None) -> str:
-    role_of = cache(run.role_of)
-    for post in reread.posts_after(run.api, kind, number, _moment(run)):
+    role_of = cache(run.repo.role_of)
+    for post in reread.posts_after(run.repo.api, kind, number, _moment(run)):
         if _may_reverse(run, post, number, wanted) and role_of(post.author) >= Role.TRIAGE:
             return render("overtaken", by="request", person=post.author)
     if kind == "discussion" or wanted == []:
         return ""
-    for event in reread.events_after(run.api, number, _moment(run)):
+    for event in reread.events_after(run.repo.api, number, _moment(run)):
         change = change_of_event(event, number)
         if change and (reread.is_person(event["actor"]) if wanted is None else any_opposed(wanted, [change])):
             return render("overtaken", by="change", number=number, what=change.what)

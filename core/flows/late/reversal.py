@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from core.commands.table import ONLY_READ
 from core.domain.call import Call
 from core.text.label_names import matching
 
-_ONLY_READ = {"help", "status", "config", "similar", "why_ci_failing", "release_notes"}
 # For each of GitHub's issue events: what it is about, and what that becomes.
 _EVENTS = {
     "labeled": ("label", "on"),
@@ -46,7 +46,7 @@ class Change:
 
 
 def only_reads(calls: Sequence[Call]) -> bool:
-    return all(call.name in _ONLY_READ for call in calls)
+    return all(call.name in ONLY_READ for call in calls)
 
 
 def changes_of_calls(calls: Iterable[Call], here: int | None) -> list[Change]:

@@ -103,6 +103,16 @@ def _checks(context: Context, head: str, reviewers: Iterable[str]) -> tuple[list
     return runs, reported
 
 
+def read_ahead(context: Context, number: int) -> None:
+    """The reads of a merge's plan that need only its number."""
+    parallel(
+        partial(seen_pull, context, number),
+        partial(context.once, verdicts, number),
+        partial(context.once, _settings),
+        partial(context.once, workflows_in_pull, number),
+    )
+
+
 class _Merge(Write):
     permissions = ("contents", "pull_requests")
     repeatable = True  # it names the head that it expects, and a pull request merges only once

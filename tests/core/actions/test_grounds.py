@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.store import approvals
+from core.store import run_state
 from sandbox import Rules
 from tests.harness import reactions, replies
 from tests.webapp.cli.shell import countersign
@@ -254,7 +254,7 @@ def test_a_click_on_what_a_restore_cancelled_says_so(app, hub, repo, pull):
     app.ask(pull, "merge")
     [check] = repo.check_runs
     reason = "Cancelled, since the database was restored from a backup."
-    app.database.write(approvals.cancel_run, app.story().run.id, 0, None, reason)
+    app.database.write(run_state.cancel, app.story().run.id, 0, None, reason)
     app.click(check)
     app.click(check)
     assert not pull.merged and check.buttons == [] and reason in check.summary

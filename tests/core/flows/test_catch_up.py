@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from core.actions.receipt.story import load
 from core.flows import catch_up, chores
 from core.store import key_values, workers
+from core.store.story import load
 from tests.harness import replies
 
 

@@ -4,16 +4,16 @@ import threading
 
 import pytest
 
-from core.flows import dispatch
 from core.flows.give_up import retry
 from core.store import jobs
 from core.tools.builtin.labels import AddLabels
+from tasks import dispatcher
 from tests.harness import replies
 
 
 @pytest.fixture(autouse=True)
 def few_tries(monkeypatch):
-    monkeypatch.setattr(dispatch, "OUTAGE_TRIES", 2)
+    monkeypatch.setattr(dispatcher, "OUTAGE_TRIES", 2)
 
 
 def retry_the_failed(app):
@@ -88,7 +88,7 @@ def test_a_job_that_waits_for_ever_is_given_up_and_frees_its_thread(app, hub, is
     hub.maintainer.comment(issue, "@countersign assign me")
     assert stuck.wait(30)
     held = app.runtime.node.dispatcher._held
-    held[next(job for job in list(held) if job.kind == "mention")] -= dispatch.LONGEST["quick"]
+    held[next(job for job in list(held) if job.kind == "mention")] -= dispatcher.LONGEST["quick"]
     app.settle(failures=True)
     never.set()
     assert issue.assignees == ["maintainer"] and "STUCK" in replies(issue)[0]

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from core.flows.dispatch import Dispatcher
 from core.store import jobs, scheduler
 from sandbox.shapes import Shapes
+from tasks.dispatcher import Dispatcher
 from tasks.node import THREADS
 from tests.harness import reactions, replies
 

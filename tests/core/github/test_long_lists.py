@@ -31,7 +31,7 @@ def test_every_page_is_read_once_and_in_order(hub, repo, count, pages):
 def test_a_long_list_of_labels_is_kept_and_yet_a_deleted_label_is_not_created(app, hub, repo, issue):
     add_labels(hub, repo, 400)
     app.ask(issue, "label part 7")
-    app.services._labels.expire(app.services._labels.timer() + 600)
+    app.services.repository_cache._labels.expire(app.services.repository_cache._labels.timer() + 600)
     app.ask(issue, "label part 8")
     assert listed(hub, "/labels") == 4
     del repo.labels["area: part 9"]  # with no webhook

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from core.errors import Problem
-from core.store import key_values, runs
+from core.store import key_values, trace
 from core.store.database import Database
+from core.store.messages import Message
 from tests.processes import ROOT
 
 MIGRATE = """
@@ -73,6 +74,6 @@ def test_the_loser_of_a_deadlock_runs_again(database):
 
 
 def test_a_nul_is_dropped_from_any_text(database):
-    database.write(runs.log, 1, runs.Entry("note", "a\0b", "w\0"))
-    assert [(entry.text, entry.worker) for entry in database.read(runs.trace, 1)] == [("ab", "w")]
+    database.write(trace.add, 1, Message("note", "a\0b", "w\0"))
+    assert [(entry.text, entry.worker) for entry in database.read(trace.of_run, 1)] == [("ab", "w")]
     assert database.read(key_values.get, "\0") is None

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
-from core.store import actions, approvals, posts, runs
+from core.store import actions, approvals, messages, posts, runs, trace
 from core.store.actions import Action
 from core.store.approvals import Approval
 from core.store.database import Tx
+from core.store.messages import Message
+from core.store.trace import Entry
 
 FAILED = ("failed", "unknown", "void")
 
@@ -15,12 +17,13 @@ class Story:
     run: runs.Record
     actions: list[Action]
     approvals: list[Approval]
-    trace: list[runs.Entry]
+    messages: list[Message]
+    trace: list[Entry]
     posts: dict[str, posts.Post]
 
     def said(self, kind: str, since: float = 0) -> list[str]:
-        """Without the repeats that a retried job leaves."""
-        return list(dict.fromkeys(entry.text for entry in self.trace if entry.kind == kind and entry.at >= since))
+        """The messages of one kind, without the repeats that a retried job leaves."""
+        return list(dict.fromkeys(each.text for each in self.messages if each.kind == kind and each.at >= since))
 
     def under(self, approval: Approval) -> list[Action]:
         return [action for action in self.actions if action.approval_id == approval.id]
@@ -41,7 +44,7 @@ class Story:
     @property
     def went_as_asked(self) -> bool:
         """There is nothing to add to what GitHub itself shows."""
-        extra = any(entry.kind in ("answer", "note", "problem", "closing") for entry in self.trace)
+        extra = any(each.kind in ("answer", "note", "problem", "closing") for each in self.messages)
         return not (extra or self.approvals or self.run.sealed) and all(
             action.state == "done" and not action.result.outcome.note for action in self.told
         )
@@ -58,4 +61,4 @@ def load(tx: Tx, run_id: int) -> Story:
     assert record is not None
     listed = actions.of_run(tx, run_id)
     asked = approvals.of_run(tx, run_id) if any(action.approval_id for action in listed) else []
-    return Story(record, listed, asked, runs.trace(tx, run_id), posts.of_run(tx, run_id))
+    return Story(record, listed, asked, messages.of_run(tx, run_id), trace.of_run(tx, run_id), posts.of_run(tx, run_id))

@@ -1,20 +1,16 @@
-"""Run one job under its lease, and record how it ended."""
+"""Run one step of a job under its lease, and record how it ended."""
 
 import json
-import threading
 import time
 from collections.abc import Callable
-from pkgutil import resolve_name
 
 import structlog
 
 from core.errors import Paced, Problem, RateLimited, RetryLater, StoreUnavailable, Unavailable
-from core.flows.kinds import HANDLERS
-from core.run import ChangeLane
 from core.services import Services
 from core.store import jobs, pacing, spend
 from core.store.database import Tx
-from core.store.jobs import Job
+from core.store.jobs import Job, NextStep
 
 log = structlog.get_logger()
 
@@ -27,22 +23,25 @@ LONGEST = dict.fromkeys(jobs.LANES, 900) | {"slow": 7200}
 STUCK = Problem("STUCK", "The work stopped making progress.", "Ask again, and tell the operator if it recurs.")
 
 
+Flow = Callable[[Services, Job], NextStep | None]
+# The transaction that records how a step ended. It returns the name of a step that the same worker goes on with.
+Ending = Callable[[Tx], str | None]
+
+
 class Dispatcher:
     def __init__(self, services: Services) -> None:
         self.services = services
         self.open = True  # False while the process drains
         self._held: dict[Job, float] = {}  # with the time of its claim
-        self._handlers: dict[str, Callable[[Services, Job], None]] = {}
-        self._importing = threading.Lock()
 
-    def run(self, job_id: int, lane: str) -> None:
+    def run(self, job_id: int, lane: str, flow: Flow) -> str | None:
         """The broker may repeat an id or lose one. Only the claim in the database counts."""
         try:
             job = self.services.database.write(self._claim, job_id, lane)
-            if job:
-                self._work_on(job)
+            return self._work_on(job, flow) if job else None
         except StoreUnavailable as error:  # its lease runs out, and the sweeper brings it back
             log.warning("store_unavailable", job=job_id, error=str(error))
+            return None
 
     def _claim(self, tx: Tx, job_id: int, lane: str) -> Job | None:
         if not self.open:
@@ -50,16 +49,18 @@ class Dispatcher:
             return None
         return jobs.claim(tx, job_id, lane)
 
-    def _work_on(self, job: Job) -> None:
+    def _work_on(self, job: Job, flow: Flow) -> str | None:
         self._held[job] = time.monotonic()
         structlog.contextvars.bind_contextvars(job=job.id, delivery=job.delivery or None)
+        next_step = None
         try:
-            record_ending = self._attempt(job)
-            self.services.database.write(record_ending)
+            next_step = self.services.database.write(self._attempt(job, flow))
         finally:
             self._held.pop(job, None)
             structlog.contextvars.clear_contextvars()
-            self.services.wake_relay()
+            if next_step is None:
+                self.services.wake_relay()
+        return next_step
 
     @property
     def busy(self) -> bool:
@@ -81,24 +82,14 @@ class Dispatcher:
             elif age > jobs.LEASE / 10:
                 self.services.database.write(jobs.renew, job)
 
-    def handler(self, kind: str) -> Callable[[Services, Job], None]:
-        if kind not in self._handlers:
-            with self._importing:
-                self._handlers[kind] = resolve_name(HANDLERS[kind])
-        return self._handlers[kind]
-
-    def _attempt(self, job: Job) -> Callable[[Tx], object]:
-        """Returns the write that records the ending."""
+    def _attempt(self, job: Job, flow: Flow) -> Ending:
         try:
             if job.failures >= OUTAGE_TRIES and job.kind != "give_up":
                 raise Unavailable("The process died each time that it worked on this")
-            self.handler(job.kind)(self.services, job)
+            next_step = flow(self.services, job)
         except jobs.LeaseLost:
             log.warning("lease_lost")
             return lambda tx: None
-        except ChangeLane as change:
-            lane = change.lane
-            return lambda tx: jobs.put_back(tx, job, lane=lane)
         except RetryLater as later:
             return _put_off(job, later)
         except Problem as problem:
@@ -109,10 +100,20 @@ class Dispatcher:
             log.exception("job_crashed", kind=job.kind)
             cause = f"The app failed unexpectedly ({type(error).__name__})."
             return _failed(job, Problem("INTERNAL", cause, "The operator's log has the details."), FAULT_TRIES)
-        return lambda tx: jobs.finish(tx, job)
+        return _succeeded(job, next_step)
 
 
-def _put_off(job: Job, later: RetryLater) -> Callable[[Tx], None]:
+def _succeeded(job: Job, next_step: NextStep | None) -> Ending:
+    def record(tx: Tx) -> str | None:
+        if next_step is None:
+            jobs.finish(tx, job)
+            return None
+        return next_step.name if jobs.hand_over(tx, job, next_step) else None
+
+    return record
+
+
+def _put_off(job: Job, later: RetryLater) -> Ending:
     log.info("put_off", seconds=round(later.seconds, 2), why=str(later))
 
     def put_off(tx: Tx) -> None:
@@ -125,7 +126,7 @@ def _put_off(job: Job, later: RetryLater) -> Callable[[Tx], None]:
     return put_off
 
 
-def _failed(job: Job, problem: Problem, tries: int) -> Callable[[Tx], None]:
+def _failed(job: Job, problem: Problem, tries: int) -> Ending:
     last_word = job.kind == "give_up"
     if last_word and problem.code == "UNAVAILABLE":
         tries = LAST_WORD_TRIES

@@ -1,0 +1,91 @@
+"""`approve`, `reject` and `cancel`. Unlike other commands they propose nothing: they decide on what was proposed."""
+
+from core.actions.approve import decide_approval
+from core.actions.receipt.publish import publish
+from core.actions.receipt.render import render
+from core.commands.control import jobs_in_line, unfinished_runs
+from core.domain.call import Call
+from core.errors import Problem
+from core.github.payloads import Event
+from core.run import Run
+from core.store import approvals, jobs, messages, run_state, runs, story
+from core.store.database import Tx
+from core.store.messages import Message
+from core.text.outbound import code
+
+DECISIONS = {"approve", "reject", "cancel"}
+_OUTCOMES = {"approve": "approved", "reject": "rejected", "cancel": "cancelled"}
+
+
+def carry_out(run: Run, call: Call) -> Message:
+    """An `approve` makes the approved writes. Returns what the reply says."""
+    try:
+        if run.request.doubt:
+            raise _unsure(run, call)
+        if call.name == "cancel":
+            return _cancel(run)
+        return _decide(run, call.args["id"], call.name)
+    except Problem as problem:
+        return messages.problem(problem)
+
+
+def _unsure(run: Run, call: Call) -> Problem:
+    """A decision cannot wait for an approval itself."""
+    command = f"@{run.services.identity.slug} {call.name} {call.args.get('id') or ''}".strip()
+    fix = f"If you mean it, write {code(command)} as a comment of its own."
+    return Problem("UNSURE", f"Nothing was {_OUTCOMES[call.name]}. {run.request.doubt}", fix)
+
+
+def _decide(run: Run, short_id: str | None, verb: str) -> Message:
+    database = run.services.database
+    approval = database.read(approvals.get, short_id.lower()) if short_id else None
+    record = database.read(runs.get, approval.run_id) if approval else None
+    if approval is None or record is None or record.request.repository.id != run.request.repository.id:
+        raise _no_such_approval(run, short_id, verb)
+    ended = decide_approval(run.sibling(record.id), approval, verb == "approve", run.request.sender)
+    if ended.decided_in != run.job.id:
+        return Message("answer", f"`{ended.id}` was already {ended.state}, so nothing more was done.")
+    if ended.state == "expired" or (ended.state == "void" and record.request.number != run.request.number):
+        return Message("answer", f"`{ended.id}` is {ended.state}, so nothing was done. Ask again for a new one.")
+    return Message("decided", f"{ended.id} of run {record.id}: {ended.state}")
+
+
+def _no_such_approval(run: Run, short_id: str | None, verb: str) -> Problem:
+    """The id shows that the person saw this very proposal, so none is ever guessed."""
+    offers = [
+        f"`@{run.services.identity.slug} {verb} {approval.id}`"
+        for record in unfinished_runs(run)
+        for approval in run.services.database.read(approvals.of_run, record.id)
+        if approval.state == "pending"
+    ]
+    cause = f"There is no approval {code(short_id)} here." if short_id else "A decision needs the approval's id."
+    fix = f"Comment {' or '.join(offers)}." if offers else "Nothing waits in this thread."
+    return Problem("NOT_FOUND", cause, fix)
+
+
+def _cancel(run: Run) -> Message:
+    """Stop the requester's own running and waiting work in this thread."""
+    sender = run.request.sender
+    database = run.services.database
+    in_line = [job for job in jobs_in_line(run) if _sender_of(job) == sender]
+
+    def stop(tx: Tx, _: int) -> int:
+        dropped = [job for job in in_line if runs.get(tx, job.id) is None]
+        for job in dropped:
+            jobs.drop(tx, job.id)
+        for record in runs.in_thread(tx, run.request, unfinished=True):
+            if record.id < run.id and record.request.sender == sender and not record.request.grant:
+                run_state.cancel(tx, record.id, run.job.id, sender, f"Cancelled by {code(sender)}.", by_run=run.id)
+        return len(dropped)
+
+    dropped = run.journal.write(stop)
+    cancelled = [record for record in database.read(runs.in_thread, run.request) if record.cancelled_by == run.id]
+    stories = [database.read(story.load, record.id) for record in reversed(cancelled)]
+    for each in stories:
+        publish(run.sibling(each.run.id))
+    return Message("answer", render("cancelled", stories=stories, dropped=dropped))
+
+
+def _sender_of(job: jobs.Job) -> str | None:
+    sender = Event.read(job.payload).sender
+    return sender.login if sender else None

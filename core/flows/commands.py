@@ -1,0 +1,119 @@
+"""The steps of a request that is all commands: propose them, then carry out what the gate let through."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from core.actions import gate, propose
+from core.actions.execute import execute
+from core.actions.receipt.publish import publish
+from core.commands import decisions, triage
+from core.commands.decisions import DECISIONS
+from core.commands.table import WITHOUT_CONFIG, expand
+from core.domain.call import Call
+from core.errors import Problem
+from core.flows import models
+from core.flows.automations import ci_comment
+from core.flows.meaning import Meaning, meaning_of
+from core.run import Run
+from core.services import Services
+from core.store import actions, messages, runs, trace
+from core.store.database import Tx
+from core.store.jobs import Job, NextStep
+from core.store.messages import Message
+
+BATCH = "command"
+CARRY_OUT = NextStep("carry_out")
+
+
+def propose_commands(run: Run, meaning: Meaning) -> NextStep:
+    """Plan each command's writes, put them to the gate, and journal the result. This only reads GitHub."""
+    expansion = expand(run, _allowed_by_config(run, meaning))
+    planned = propose.plan(run, BATCH, expansion.writes)
+    findings = run.context.findings
+    decided = propose.put_to_gate(run, BATCH, planned, _ratings(run, planned, meaning.doubt), sealed=findings.sealed)
+
+    told = [*meaning.messages, *expansion.messages]
+    if run.repo.config_problem:
+        told.append(messages.problem(run.repo.config_problem))
+    told += [Message("note", note) for note in findings.notes]
+
+    def journal(tx: Tx, run_id: int) -> None:
+        runs.save(tx, run_id, "command", run.request, run.job.created_at)
+        runs.set_commands(tx, run_id, [call.name for call in meaning.calls], expansion.undoes)
+        if findings.sealed:
+            runs.seal(tx, run_id)
+        propose.journal(tx, run_id, decided)
+        trace.add(tx, run_id, *expansion.log)
+        messages.add(tx, run_id, *told)
+
+    with suppress(runs.Cancelled):
+        run.journal.write(journal)
+    return CARRY_OUT
+
+
+def carry_out(services: Services, job: Job) -> None:
+    """Make the writes that need no approval, and answer."""
+    run = Run.opened_by(services, job)
+    execute(run, [action for action in run.journal.read(actions.of_run) if action.approval_id is None])
+    publish(run)
+    if run.request.grant:
+        ci_comment.show(run)
+
+
+def answer_only(run: Run, obstacle: Problem) -> NextStep:
+    return propose_commands(run, Meaning(messages=[messages.problem(obstacle)]))
+
+
+def propose_slow_commands(services: Services, job: Job) -> NextStep:
+    """Commands that read a lot, or that the evaluator must judge."""
+    run = Run.opened_by(services, job)
+    if _needs_no_proposal(run):
+        return CARRY_OUT
+    meaning = meaning_of(run)
+    if meaning.is_for_the_model:  # the labels have changed since it was routed
+        return models.open_run(run)
+    may_ask_the_model = services.models.configured and not (run.request.grant or run.repo.config_problem)
+    if meaning.names != {"triage"} or not may_ask_the_model:
+        return propose_commands(run, meaning)
+    calls = [Call("triage", {**call.args, "or_model": True}) for call in meaning.calls]
+    try:
+        return propose_commands(run, replace(meaning, calls=calls))
+    except triage.Unlearned:
+        return models.open_run(run)
+
+
+def decide_by_comment(services: Services, job: Job) -> NextStep:
+    """Carry out `approve`, `reject` or `cancel`, and then propose any other commands of the comment."""
+    run = Run.opened_by(services, job)
+    if run.journal.record().commands is not None:
+        return CARRY_OUT
+    meaning = meaning_of(run)
+    run.request.doubt = run.request.doubt or meaning.doubt  # no evaluator judges a decision
+    told = [decisions.carry_out(run, call) for call in _allowed_by_config(run, meaning) if call.name in DECISIONS]
+    others = [call for call in meaning.calls if call.name not in DECISIONS]
+    return propose_commands(run, Meaning(others, messages=told))
+
+
+def _needs_no_proposal(run: Run) -> bool:
+    record = run.journal.record()
+    return record.commands is not None or record.state == "cancelled"
+
+
+def _allowed_by_config(run: Run, meaning: Meaning) -> list[Call]:
+    if run.repo.config_problem and not meaning.names <= WITHOUT_CONFIG:
+        return []
+    return meaning.calls
+
+
+def _ratings(run: Run, planned: Sequence[propose.Planned], doubt: str) -> list[gate.Rating]:
+    """An evaluator judges an unsure command against the whole comment. With none, it waits for approval."""
+    if not doubt:
+        return [gate.DICTATED] * len(planned)
+    ratings = [gate.NOT_ASKED] * len(planned)
+    if run.services.evaluator:
+        from core.workers.writes import rate  # brings in pydantic-ai
+
+        with suppress(runs.Cancelled):
+            ratings = rate(run, planned, [], run.context.findings.sealed)
+    return [replace(rating, doubt=doubt) for rating in ratings]

@@ -1,0 +1,66 @@
+"""What a request's words ask for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from core.commands.grammar import Reading, Scene, read_comment
+from core.commands.table import ONLY_READ
+from core.domain.call import Call
+from core.domain.request import Request
+from core.errors import Problem
+from core.run import Run
+from core.store import messages
+from core.store.messages import Message
+
+
+@dataclass(frozen=True)
+class Meaning:
+    calls: list[Call] = field(default_factory=list)
+    doubt: str = ""  # why the commands cannot run on the grammar's word
+    messages: list[Message] = field(default_factory=list)  # for the reply
+    is_for_the_model: bool = False
+
+    @property
+    def names(self) -> set[str]:
+        return {call.name for call in self.calls}
+
+
+def meaning_of(run: Run) -> Meaning:
+    request = run.request
+    has_model = run.services.models.configured
+    try:
+        reading = read_comment(request.text, request.mentions, scene_of(request, run.repo.labels, has_model))
+    except Problem as cannot_apply:
+        return Meaning(messages=[messages.problem(cannot_apply)])
+
+    for_the_model = Meaning(is_for_the_model=True) if has_model and not run.repo.config_problem else None
+    if reading is None:
+        return for_the_model or Meaning([Call("not_understood", {})])
+    doubt = _doubt_about(reading, request)
+    if doubt and all(call.name in ONLY_READ for call in reading.calls):
+        # There is no write to hold back, and a model can answer the other words too.
+        note = Message("note", f"{doubt} Only the command was followed.")
+        return for_the_model or Meaning(reading.calls, messages=[note])
+    return Meaning(reading.calls, doubt)
+
+
+def scene_of(request: Request, labels: Callable[[], Sequence[str]], has_model: bool = True) -> Scene:
+    thread = request.thread
+    return Scene(
+        number=thread.number if thread and thread.kind != "discussion" else None,
+        is_pull=thread is not None and thread.kind == "pull",
+        sender=request.sender,
+        author=thread.author if thread else None,
+        labels=labels,
+        has_model=has_model,
+    )
+
+
+def _doubt_about(reading: Reading, request: Request) -> str:
+    names = {call.name for call in reading.calls}
+    only_decides = reading.is_alone and names <= {"approve", "reject"}
+    if "approve" in names and not only_decides and not request.grant:
+        return "`approve` counts only when it is the whole comment."
+    if reading.doubt:
+        return f"The other words of the comment {reading.doubt.value}."
+    return ""
