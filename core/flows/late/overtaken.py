@@ -86,7 +86,9 @@ def _is_late(tx: Tx, run: Run) -> bool:
 
 
 def _moment(run: Run) -> Moment:
-    return run.request.at, run.request.source.id
+    """Within one second, ids give the order. A thread's own id is of another kind, and it comes before its comments."""
+    source = run.request.source
+    return run.request.at, 0 if source.kind == "body" else source.id
 
 
 def _calls(run: Run, post: Post, number: int | None) -> list[Call] | None:

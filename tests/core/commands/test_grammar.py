@@ -128,7 +128,7 @@ def examples(part):
 
 
 def test_the_manual_is_true():
-    commands, others = map(examples, MANUAL.split("## What counts")[0].split("## Wording"))
+    commands, others = map(examples, MANUAL.split("## The rest of your comment")[0].split("## Wording"))
     assert len(commands) > len({phrasing.build for phrasing in PHRASINGS})
     assert [text for text in commands if parse(text, SCENE) is None] == []
     assert others

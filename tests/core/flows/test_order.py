@@ -7,7 +7,7 @@ import pytest
 
 from core.store import jobs, scheduler
 from sandbox.shapes import Shapes
-from tasks.dispatcher import Dispatcher
+from tasks.app import LaneApp
 from tasks.node import THREADS
 from tests.harness import reactions, replies
 
@@ -146,10 +146,15 @@ def test_each_job_of_a_backlog_comes_through_the_broker_once(launch, hub, repo, 
     app.sql("DELETE FROM jobs")
     for issue in issues:
         hub.maintainer.comment(issue, "@countersign label bug")
-    run, messages = Dispatcher.run, []
-    monkeypatch.setattr(Dispatcher, "run", lambda self, *job: (messages.append(job), run(self, *job)))
+    send, messages = LaneApp.send_task, []
+
+    def record(self, name, args, **options):
+        messages.append((name, *args))
+        return send(self, name, args, **options)
+
+    monkeypatch.setattr(LaneApp, "send_task", record)
     app.restart()
     app.settle()
     assert all(issue.labels == ["bug"] for issue in issues)
     mentions = {job_id for (job_id,) in app.rows("SELECT id FROM jobs WHERE kind = 'mention'")}
-    assert sorted(job_id for job_id, _ in messages if job_id in mentions) == sorted(mentions)
+    assert sorted(job_id for name, job_id in messages if name == "countersign.route_mention") == sorted(mentions)

@@ -9,11 +9,12 @@ from core.domain.request import Repository
 from core.errors import Problem
 from core.github.app import App
 from core.github.refusals import Refusal
+from core.tools.catalog import token_permissions
 
 
 @pytest.fixture
 def github(hub):
-    github = App(hub.url, hub.app.id, hub.env()["GITHUB_PRIVATE_KEY"])
+    github = App(hub.url, hub.app.id, hub.env()["GITHUB_PRIVATE_KEY"], token_permissions)
     github.tokens.young_seconds = 0
     return github
 
@@ -77,7 +78,7 @@ def test_a_second_refusal_is_final(github, hub, where):
 def test_the_app_is_known_by_its_jwt_alone(github, hub):
     assert github.api.get("/app")["slug"] == "countersign"
     with pytest.raises(Refusal, match="UNAUTHORIZED"):
-        App(hub.url, hub.app.id + 1, hub.env()["GITHUB_PRIVATE_KEY"]).api.get("/app")
+        App(hub.url, hub.app.id + 1, hub.env()["GITHUB_PRIVATE_KEY"], token_permissions).api.get("/app")
 
 
 def test_a_reader_can_neither_write_nor_see_a_private_neighbour(github, hub, where, issue):
