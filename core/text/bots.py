@@ -10,7 +10,9 @@ _WELL_KNOWN = (
     "|all-contributors|allcontributors|github-actions|microsoft-github-policy-service|copilot|claude|codex|cursor"
     "|coderabbitai|gemini-cli|gemini-code-assist|greptileai|sourcery-ai"
 )
+# One of those, a login that ends in "bot", or one with a part such as "ci" or "automation".
 _BOT_NAME = re.compile(rf"{_WELL_KNOWN}|.*bot\]?\d*|(?:.*[-_])?(?:bot|robot|ci|automation)(?:[-_].*)?", re.I)
+# A mention of a bot with words after it on the same line.
 _ORDER = re.compile(rf"@(?:(?P<known>{_WELL_KNOWN})|(?P<app>[\w-]{{1,50}}+)\[bot\])(?=[ \t:,]++[\w/])", re.I)
 SLASH_COMMAND = re.compile(r"^(?=/[a-z])", re.I | re.M | re.A)
 
@@ -20,5 +22,8 @@ def is_named_like_a_bot(login: str) -> bool:
 
 
 def orders_to_bots(text: str) -> dict[int, str]:
-    """By the position of its `@`, the bot of each order such as `@bors r+`. Bots read the raw text, and so code too."""
+    """For each order such as `@bors r+`: the position of its `@`, and the bot's name.
+
+    Bots read a comment's raw text, so an order inside code counts too.
+    """
     return {order.start(): (order["known"] or order["app"]).lower() for order in _ORDER.finditer(text)}

@@ -5,10 +5,16 @@ import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import lru_cache
+from typing import NamedTuple
 
 from core.errors import Problem
 from core.text.outbound import code
 
+_LONGEST_NAME = 100  # characters that are shown, or searched for near matches
+_MOST_LISTED = 8  # labels in one error
+_EMOJI_CATEGORIES = ("So", "Sk", "Cf", "Me")  # symbols, skin tones, joiners and keycaps
+
+# An emoji by its name, such as `:bug:`.
 _SHORTCODE = re.compile(r"(?<![\w:]):[a-z0-9_+-]+:(?!:)")
 # Only a prefix that sorts labels into groups may be left out. Any other, as in `won't fix: security`, says something.
 _GROUPS = (
@@ -16,9 +22,18 @@ _GROUPS = (
     "|lib|lang|language|os|platform|arch|browser|provider|service|team|sig|wg|priority|prio|pri|severity|sev|impact"
     "|size|effort|difficulty|complexity|status|state|stage|triage|lifecycle|resolution|semver|meta|issue|pr|tag|[a-z]"
 )
+# `[type] bug`, `type: bug`, `kind/bug` or `C-bug`.
 _PREFIX = re.compile(rf"\[(?:{_GROUPS})\]|(?:{_GROUPS}) ?[:/]+|(?:[a-z]|type|kind|area|status) ?-")
-# A leading dash may mean "remove", and 1-2 is not 12, so those separators count.
+# What is ignored between words. A leading dash is not, as it may mean "remove", nor one between digits: 1-2 is not 12.
 _SEPARATORS = re.compile(r"(?<=[^\d\s_:/-])[\s_:/-]+|(?<=\d)[\s_:/-]++(?!\d)|['’\[\]]")
+
+
+class _Index(NamedTuple):
+    """A repository's labels, under three keys that are ever more forgiving."""
+
+    by_spelling: dict[str, list[str]]
+    by_words: dict[str, list[str]]
+    by_words_after_prefix: dict[str, list[str]]
 
 
 def resolve(name: str, labels: Sequence[str]) -> str:
@@ -27,13 +42,15 @@ def resolve(name: str, labels: Sequence[str]) -> str:
     if len(found) == 1:
         return found[0]
     if found:
-        raise Problem("AMBIGUOUS_LABEL", f"{code(name[:100])} fits several labels.", f"Name one: {_listed(found)}.")
+        cause = f"{code(name[:_LONGEST_NAME])} fits several labels."
+        raise Problem("AMBIGUOUS_LABEL", cause, f"Name one: {_listed(found)}.")
     raise unknown(name, labels)
 
 
 def unknown(name: str, labels: Sequence[str]) -> Problem:
-    cause = f"The label {code(name[:100])} does not exist in this repository."
-    if nearest := _nearest(name[:100], labels):
+    name = name[:_LONGEST_NAME]
+    cause = f"The label {code(name)} does not exist in this repository."
+    if nearest := _nearest(name, labels):
         return Problem("UNKNOWN_LABEL", cause, f"Use one that does, or create it first. Nearest: {_listed(nearest)}.")
     known = f" Its labels include {_listed(labels)}." if labels else ""
     return Problem("UNKNOWN_LABEL", cause, f"Use one that does, or create it first.{known}")
@@ -43,22 +60,27 @@ def matching(name: str, labels: Sequence[str]) -> list[str]:
     """The labels that fit best: as typed, else in any case, else by their words, else without their prefix."""
     if name in labels:
         return [name]
-    spelt, worded, unprefixed = _index(tuple(labels))
+    index = _index(tuple(labels))
     key = _key(_words(name))
-    return list(spelt.get(_spelling(name)) or worded.get(key) or unprefixed.get(key) or ())
+    found = index.by_spelling.get(_spelling(name)) or index.by_words.get(key) or index.by_words_after_prefix.get(key)
+    return list(found or ())
 
 
 @lru_cache(maxsize=16)
-def _index(labels: tuple[str, ...]) -> tuple[dict[str, list[str]], ...]:
-    tiers: tuple[dict[str, list[str]], ...] = ({}, {}, {})
+def _index(labels: tuple[str, ...]) -> _Index:
+    index = _Index({}, {}, {})
     for label in dict.fromkeys(labels):
         words = _words(label)
-        prefix = _PREFIX.match(words)
-        keys = _spelling(label), _key(words), _key(words[prefix.end() :].strip()) if prefix else ""
-        for tier, key in zip(tiers, keys, strict=True):
-            if key:
-                tier.setdefault(key, []).append(label)
-    return tiers
+        _file_under(index.by_spelling, _spelling(label), label)
+        _file_under(index.by_words, _key(words), label)
+        if prefix := _PREFIX.match(words):
+            _file_under(index.by_words_after_prefix, _key(words[prefix.end() :].strip()), label)
+    return index
+
+
+def _file_under(table: dict[str, list[str]], key: str, label: str) -> None:
+    if key:
+        table.setdefault(key, []).append(label)
 
 
 def _spelling(name: str) -> str:
@@ -69,7 +91,7 @@ def _words(name: str) -> str:
     """The name without its emoji, unless a shortcode is all that it has."""
     words = _spelling(name)
     if not words.isascii():
-        words = "".join(char for char in words if unicodedata.category(char) not in ("So", "Sk", "Cf", "Me"))
+        words = "".join(char for char in words if unicodedata.category(char) not in _EMOJI_CATEGORIES)
     return _SHORTCODE.sub("", words).strip() or words.strip(": ")
 
 
@@ -78,11 +100,15 @@ def _key(words: str) -> str:
 
 
 def _nearest(name: str, labels: Sequence[str]) -> list[str]:
-    _, worded, unprefixed = _index(tuple(labels))
-    known, key = unprefixed | worded, _key(_words(name))
-    close = get_close_matches(key, known, n=3) + [other for other in known if len(key) > 2 and key in other][:3]
+    """Labels that are spelt like the name, then those that contain it."""
+    index = _index(tuple(labels))
+    known = index.by_words_after_prefix | index.by_words
+    key = _key(_words(name))
+    close = get_close_matches(key, known, n=3)
+    if len(key) > 2:
+        close += [other for other in known if key in other][:3]
     return list(dict.fromkeys(label for other in close for label in known[other]))
 
 
 def _listed(labels: Sequence[str]) -> str:
-    return ", ".join(code(label) for label in labels[:8])
+    return ", ".join(code(label) for label in labels[:_MOST_LISTED])

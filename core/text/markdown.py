@@ -14,7 +14,7 @@ from markdown_it.token import Token
 
 MAX_DEPTH = 40  # a quote is one level, a list two
 MAX_STEPS = 60_000  # of the parser, for one text; 65,536 characters of ordinary Markdown take a few thousand
-MAX_ROUNDS = 6
+MAX_ROUNDS = 6  # of cleaning one text
 
 Kind = Literal[
     "prose",  # a paragraph, heading or table cell, with the inline spans inside it
@@ -32,9 +32,10 @@ Kind = Literal[
     "tag",  # also a comment or a declaration
     "unclosed",  # a tag or comment that runs on past its block
 ]
-Edit = tuple[int, int, str]
+Edit = tuple[int, int, str]  # a start, an end, and the text that replaces what lies between
 
-# As a browser reads raw HTML, which is far more forgiving than Markdown's own rule for tags.
+# A comment or a tag as a browser reads it, which is far more forgiving than Markdown's own rule.
+# A named group takes part only if it is never closed.
 _RAW_TAG = re.compile(
     r"""<!--(?:-?>|.*?-->|(?P<comment>.*))|<[!?/a-zA-Z](?:=\s*"[^"]*"?|=\s*'[^']*'?|[^>])*+(?:>|(?P<tag>))""", re.S
 )
@@ -61,10 +62,12 @@ class Span(NamedTuple):
 
 @dataclass
 class _Reading:
-    steps: int = 0
-    text: str = ""
-    offset: int = 0
-    last_link_end: int = 0
+    """The state of one parse, which the parser's rules reach through its `env`."""
+
+    steps: int = 0  # the work done so far
+    text: str = ""  # of the block that is being read
+    offset: int = 0  # where that text starts in the source
+    last_link_end: int = 0  # the last place in that text where a link's text could end
     spans: list[Span] = field(default_factory=list)
 
     def spend(self, steps: int) -> None:
@@ -90,16 +93,17 @@ def spans(source: str) -> list[Span]:
     tokens: list[Token] = []
     _PARSER.block.parse(source.removesuffix("\n") + "\n", _PARSER, env, tokens)
     reading.spend(len(tokens) // 3)
-    cursor = 0
+    cursor = 0  # in a table's row, the end of the last cell that was found
     for index, token in enumerate(tokens):
         if token.type == "tr_close":
-            end = (source.find("\n", cursor) + 1 or len(source) + 1) - 1
+            end = _line_end(source, cursor)
             if source[cursor:end].strip(" \t|>"):
                 reading.spans.append(Span("surplus", cursor, end))
         if not token.map:
             continue
         first, last = token.map
-        start, end = starts[first], starts[last] - 1
+        start = starts[first]
+        end = starts[last] - 1
         if token.type == "tr_open":
             cursor = start
         elif token.type == "fence":
@@ -143,12 +147,15 @@ def elements(source: str, found: Iterable[Span]) -> Iterator[tuple[str, Span, Sp
                 opened.setdefault(name, []).append(span)
             elif opened.get(name):
                 yield name, opened[name].pop(), span
-    yield from ((name, span, None) for name, left in opened.items() for span in left)
+    for name, never_closed in opened.items():
+        for span in never_closed:
+            yield name, span, None
 
 
 def edited(source: str, edits: Iterable[Edit]) -> str:
     """The source with each range replaced. Of edits that overlap, the earlier and longer one's text is used."""
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for start, end, text in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
         if start >= done:
             pieces += [source[done:start], text]
@@ -156,30 +163,41 @@ def edited(source: str, edits: Iterable[Edit]) -> str:
     joined = [""]
     for piece in filter(None, [*pieces, source[done:]]):
         # Two runs of backticks that came to touch would read as one, and turn code inside out.
-        joined.append(" " + piece if piece[0] == "`" and joined[-1].endswith("`") else piece)
+        if piece.startswith("`") and joined[-1].endswith("`"):
+            joined.append(" ")
+        joined.append(piece)
     return "".join(joined)
 
 
 def settled(text: str, clean: Callable[[str], str]) -> str:
     """Clean until nothing changes, since taking one thing out can join what is left into another."""
     for _ in range(MAX_ROUNDS):
-        before, text = text, normalized(clean(text))
-        if text == before:
+        cleaned = normalized(clean(text))
+        if cleaned == text:
             return text
+        text = cleaned
     raise TooComplex
+
+
+def _line_end(source: str, position: int) -> int:
+    end = source.find("\n", position)
+    return end if end >= 0 else len(source)
 
 
 def _locate(content: str, source: str, starts: list[int], first: int) -> tuple[int, str]:
     """Where a block's content starts, and the source from there with quote markers and indents blanked."""
-    pieces, begin, done = [], -1, 0
+    pieces: list[str] = []
+    begin = done = 0
     for number, line in enumerate(content.split("\n"), first):
-        if line := line.strip(" \t"):
-            at = source.rindex(line, starts[number], starts[number + 1])
-            if begin < 0:
-                begin = done = at
-            pieces += [source[done:at].replace(">", " "), line]
-            done = at + len(line)
-    return max(begin, 0), "".join(pieces)
+        line = line.strip(" \t")
+        if not line:
+            continue
+        at = source.rindex(line, starts[number], starts[number + 1])
+        if not pieces:
+            begin = done = at
+        pieces += [source[done:at].replace(">", " "), line]
+        done = at + len(line)
+    return begin, "".join(pieces)
 
 
 def _fence(token: Token, source: str, start: int, end: int) -> Span:
@@ -200,35 +218,34 @@ def _recording(kind: Kind, rule: Callable[[StateInline, bool], bool]) -> Callabl
     """markdown-it keeps no positions for inline tokens, so its rules are watched as they consume the text."""
 
     def record(state: StateInline, silent: bool) -> bool:
-        start, count = state.pos, len(state.tokens)
+        start = state.pos
+        earlier_tokens = len(state.tokens)
         reading: _Reading = state.env["reading"]
-        # A pasted log is full of brackets that never close. Where no link can end, they are not nesting.
-        if (kind in ("link", "image") and start > reading.last_link_end) or not rule(state, silent):
+        # A pasted log is full of brackets that never close. Where no link can end, they must not count as nesting.
+        if kind in ("link", "image") and start > reading.last_link_end:
             return False
-        made = next((token for token in state.tokens[count:] if token.type != "text"), None)
+        if not rule(state, silent):
+            return False
+        made = next((token for token in state.tokens[earlier_tokens:] if token.type != "text"), None)
+        # An image's description is parsed as a text of its own, whose positions are not the block's.
         if made and state.src is reading.text:
             inner = start
             if kind in ("link", "image"):
-                inner = state.md.helpers.parseLinkLabel(state, start + (kind == "image"))
+                bracket = start + 1 if kind == "image" else start
+                inner = state.md.helpers.parseLinkLabel(state, bracket)
             detail = made.content if kind == "code" else str(made.attrs.get("href", made.attrs.get("src", "")))
             reading.spend(len(detail) // 10)  # one long definition can be referred to many times
-            at = reading.offset
-            reading.spans.append(Span(kind, at + start, at + state.pos, at + inner, detail))
+            offset = reading.offset
+            reading.spans.append(Span(kind, offset + start, offset + state.pos, offset + inner, detail))
         return True
 
     return record
 
 
-def _count_inline(state: StateInline, silent: bool) -> bool:
+def _count_step(state: StateInline | StateBlock, *_: object) -> bool:
+    """A rule that matches nothing. It runs before the others, to keep the parser within MAX_STEPS and MAX_DEPTH."""
     state.env["reading"].spend(1)
     # At its own limit the parser would stop looking, and pass what is left as plain text.
-    if state.level >= MAX_DEPTH:
-        raise TooComplex
-    return False
-
-
-def _count_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    state.env["reading"].spend(1)
     if state.level >= MAX_DEPTH:
         raise TooComplex
     return False
@@ -245,14 +262,16 @@ def _footnote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     if state.is_code_block(line) or not _FOOTNOTE.match(state.src, state.bMarks[line] + state.tShift[line]):
         return False
     if not silent:
-        rules, last = state.md.block.ruler.getRules("blockquote"), line
+        block_openers = state.md.block.ruler.getRules("blockquote")
+        last = line
         for following in range(line + 1, end):
             if state.isEmpty(following):
                 continue
-            if not state.is_code_block(following) and (
-                following > last + 1 or any(rule(state, following, end, True) for rule in rules)
-            ):
-                break
+            # An indented line goes on with the footnote. Any other ends it, after a blank line or if it opens a block.
+            if not state.is_code_block(following):
+                after_blank = following > last + 1
+                if after_blank or any(rule(state, following, end, True) for rule in block_openers):
+                    break
             last = following
         state.line = last + 1
         state.push("footnote", "", 0).map = [line, state.line]
@@ -276,10 +295,10 @@ _BLOCKS: dict[str, Kind] = {
 _PARSER = _Parser("commonmark", {"maxNesting": MAX_DEPTH + 5, "inline_definitions": True}).enable("table")
 _PARSER.disable(["emphasis", "entity"])
 _INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
-_PARSER.block.ruler.before("table", "count", _count_block, {"alt": _INTERRUPTS})
+_PARSER.block.ruler.before("table", "count", _count_step, {"alt": _INTERRUPTS})
 _PARSER.block.ruler.before("reference", "footnote", _footnote, {"alt": _INTERRUPTS})
 _PARSER.block.ruler.before("html_block", "lone_tag", _lone_tag, {"alt": ["blockquote"]})
-_PARSER.inline.ruler.before("text", "count", _count_inline)
+_PARSER.inline.ruler.before("text", "count", _count_step)
 _PARSER.inline.ruler.at("backticks", _recording("code", rules_inline.backtick))
 _PARSER.inline.ruler.at("link", _recording("link", rules_inline.link))
 _PARSER.inline.ruler.at("image", _recording("image", rules_inline.image))

@@ -15,12 +15,14 @@ def with_marker(body: str, key: str) -> str:
 
 
 def markers(body: str | None) -> list[str]:
-    """The hidden markers that end a post. Its own text cannot forge one there, since inert text hides nothing."""
+    """The hidden markers that end a post. None can be forged, since HTML comments are taken out of what we post."""
     found: list[str] = []
     for line in reversed((body or "").split("\n")):
-        if line.strip() and not _MARKER.fullmatch(line.strip()):
+        line = line.strip()
+        if _MARKER.fullmatch(line):
+            found.append(line)
+        elif line:
             break
-        found += [line.strip()] * bool(line.strip())
     return found[::-1]
 
 
@@ -32,4 +34,5 @@ def unmarked(body: str | None) -> str:
 
 
 def keeping_markers(body: str, before: str | None) -> str:
+    """A post's new body, with the markers that it had before."""
     return "\n\n".join([body, *markers(before)])

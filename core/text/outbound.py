@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import count
 from urllib.parse import unquote
 
 from core.text.bots import SLASH_COMMAND, orders_to_bots
@@ -13,6 +14,10 @@ from core.text.markdown import Edit, Span, TooComplex, edited, elements, normali
 CUT_NOTICE = "\n\n*(Cut here: the rest is too long to post.)*"
 _BREAK = "\u200b"  # a zero-width space: the words look the same, and neither GitHub nor a bot reacts to them
 
+_LONGEST_RUN = 20  # of backticks in a code span. A longer one is broken up
+_NOT_TEXT = ("code", "link", "autolink", "tag", "unclosed")  # the kinds of span that are markup within a block
+
+# Words that GitHub or a bot acts on: a URL, `owner/repo#12`, an email or `repo@sha`, a mention, a slash command.
 _LIVE = re.compile(
     r"""(?P<url>(?:(?:https?|ftp)://|(?<![a-z0-9])www\.)[^\s<\0]*)
       | (?<![a-z0-9])(?P<reference>[a-z0-9][\w-]{0,50}+/[\w.-]{1,100}+\#\d+)
@@ -21,11 +26,15 @@ _LIVE = re.compile(
       | ^[^\S\n]*(?P<slash>/)(?=[a-z])""",
     re.I | re.X | re.M | re.A,
 )
-# Markup that our parser found incomplete. It is escaped, so that GitHub's cannot come to another opinion.
+# The start of code, a tag or a link that our parser found incomplete. It is escaped, in case GitHub's reads it as
+# complete. The first alternative only passes over what is escaped already.
 _STRAY = re.compile(r"\\[!-/:-@\[-`{-~]|(`|<(?=[^\s=\d-])|<(?=[^\s<>]*@)|(?<=\])[(:])")
+# A backslash escape or an entity.
 _ENCODED = re.compile(rf"\\[!-/:-@\[-`{{-~]|{ENTITY.pattern}")
+# Characters that reorder text, and tag characters.
 _UNSEEN = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e0fff]+")
 _FILLED_LINE = re.compile(r"^(?=.)", re.M)
+# A fence whose language GitHub draws as a picture, or has an entity in it and so could be one of those.
 _DRAWING = re.compile(r"(?:`++|~++)[ \t]*+(mermaid|geojson|topojson|stl|[^\s&]*+&\S*)", re.I)
 
 
@@ -54,7 +63,8 @@ def cut(markdown: str, limit: int) -> str:
         return text
     room = limit - _size(CUT_NOTICE)
     try:
-        found = spans(text[: text.find("\n\n", limit) + 1 or None])
+        paragraph_end = text.find("\n\n", limit)  # nothing after it bears on the cut
+        found = spans(text[: paragraph_end + 1] if paragraph_end >= 0 else text)
         while room > 0:
             result = _closed(text[: _cut_point(text, room, found)]) + CUT_NOTICE
             if _size(result) <= limit:
@@ -71,9 +81,9 @@ def code(text: str) -> str:
     if "`" not in text:
         return f"`{text}`"
     # GitHub takes no more than 80 backticks for a marker, so the shortest one that is free is used.
-    text = re.sub("`{20}(?=`)", lambda run: run[0] + _BREAK, text)
+    text = _with_short_runs(text, _LONGEST_RUN)
     taken = {len(run) for run in re.findall("`+", text)}
-    marker = "`" * min(set(range(1, 22)) - taken)
+    marker = "`" * next(length for length in count(1) if length not in taken)
     return f"{marker} {text} {marker}"
 
 
@@ -88,15 +98,19 @@ def exact_fence(text: str, language: str = "") -> str:
     """A code block that the text cannot leave, for a model to read."""
     text = normalized(text).removesuffix("\n")
     # GitHub counts a fence's marker only up to 255, so a longer run in the text could close any fence.
-    text = re.sub("`{200}(?=`)", lambda run: run[0] + _BREAK, text)
-    marker = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{marker}{re.sub(r'[^A-Za-z0-9_+#.-]', '', language)}\n{text}\n{marker}"
+    text = _with_short_runs(text, 200)
+    longest = max((len(run) for run in re.findall("`+", text)), default=0)
+    marker = "`" * max(longest + 1, 3)
+    language = re.sub(r"[^A-Za-z0-9_+#.-]", "", language)
+    return f"{marker}{language}\n{text}\n{marker}"
 
 
 def plain(text: str) -> str:
     """One line that renders as just this text, in a table cell or a link's text too."""
     text = " ".join(_one_line(text).split())
+    # Break up mentions, references, addresses and emoji codes.
     text = re.sub(r"@(?=\S)|#(?=\d)|:(?=//|[\w+-]+:)|www(?=\.)|\bgh(?=-\d)", rf"\g<0>{_BREAK}", text, flags=re.I)
+    # Escape Markdown's punctuation, and then a number that would start a list.
     text = re.sub(r"[\\`*_\[\]<>&|~$]|^[#+=:-]|#$|(?<=\])[(:]|!$", r"\\\g<0>", text)
     text = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
     return _BREAK + text if text.startswith("/") else text
@@ -110,11 +124,10 @@ class _Cleaner:
     def clean(self, source: str) -> str:
         found = spans(source)
         edits = [*self._markup(source, found), *_tags(source, found)]
-        edits += [(at, at + 1, "@" + _BREAK) for at, bot in orders_to_bots(source).items() if bot not in self.people]
-        # With code, tags and targets blanked, what is left of each block is the text that readers see.
-        blanks = [(s.inner if s.kind == "link" else s.start, s.end) for s in found if s.kind in _NOT_TEXT]
-        blanks += [(s.start, s.start + 1) for s in found if s.kind == "link"]
-        text = edited(source, [(start, end, "\0" * (end - start)) for start, end in blanks])
+        for at, bot in orders_to_bots(source).items():
+            if bot not in self.people:
+                edits.append((at, at + 1, "@" + _BREAK))
+        text = _with_markup_blanked(source, found)
         for span in found:
             if span.kind in ("prose", "html_block"):
                 edits += self._words(source, text[span.start : span.end], span)
@@ -140,10 +153,11 @@ class _Cleaner:
                     if source[opening : span.inner].strip() in ("", span.detail):
                         yield start, end, shown
                     else:
-                        yield from [(start, opening, ""), (span.inner, end, f" ({shown})" if shown else "")]
+                        yield start, opening, ""
+                        yield span.inner, end, f" ({shown})" if shown else ""
                 case "autolink" if not self._is_inside(span.detail):
                     yield start, end, _address(source[start + 1 : end - 1])
-                case "code" if "\n" in source[start:end] or source.startswith("`" * 22, start):
+                case "code" if "\n" in source[start:end] or source.startswith("`" * (_LONGEST_RUN + 2), start):
                     yield start, end, code(re.sub(r"\s+", " ", span.detail))
                 case "fence":
                     if drawing := _DRAWING.match(source, span.inner):  # rendered as a picture, with links of its own
@@ -152,12 +166,13 @@ class _Cleaner:
                     yield from _fence_end(source, span)
 
     def _words(self, source: str, text: str, block: Span) -> Iterator[Edit]:
+        """The edits that keep one block's words from notifying, linking or commanding."""
         at = block.start
         is_prose = block.kind == "prose"
-        yield from ((at + run.start(), at + run.end(), "") for run in _UNSEEN.finditer(text))
+        for run in _UNSEEN.finditer(text):
+            yield at + run.start(), at + run.end(), ""
         if is_prose:
-            strays = (stray for stray in _STRAY.finditer(text) if stray[1])
-            yield from ((at + s.start(), at + s.end(), "&lt;" if s[1] == "<" else "\\" + s[1]) for s in strays)
+            yield from _escaped_strays(text, at)
         shown, places = _decoded(text, at)
         for live in _LIVE.finditer(shown):
             kind = live.lastgroup or ""
@@ -178,15 +193,39 @@ class _Cleaner:
             return self.repo_url.endswith("/" + words.partition("#")[0].lower())
         # GitHub extends a bare address up to the next space, over any code, entity or markup that touches it.
         is_whole = typed.removeprefix(live[0]) in ("", " ", "\t", "\n", "<", "]")
-        return is_whole and not re.search(r"[@`\[\]]|.www\.|/.*://", words) and self._is_inside(words)
+        may_hold_another = re.search(r"[@`\[\]]|.www\.|/.*://", words)  # a mention, markup or a second address
+        return is_whole and not may_hold_another and self._is_inside(words)
 
     def _is_inside(self, url: str) -> bool:
+        # A browser drops spaces, reads `\` as `/` and follows `..`, any of which could lead out of the repository.
         if re.search(r"[\x00-\x20\\]", url) or re.search(r"(?:^|/)\.\.?(?:$|[/?#])|\\", unquote(url)):
             return False
-        return url.startswith("#") or (url.lower() + "/").startswith(tuple(self.repo_url + end for end in "/#?"))
+        beginnings = tuple(self.repo_url + end for end in "/#?")
+        return url.startswith("#") or (url.lower() + "/").startswith(beginnings)
 
 
-_NOT_TEXT = ("code", "link", "autolink", "tag", "unclosed")
+def _with_markup_blanked(source: str, found: list[Span]) -> str:
+    """The source with NULs in place of code, tags and link targets. What is left of a block is what readers see."""
+    blanks = []
+    for span in found:
+        if span.kind == "link":
+            blanks += [(span.start, span.start + 1), (span.inner, span.end)]
+        elif span.kind in _NOT_TEXT:
+            blanks.append((span.start, span.end))
+    return edited(source, [(start, end, "\0" * (end - start)) for start, end in blanks])
+
+
+def _escaped_strays(text: str, offset: int) -> Iterator[Edit]:
+    for stray in _STRAY.finditer(text):
+        if character := stray[1]:
+            escaped = "&lt;" if character == "<" else "\\" + character
+            yield offset + stray.start(), offset + stray.end(), escaped
+
+
+def _with_short_runs(text: str, longest: int) -> str:
+    """The text with each longer run of backticks broken up."""
+    run = "`" * longest
+    return re.sub(f"{run}(?=`)", run + _BREAK, text)
 
 
 def _tags(source: str, found: list[Span]) -> Iterator[Edit]:
@@ -227,11 +266,12 @@ def _trimmed(url: str) -> str:
 
 
 def _address(url: str) -> str:
+    """The address as code, which is shown and not linked."""
     return code(url.replace("|", "%7C").replace("`", "%60")) if url else ""
 
 
 def _broken(words: str) -> str:
-    """For raw HTML, where backticks mean nothing."""
+    """An address that is broken up so that it is not linked. This is for raw HTML, where backticks make no code."""
     return re.sub(r"[@#:]|www", rf"\g<0>{_BREAK}", html.escape(words, quote=False), flags=re.I)
 
 
@@ -254,14 +294,19 @@ def _fence_indent(source: str, span: Span) -> Iterator[Edit]:
 
 
 def _fence_end(source: str, span: Span) -> Iterator[Edit]:
+    """Close a fence that is still open at the end of the text."""
     if span.kind == "fence" and span.detail and len(source) - span.end <= 1:
         yield span.end, len(source), "\n" + span.detail
 
 
 def _closed(head: str) -> str:
+    """The start of a text, with any fence or `<details>` that the cut left open closed."""
     found = spans(head)
     head = edited(head, [edit for span in found for edit in _fence_end(head, span)])
-    return head + "\n\n</details>" * sum(name == "details" and not end for name, _, end in elements(head, found))
+    for name, _, closing in elements(head, found):
+        if name == "details" and closing is None:
+            head += "\n\n</details>"
+    return head
 
 
 def _cut_point(text: str, room: int, found: list[Span]) -> int:
@@ -276,7 +321,8 @@ def _cut_point(text: str, room: int, found: list[Span]) -> int:
         end = space
     elif live := re.search(r"@|https?://", text[near:end], re.I):
         end = near + live.start()
-    return min([end, *(s.start for s in found if s.kind in _NOT_TEXT and s.start < end < s.end)])
+    cut_through = [span.start for span in found if span.kind in _NOT_TEXT and span.start < end < span.end]
+    return min(cut_through, default=end)
 
 
 def _as_code(text: str, limit: int) -> str:
@@ -284,7 +330,8 @@ def _as_code(text: str, limit: int) -> str:
     block = fence(_head(text, limit))
     if _size(block) <= limit:
         return block
-    room = limit - _size(CUT_NOTICE) - (_size(block) - _size(_head(text, limit)))
+    markup = _size(block) - _size(_head(text, limit))
+    room = limit - _size(CUT_NOTICE) - markup
     return fence(_head(text, room)) + CUT_NOTICE if room > 0 else _head(CUT_NOTICE.lstrip(), limit)
 
 
@@ -293,7 +340,9 @@ def _one_line(text: str) -> str:
 
 
 def _head(text: str, size: int) -> str:
-    return text[: max(size, 0)].encode()[: max(size, 0)].decode(errors="ignore")
+    """As much of the text's start as fits in `size` bytes."""
+    size = max(size, 0)
+    return text[:size].encode()[:size].decode(errors="ignore")
 
 
 def _size(text: str) -> int:

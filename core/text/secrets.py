@@ -31,19 +31,25 @@ _SECRET = re.compile(
     rf"(?:{_LINE_END}++(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{{0,100}}+){{0,4}}+"
     rf"(?:(?:{_LINE_END}|[>\"',#-]|\+(?=[\s\"'])){{0,100}}+[A-Za-z0-9+/=]{{16,}}+)++"
     rf"(?:[\w+/=\s\\>\"',#]{{0,100}}+-{{5,6}}END [A-Z0-9 ]{{0,40}}-----)?)"
+    # A token starts a word, or follows an escape such as `\n` or `%20`.
     rf"|(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{{2}}))(?P<token>{'|'.join(_TOKENS)})"
     r"|(?<![\w-])(?P<jwt>eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{16,}+)"
     r"|(?i:aws_secret_access_key)[\"' ]{0,3}[=:][\"' ]{0,3}(?P<aws>[A-Za-z0-9/+]{40})"
+    # The password in `scheme://user:password@host`.
     r"|://[^\s/:?#\"'<>\[]{0,100}+:(?P<password>[^\s/?#\"<>`]{1,2000})@(?=[\w\[])",
     re.A,
 )
+# Signs that a token is an example from some manual.
 _PLACEHOLDER = re.compile(r"EXAMPLE|(?i:x{8}|your[_-]|[_-]here$|placeholder)|0{12}")
+# A variable, a template's slot, a mask, or one of the usual example passwords.
 _STAND_IN_PASSWORD = re.compile(
     r"\$[A-Z_]+|\$[a-z_]+|\$?[{(].*[})]|%s|%\(\w+\)s|%\w+%|\[.*\]|[*x.…]+|postgres|guest|root|admin|test|bar|changeme"
     r"|(?:my|your|the|db|some)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|(?:api[_-]?)?key)",
     re.I,
 )
+# A table for `bytes.translate`, which turns spaces and all that is not ASCII into " ", and the rest into "x".
 _WORDS = bytes(ord(" " if chr(byte) in string.whitespace or byte > 127 else "x") for byte in range(256))
+_LONG_WORD = b"x" * 16
 
 
 def holds_credential(text: str) -> bool:
@@ -56,10 +62,13 @@ def redact(text: str) -> str:
 
 
 def _may_hold_one(text: str) -> bool:
-    """Every shape has a word of 16 ASCII characters or more, or is an address with an @. Plain prose has neither."""
+    """A quick test that spares most prose the search.
+
+    Every shape has a word of 16 ASCII characters or more, or is an address with an @.
+    """
     if "@" in text and "://" in text:
         return True
-    return len(text) >= 16 and b"x" * 16 in text.encode(errors="replace").translate(_WORDS)
+    return _LONG_WORD in text.encode(errors="replace").translate(_WORDS)
 
 
 def _is_real(found: re.Match[str]) -> bool:
