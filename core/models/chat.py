@@ -19,7 +19,7 @@ from core.errors import Problem, RetryLater, Unavailable
 from core.settings import Settings, bad_setting
 
 if TYPE_CHECKING:
-    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.messages import FinishReason, ModelMessage, ModelResponse
     from pydantic_ai.models import Model, ModelRequestParameters
     from pydantic_ai.settings import ModelSettings
 
@@ -30,6 +30,17 @@ WATCH_SECONDS = 1.0
 # The most tokens in one answer. Thinking counts against the limit, but many other models refuse a limit that high.
 USUAL_OUTPUT = 8192
 THINKING_OUTPUT = 32_000
+
+# Endings in the spellings of other servers, which pydantic-ai does not know. Any further one counts as an error.
+_ENDINGS: dict["FinishReason", tuple[str, ...]] = {
+    "stop": (
+        *("stop", "stop_sequence", "stop_token", "eos", "eos_token", "eot", "end", "end_turn", "end_of_turn"),
+        *("complete", "completed", "finished", "done", "normal"),
+    ),
+    "tool_call": ("tool_call", "tool_calls", "tool_use", "function_call", "function_calls"),
+    "length": ("length", "model_length", "max_length", "max_tokens", "max_output_tokens", "token_limit"),
+    "content_filter": ("content_filter", "content_filtered", "safety", "sensitive", "guardrail_intervened"),
+}
 
 _VENDORS = {"openai-chat": "openai", "openai-responses": "openai"}
 _IDENTIFIER = re.compile(r"[\w.-]{1,64}", re.ASCII)
@@ -190,6 +201,7 @@ class Models:
         except Exception as error:  # the SDKs do not check an answer's shape, so a wrong one can raise anything
             self._note(name, error, quote=self._public)
             raise _translated(name, error) from None
+        response.finish_reason = _ending(response)
         if not response.usage.input_tokens:
             tools = [*parameters.function_tools, *parameters.output_tools]
             schemas = [(tool.name, tool.description, tool.parameters_json_schema) for tool in tools]
@@ -278,11 +290,7 @@ def unfinished(response: "ModelResponse") -> Unfinished | None:
     if response.finish_reason == "content_filter":
         cause = "The provider's content filter stopped the model's answer."
         return Unfinished(cause, "Put the request in other words, or use a command.")
-    if (
-        response.finish_reason == "error"
-        or response.state != "complete"
-        or details.get("finish_reason") == "incomplete"
-    ):
+    if response.finish_reason == "error" or response.state != "complete":
         return Unfinished("The provider broke off the model's answer.", "Ask again later.")
     return None
 
@@ -292,6 +300,17 @@ def thought_too_long(response: "ModelResponse") -> bool:
     shows_thinking = bool(response.thinking or response.usage.details.get("reasoning_tokens"))
     said_nothing = not (response.text or response.tool_calls)
     return response.finish_reason == "length" and (shows_thinking or said_nothing)
+
+
+def _ending(response: "ModelResponse") -> "FinishReason | None":
+    """None if the server names no ending, as some never do."""
+    given = (response.provider_details or {}).get("finish_reason")
+    if response.finish_reason or not given:
+        return response.finish_reason
+    for ending, spellings in _ENDINGS.items():
+        if str(given).lower() in spellings:
+            return ending
+    return "error"
 
 
 def _stores_by_default(target: "Model") -> bool:

@@ -1,6 +1,7 @@
 """A chat model as the evaluator: it answers the same typed questions, as structured output."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 TIMEOUT = 60.0
 LEAST_OUTPUT = 256  # tokens, however little is left of the budget
 TOOL = "answer_questions"
+_LANGUAGE = re.compile(r"\A[ \t]*\w+")  # the tag of a code block
 
 INSTRUCTIONS = """\
 You are an impartial judge. You get a JSON document with a `state` and `questions` about it. Answer every question, \
@@ -89,7 +91,7 @@ def _json_in(response: "ModelResponse") -> str:
         return call.args_as_json_str()
     text = response.text or ""
     pieces = text.split("```")
-    return pieces[1].removeprefix("json") if len(pieces) == 3 else text
+    return _LANGUAGE.sub("", pieces[1]) if len(pieces) == 3 else text
 
 
 def _tool(questions: Mapping[str, Question]) -> dict[str, Any]:
