@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 
 from core.tools.ci_logs import patterns
 
@@ -12,6 +12,8 @@ STEP = "##[group]Run "
 ERROR = "##[error]"
 _LONGEST_REPORT = 400  # lines
 _LINES_FOR_A_FAILURE = 7
+_LOOK_BACK = 8  # lines from the compared values to the heading of an unknown runner's report
+_LOOK_ON = 3  # lines from one compared value to the other
 _PYTEST_MESSAGE = "E  "
 # What GitHub, `docker build` and Turborepo put before a program's lines.
 _PREFIX = re.compile(r"##\[(group|endgroup|error|warning)\]|^#\d+ \d+\.\d+ |^[\w@/-]+:(test|lint|build|typecheck): ")
@@ -109,9 +111,12 @@ def _outline(lines: list[str], texts: list[str]) -> _Outline:
     report: _Report | None = None
     numbered_are_failures = False
     linted_file = 0
+    guessed = _guessed_reports(texts)
     for at, (text, following) in enumerate(pairwise([*texts, ""])):
         if patterns.FAILURES_FOLLOW.search(text) or patterns.OTHERS_FOLLOW.search(text):
             numbered_are_failures = bool(patterns.FAILURES_FOLLOW.search(text))
+            report = None
+        if report and at > guessed.get(report.heading[0], at) and not patterns.PLACE.search(text):
             report = None
         is_finding = patterns.LINT_FINDING.search(text)
         if not is_finding:
@@ -126,7 +131,11 @@ def _outline(lines: list[str], texts: list[str]) -> _Outline:
             or (go_test and go_test[1] in failed_go_tests and patterns.PLACE.search(following))
             or (patterns.ARROW.search(following) and not text.startswith(("warning", "note", "help")))
         ):
+            guessed.pop(at, None)  # the runner is known after all
             report = _Report([linted_file, at] if is_finding else [at])
+            outline.reports.append(report)
+        elif at in guessed and (report is None or report.heading[0] in guessed):
+            report = _Report([at])
             outline.reports.append(report)
         elif patterns.TOTAL.search(text):
             report = None
@@ -145,6 +154,39 @@ def _outline(lines: list[str], texts: list[str]) -> _Outline:
             outline.faults.append(at)
         outline.unpassed.append(at)
     return outline
+
+
+def _guessed_reports(texts: list[str]) -> dict[int, int]:
+    """The first and last line of each report that shows two compared values, whichever runner wrote it."""
+    runs: list[list[int]] = []
+    for at, text in enumerate(texts):
+        if not patterns.COMPARED.search(text):
+            continue
+        if runs and at - runs[-1][-1] <= _LOOK_ON and len(runs[-1]) == 1:
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    reports: dict[int, int] = {}
+    earliest = 0
+    for values in runs:
+        if len(values) == 2:
+            above = range(max(earliest, values[0] - _LOOK_BACK), values[0])
+            reports[_heading_among(above, texts)] = values[1]
+            earliest = values[1] + 1
+    return reports
+
+
+def _heading_among(above: range, texts: list[str]) -> int:
+    """The nearest line that names a failed test, or else the one just above the values, or else the first value."""
+    nearest_first = list(takewhile(lambda at: not _ends_a_test(texts[at]), reversed(above)))
+    for at in nearest_first:
+        if patterns.FAILED_TEST.search(texts[at]):
+            return at
+    return nearest_first[0] if nearest_first else above.stop
+
+
+def _ends_a_test(text: str) -> bool:
+    return bool(patterns.PASSED.search(text) or patterns.TOTAL.search(text))
 
 
 def _around_faults(outline: _Outline) -> list[_Report]:
@@ -183,7 +225,9 @@ def _essentials(report: _Report, texts: list[str]) -> list[int]:
 def _messages(report: _Report, texts: list[str]) -> list[int]:
     """pytest marks them, and prints source code and captured output that could pass for one."""
     marked = [at for at in report.body if texts[at].startswith(_PYTEST_MESSAGE)]
-    found = marked or [at for at in report.body if patterns.MESSAGE.search(texts[at])]
+    found = marked or [
+        at for at in report.body if patterns.MESSAGE.search(texts[at]) or patterns.COMPARED.search(texts[at])
+    ]
     return [at for at in found if not patterns.DIFF_LEGEND.search(texts[at])]
 
 

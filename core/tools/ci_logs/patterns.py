@@ -38,6 +38,14 @@ GO_TEST_FAILED = re.compile(r"^--- FAIL: (\S+)")
 ARROW = re.compile(r"^--> \S+:\d+")
 LINT_FINDING = re.compile(r"^\d+:\d+ +(error|warning) ")
 
+# For any other runner: one of the values that a test compared, and the line that names such a test as failed.
+COMPARED = re.compile(
+    r"^[#/*\s]*+`?(expected|wanted|want|got|have|actual|received|obtained|found|left|right|but (was|got))"
+    r"( value| result)?`? *[:=]",
+    re.IGNORECASE,
+)
+FAILED_TEST = re.compile(r"^\d+[.)] \S|\[[EF]\]$|(?i:\bfailed test\b|\btest failed\b)|\bFAIL(ED|URE)?\b|\bFailure\b")
+
 # These runners also report each suite that holds a failed test.
 SUITE_OR_TEST = re.compile(r"^--- FAIL: |^not ok ")
 
@@ -45,7 +53,7 @@ SUITE_OR_TEST = re.compile(r"^--- FAIL: |^not ok ")
 NAME = _any_of(
     r"^(FAIL|FAILED|ERROR)\s+[\w./\\-]+(::|\.\w+\b|\s+[\d.]+s$|\s+\[)|^[✕×✗✘] |^rspec \S+:\d+",
     r"(\.\.\. (FAILED|FAIL|ERROR)|::\S+ (FAILED|ERROR)( +\[ *\d+%\])?|\(FAILED - \d+\)|\[FAIL\])$",
-    r"^\d+ - \S+ \([A-Z]|^\[  FAILED  \]|^> Task \S+ FAILED",
+    r"^\d+ - \S+ \([A-Z]|^\[  FAILED  \]|^> Task \S+ FAILED|^\(fail(ed)?\) ",
 )
 TOTAL = _any_of(
     r"^(Tests|Test Suites|Test Files):? .*\d+ failed|^\d+ failing$|^(=+ )?\d+ (failed|errors?)\b.* in \d",
@@ -53,7 +61,8 @@ TOTAL = _any_of(
     r"^Tests: \d+, Assertions|^Failed! +- |^\d+% tests passed|^Found \d+ errors?|^✖ \d+ problems?|^[#ℹ] fail \d",
 )
 PASSED = _any_of(
-    r"^(PASS\b|ok\s+\w|[✓✔√○↓] |--- (PASS|SKIP)|=== (RUN|CONT|NAME|PAUSE)|Passed )",
+    r"^(PASS\b|ok\s+\w|[✓✔√○↓] |--- (PASS|SKIP)|=== (RUN|CONT|NAME|PAUSE)|Passed |\(pass(ed)?\) )",
+    r" \.{2,} ok$",
     r"^\[ +OK \]|^\[ RUN +\]|^\?\s+\S+\s+\[no test",
     r"\.\.\. (ok|ignored|skipped.*)$|\s(PASSED|SKIPPED|XFAIL)\b|\sPassed +[\d.]+ sec|^Start +\d+: |^test result: ok",
     r"\[ *\d+%\]$|^\[ *\d+%\] |^\[INFO\]|^> Task |^(Compiling|Checking|Downloading|Downloaded) \S+ v\d|^# Subtest",
@@ -81,6 +90,7 @@ FAULT = _any_of(
     r"\b(FAIL(ED|URE)?|ERROR|FATAL|Traceback|[Ff]atal|panic(ked)?|Killed)\b|ERR!|^npm error|^E: |\*\*\* ",
     r"\b[Ee]rror( ?\[?[A-Z]+\d+\]?)?:|(Error|Exception)(:|$)|[✕✖✗] |[Tt]imed out|No space left|Segmentation fault",
     r"command not found|Permission denied|No such file or directory|out of memory|^Would reformat|^Diff in ",
+    r"\[E\]$|\bFailed test\b|^\d+\) test ",
 )
 # Within a report: the message, and the values that were compared.
 MESSAGE = _any_of(
