@@ -4,14 +4,18 @@ A model reads a file with LF line ends, without its byte-order mark, and with in
 tell whether the last line is ended. What it writes is in the same form.
 """
 
+import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from core.errors import Problem
 from core.text.invisible import reveal
 from core.text.outbound import code
 from core.tools.arguments import invalid
 from core.tools.diff import counterparts
 
 BOM = "\ufeff"
+_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class _Line(NamedTuple):
@@ -20,8 +24,15 @@ class _Line(NamedTuple):
 
 
 def replaced(path: str, text: str, old: str, new: str) -> str:
-    """The text with `new` in place of `old`, which must occur once."""
+    """The text with `new` in place of `old`, which must occur once. A lone line end stands for all of its kind."""
     old, new = _with_invisible(old, text), _with_invisible(new, text)
+    if _converts_line_ends(old, new):
+        is_one_line_end = _LINE_END.fullmatch(old) and old in text
+        if is_one_line_end or _occurs_once(old, text):
+            return text.replace(old, new)
+    if "\r" in text and "\n" not in text:  # its lines end in CR alone
+        start, end = _place(path, text, _LINE_END.sub("\r", old))
+        return text[:start] + _LINE_END.sub("\r", new) + text[end:]
     if "\r\n" in old and _occurs_once(old, text):  # whoever wrote this knows the line ends
         start = text.find(old)
         end = start + len(old)
@@ -45,6 +56,21 @@ def rewritten(text: str, new: str) -> str:
         elif not new.endswith("\n"):
             new += "\n"
     return mark + _with_endings(new, text, _ending_near(text, 0))
+
+
+def no_change(texts: Mapping[str, str]) -> Problem:
+    """For edits that leave these files, by path, as they are. A model may have meant their line ends."""
+    for path, text in texts.items():
+        if "\r\n" in text:
+            return invalid(
+                f"These edits change nothing. {code(path)} has CRLF line ends, which an edit keeps.",
+                r'To convert them to LF, use `edit_files` with `old` "\r\n" and `new` "\n".',
+            )
+    return invalid("These edits change nothing.", "Read the files again.")
+
+
+def _converts_line_ends(old: str, new: str) -> bool:
+    return "\r" in old and _LINE_END.split(old) == _LINE_END.split(new)
 
 
 def _lines(text: str) -> list[_Line]:

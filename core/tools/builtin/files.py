@@ -19,7 +19,7 @@ from core.tools.builtin.repository import Path, text_of
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Verbatim, Write
 from core.tools.diff import unified
-from core.tools.edits import replaced, rewritten
+from core.tools.edits import no_change, replaced, rewritten
 from core.tools.shape import redact_lines
 from core.tools.show import block, fields, names
 
@@ -133,7 +133,7 @@ class EditFiles(Write):
             _mode(path, entries, call.paths)  # refuses what is not a regular file
         results = call.results(context, files)
         if not results:
-            raise invalid("These edits change nothing.", "Read the files again.")
+            raise no_change({path: text_of(context, path, entry) for path, entry in files.items() if entry})
         parts = [fields(message=call.credited(context)), *(_shown(path, *texts) for path, texts in results.items())]
         title = f"Change {len(results)} file{'s' * (len(results) > 1)} on "
         title += code(self.branch) if head else f"a new branch {code(self.branch)} from {code(base)}"
