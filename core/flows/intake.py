@@ -1,7 +1,8 @@
-"""Drop what cannot matter, and store the rest. No GitHub call is made here."""
+"""Which webhook gives which job. Drop what cannot matter, and store the rest. No GitHub call is made here."""
 
 import re
-from typing import get_args
+from dataclasses import replace
+from typing import Literal, get_args
 
 from core.config.parse import CONFIG_PATHS
 from core.domain.config import Automation
@@ -10,141 +11,207 @@ from core.github.payloads import Envelope, Event, Words
 from core.services import Services
 from core.store import ci_reports, history, jobs, repositories, subscriptions
 from core.store.database import Tx
+from core.store.jobs import NewJob
 from core.text.secrets import redact
 
-MENTIONS = {
-    "issue_comment": {"created", "edited"},
-    "issues": {"opened"},
-    "pull_request": {"opened"},
-    "pull_request_review": {"submitted"},
-    "pull_request_review_comment": {"created", "edited"},
-    "discussion": {"created"},
-    "discussion_comment": {"created", "edited"},
-}
-ACTIVITY = {
-    "issues": {"opened", "edited", "labeled", "unlabeled", "closed", "reopened", "deleted", "transferred"},
-    "pull_request": {"opened", "ready_for_review", "synchronize"},
-    "workflow_run": {"completed"},
-    "label": {"edited"},
-}
-CLICKS = {"check_run": {"requested_action"}}
-LIFECYCLE = {
-    "installation": {"created", "deleted", "suspend", "unsuspend", "new_permissions_accepted"},
-    "installation_repositories": {"added", "removed"},
-    "repository": {"transferred", "archived", "deleted", "publicized"},
-}
-CHANGES = {
-    "push": {""},
-    "label": {"created", "edited", "deleted"},
-    "repository": {"renamed", "edited", "transferred", "privatized", "publicized"},
-}
-_TABLES = {"mention": MENTIONS, "activity": ACTIVITY, "click": CLICKS, "lifecycle": LIFECYCLE, "change": CHANGES}
-# What each event and action may be.
-RELEVANT = {
-    (name, action): {role for role, table in _TABLES.items() if action in table.get(name, ())}
-    for names in _TABLES.values()
-    for name, actions in names.items()
-    for action in actions
-}
-_NAMES = frozenset(name for name, _ in RELEVANT)
+# What an event can lead to. The first four are kinds of job.
+Effect = Literal[
+    "mention",  # a person may be asking the app for something
+    "click",  # someone pressed a button on a check run
+    "activity",  # an automation may listen for it, or the repository learn from it
+    "lifecycle",  # the App gained or lost access
+    "change",  # the repository's cached name, config and labels are out of date
+]
 
+# Every event and action that the app takes, and what each can lead to. All others are dropped.
+RELEVANT: dict[tuple[str, str], set[Effect]] = {
+    ("issue_comment", "created"): {"mention"},
+    ("issue_comment", "edited"): {"mention"},
+    ("issues", "opened"): {"mention", "activity"},
+    ("issues", "edited"): {"activity"},
+    ("issues", "labeled"): {"activity"},
+    ("issues", "unlabeled"): {"activity"},
+    ("issues", "closed"): {"activity"},
+    ("issues", "reopened"): {"activity"},
+    ("issues", "deleted"): {"activity"},
+    ("issues", "transferred"): {"activity"},
+    ("pull_request", "opened"): {"mention", "activity"},
+    ("pull_request", "ready_for_review"): {"activity"},
+    ("pull_request", "synchronize"): {"activity"},
+    ("pull_request_review", "submitted"): {"mention"},
+    ("pull_request_review_comment", "created"): {"mention"},
+    ("pull_request_review_comment", "edited"): {"mention"},
+    ("discussion", "created"): {"mention"},
+    ("discussion_comment", "created"): {"mention"},
+    ("discussion_comment", "edited"): {"mention"},
+    ("check_run", "requested_action"): {"click"},
+    ("workflow_run", "completed"): {"activity"},
+    ("push", ""): {"change"},
+    ("label", "created"): {"change"},
+    ("label", "edited"): {"change", "activity"},
+    ("label", "deleted"): {"change"},
+    ("repository", "renamed"): {"change"},
+    ("repository", "edited"): {"change"},
+    ("repository", "privatized"): {"change"},
+    ("repository", "publicized"): {"change", "lifecycle"},
+    ("repository", "transferred"): {"change", "lifecycle"},
+    ("repository", "archived"): {"lifecycle"},
+    ("repository", "deleted"): {"lifecycle"},
+    ("installation", "created"): {"lifecycle"},
+    ("installation", "deleted"): {"lifecycle"},
+    ("installation", "suspend"): {"lifecycle"},
+    ("installation", "unsuspend"): {"lifecycle"},
+    ("installation", "new_permissions_accepted"): {"lifecycle"},
+    ("installation_repositories", "added"): {"lifecycle"},
+    ("installation_repositories", "removed"): {"lifecycle"},
+}
+_RELEVANT_NAMES = {name for name, _ in RELEVANT}
+_MENTION_NAMES = {name for (name, _), effects in RELEVANT.items() if "mention" in effects}
+_AUTOMATION_TRIGGERS = get_args(Automation.model_fields["event"].annotation)
+
+_AT_SIGNS_TRIED = 8
+_DIFF_HUNK_KEPT = 4000  # characters, from its end, where the lines that were commented on are
 # Only a hint, since Markdown is not parsed here. A job that proves to be an ordinary request goes back in line.
 _MAY_SKIP_THE_QUEUE = re.compile(r"\b(?:approve|reject|cancel|status|stop|abort)\b", re.IGNORECASE)
 
 
 def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
-    """True once something new is durable. Raises Malformed."""
+    """Read a delivery and store its jobs. True once something new is durable. Raises Malformed."""
     event = read_event(services, name, body)
-    return event is not None and accept(services, name, delivery, body, event)
+    if event is None:
+        return False
+    return accept(services, name, delivery, body, event)
+
+
+def read_event(services: Services, name: str, body: bytes) -> Event | None:
+    """Parse a delivery. None for what cannot matter, which is most of an App's traffic. Raises Malformed."""
+    looks_like_json = body.startswith(b'{"') and body.endswith(b"}")
+    if name not in _RELEVANT_NAMES and looks_like_json:
+        return None
+    if name in _MENTION_NAMES and _has_early_mention(services, body):
+        return Event.read(body)
+    # Most of the rest can be dropped on two fields, which are cheaper to read than the whole event.
+    envelope = Envelope.read(body)
+    if (name, envelope.action) not in RELEVANT:
+        return None
+    if envelope.comment and not _mentions_app(services, envelope.comment.body):
+        return None
+    return Event.read(body)
 
 
 def accept(services: Services, name: str, delivery: str, body: bytes, event: Event) -> bool:
     """Store the jobs that an event calls for. True once something new is durable."""
-    roles = RELEVANT.get((name, event.action))
-    if not roles:
+    effects = RELEVANT.get((name, event.action))
+    if not effects:
         return False
-    event.name, repository = name, event.repository
-    if event.installation is None or not (repository or name.startswith("installation")):
+    event.name = name
+    if not _is_served(services, event, effects):
         return False
-    if repository and "lifecycle" not in roles:
-        owner = repository.owner
-        if owner is None or not services.serves(owner.login, owner.id):
-            return False
+    assert event.installation is not None
 
-    new = _jobs(services, event, roles, delivery)
-    changed = None
-    if "change" in roles and repository and event.ref in ("", f"refs/heads/{repository.default_branch}"):
-        changed = event.where()
-        if name == "push" and any(path.encode() in body for path in CONFIG_PATHS):  # it may have gained a schedule
-            key, payload = f"schedule:{delivery}", changed.json()
-            new.append(jobs.NewJob(key, "schedule", payload, "slow", changed.installation))
-    if not (new or changed):
+    new: list[NewJob] = []
+    if "mention" in effects:
+        new += _mention_jobs(services, event)
+    if "activity" in effects:
+        new += _activity_jobs(services, event, delivery)
+    if "click" in effects:
+        new += _click_jobs(services, event, delivery)
+    if "lifecycle" in effects:
+        new += _lifecycle_jobs(event, delivery)
+    new = [replace(job, installation=event.installation.id, delivery=delivery) for job in new]
+
+    changed = _changed_repository(event) if "change" in effects else None
+    if changed and name == "push" and any(path.encode() in body for path in CONFIG_PATHS):
+        # The config may have gained a schedule.
+        new.append(NewJob(f"schedule:{delivery}", "schedule", changed.json(), "slow", changed.installation))
+    if not new and not changed:
         return False
     stored = services.database.write(_store, new, changed)
     services.wake_relay()
     return stored
 
 
-def read_event(services: Services, name: str, body: bytes) -> Event | None:
-    """None for what cannot matter, which is most of an App's traffic. Raises Malformed."""
-    if name not in _NAMES and body.startswith(b'{"') and body.endswith(b"}"):
+def _is_served(services: Services, event: Event, effects: set[Effect]) -> bool:
+    """Whether the event is from an account that this deployment serves. Lifecycle events count from any account."""
+    if event.installation is None:
+        return False
+    if event.repository is None:
+        return event.name.startswith("installation")
+    if "lifecycle" in effects:
+        return True
+    owner = event.repository.owner
+    return owner is not None and services.serves(owner.login, owner.id)
+
+
+def _mention_jobs(services: Services, event: Event) -> list[NewJob]:
+    """One job, if a person mentions the app in words of their own."""
+    if not (event.sender and event.sender.is_person and event.repository and event.item and event.words):
+        return []
+    words = event.words
+    if words.user is None or words.user.login != event.sender.login:  # others can edit a person's comment
+        return []
+    if event.action == "opened" and event.changes:  # the issue was moved here from another repository
+        return []
+    if not _mentions_app(services, words.body):
+        return []
+    repository_id = event.repository.id
+    # The signature covers no header, so the key is the comment's id and not the delivery's.
+    key = f"{event.name}:{event.action}:{repository_id}:{words.id}"
+    payload = _redacted_payload(event)
+    lane = _lane(services, repository_id, words)
+    return [NewJob(key, "mention", payload, lane, thread=jobs.thread_key(repository_id, event.item.number))]
+
+
+def _activity_jobs(services: Services, event: Event, delivery: str) -> list[NewJob]:
+    if not _is_awaited(services, event):
+        return []
+    # They run one at a time in each repository, so that a flood takes one worker.
+    queue = f"activity:{event.where().id}"
+    return [NewJob(f"activity:{delivery}", "activity", _redacted_payload(event), "quick", thread=queue)]
+
+
+def _click_jobs(services: Services, event: Event, delivery: str) -> list[NewJob]:
+    """One job, if a person pressed a button on one of this App's approvals."""
+    if not (event.sender and event.sender.is_person and event.requested_action):
+        return []
+    check_run = event.check_run
+    if check_run is None or not check_run.external_id:
+        return []
+    if check_run.app is not None and check_run.app.id != services.identity.id:
+        return []
+    return [NewJob(f"click:{delivery}", "click", _redacted_payload(event), "urgent")]
+
+
+def _lifecycle_jobs(event: Event, delivery: str) -> list[NewJob]:
+    """One job ends the work that has lost its access. The other lists the installation's repositories again."""
+    return [
+        NewJob(f"lifecycle:{delivery}", "lifecycle", _redacted_payload(event), "urgent"),
+        NewJob(f"survey:{delivery}", "survey", lane="slow"),
+    ]
+
+
+def _changed_repository(event: Event) -> Repository | None:
+    """A push counts only on the default branch, where the config is read."""
+    if event.repository is None:
         return None
-    if name not in MENTIONS or not _seems_to_name_us(services, body):
-        envelope = Envelope.read(body)
-        said = envelope.comment
-        if (name, envelope.action) not in RELEVANT or (said and not _names_us(services, said.body)):
-            return None
-    return Event.read(body)
+    if event.ref and event.ref != f"refs/heads/{event.repository.default_branch}":
+        return None
+    return event.where()
 
 
-def _seems_to_name_us(services: Services, body: bytes) -> bool:
-    """Only decides whether the cheaper reading is tried first. A search for one byte is many times the faster."""
-    at, mention = -1, services.mention.encode()
-    for _ in range(8):
-        at = body.find(b"@", at + 1)
-        if at < 0 or body.startswith(mention, at):
-            return at >= 0
-    return False
-
-
-def _store(tx: Tx, new: list[jobs.NewJob], changed: Repository | None) -> bool:
-    stored = changed is not None
+def _store(tx: Tx, new: list[NewJob], changed: Repository | None) -> bool:
+    stored = False
     if changed:
         repositories.note_change(tx, changed)
+        stored = True
     for job in new:
-        stored |= jobs.add(tx, job)
+        if jobs.add(tx, job):
+            stored = True
     return stored
 
 
-def _jobs(services: Services, event: Event, roles: set[str], delivery: str) -> list[jobs.NewJob]:
-    assert event.installation is not None
-    installation, repository = event.installation.id, event.repository.id if event.repository else 0
-    by_person = event.sender is not None and event.sender.is_person
-    item, words = event.item, event.words
-    new = []
-
-    def add(key: str, kind: str, payload: str, lane: jobs.Lane, thread: str | None = None) -> None:
-        new.append(jobs.NewJob(key, kind, payload, lane, installation, thread, None, delivery))
-
-    if "mention" in roles and by_person and item and words and _addresses_us(services, event, words):
-        # The signature covers no header, so the key is the comment's id and not the delivery's.
-        key = f"{event.name}:{event.action}:{repository}:{words.id}"
-        add(key, "mention", _slim(event), _lane(services, repository, words), jobs.thread_key(repository, item.number))
-    if "activity" in roles and _is_awaited(services, event):
-        # One at a time in each repository, so that a flood takes one worker.
-        add(f"activity:{delivery}", "activity", _slim(event), "quick", f"activity:{repository}")
-    if "click" in roles and by_person and event.check_run and event.requested_action:
-        app = event.check_run.app
-        if event.check_run.external_id and (app is None or app.id == services.identity.id):
-            add(f"click:{delivery}", "click", _slim(event), "urgent")
-    if "lifecycle" in roles:
-        add(f"lifecycle:{delivery}", "lifecycle", _slim(event), "urgent")
-        add(f"survey:{delivery}", "survey", "{}", "slow")
-    return new
-
-
 def _lane(services: Services, repository_id: int, words: Words) -> jobs.Lane:
-    """Only who waits behind whom is at stake. In every lane, the permission API says who may ask."""
+    """The lane only decides who waits behind whom. In every lane, the permission API says who may ask."""
     assert words.user is not None
     if not words.by_insider and services.stranger_at(repository_id, words.user.login):
         return "guest"
@@ -153,50 +220,64 @@ def _lane(services: Services, repository_id: int, words: Words) -> jobs.Lane:
     return "quick" if words.by_insider else "guest"
 
 
-_TRIGGERS = get_args(Automation.model_fields["event"].annotation)
-
-
 def _is_awaited(services: Services, event: Event) -> bool:
-    """Whether an automation may listen for it, or the repository learns from it."""
-    ended = event.workflow_run
-    if ended and services.database.read(ci_reports.followed, event.where().id, ended.head_branch):
+    """Whether a CI comment follows this event, an automation may listen for it, or the repository learns from it."""
+    database = services.database
+    repository_id = event.where().id
+    workflow = event.workflow_run
+    if workflow and database.read(ci_reports.followed, repository_id, workflow.head_branch):
         return True
-    failed = ended and ended.failed
-    if not (event.item or failed or (event.label and _former(event, "name"))):
+    workflow_failed = workflow is not None and workflow.failed
+    label_renamed = event.label is not None and bool(_former_value(event, "name"))
+    if not (event.item or workflow_failed or label_renamed):
         return False
-    may_start = event.trigger in _TRIGGERS and event.sender is not None and event.sender.login != services.login
-
-    def awaited(tx: Tx, repository_id: int) -> bool:
-        if may_start and ((events := subscriptions.events(tx, repository_id)) is None or event.trigger in events):
+    by_someone_else = event.sender is not None and event.sender.login != services.login
+    if by_someone_else and event.trigger in _AUTOMATION_TRIGGERS:
+        subscribed = database.read(subscriptions.events, repository_id)
+        if subscribed is None or event.trigger in subscribed:  # None: the config has to be read to tell
             return True
-        return event.teaches and history.state(tx, repository_id) is not None
-
-    return (may_start or event.teaches) and services.database.read(awaited, event.where().id)
+    return event.teaches and database.read(history.state, repository_id) is not None
 
 
-def _former(event: Event, field: str) -> dict[str, dict[str, str]]:
-    before = (event.changes or {}).get(field)
-    return {field: {"from": redact(str(before.get("from")))}} if isinstance(before, dict) else {}
-
-
-def _addresses_us(services: Services, event: Event, words: Words) -> bool:
-    assert event.sender is not None
-    # Others can edit a person's comment, and can move an issue here from elsewhere.
-    own_words = words.user is not None and words.user.login == event.sender.login
-    moved = event.action == "opened" and bool(event.changes)
-    return own_words and not moved and _names_us(services, words.body)
-
-
-def _names_us(services: Services, text: str) -> bool:
+def _mentions_app(services: Services, text: str) -> bool:
     return services.mention in text.lower()
 
 
-def _slim(event: Event) -> str:
-    """What is stored: the fields in use, without any credential that someone pasted."""
-    for words in filter(None, (event.item, event.comment, event.review)):
-        words.body, words.diff_hunk = redact(words.body), words.diff_hunk and redact(words.diff_hunk[-4000:])
+def _has_early_mention(services: Services, body: bytes) -> bool:
+    """Whether one of the first few `@` in the raw payload starts the app's name. A miss only costs a second parse.
+
+    Searching for one byte is many times faster than searching for the whole name.
+    """
+    mention = services.mention.encode()
+    position = -1
+    for _ in range(_AT_SIGNS_TRIED):
+        position = body.find(b"@", position + 1)
+        if position < 0:
+            return False
+        if body.startswith(mention, position):
+            return True
+    return False
+
+
+def _redacted_payload(event: Event) -> str:
+    """What a job stores: the fields in use, without any credential that someone pasted. Redacts `event` in place."""
+    for words in (event.item, event.comment, event.review):
+        if words is None:
+            continue
+        words.body = redact(words.body)
+        if words.diff_hunk:
+            words.diff_hunk = redact(words.diff_hunk[-_DIFF_HUNK_KEPT:])
     if event.item:
         event.item.title = redact(event.item.title)
     if event.changes:
-        event.changes = _former(event, "name" if event.name == "label" else "body") or None
+        field = "name" if event.name == "label" else "body"
+        event.changes = _former_value(event, field) or None
     return event.model_dump_json(exclude_defaults=True)
+
+
+def _former_value(event: Event, field: str) -> dict[str, dict[str, str]]:
+    """The part of an edit's `changes` that is about one field, redacted. Empty if that field did not change."""
+    change = (event.changes or {}).get(field)
+    if not isinstance(change, dict):
+        return {}
+    return {field: {"from": redact(str(change.get("from")))}}
