@@ -92,6 +92,7 @@ def _request(event: Event, words: Words, addressed: Addressed, job: Job) -> Requ
         ),
         text=addressed.text,
         mentions=addressed.mentions,
+        has_blocks=addressed.has_blocks,
         doubt=_COPIED_MAIL if may_hold_copied_mail(addressed.text) else "",
         at=written.timestamp() if written else job.created_at,
         sender=event.sender.login,

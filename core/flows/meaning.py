@@ -58,7 +58,7 @@ def scene_of(request: Request, labels: Callable[[], Sequence[str]], has_model: b
 
 def _doubt_about(reading: Reading, request: Request) -> str:
     names = {call.name for call in reading.calls}
-    only_decides = reading.is_alone and names <= {"approve", "reject"}
+    only_decides = reading.is_alone and not request.has_blocks and names <= {"approve", "reject"}
     if "approve" in names and not only_decides and not request.grant:
         return "`approve` counts only when it is the whole comment."
     if reading.doubt:

@@ -117,6 +117,13 @@ def mail_furniture(text: str, handle: str) -> Iterator[Edit]:
     yield end, len(text), ""
 
 
+def start_of_mail_tail(text: str) -> int:
+    """Where a mail client's quote or copy of the earlier message begins, or else the end of the text."""
+    end = _start_of_earlier_message(text)
+    unquoted = re.sub(r"(?m)^> ?", lambda mark: " " * len(mark[0]), text)  # some quote their own "wrote:" line too
+    return next((start for start, _ in _attributions(unquoted, end)), end)
+
+
 def without_sign_off(request: str) -> str:
     """Drop a signature: under "--", or under a closing such as "Thanks,". Any other words there are the sender's."""
     mark = _SIGNATURE_MARK.search(request)

@@ -8,7 +8,7 @@ from itertools import accumulate
 from core.errors import Problem
 from core.text.cmark import rendered
 from core.text.inbound import BLOCK, IMAGE, OMITTED, SHOWN_TAGS, hidden, without_invisible
-from core.text.mail import mail_furniture, without_sign_off
+from core.text.mail import mail_furniture, start_of_mail_tail, without_sign_off
 from core.text.markdown import MAX_DEPTH, Edit, Span, TooComplex, edited, elements, normalized, raw_tags, spans
 
 MAX_CHARACTERS = 262_144  # GitHub's own limit is 65,536 four-byte characters
@@ -17,6 +17,7 @@ _NOT_OWN_TAGS = ("blockquote", "details", "pre")
 _MUTING_TAGS = ("a", "code", "del", "kbd", "q", "s", "samp", "strike", "tt")
 _TILDES = re.compile(r"(?<![~\\])~~?(?!~)")
 _UNTICKED = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[ \].*", re.M)
+_INDENTED_PROSE = re.compile(r"\s*[A-Za-z']+(?:,? [A-Za-z']+)+[,.:!?]?\s*")  # shown as code, but perhaps by accident
 _ALERT = re.compile(r"\s*>\s*\[!\w+\]")
 _SUMMARY = re.compile(r"<summary>([^<\n]{1,200})</summary>")
 # After the first, a mention within a sentence may be an argument, or part of a dictated text.
@@ -34,6 +35,7 @@ class Addressed:
 
     text: str
     mentions: list[int]  # the places in `text` where the handle stood
+    has_blocks: bool = False  # the comment also shows a quote or a code block, which no mail client added
 
 
 def find_request(body: str, handle: str) -> Addressed | None:
@@ -71,7 +73,9 @@ def _parsed_request(body: str, handle: str) -> Addressed | None:
     request = "".join(pieces).rstrip()
     if not request.strip(_PUNCTUATION):
         return Addressed("", [0])
-    return Addressed(request, [min(place, len(request)) for place in accumulate(map(len, pieces[:-1]))])
+    return Addressed(
+        request, [min(place, len(request)) for place in accumulate(map(len, pieces[:-1]))], _has_blocks(source)
+    )
 
 
 def _own_words(source: str, handle: str) -> tuple[str, str]:
@@ -107,6 +111,13 @@ def _are_shown(count: int, source: str, name: str) -> bool:
     return _blanked(page, muted).lower().count(name) >= count
 
 
+def _has_blocks(source: str) -> bool:
+    own_part = source[: start_of_mail_tail(source)]
+    found = _spans(own_part)
+    has_set_off_element = any(name in _NOT_OWN_TAGS for name, _, _ in elements(own_part, found))
+    return has_set_off_element or any(span.kind in ("quote", "fence", "indented") for span in found)
+
+
 def _dictated(text: str, handle: str) -> range:
     """Where the text of a dictated comment stands, if there is one."""
     dictation = re.search(rf"@{re.escape(handle)}{_DICTATION}", text, re.I)
@@ -121,6 +132,8 @@ def _not_own(source: str, found: list[Span], handle: str) -> Iterator[Edit]:
     for start, end in blocks:
         if start in dictated:
             yield start, end, OMITTED
+        elif _INDENTED_PROSE.fullmatch(source, start, end):
+            yield start, end, f"{source[start:end].strip()}\n"
         elif source[max(start - 9, 0) : start].rstrip().endswith(":"):
             yield start, end, f"{BLOCK}\n"  # or the colon would come to introduce the mention below
         else:

@@ -8,9 +8,9 @@ from itertools import islice, pairwise
 
 from core.commands.grammar.clause import Scene
 from core.commands.grammar.message import ends_in_dictation, is_polite_opening, parse
-from core.commands.grammar.remarks import Doubt, asks_for_more, doubt_after, doubt_before, is_courtesy
 from core.domain.call import Call
 from core.errors import Problem
+from core.text.remarks.doubts import Doubt, asks_for_more, doubt_after, doubt_before, is_courtesy
 
 MAX_MENTIONS = 30  # what follows further ones counts as other words
 MAX_ENDINGS = 40  # places after one mention where its commands are tried to end
@@ -63,7 +63,11 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
     before = text[: found[0].start]
     afters = [text[each.end : following.start] for each, following in pairwise(found)]
     afters.append(text[found[-1].end :])
+    calls = [call for commands in found for call in commands.calls]
+    is_alone = all(map(is_courtesy, [before, *afters]))
 
+    if all(call.name in ("reject", "cancel") for call in calls):
+        return Reading(calls, _doubt_about_stopping(before, afters, scene), is_alone)
     doubt = doubt_before(before, scene.number) or _first_doubt(afters[:-1], scene)
     if doubt and scene.has_model and _asks_the_app(text, found[0].start):
         return None
@@ -75,8 +79,18 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
         if trailing and scene.has_model and (goes_on or asks_for_more(after)):
             return None
         doubt = doubt or trailing
-    calls = [call for commands in found for call in commands.calls]
-    return Reading(calls, doubt, is_alone=all(map(is_courtesy, [before, *afters])))
+    return Reading(calls, doubt, is_alone)
+
+
+def _doubt_about_stopping(before: str, afters: Sequence[str], scene: Scene) -> Doubt | None:
+    """Stopping writes nothing, and its reasons are usually negative words: "This is not ready yet"."""
+    if doubt_before(before, scene.number) in (Doubt.LEAD_IN, Doubt.EXAMPLE):
+        return Doubt.LEAD_IN
+    for after in afters:
+        doubt = doubt_after(after, scene.number)
+        if doubt in (Doubt.CONDITION, Doubt.QUESTION) and not _SENTENCE_BREAK.match(after):
+            return doubt
+    return None
 
 
 def _doubt_after(calls: Sequence[Call], passage: str, scene: Scene) -> Doubt | None:

@@ -8,6 +8,7 @@ from tests.fake_model import Failure
 from tests.harness import reactions, replies
 
 UNSURE = {
+    "    Assuming nobody objects,\n@countersign label wontfix": "lead in to the command",
     "Assuming nobody objects by Friday,\n@countersign label wontfix": "lead in to the command",
     "The syntax is:\r\n@countersign label wontfix": "lead in to the command",
     "## Example\n@countersign label wontfix": "lead in to the command",
@@ -43,6 +44,11 @@ def test_an_unsure_command_waits_and_the_reply_says_why(app, repo, issue, text, 
 def test_with_no_model_a_command_that_goes_on_is_offered(app, repo, issue, text):
     app.ask(issue, text)
     assert issue.labels == [] and repo.check_runs[0].buttons == ["approve", "reject"]
+
+
+def test_the_check_run_shows_the_end_of_a_long_comment(app, repo, issue):
+    app.ask(issue, f"label bug\n\n{'The parser drops the final byte. ' * 40}Only do it after the release.")
+    assert "Only do it after the release." in repo.check_runs[0].summary
 
 
 def test_a_command_that_only_reads_is_answered_and_says_what_it_left(app, issue):
@@ -143,6 +149,9 @@ class TestApprove:
             "I can reproduce the crash on main.\n\n{}",
             "{}\n\nThe parser is much faster.",
             "{} and label bug",
+            "{}\n\n> only after CI is green",
+            "{}\n\n    but only after the release",
+            "```\nafter Friday\n```\n{}",
             "Nej.\n\nAvsändare stranger ***@***.***\n\n{}",
         ],
     )
@@ -153,11 +162,24 @@ class TestApprove:
 
     @pytest.mark.parametrize(
         "text",
-        ["LGTM, thanks @writer!\n\n{}", "{}\n\nSkickat från min iPhone", "{}\n\nMvh\nOctocat\n\n" + SWEDISH_HEADERS],
+        [
+            "LGTM, thanks @writer!\n\n{}",
+            "{}\n\nSkickat från min iPhone",
+            "{}\n\nOn 4 Jan 2027 at 10:02, Octocat wrote:\n> Waiting",
+            "{}\n\n> On 4 Jan 2027, at 10:02, Octocat wrote:\n>\n> Waiting",
+            "{}\n\nMvh\nOctocat\n\n" + SWEDISH_HEADERS,
+        ],
     )
     def test_courtesy_and_a_mail_tail_may_stand_beside_it(self, agent, pull, command, text):
         say(agent, pull, text.format(command))
         assert pull.merged
+
+    @pytest.mark.parametrize(
+        "text", ["{}\n\nThis is not ready yet.", "Do not merge this. {}", "@countersign cancel, I changed my mind"]
+    )
+    def test_a_rejection_may_give_its_reason(self, agent, repo, pull, command, text):
+        say(agent, pull, text.format(command.replace("approve", "reject")))
+        assert repo.check_runs[0].buttons == [] and not pull.merged
 
     def test_an_unsure_reject_rejects_nothing(self, agent, repo, pull, command):
         say(agent, pull, f"If you disagree, write:\n{command.replace('approve', 'reject')}")

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from enum import Enum
 from importlib.resources import files
 
-from core.commands.grammar.resemblance import Side, is_known, unsureness
-from core.commands.grammar.sentences import FRIENDLY_EMOJI, LINE_MARKER, Sentence, sentences_of
+from core.text.remarks.resemblance import Side, is_known, unsureness
+from core.text.remarks.sentences import FRIENDLY_EMOJI, LINE_MARKER, Sentence, sentences_of
 
 MAX_CHARACTERS = 10_000  # of one stretch of other words. A longer one is not read, and so is unsure.
 # The most that a plain sentence may resemble the unsure examples.
@@ -43,7 +43,7 @@ def _by_doubt(table: dict[str, str]) -> dict[Doubt, re.Pattern[str]]:
     return {Doubt[name.upper()]: _any_of([phrases]) for name, phrases in table.items()}
 
 
-_ENGLISH = tomllib.loads(files(__package__).joinpath("remarks.toml").read_text("utf-8"))
+_ENGLISH = tomllib.loads(files(__package__).joinpath("english.toml").read_text("utf-8"))
 _WORDS = {kind: frozenset(words.split()) for kind, words in _ENGLISH["words"].items()}
 _COURTESY = _any_of(_ENGLISH["phrases"]["courtesy"])
 _TO_THE_REPORTER = _any_of(_ENGLISH["phrases"]["to_the_reporter"])
@@ -119,7 +119,7 @@ def _leads_in(sentence: Sentence, stands_apart: bool) -> bool:
     # With no full stop, it may be a heading or a question all the same, or a sentence that the command completes.
     words = sentence.words
     is_whole = _HARMLESS.search(text) is not None or (len(words) > 1 and _is_statement(words))
-    return not (stands_apart and is_whole) or words[0] in _WORDS["asking"] or words[-1] in _WORDS["unfinished"]
+    return not (stands_apart and is_whole) or words[0] in _WORDS["introducing"] or words[-1] in _WORDS["unfinished"]
 
 
 def _doubt_in(sentence: Sentence, side: Side) -> Doubt | None:
@@ -133,6 +133,8 @@ def _doubt_in(sentence: Sentence, side: Side) -> Doubt | None:
     if doubt := _found(_DOUBTFUL, clauses):
         return doubt
     if side == "before" and any("THREAD" in clause for clause in clauses):
+        return Doubt.ANOTHER_THREAD
+    if clauses == ["THREAD"]:
         return Doubt.ANOTHER_THREAD
     if sentence.text.startswith(("— PERSON", "– PERSON")):  # whose words these were
         return Doubt.EXAMPLE

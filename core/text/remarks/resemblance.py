@@ -12,7 +12,7 @@ from itertools import pairwise
 from math import log, sqrt
 from typing import Literal
 
-from core.commands.grammar.sentences import Sentence, sentences_of
+from core.text.remarks.sentences import Sentence, sentences_of
 
 Side = Literal["before", "after"]  # of the command
 
