@@ -76,7 +76,8 @@ def hidden(source: str, found: list[Span]) -> Iterator[Edit]:
     """The edits that take out what the page hides."""
     yield from _hidden_elements(source, found, {span.start for span in found if span.kind == "html_block"})
     for span in found:
-        start, end = span.start, span.end
+        start = span.start
+        end = span.end
         match span.kind:
             case "definition" | "footnote" | "surplus":
                 yield start, end, ""

@@ -29,10 +29,12 @@ def require_change(context: Context, number: int | None, check: Check) -> None:
 
 
 def if_unchanged(context: Context, number: int | None, check: Check) -> Outcome | None:
-    """What is known may be out of date, so GitHub is asked before a write is called off. A needed one costs no call."""
-    if check(_as_known(context, context.number(number))) and (sentence := check(context.issue(number))):
-        return unchanged(sentence)
-    return None
+    """The outcome of a write that would change nothing, or None if it is needed."""
+    if not check(_as_known(context, context.number(number))):
+        return None
+    # What is known may be out of date, so GitHub is asked before the write is called off.
+    sentence = check(context.issue(number))
+    return unchanged(sentence) if sentence else None
 
 
 def _as_known(context: Context, number: int) -> dict[str, Any]:

@@ -10,6 +10,9 @@ from core.errors import Problem
 # What `git check-ref-format` rejects, and what is unsafe to show.
 _BAD_REF = re.compile(r"[\s~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.lock(/|$)|^@?$")
 
+# A person, an app such as `dependabot[bot]`, or a team such as `org/team`.
+_LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,60}(\[bot\]|/[\w.-]{1,100})?", re.ASCII)
+
 
 def invalid(cause: str, fix: str) -> Problem:
     return Problem("VALIDATION_FAILED", cause, fix)
@@ -42,7 +45,7 @@ def _short_ref(prefix: str) -> AfterValidator:
 
 def _login(given: str) -> str:
     name = given.strip().removeprefix("@")
-    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,60}(\[bot\]|/[\w.-]{1,100})?", name, re.ASCII):
+    if not _LOGIN.fullmatch(name):
         raise ValueError("not a GitHub login")
     return name
 

@@ -54,7 +54,7 @@ def bad_extension(where: str, what: str) -> Problem:
 
 
 def canonical(name: str) -> str:
-    """The name under which a tool's policy stands."""
+    """A tool's main name, given that or an alias. The config's rules for a tool are kept under this name."""
     return ALIASES.get(name, name)
 
 
@@ -81,9 +81,10 @@ def _compact(schema: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
         kept["enum"] = [schema["const"]]
     if "properties" in schema:
         kept["properties"] = {name: _compact(field, shared) for name, field in schema["properties"].items()}
-    return kept | {
-        key: _compact(schema[key], shared) for key in ("items", "additionalProperties") if type(schema.get(key)) is dict
-    }
+    for key in ("items", "additionalProperties"):
+        if isinstance(schema.get(key), dict):  # either can also be just true or false
+            kept[key] = _compact(schema[key], shared)
+    return kept
 
 
 def app_permissions(names: Iterable[str]) -> dict[str, Literal["read", "write"]]:

@@ -11,6 +11,8 @@ from core.github.pages import AT_ONCE, together
 from core.parallel import parallel
 
 MOST_LISTED = 3_000  # GitHub's limit
+_PER_PAGE = 100
+_GROWTH = 4  # a round reads on to this many times the pages read so far
 
 
 @dataclass
@@ -27,23 +29,39 @@ class Changed:
         return max(len(self.files), self._fetched_pull()["changed_files"]) if self.more else len(self.files)
 
     def until(self, is_enough: Callable[[list[Any]], bool]) -> list[Any]:
-        """Read on, in rounds that grow, so that the whole list takes few."""
+        """List files until there are enough, or no more. Each round reads more pages at once than the one before."""
         earlier = self._pull
         while self.more and not (self._pages and is_enough(self.files)):
-            if earlier:  # pages from before and after a push do not make one list
-                self._pull = self.api.get("pulls/{}", self.number)
-                if self._pull["head"]["sha"] != earlier["head"]["sha"]:
-                    self.files, self._pages = [], 0
-            done, earlier = self._pages, None
-            last = min(4 * done, done + AT_ONCE, ceil(min(self.total, MOST_LISTED) / 100)) if done else 1
-            numbers = range(done + 1, max(last, done + 1) + 1)
+            if earlier:
+                self._restart_if_pushed(earlier["head"]["sha"])
+                earlier = None  # once for each call is enough
+            numbers = self._next_pages()
             files, last = together(self.api, numbers, "pulls/{}/files", self.number)
             self.files += files
-            self._pages, self.more = numbers[-1], last > numbers[-1]
+            self._pages = numbers[-1]
+            self.more = last > numbers[-1]
         return self.files
 
+    def _restart_if_pushed(self, head: str) -> None:
+        """Pages from before and after a push do not make one list."""
+        self._pull = self.api.get("pulls/{}", self.number)
+        if self._pull["head"]["sha"] != head:
+            self.files = []
+            self._pages = 0
+
+    def _next_pages(self) -> range:
+        done = self._pages
+        if not done:
+            return range(1, 2)
+        all_pages = ceil(min(self.total, MOST_LISTED) / _PER_PAGE)
+        last = min(_GROWTH * done, done + AT_ONCE, all_pages)
+        return range(done + 1, max(last, done + 1) + 1)
+
     def include(self, *paths: str) -> bool:
-        """Whether any of these changes. Past the list's first page, each is compared with the branch's start."""
+        """Whether the pull request changes any of these files.
+
+        If the list's first page does not settle it, each file is compared with what it was where the branch started.
+        """
         first_page = self.until(lambda _: True)
         listed = any(file["filename"] in paths or file.get("previous_filename") in paths for file in first_page)
         if listed or not self.more:

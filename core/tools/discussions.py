@@ -26,12 +26,14 @@ def discussion(
     answer = api.graphql(
         _PAGE, owner=owner, name=name, number=number, cursor=cursor, comments=comments, replies=replies
     )
-    if not (found := answer["repository"]["discussion"]):
+    found = answer["repository"]["discussion"]
+    if not found:
         raise Problem("NOT_FOUND", f"There is no discussion #{number}.", "See list_discussions.")
     return found
 
 
 def earlier(found: dict[str, Any]) -> str | None:
+    """The cursor for the comments before these, if there are any."""
     page = found["comments"]["pageInfo"]
     return page["startCursor"] if page["hasPreviousPage"] else None
 
@@ -43,7 +45,8 @@ def every_post(api: Client, number: int | None) -> Iterator[dict[str, Any]]:
         found = discussion(api, number, cursor, comments=50, replies=50)
         for comment in found["comments"]["nodes"]:
             yield from (comment, *comment["replies"]["nodes"])
-        if not (cursor := earlier(found)):
+        cursor = earlier(found)
+        if not cursor:
             return
 
 

@@ -25,7 +25,8 @@ class _Line(NamedTuple):
 
 def replaced(path: str, text: str, old: str, new: str) -> str:
     """The text with `new` in place of `old`, which must occur once. A lone line end stands for all of its kind."""
-    old, new = _with_invisible(old, text), _with_invisible(new, text)
+    old = _with_invisible(old, text)
+    new = _with_invisible(new, text)
     if _converts_line_ends(old, new):
         is_one_line_end = _LINE_END.fullmatch(old) and old in text
         if is_one_line_end or _occurs_once(old, text):
@@ -38,7 +39,8 @@ def replaced(path: str, text: str, old: str, new: str) -> str:
         end = start + len(old)
     else:
         if "\r\n" in old:
-            old, new = _with_lf(old), _with_lf(new)
+            old = _with_lf(old)
+            new = _with_lf(new)
         start, end = _place(path, text, old)
     return text[:start] + _with_endings(new, text[start:end], _ending_near(text, start)) + text[end:]
 
@@ -48,7 +50,8 @@ def rewritten(text: str, new: str) -> str:
     mark = BOM if text.startswith(BOM) or new.startswith(BOM) else ""
     text = text.removeprefix(BOM)
     new = _with_invisible(new.removeprefix(BOM), text)
-    before, after = _with_lf(text).removesuffix("\n"), _with_lf(new).removesuffix("\n")
+    before = _with_lf(text).removesuffix("\n")
+    after = _with_lf(new).removesuffix("\n")
     last_line = after.rpartition("\n")[2]
     if before != after and last_line and before.rpartition("\n")[2] == last_line:
         if not text.endswith("\n"):
@@ -128,7 +131,8 @@ def _ending_near(text: str, offset: int) -> str:
 
 def _with_endings(new: str, old: str, ending: str) -> str:
     """A line ends like the one that it replaces, or else like the one before it. A CRLF that was written out stays."""
-    before, after = _lines(old), _lines(new)
+    before = _lines(old)
+    after = _lines(new)
     seen_before = [reveal(line.text) for line in before]
     seen_after = [reveal(line.text) for line in after]
     origins = counterparts(seen_before, seen_after)

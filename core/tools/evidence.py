@@ -44,6 +44,7 @@ def removed_labels(context: Context, number: int) -> list[str]:
 
 
 def by_step(context: Context, step: Step, event: dict[str, Any] | None, kind: str) -> bool:
+    """Whether the event is of this kind, and was caused by the app since the step was sent."""
     if event is None or event["event"] != kind:
         return False
     # For an assignment, GitHub may give the assignee as the actor.

@@ -23,6 +23,7 @@ RESULT_LIMIT = 80_000  # characters that one read may hand to a model
 SHOWN_LIMIT = 60_000  # bytes of title and preview; a check run's summary holds 65,535
 PROSE_LIMIT = 56_000  # bytes of one post, which leaves room for the rest of its preview
 
+# Arguments that models know from GitHub's API. The first kind is refused, and the second is taken for `number`.
 _ELSEWHERE = {"owner", "repo", "repository", "org", "organization"}
 _NUMBERS = {"issue_number", "pull_number", "discussion_number"}
 
@@ -30,17 +31,21 @@ _NUMBERS = {"issue_number", "pull_number", "discussion_number"}
 def parse(name: str, arguments: Mapping[str, Any]) -> Read | Write:
     tool = tools().get(name) or tools().get(to_snake(name))
     if tool is None:
-        nearest = get_close_matches(name[:100], tools(), 1, 0)[0]
+        nearest = get_close_matches(name[:100], tools(), n=1, cutoff=0)[0]
         raise invalid(f"There is no tool {_quoted(name)}.", f"The nearest is `{nearest}`.")
     if not isinstance(arguments, Mapping):
         raise invalid(f"The arguments of `{tool.tool_name}` are not an object.", "Give them by name.")
     given = _snake_case(arguments, tool)
-    if given.keys() & _ELSEWHERE - _fields(tool).keys():
+    undeclared = given.keys() - _fields(tool).keys()
+    if undeclared & _ELSEWHERE:
         raise refused("A tool cannot be pointed at another repository.", "Leave out the owner and the repository.")
     try:
         return tool.model_validate(given)
     except ValidationError as error:
-        faults = [f"{_quoted('.'.join(map(str, each['loc'])))}: {each['msg']}" for each in error.errors()[:5]]
+        faults = []
+        for fault in error.errors()[:5]:
+            place = ".".join(map(str, fault["loc"]))
+            faults.append(f"{_quoted(place)}: {fault['msg']}")
         known = ", ".join(definition(tool.tool_name)["parameters"]["properties"]) or "none"
         cause = f"Bad arguments for `{tool.tool_name}`. {'; '.join(faults)}."
         raise invalid(cause, f"Correct them and call again. Its arguments are: {known}.") from None
@@ -81,10 +86,11 @@ def _fields(model: type[BaseModel]) -> dict[str, _Field]:
     fields = {}
     for name, field in model.model_fields.items():
         parts: list[Any] = [field.annotation, *field.metadata]
-        for part in parts:
+        for part in parts:  # the list grows as it is read, until every nested type has been opened
             parts.extend(get_args(part))
         nested = next((part for part in parts if isinstance(part, type(BaseModel))), None)
-        fields[name] = _Field(nested, next((part for part in parts if part in (POSTED, ONE_LINE, VERBATIM)), None))
+        marker = next((part for part in parts if part in (POSTED, ONE_LINE, VERBATIM)), None)
+        fields[name] = _Field(nested, marker)
     return fields
 
 
@@ -92,10 +98,12 @@ def _on_free_text(model: BaseModel, change: Callable[[str, str], str | None]) ->
     """A call's arguments, with each free text changed according to its marker. None leaves it out."""
 
     def visit(value: Any, plain: Any, marker: str | None) -> Any:
+        """`plain` is the value as JSON, which is kept wherever there is no free text."""
         if isinstance(value, BaseModel):
             return _on_free_text(value, change)
         if isinstance(value, list | tuple):
-            return [kept for pair in zip(value, plain, strict=True) if (kept := visit(*pair, marker)) is not None]
+            items = [visit(item, plain_item, marker) for item, plain_item in zip(value, plain, strict=True)]
+            return [item for item in items if item is not None]
         if isinstance(value, dict):
             return {key: visit(each, plain[str(key)], marker) for key, each in value.items()}
         return change(marker, value) if marker and isinstance(value, str) else plain
@@ -103,12 +111,14 @@ def _on_free_text(model: BaseModel, change: Callable[[str, str], str | None]) ->
     changed = {}
     for name, plain in model.model_dump(mode="json", exclude_none=True).items():
         field = _fields(type(model)).get(name, _Field())
-        if (value := visit(getattr(model, name), plain, field.marker)) is not None:
+        value = visit(getattr(model, name), plain, field.marker)
+        if value is not None:
             changed[name] = value
     return changed
 
 
 def _strings(value: Any) -> list[str]:
+    """Every string in a value, at any depth, keys too."""
     parts = [value]
     for part in parts:
         if isinstance(part, dict):
@@ -144,7 +154,9 @@ def prepare(tool: Write, context: Context) -> Plan:
     def defuse(marker: str, text: str) -> str:
         if marker == POSTED:
             return _post(text, context)
-        return context.inert_line(without_invisible(" ".join(text.split()))) if marker == ONE_LINE else text
+        if marker == ONE_LINE:
+            return context.inert_line(without_invisible(" ".join(text.split())))
+        return text
 
     _refuse_credentials(tool.model_dump())
     if any(field.marker or field.nested for field in _fields(type(tool)).values()):
@@ -185,10 +197,16 @@ def _refuse_credentials(arguments: dict[str, Any]) -> None:
 def _post(text: str, context: Context) -> str:
     """Inert, and short enough to show with its invisible characters spelt out."""
     limit = PROSE_LIMIT
-    while (size := len(reveal(post := context.inert(text, limit)).encode())) > PROSE_LIMIT:
-        limit = min(limit, len(post.encode())) * PROSE_LIMIT // size - 100
-    return post
+    while True:
+        post = context.inert(text, limit)
+        shown_size = len(reveal(post).encode())
+        if shown_size <= PROSE_LIMIT:
+            return post
+        # Cut it by the share that is too much, and a little more.
+        size = min(limit, len(post.encode()))
+        limit = size * PROSE_LIMIT // shown_size - 100
 
 
 def without_prose(plan: Plan) -> dict[str, Any]:
+    """A plan's arguments with all free text left out."""
     return _on_free_text(tools()[plan.tool].model_validate(plan.arguments), lambda marker, text: None)

@@ -32,8 +32,11 @@ def presets() -> Mapping[str, Preset]:
     }
     found = {}
     for name, entry in tomllib.loads(files(__package__).joinpath("presets.toml").read_text("utf-8")).items():
-        listed = [each for word in entry["tools"].split() for each in groups.get(word, [word])]
-        entry |= {"tools": tuple(dict.fromkeys([*COMMON, *listed])), "prompt": " ".join(entry["prompt"].split())}
+        listed = list(COMMON)
+        for word in entry["tools"].split():
+            listed += groups.get(word, [word])
+        entry["tools"] = tuple(dict.fromkeys(listed))
+        entry["prompt"] = " ".join(entry["prompt"].split())
         found[name] = Preset(name, **entry)
     for point in entry_points(group="countersign.presets"):
         preset = point.load()

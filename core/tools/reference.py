@@ -2,7 +2,7 @@
 
 from core.tools.catalog import ALIASES, GROUPS, ToolType, declared_in, definition
 from core.tools.declare import Read, Write
-from core.tools.presets import COMMON, presets
+from core.tools.presets import COMMON, Preset, presets
 
 INTRODUCTION = """# Tools and presets
 
@@ -23,38 +23,51 @@ No tool takes an owner or a repository. `number` defaults to the request's threa
 """
 
 
-def _row(tool: ToolType) -> str:
+def _tool_row(tool: ToolType) -> str:
     name, description, parameters = definition(tool.tool_name).values()
-    arguments = ", ".join(
-        each + "?" * (each not in parameters.get("required", ())) for each in parameters["properties"]
-    )
+    required = parameters.get("required", ())
+    arguments = [each if each in required else f"{each}?" for each in parameters["properties"]]
+    description = f"Another name for `{ALIASES[name]}`." if name in ALIASES else description.replace("```", "")
+    cells = [f"`{name}`", description, ", ".join(arguments), ", ".join(_traits(tool)), ", ".join(tool.permissions)]
+    return f"| {' | '.join(cells)} |"
+
+
+def _traits(tool: ToolType) -> list[str]:
     if issubclass(tool, Read):
         traits = {"read": True, "non-public": tool.non_public}
     else:
-        traits = {"routine": tool.routine, f"risk {tool.risk}": True, f"role {tool.role!s}": not tool.personal}
-        traits |= {"undo": tool.inverse is not Write.inverse, "sent once": not tool.repeatable}
-    kind = ", ".join(trait for trait, holds in (traits | {"terminal only": tool.personal}).items() if holds)
-    description = f"Another name for `{ALIASES[name]}`." if name in ALIASES else description.replace("```", "")
-    return f"| `{name}` | {description} | {arguments} | {kind} | {', '.join(tool.permissions)} |"
+        traits = {
+            "routine": tool.routine,
+            f"risk {tool.risk}": True,
+            f"role {tool.role!s}": not tool.personal,
+            "undo": tool.inverse is not Write.inverse,
+            "sent once": not tool.repeatable,
+        }
+    traits["terminal only"] = tool.personal
+    return [trait for trait, holds in traits.items() if holds]
+
+
+def _preset_row(preset: Preset) -> str:
+    purpose = preset.purpose
+    if not preset.routable:
+        purpose += " `auto` never picks it."
+    if preset.personal:
+        purpose += " Terminal only."
+    listed = "all" if preset.name == "maintainer" else ", ".join(name for name in preset.tools if name not in COMMON)
+    return f"| `{preset.name}` | {purpose} | {listed} |"
 
 
 def page() -> str:
     lines = [INTRODUCTION]
     for group in GROUPS:
-        lines += [
-            f"## {group.title()}\n",
-            "| Tool | Does | Arguments | Kind | App permissions |",
-            "|---|---|---|---|---|",
-        ]
-        lines += [*map(_row, declared_in(group)), ""]
-    lines += ["## Presets\n", f"Each also holds {', '.join(f'`{name}`' for name in COMMON)}.\n"]
+        lines.append(f"## {group.title()}\n")
+        lines += ["| Tool | Does | Arguments | Kind | App permissions |", "|---|---|---|---|---|"]
+        lines += [_tool_row(tool) for tool in declared_in(group)]
+        lines.append("")
+    common = ", ".join(f"`{name}`" for name in COMMON)
+    lines += ["## Presets\n", f"Each also holds {common}.\n"]
     lines += ["| Preset | For | Tools |", "|---|---|---|"]
-    for preset in presets().values():
-        listed = ", ".join(name for name in preset.tools if name not in COMMON)
-        limits = " `auto` never picks it." * (not preset.routable) + " Terminal only." * preset.personal
-        lines.append(
-            f"| `{preset.name}` | {preset.purpose}{limits} | {'all' if preset.name == 'maintainer' else listed} |"
-        )
+    lines += [_preset_row(preset) for preset in presets().values()]
     return "\n".join(lines)
 
 

@@ -7,9 +7,9 @@ from core.text.inbound import visible
 from core.text.secrets import REDACTED, redact
 from core.tools.context import Context
 
-PAGE = 30
+PAGE = 30  # items
 EXCERPT = 1_500  # characters of each text in a list, so that a whole page fits in one result
-WHOLE = 20_000
+WHOLE = 20_000  # characters of a text that is read by itself
 
 
 def clip(text: str, limit: int) -> str:
@@ -24,7 +24,11 @@ def redact_lines(text: str) -> str:
     if clean.count("\n") == text.count("\n"):
         return clean
     kept = set(clean.split("\n"))
-    return "\n".join(row if row in kept else row[:1] * (row[:1] in "+- ") + REDACTED for row in text.split("\n"))
+    rows = []
+    for row in text.split("\n"):
+        sign = row[0] if row.startswith(("+", "-", " ")) else ""
+        rows.append(row if row in kept else sign + REDACTED)
+    return "\n".join(rows)
 
 
 def pick(item: dict[str, Any], fields: str, limit: int = EXCERPT) -> dict[str, Any]:
@@ -37,7 +41,8 @@ def pick(item: dict[str, Any], fields: str, limit: int = EXCERPT) -> dict[str, A
     for field in fields.split():
         name, _, path = field.rpartition("=")
         steps = path.split(".")
-        name, value = name or steps[0], _reach(item, steps)
+        name = name or steps[0]
+        value = _reach(item, steps)
         if isinstance(value, str):
             value = clip(visible(value) if name == "body" else value, limit)
         if value is not None and value is not False and value not in ("", []):
@@ -52,7 +57,10 @@ def _reach(value: Any, steps: list[str]) -> Any:
 
 
 def paged(items: list[Any], page: int, more: bool) -> dict[str, Any]:
-    return {"items": items, **({"more": f"There is more: ask for page {page + 1}."} if more else {})}
+    result: dict[str, Any] = {"items": items}
+    if more:
+        result["more"] = f"There is more: ask for page {page + 1}."
+    return result
 
 
 def listing(
@@ -67,7 +75,7 @@ def listing(
 ) -> dict[str, Any]:
     """One page of a list. `shape` is the fields to keep, or a function that returns None to leave an item out."""
     found, more = context.api.page(path, *arguments, per_page=PAGE, page=page, **query)
-    items = (
-        pick(item, shape) if isinstance(shape, str) else shape(item) for item in (found[under] if under else found)
-    )
+    if under:
+        found = found[under]
+    items = [pick(item, shape) if isinstance(shape, str) else shape(item) for item in found]
     return paged([item for item in items if item is not None], page, more)

@@ -28,7 +28,8 @@ def fields(**values: object) -> str:
     parts = []
     for name, value in values.items():
         if value is not None:
-            text, label = str(value), name.replace("_", " ").capitalize()
+            text = str(value)
+            label = name.replace("_", " ").capitalize()
             short = text.isprintable() and 0 < len(text) <= 100
             parts.append(f"{label}: {code(reveal(text))}" if short else f"{label}:\n\n{block(text)}")
     return "\n\n".join(parts)

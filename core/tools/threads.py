@@ -10,11 +10,14 @@ from core.tools.shape import EXCERPT, WHOLE, pick
 
 ISSUE = "number title state state_reason author=user.login labels.name assignees.login milestone.title created_at"
 COMMENT = "id author=user.login created_at body"
-LATEST = 20
+LATEST = 20  # comments
+_PER_PAGE = 100
+_AFTER_ANY_DATE = "9999"
 _EDITS = "query($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequestReview { id lastEditedAt } } }"
 
 
 def is_frozen(context: Context, number: int) -> bool:
+    """Whether this thread is shown as it was when the request was written."""
     return number == context.request.number and context.request.source.kind != "terminal"
 
 
@@ -61,14 +64,15 @@ def _untouched(context: Context, post: dict[str, Any]) -> bool:
 
 def latest_comments(context: Context, number: int, count: int = LATEST) -> dict[str, Any]:
     """GitHub lists comments oldest first, so a long thread costs a jump to its last pages."""
-    found, more = context.api.page("issues/{}/comments", number, per_page=100)
+    found, more = context.api.page("issues/{}/comments", number, per_page=_PER_PAGE)
     total = len(found)
     if more:
         total = context.api.get("issues/{}", number)["comments"]
-        pages = range(max(total - count, 0) // 100 + 1, (total - 1) // 100 + 2)
-        found = [
-            each for page in pages for each in context.api.get("issues/{}/comments", number, per_page=100, page=page)
-        ]
+        first_page = max(total - count, 0) // _PER_PAGE + 1
+        last_page = (total - 1) // _PER_PAGE + 1
+        found = []
+        for page in range(first_page, last_page + 1):
+            found += context.api.get("issues/{}/comments", number, per_page=_PER_PAGE, page=page)
     found = found[-count:]
     shown: dict[str, Any] = {"comments": posts(context, number, found, limit=WHOLE // max(len(found), 4))}
     if total > count:
@@ -80,23 +84,23 @@ def reviews_of(
     context: Context, number: int, found: list[dict[str, Any]], limit: int = EXCERPT
 ) -> list[dict[str, Any]]:
     found = [review for review in found if review["state"] != "PENDING"]
-    if is_frozen(context, number) and (worded := [review["node_id"] for review in found if review["body"]]):
+    worded = [review["node_id"] for review in found if review["body"]]
+    if worded and is_frozen(context, number):
         # Only GraphQL says when a review was edited. Without its answer, none counts as unedited.
         try:
             edited = {node["id"]: node["lastEditedAt"] for node in context.api.graphql(_EDITS, ids=worded)["nodes"]}
         except Problem:
-            edited = dict.fromkeys(worded, "9999")
+            edited = dict.fromkeys(worded, _AFTER_ANY_DATE)
         found = [review | {"updated_at": edited.get(review["node_id"])} for review in found]
     return posts(context, number, found, "id author=user.login state submitted_at body", limit)
 
 
 def as_rest(node: dict[str, Any]) -> dict[str, Any]:
     """A comment from GraphQL, in REST's shape. GraphQL leaves `[bot]` off an app's login."""
-    author = node["author"]
-    user = author and {
-        "type": author["__typename"],
-        "login": author["login"] + "[bot]" * (author["__typename"] == "Bot"),
-    }
+    user = None
+    if author := node["author"]:
+        login = f"{author['login']}[bot]" if author["__typename"] == "Bot" else author["login"]
+        user = {"type": author["__typename"], "login": login}
     return node | {
         "id": int(node["fullDatabaseId"]) if "fullDatabaseId" in node else node["id"],
         "user": user,

@@ -14,7 +14,10 @@ from core.tools.show import names
 
 class _Assignment(Write):
     permissions = ("issues", "pull_requests")
-    routine, risk, role, repeatable = True, 1, Role.TRIAGE, True
+    routine = True
+    risk = 1
+    role = Role.TRIAGE
+    repeatable = True
     number: Id | None = None
     assignees: Logins
 
@@ -29,9 +32,14 @@ class _Assignment(Write):
         require_change(context, self.number, self.already)
         return ()
 
-    def among(self, issue: dict[str, Any], assigned: bool) -> list[str]:
-        now = {user["login"].lower() for user in issue.get("assignees") or []}
-        return [login for login in self.assignees if (login.lower() in now) == assigned]
+    def assigned(self, issue: dict[str, Any]) -> list[str]:
+        """Those of this call's people who are assigned to the issue."""
+        logins = {user["login"].lower() for user in issue.get("assignees") or []}
+        return [login for login in self.assignees if login.lower() in logins]
+
+    def unassigned(self, issue: dict[str, Any]) -> list[str]:
+        assigned = self.assigned(issue)
+        return [login for login in self.assignees if login not in assigned]
 
 
 class AddAssignees(_Assignment):
@@ -41,21 +49,20 @@ class AddAssignees(_Assignment):
         return self.titled(context, "Assign {} to #{}")
 
     def already(self, issue: dict[str, Any]) -> str | None:
-        return None if self.among(issue, False) else f"#{self.number} is already assigned to {names(self.assignees)}."
+        return None if self.unassigned(issue) else f"#{self.number} is already assigned to {names(self.assignees)}."
 
     def execute(self, context: Context, step: Step) -> Outcome:
         if outcome := if_unchanged(context, self.number, self.already):
             return outcome
-        dropped = self.among(
-            context.api.send("POST", "issues/{}/assignees", self.number, assignees=self.assignees), False
-        )
+        issue = context.api.send("POST", "issues/{}/assignees", self.number, assignees=self.assignees)
+        dropped = self.unassigned(issue)
         why = "An assignee needs access to the repository or a comment in the thread, and ten is the most."
         if dropped == self.assignees:
             raise invalid("GitHub assigned nobody.", why)
         return Outcome(note=f"GitHub did not assign {names(dropped)}. {why}" if dropped else "")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return None if self.among(context.api.get("issues/{}", self.number), False) else Outcome()
+        return None if self.unassigned(context.api.get("issues/{}", self.number)) else Outcome()
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
         ours = standing(context, step, context.number(self.number), self.assignees, "assigned", "unassigned")
@@ -69,18 +76,17 @@ class RemoveAssignees(_Assignment):
         return self.titled(context, "Unassign {} from #{}")
 
     def already(self, issue: dict[str, Any]) -> str | None:
-        return None if self.among(issue, True) else f"#{self.number} is not assigned to {names(self.assignees)}."
+        return None if self.assigned(issue) else f"#{self.number} is not assigned to {names(self.assignees)}."
 
     def execute(self, context: Context, step: Step) -> Outcome:
         if outcome := if_unchanged(context, self.number, self.already):
             return outcome
-        kept = self.among(
-            context.api.send("DELETE", "issues/{}/assignees", self.number, assignees=self.assignees), True
-        )
+        issue = context.api.send("DELETE", "issues/{}/assignees", self.number, assignees=self.assignees)
+        kept = self.assigned(issue)
         return Outcome(note=f"GitHub did not unassign {names(kept)}." if kept else "")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return None if self.among(context.api.get("issues/{}", self.number), True) else Outcome()
+        return None if self.assigned(context.api.get("issues/{}", self.number)) else Outcome()
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
         ours = standing(context, step, context.number(self.number), self.assignees, "unassigned", "assigned")

@@ -72,18 +72,21 @@ class CreateBranch(Write):
     """Create a branch, by default from the default branch."""
 
     permissions = ("contents",)
-    risk, repeatable = 1, True
+    risk = 1
+    repeatable = True
     branch: Branch
     from_ref: Ref | None = None
 
     def plan(self, context: Context) -> Plan:
         start = self.from_ref or context.repository.default_branch
         _, sha = parallel(lambda: self.grounds(context, {}), lambda: commit_of(context, start))
-        # A commit named by its id may be a fork's, and on a branch its workflows get the repository's secrets.
-        why = "A new branch can start workflows on code that is not from the default branch."
-        risk = {} if start == context.repository.default_branch else {"risk": 2, "why_risky": why}
         title = f"Create the branch {code(self.branch)} from {code(start)}"
-        return self.having(from_ref=start).planned(title, preview=f"It starts at {sha}.", pins={"sha": sha}, **risk)
+        details: dict[str, Any] = {"preview": f"It starts at {sha}.", "pins": {"sha": sha}}
+        if start != context.repository.default_branch:
+            # A commit named by its id may be a fork's, and on a branch its workflows get the repository's secrets.
+            why = "A new branch can start workflows on code that is not from the default branch."
+            details |= {"risk": 2, "why_risky": why}
+        return self.having(from_ref=start).planned(title, **details)
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         if context.once(writable_head, self.branch):

@@ -15,6 +15,7 @@ from core.tools.shape import listing, pick
 from core.tools.show import fields
 
 PASSING = ("success", "neutral", "skipped")
+_BEST_TO_WORST = ("passed", "pending", "failed")
 
 
 def current_ref(context: Context, given: str | None) -> str:
@@ -26,7 +27,7 @@ def current_ref(context: Context, given: str | None) -> str:
 
 
 def is_approval(run: dict[str, Any]) -> bool:
-    """Our approval runs never fail, so a job that borrows their name cannot hide a failure."""
+    """Whether this is one of the app's own check runs. Those never fail, so a failed job of that name is not one."""
     return run["name"].startswith("Countersign") and run["conclusion"] in (*PASSING, None)
 
 
@@ -44,11 +45,17 @@ def states_of(runs: list[dict[str, Any]], reported: list[dict[str, Any]]) -> dic
     """Each check as passed, pending or failed. Of several with one name, the worst counts."""
     results = [(run["name"], run["conclusion"] or "pending") for run in runs]
     results += [(status["context"], status["state"]) for status in reported]
-    return {
-        **{name: "passed" for name, result in results},
-        **{name: "pending" for name, result in results if result == "pending"},
-        **{name: "failed" for name, result in results if result not in (*PASSING, "pending")},
-    }
+    states: dict[str, str] = {}
+    for name, result in results:
+        state = _state(result)
+        states[name] = max(state, states.get(name, state), key=_BEST_TO_WORST.index)
+    return states
+
+
+def _state(result: str) -> str:
+    if result in PASSING:
+        return "passed"
+    return "pending" if result == "pending" else "failed"
 
 
 def check_states(context: Context, ref: str) -> dict[str, str]:

@@ -20,6 +20,8 @@ from core.tools.threads import posts
 
 Body = Annotated[Prose, Field(pattern=r"\S")]
 
+_PAGE_TEXT = 60_000  # characters that the comments of one page share. No one comment gets more than a third
+
 
 def thread_of(comment: dict[str, Any]) -> int:
     return int((comment.get("issue_url") or comment["pull_request_url"]).rpartition("/")[2])
@@ -39,14 +41,18 @@ class ListIssueComments(Read):
     def read(self, context: Context) -> Any:
         number = context.number(self.number)
         found, more = context.api.page("issues/{}/comments", number, per_page=PAGE, page=self.page)
-        return paged(posts(context, number, found, limit=60_000 // max(len(found), 3)), self.page, more)
+        limit = _PAGE_TEXT // max(len(found), 3)
+        return paged(posts(context, number, found, limit=limit), self.page, more)
 
 
 class AddIssueComment(Write):
     """Comment on an issue or pull request."""
 
     permissions = ("issues", "pull_requests")
-    routine, risk, role, repeatable = True, 1, Role.READ, True
+    routine = True
+    risk = 1
+    role = Role.READ
+    repeatable = True
     number: Id | None = None
     body: Body
 
@@ -73,10 +79,13 @@ class _OnComment(Write):
     comment_id: Id
 
     def comment(self, context: Context) -> Any:
+        """As GitHub has it now. None if it is gone."""
         return _find_comment(context, self.comment_id)
 
     def seen(self, context: Context) -> Any:
-        if (comment := context.once(_find_comment, self.comment_id)) is None:
+        """As it was first read for this proposal or approval."""
+        comment = context.once(_find_comment, self.comment_id)
+        if comment is None:
             raise Problem("NOT_FOUND", f"There is no comment {self.comment_id} here.", "Check its id.")
         return comment
 
@@ -94,7 +103,8 @@ class UpdateIssueComment(_OnComment):
         comment = self.seen(context)
         if not context.wrote(comment["user"]):
             raise refused("That comment is someone else's, and an edit would put words in their mouth.", "Reply to it.")
-        number, pins = thread_of(comment), {"before": comment["body"]}
+        number = thread_of(comment)
+        pins = {"before": comment["body"]}
         title = f"Rewrite comment {self.comment_id} on #{number}"
         return self.planned(title, preview=block(self.body), target=number, pins=pins)
 
@@ -115,7 +125,8 @@ class DeleteIssueComment(_OnComment):
 
     def plan(self, context: Context) -> Plan:
         comment = self.seen(context)
-        number, text = thread_of(comment), unmarked(comment["body"])
+        number = thread_of(comment)
+        text = unmarked(comment["body"])
         pins = {"number": number, "ours": text if context.wrote(comment["user"]) else ""}
         preview = fields(author=(comment["user"] or {}).get("login"), text=clip(text, 4_000))
         return self.planned(f"Delete a comment on #{number}", preview=preview, target=number, pins=pins)

@@ -26,6 +26,16 @@ def _discussion(context: Context, number: int | None, cursor: str | None = None)
     return discussion(context.api, number or context.request.number, cursor)
 
 
+def _with_replies(context: Context, number: int, comment: dict[str, Any]) -> dict[str, Any]:
+    listed = comment["replies"]["nodes"]
+    shown, *replies = posts(context, number, map(as_rest, [comment, *listed]), f"{COMMENT} isAnswer")
+    if replies:
+        shown["replies"] = replies
+    if unlisted := comment["replies"]["totalCount"] - len(listed):
+        shown["earlier_replies"] = unlisted
+    return shown
+
+
 class ListDiscussions(Read):
     """List discussions, latest activity first."""
 
@@ -47,23 +57,22 @@ class GetDiscussion(Read):
     cursor: Name | None = None
 
     def read(self, context: Context) -> Any:
-        found, comments = _discussion(context, self.number, self.cursor), []
-        for comment in found["comments"]["nodes"]:
-            nodes, left = comment["replies"]["nodes"], comment["replies"]["totalCount"]
-            first, *replies = posts(context, found["number"], map(as_rest, [comment, *nodes]), f"{COMMENT} isAnswer")
-            comments.append(
-                first
-                | pick({"replies": replies, "earlier_replies": left - len(nodes) or None}, "replies earlier_replies")
-            )
-        more = {"more": f"For earlier comments, ask for cursor {cursor}"} if (cursor := earlier(found)) else {}
-        return pick(as_seen(context, found), f"{LINE} body", WHOLE) | more | {"comments": comments}
+        found = _discussion(context, self.number, self.cursor)
+        result = pick(as_seen(context, found), f"{LINE} body", WHOLE)
+        if cursor := earlier(found):
+            result["more"] = f"For earlier comments, ask for cursor {cursor}"
+        result["comments"] = [_with_replies(context, found["number"], each) for each in found["comments"]["nodes"]]
+        return result
 
 
 class AddDiscussionComment(Write):
     """Comment on a discussion. reply_to is a comment's id."""
 
     permissions = ("discussions",)
-    routine, risk, role, repeatable = True, 1, Role.READ, True
+    routine = True
+    risk = 1
+    role = Role.READ
+    repeatable = True
     number: Id | None = None
     body: Body
     reply_to: Name | None = None
@@ -76,7 +85,8 @@ class AddDiscussionComment(Write):
             found = _discussion(context, self.number)
         call = self.having(number=found["number"])
         if self.reply_to:
-            if not (parent := first_of_thread(context.api, found["id"], self.reply_to)):
+            parent = first_of_thread(context.api, found["id"], self.reply_to)
+            if not parent:
                 raise invalid("`reply_to` is not a comment in this discussion.", "Take an id from get_discussion.")
             call = call.having(reply_to=parent)
         title = f"{'Reply in' if self.reply_to else 'Comment on'} discussion #{call.number}"

@@ -18,7 +18,9 @@ from core.tools.declare import Read
 from core.tools.shape import clip, pick
 
 LOGS_READ = 20
-EXCERPTS_SHOWN = 5
+EXCERPTS_SHOWN = 5  # further failures get only their first lines
+_FIRST_LINES = 3
+_SHA_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -57,30 +59,54 @@ def diagnose(context: Context, ref: str | None = None, run_id: int | None = None
         states = states_of(runs, [])
     else:
         sha = current_ref(context, ref)
-        sha = sha if len(sha) == 40 and sha.isalnum() else commit_of(context, sha)
+        if len(sha) != _SHA_LENGTH or not sha.isalnum():  # it is a branch, a tag or a short id
+            sha = commit_of(context, sha)
         checks, reported, found = parallel(
             lambda: check_runs(context, sha),
             lambda: statuses(context, sha),
             lambda: api.get("actions/runs", head_sha=sha, per_page=100)["workflow_runs"],
         )
-        runs = list({(run["workflow_id"], run["event"]): run for run in sorted(found, key=lambda r: r["id"])}.values())
+        runs = _latest_runs(found)
         states = states_of(checks, reported)
-        others = [_from_check(c) for c in checks if failed(c) and (c["app"] or {}).get("slug") != "github-actions"]
-        others += [_from_status(status) for status in reported if status["state"] in ("failure", "error")]
-    unwell = [run for run in runs if run["conclusion"] not in PASSING]
-    listed = parallel(*(partial(_failed_jobs, context, run) for run in unwell))
-    failures = _from_jobs(context, [job for each in listed for job in each], lines)
-    # A run can fail with no job at all: its file is invalid, or it waits for a maintainer's approval.
-    failures += [_from_check(run) for run, each in zip(unwell, listed, strict=True) if failed(run) and not each]
+        others = _outside_actions(checks, reported)
+    failures = _from_runs(context, [run for run in runs if run["conclusion"] not in PASSING], lines)
     named = {name for failure in failures for name in (failure.name, *failure.alike)}
+    failures += [other for other in others if other.name not in named]
     pending = [name for name, state in states.items() if state == "pending"]
-    return Diagnosis(
-        sha, failures + [f for f in others if f.name not in named], pending, [*states.values()].count("passed")
-    )
+    passed = list(states.values()).count("passed")
+    return Diagnosis(sha, failures, pending, passed)
 
 
 def failed(item: dict[str, Any]) -> bool:
     return item["conclusion"] not in (*PASSING, None)
+
+
+def _latest_runs(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The last run of each workflow for each event."""
+    latest = {}
+    for run in sorted(runs, key=lambda run: run["id"]):
+        latest[run["workflow_id"], run["event"]] = run
+    return list(latest.values())
+
+
+def _outside_actions(checks: list[dict[str, Any]], reported: list[dict[str, Any]]) -> list[Failure]:
+    """The failures that other services report, as check runs or as statuses."""
+    failures = []
+    for check in checks:
+        app = check["app"] or {}
+        if failed(check) and app.get("slug") != "github-actions":
+            failures.append(_from_check(check))
+    return failures + [_from_status(status) for status in reported if status["state"] in ("failure", "error")]
+
+
+def _from_runs(context: Context, runs: list[dict[str, Any]], most: int) -> list[Failure]:
+    jobs_by_run = parallel(*(partial(_failed_jobs, context, run) for run in runs))
+    failures = _from_jobs(context, [job for jobs in jobs_by_run for job in jobs], most)
+    for run, jobs in zip(runs, jobs_by_run, strict=True):
+        # A run can fail with no job at all: its file is invalid, or it waits for a maintainer's approval.
+        if failed(run) and not jobs:
+            failures.append(_from_check(run))
+    return failures
 
 
 def _failed_jobs(context: Context, run: dict[str, Any]) -> list[dict[str, Any]]:
@@ -97,26 +123,33 @@ def _from_jobs(context: Context, jobs: list[dict[str, Any]], most: int) -> list[
     excerpts = {job["id"]: each for job, each in zip(to_read, found, strict=True)}
 
     groups: dict[object, Failure] = {}
+    # Jobs whose logs were read come first, and among those the cancelled ones last.
     for job in sorted(jobs, key=lambda job: (job["id"] not in excerpts, job["conclusion"] == "cancelled")):
         excerpt = excerpts.get(job["id"], Excerpt([]))
         steps = [step["name"] for step in job.get("steps") or [] if failed(step)]
-        way = (job["conclusion"], excerpt.gist or (_matrix(job), *excerpt.lines))
-        if way in groups:
-            groups[way].alike.append(job["name"])
+        signature = (job["conclusion"], excerpt.gist or (_matrix(job), *excerpt.lines))
+        if signature in groups:
+            groups[signature].alike.append(job["name"])
         else:
             url = job["html_url"] or ""
-            groups[way] = Failure(job["name"], job["conclusion"], url, steps, excerpt.lines, job["id"], job["run_id"])
+            groups[signature] = Failure(
+                job["name"], job["conclusion"], url, steps, excerpt.lines, job["id"], job["run_id"]
+            )
     failures = list(groups.values())
-    return failures[:EXCERPTS_SHOWN] + [replace(each, lines=each.lines[:3]) for each in failures[EXCERPTS_SHOWN:]]
+    shortened = [replace(each, lines=each.lines[:_FIRST_LINES]) for each in failures[EXCERPTS_SHOWN:]]
+    return failures[:EXCERPTS_SHOWN] + shortened
 
 
 def _matrix(job: dict[str, Any]) -> tuple[int, str]:
-    """GitHub names a matrix's jobs `test (ubuntu, 3.12)`."""
+    """What the jobs of one matrix share: their run, and the `test` in a name such as `test (ubuntu, 3.12)`."""
     return job["run_id"], job["name"].partition(" (")[0]
 
 
 def _worth_reading(jobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A job of each matrix comes before a second of any. Those cancelled for another's failure have nothing to say."""
+    """The jobs whose logs to read: first one of each matrix, then a second of each, and so on.
+
+    A job that was cancelled because another in its matrix failed is left out, since its log tells nothing.
+    """
     broken = {_matrix(job) for job in jobs if job["conclusion"] != "cancelled"}
     seen: Counter[tuple[int, str]] = Counter()
     turns: dict[int, int] = {}
@@ -154,6 +187,8 @@ class GetCiFailureContext(Read):
     def read(self, context: Context) -> Any:
         found = asdict(diagnose(context, self.ref, self.run_id))
         shown = "name alike conclusion run_id job_id steps lines"
-        return found | {
-            "failures": [pick(f | {"lines": "\n".join(f["lines"])}, shown, 12_000) for f in found["failures"]]
-        }
+        failures = []
+        for failure in found["failures"]:
+            log = "\n".join(failure["lines"])
+            failures.append(pick(failure | {"lines": log}, shown, limit=12_000))
+        return found | {"failures": failures}

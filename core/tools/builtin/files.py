@@ -144,7 +144,8 @@ class EditFiles(Write):
         return call.planned(title, preview="\n\n".join(parts), pins=pins, also=["create_pull_request"] * bool(opening))
 
     def credited(self, context: Context) -> str:
-        request, host = context.request, context.repository.url.split("/")[2].partition(":")[0]
+        request = context.request
+        host = context.repository.url.split("/")[2].partition(":")[0]
         address = f"{request.sender_id}+" * bool(request.sender_id) + f"{request.sender}@users.noreply.{host}"
         people = [] if request.grant else [f"{request.sender} <{address}>"]
         people += [f"{person.name} <{person.email}>" for person in context.config.commits.co_authors]
@@ -173,7 +174,8 @@ class EditFiles(Write):
     def commit(self, context: Context, step: Step, head: str | None) -> str:
         """Only the last call shows, so stopping after any other leaves nothing behind."""
         # A branch that was to be new may exist by now, made by an earlier action of the same approval.
-        api, source = context.api, str(self.base) if step.pins["new"] else self.branch
+        api = context.api
+        source = str(self.base) if step.pins["new"] else self.branch
         if not (parent := head or head_of(context, source)):
             raise void(f"The branch {code(source)} no longer exists.")
         files, last, present = parallel(
@@ -187,10 +189,8 @@ class EditFiles(Write):
             for path, (_, after) in self.results(context, files).items()
         ]
         tree = api.send("POST", "git/trees", base_tree=last["tree"]["sha"], tree=entries)["sha"]
-        message, people = (
-            step.pins["message"] + _trailer(step),
-            context.config.commits.model_dump(exclude={"co_authors"}),
-        )
+        message = step.pins["message"] + _trailer(step)
+        people = context.config.commits.model_dump(exclude={"co_authors"})
         sha: str = api.send("POST", "git/commits", message=message, tree=tree, parents=[parent], **people)["sha"]
         if head:
             api.send("PATCH", "git/refs/heads/{path}", self.branch, sha=sha, force=False)
@@ -253,7 +253,8 @@ class CreateOrUpdateFile(Write):
     message: Annotated[Verbatim, Field(pattern=r"\S", max_length=5_000)]
 
     def as_edit(self, context: Context) -> EditFiles:
-        edits, base = [Edit(path=self.path, new=self.content)], context.repository.default_branch
+        edits = [Edit(path=self.path, new=self.content)]
+        base = context.repository.default_branch
         return EditFiles(branch=self.branch, base=base, message=self.message, edits=edits)
 
     def plan(self, context: Context) -> Plan:

@@ -22,6 +22,8 @@ from core.tools.threads import issue_line, issue_whole, latest_comments
 
 Reason = Literal["completed", "not_planned", "duplicate"]
 
+_LABELS_SHOWN = 300  # of the repository's, in an issue's context
+
 
 class ListIssues(Read):
     """List issues, newest first."""
@@ -62,9 +64,13 @@ class GetIssueContext(Read):
             lambda: removed_labels(context, number),
             lambda: context.labels(False),
         )
-        known = labels[:300] + [f"and {len(labels) - 300} more"] * (len(labels) > 300)
-        whole = issue_whole(context, issue) | {"repository_labels": known}
-        return whole | ({"labels_removed_earlier": removed} if removed else {}) | comments
+        known = labels[:_LABELS_SHOWN]
+        if len(labels) > _LABELS_SHOWN:
+            known.append(f"and {len(labels) - _LABELS_SHOWN} more")
+        result = issue_whole(context, issue) | {"repository_labels": known}
+        if removed:
+            result["labels_removed_earlier"] = removed
+        return result | comments
 
 
 class ListMilestones(Read):
@@ -99,7 +105,9 @@ class CreateIssue(Write):
     """Open an issue."""
 
     permissions = ("issues",)
-    risk, role, repeatable = 1, Role.TRIAGE, True
+    risk = 1
+    role = Role.TRIAGE
+    repeatable = True
     title: Title
     body: Prose = ""
     labels: Annotated[list[Name], Field(max_length=100)] = []
@@ -109,7 +117,11 @@ class CreateIssue(Write):
         labels = resolved(context, self.labels)
         people = ", ".join(self.assignees or ()) or None
         preview = fields(title=self.title, labels=", ".join(labels) or None, assignees=people, body=self.body)
-        also = ["add_labels"] * bool(labels) + ["add_assignees"] * bool(people)
+        also = []
+        if labels:
+            also.append("add_labels")
+        if people:
+            also.append("add_assignees")
         call = self.having(labels=labels)
         return call.planned("Open an issue", preview=preview, also=also, **label_risk(context, labels))
 
@@ -132,7 +144,9 @@ class UpdateIssue(Write):
     """Change an issue's title, body or milestone (a number), or reopen it."""
 
     permissions = ("issues", "pull_requests")
-    risk, role, repeatable = 1, Role.TRIAGE, True
+    risk = 1
+    role = Role.TRIAGE
+    repeatable = True
     number: Id | None = None
     title: Title | None = None
     body: Prose | None = None
@@ -140,8 +154,9 @@ class UpdateIssue(Write):
     milestone: Id | None = None
 
     def plan(self, context: Context) -> Plan:
-        number, preview = context.number(self.number), changes(self, "number")
-        details: dict[str, Any] = {"also": ["close_issue"] * (self.state == "closed")}
+        number = context.number(self.number)
+        preview = changes(self, "number")
+        details: dict[str, Any] = {"also": ["close_issue"] if self.state == "closed" else []}
         if self.title is None and self.body is None:
             context.existing(number)
         else:
@@ -223,8 +238,11 @@ def undo_title(context: Context, step: Step, number: int, title: str | None) -> 
 
 
 def undo_state(context: Context, step: Step, number: int, state: str) -> list[Write]:
-    events = [e for e in context.api.every("issues/{}/events", number) if e["event"] in ("closed", "reopened")]
-    if not events or not by_step(context, step, events[-1], "closed" if state == "closed" else "reopened"):
+    """Reverse this step's closing or reopening, unless someone has closed or reopened the thread since."""
+    every_event = context.api.every("issues/{}/events", number)
+    events = [event for event in every_event if event["event"] in ("closed", "reopened")]
+    ours = "closed" if state == "closed" else "reopened"
+    if not events or not by_step(context, step, events[-1], ours):
         return []
     if state == "closed":
         return [UpdateIssue(number=number, state="open")]
@@ -236,24 +254,30 @@ class CloseIssue(Write):
     """Close an issue or pull request."""
 
     permissions = ("issues", "pull_requests")
-    risk, role, repeatable = 1, Role.TRIAGE, True
+    risk = 1
+    role = Role.TRIAGE
+    repeatable = True
     number: Id | None = None
     reason: Reason = "completed"
     duplicate_of: Id | None = None
 
     def plan(self, context: Context) -> Plan:
-        number, thread = context.number(self.number), context.request.thread
-        own = thread is not None and context.is_own(number)
-        is_pull = thread.kind == "pull" if thread and own else "pull_request" in context.seen_issue(number)
+        number = context.number(self.number)
+        thread = context.request.thread
+        if thread and context.is_own(number):
+            is_pull = thread.kind == "pull"
+        else:
+            is_pull = "pull_request" in context.seen_issue(number)
         pins: dict[str, Any] = {"pull": is_pull, "idle": number in context.findings.idle}
         call = self.having(number=number, reason="duplicate" if self.duplicate_of else self.reason)
-        title, preview = f"Close #{number}" + f" as {call.reason.replace('_', ' ')}" * (not is_pull), ""
+        title = f"Close #{number}" if is_pull else f"Close #{number} as {call.reason.replace('_', ' ')}"
+        preview = ""
         if self.duplicate_of:
             original = context.seen_issue(self.duplicate_of)
             if self.duplicate_of == number or original.get("state_reason") == "duplicate":
                 raise invalid(f"#{self.duplicate_of} is itself the duplicate.", "Name the original.")
             title = f"Close #{number} as a duplicate of #{self.duplicate_of}"
-            # GitHub records a duplicate only between issues. Elsewhere it takes a comment in its own set words.
+            # GitHub records a duplicate only between issues. For a pull request it needs this very comment.
             if is_pull or "pull_request" in original:
                 preview = f"The comment `Duplicate of #{self.duplicate_of}` will link them."
             else:
@@ -285,9 +309,8 @@ class CloseIssue(Write):
         if self.duplicate_of and "original" not in step.pins:
             comments = api.every("issues/{}/comments", self.number)
             if not marked(context, step, comments):
-                api.send(
-                    "POST", "issues/{}/comments", self.number, body=step.mark(f"Duplicate of #{self.duplicate_of}")
-                )
+                body = step.mark(f"Duplicate of #{self.duplicate_of}")
+                api.send("POST", "issues/{}/comments", self.number, body=body)
         if step.pins.get("pull"):
             return created(api.send("PATCH", "pulls/{}", self.number, state="closed"))
         why = {"state_reason": self.reason, "duplicate_issue_id": step.pins.get("original")}
@@ -306,12 +329,15 @@ class AddSubIssue(Write):
     """Put the issue sub_issue under the issue number."""
 
     permissions = ("issues",)
-    risk, role, repeatable = 1, Role.TRIAGE, True
+    risk = 1
+    role = Role.TRIAGE
+    repeatable = True
     number: Id | None = None
     sub_issue: Id
 
     def plan(self, context: Context) -> Plan:
-        number, child = context.existing(self.number), context.issue(self.sub_issue)
+        number = context.existing(self.number)
+        child = context.issue(self.sub_issue)
         if number == self.sub_issue or "pull_request" in child:
             raise invalid(f"#{self.sub_issue} cannot be a sub-issue of #{number}.", "Name another issue.")
         title = f"Make #{self.sub_issue} a sub-issue of #{number}"

@@ -30,6 +30,7 @@ NewName = Annotated[str, Field(min_length=1, max_length=50)]
 Color = Annotated[str, Field(pattern=r"^#?[0-9a-fA-F]{6}$")]
 Description = Annotated[Verbatim, Field(max_length=100)]
 
+# Patterns for the labels by which projects exempt a thread from being closed.
 KEEP_OPEN = [
     *("pinned", "security", "frozen", "evergreen", "long term"),
     *("keep", "keep open", "keep alive", "stay open", "leave open"),
@@ -40,14 +41,14 @@ KEEP_OPEN = [
 
 
 def is_protected(label: str, patterns: Iterable[str]) -> bool:
-    """Whether a label drives automation: in any case, with any separators, and behind any prefix or emoji."""
+    """Whether a label fits one of the patterns: in any case, with any separators, and behind any prefix or emoji."""
     return _is_protected(label, tuple(patterns))
 
 
 @lru_cache(maxsize=1024)
 def _is_protected(label: str, patterns: tuple[str, ...]) -> bool:
     text = unicodedata.normalize("NFKC", label).casefold()
-    endings = set()
+    endings = set()  # `status: on hold` gives "statusonhold", "onhold" and "hold"
     for spelling in (text, re.sub(r":[\w+-]+:", " ", text)):  # with and without emoji such as :rocket:
         words = re.findall(r"[^\W_]+", spelling)
         endings |= {"".join(words[start:]) for start in range(len(words))}
@@ -78,6 +79,7 @@ def resolved(context: Context, given: Sequence[str]) -> list[str]:
     """The repository's own spelling of each. GitHub would create an unknown label rather than refuse it."""
     if not given:
         return []
+    # The remembered list is tried first. A long one may be old, so its names are checked. Any doubt reads it afresh.
     with suppress(Problem):
         known = context.labels(False)
         labels = list(dict.fromkeys(resolve(name, known) for name in given))
@@ -98,7 +100,7 @@ def _find_label(context: Context, name: str) -> Any:
     return context.api.find("labels/{}", name)
 
 
-def _on(issue: dict[str, Any]) -> set[str]:
+def _labels_on(issue: dict[str, Any]) -> set[str]:
     return {label["name"] for label in issue["labels"]}
 
 
@@ -114,11 +116,14 @@ class ListLabels(Read):
 
 class _OnThread(Write):
     permissions = ("issues", "pull_requests")
-    routine, risk, role, repeatable = True, 1, Role.TRIAGE, True
+    routine = True
+    risk = 1
+    role = Role.TRIAGE
+    repeatable = True
     number: Id | None = None
 
     def current(self, context: Context) -> set[str]:
-        return _on(context.api.get("issues/{}", self.number))
+        return _labels_on(context.api.get("issues/{}", self.number))
 
 
 class AddLabels(_OnThread):
@@ -127,16 +132,21 @@ class AddLabels(_OnThread):
     labels: Annotated[list[Name], Field(min_length=1, max_length=100)]
 
     def plan(self, context: Context) -> Plan:
-        number, labels = context.existing(self.number), resolved(context, self.labels)
+        number = context.existing(self.number)
+        labels = resolved(context, self.labels)
         thread = context.request.thread
-        had = [label for label in labels if thread and context.is_own(number) and label in thread.labels]
-        title = f"Add the label{'s' * (len(labels) > 1)} {names(labels)} to #{number}"
+        present = thread.labels if thread and context.is_own(number) else ()
+        had = [label for label in labels if label in present]
+        noun = "label" if len(labels) == 1 else "labels"
+        title = f"Add the {noun} {names(labels)} to #{number}"
         call = self.having(number=number, labels=labels)
         context.findings.labelling.setdefault(number, set()).update(labels)
         return call.planned(title, target=number, pins={"had": had}, **label_risk(context, labels))
 
     def already(self, issue: dict[str, Any]) -> str | None:
-        return f"#{self.number} already has {names(self.labels)}." if _on(issue).issuperset(self.labels) else None
+        return (
+            f"#{self.number} already has {names(self.labels)}." if _labels_on(issue).issuperset(self.labels) else None
+        )
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         parallel(lambda: still_exist(context, self.labels), lambda: require_change(context, self.number, self.already))
@@ -145,8 +155,9 @@ class AddLabels(_OnThread):
     def execute(self, context: Context, step: Step) -> Outcome:
         if outcome := if_unchanged(context, self.number, self.already):
             return outcome
-        now = context.api.send("POST", "issues/{}/labels", self.number, labels=self.labels)
-        dropped = [name for name in self.labels if name.lower() not in {label["name"].lower() for label in now}]
+        answer = context.api.send("POST", "issues/{}/labels", self.number, labels=self.labels)
+        present = {label["name"].lower() for label in answer}
+        dropped = [name for name in self.labels if name.lower() not in present]
         return Outcome(note=f"GitHub did not add {names(dropped)}." if dropped else "")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
@@ -164,7 +175,8 @@ class RemoveLabel(_OnThread):
     label: Name
 
     def plan(self, context: Context) -> Plan:
-        number, [label] = context.existing(self.number), resolved(context, [self.label])
+        number = context.existing(self.number)
+        [label] = resolved(context, [self.label])
         title = f"Remove the label {code(label)} from #{number}"
         risk = label_risk(context, [label], removing=True)
         return self.having(number=number, label=label).planned(title, target=number, **risk)
@@ -173,10 +185,13 @@ class RemoveLabel(_OnThread):
     def absent(self) -> str:
         return f"#{self.number} does not have {code(self.label)}."
 
+    def already(self, issue: dict[str, Any]) -> str | None:
+        return None if self.label in _labels_on(issue) else self.absent
+
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
-        """A label that is put on again, as by a second person's hold, is not the one whose removal was asked for."""
+        """It rests on the event that put the label on. If someone puts it on anew, such as a second hold, it stays."""
         _, events = parallel(
-            lambda: require_change(context, self.number, lambda on: None if self.label in _on(on) else self.absent),
+            lambda: require_change(context, self.number, self.already),
             lambda: last_events(context, context.number(self.number), "labeled"),
         )
         if event := events.get(self.label.lower()):
@@ -219,8 +234,10 @@ class _OnList(Write):
 
     def matching(self, context: Context, name: str, **wanted: str | None) -> Outcome | None:
         label = context.api.find("labels/{}", name)
-        same = label and all(value is None or (label[key] or "") == value for key, value in wanted.items())
-        return Outcome() if same and label["name"] == name else None
+        if not label or label["name"] != name:
+            return None
+        same = all(value is None or (label[key] or "") == value for key, value in wanted.items())
+        return Outcome() if same else None
 
 
 class CreateLabel(_OnList):
@@ -264,7 +281,8 @@ class UpdateLabel(_OnList):
             self.require_free(context, self.new_name)
         call = self.having(name=name, color=self.color and self.color.removeprefix("#").lower())
         risk = label_risk(context, [name, self.new_name], removing=True) if self.new_name else {}
-        preview, parts = changes(call, "name"), []
+        preview = changes(call, "name")
+        parts = []
         if self.new_name:
             parts.append(f"the name to {names([self.new_name])}")
         if call.color:

@@ -31,7 +31,8 @@ class _Read(Read):
 
 class _Write(Write):
     personal: ClassVar[bool] = True
-    role, repeatable = Role.NONE, True
+    role = Role.NONE
+    repeatable = True
 
 
 def _gist(gist: dict[str, Any]) -> dict[str, Any]:
@@ -59,7 +60,8 @@ class ListNotifications(_Read):
 
     def read(self, context: Context) -> Any:
         def line(found: dict[str, Any]) -> Any:
-            kind, number = found["subject"]["type"], (found["subject"]["url"] or "").rpartition("/")[2]
+            kind = found["subject"]["type"]
+            number = (found["subject"]["url"] or "").rpartition("/")[2]
             thread = {"number": int(number)} if kind in ("Issue", "PullRequest") and number.isdigit() else {}
             return pick(found, "id reason updated_at type=subject.type title=subject.title") | thread
 
@@ -69,7 +71,8 @@ class ListNotifications(_Read):
 class MarkNotificationRead(_Write):
     """Mark a notification as read."""
 
-    routine, risk = True, 0
+    routine = True
+    risk = 0
     id: Key
 
     def plan(self, context: Context) -> Plan:
@@ -102,9 +105,8 @@ class GetGist(_Read):
 
     def read(self, context: Context) -> Any:
         gist = context.api.get("/gists/{}", self.id)
-        return pick(gist, GIST) | {
-            "files": [pick(f, "name=filename truncated content", WHOLE) for f in gist["files"].values()]
-        }
+        files = [pick(file, "name=filename truncated content", WHOLE) for file in gist["files"].values()]
+        return pick(gist, GIST) | {"files": files}
 
 
 class ListGistComments(_Read):
@@ -154,8 +156,12 @@ class CreateGist(_GistContent):
         return created(context.api.send("POST", "/gists", public=self.public, **self.sent))
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        new = (gist for gist in context.api.every("/gists", since=step.since) if gist["created_at"] >= step.since)
-        return next(filter(None, (self.found_in(context.api.get("/gists/{}", gist["id"])) for gist in new)), None)
+        for listed in context.api.every("/gists", since=step.since):
+            if listed["created_at"] >= step.since:
+                gist = context.api.get("/gists/{}", listed["id"])  # the list leaves out the files' content
+                if outcome := self.found_in(gist):
+                    return outcome
+        return None
 
 
 def _own_gist(context: Context, key: str) -> Any:
@@ -213,15 +219,18 @@ class DeleteGist(_Write):
 class CreateGistComment(_Write):
     """Comment on a gist."""
 
-    routine, risk = True, 1
+    routine = True
+    risk = 1
     id: Key
     body: Body
 
     def plan(self, context: Context) -> Plan:
         context.api.get("/gists/{}", self.id)
-        why = "The request does not name this gist." * (self.id.lower() not in context.request.text.lower())
-        why = "The gist's readers may not see this private repository." if context.repository.private else why
-        risk = {"risk": 2, "why_risky": why} if why else {}
+        risk = {}
+        if context.repository.private:
+            risk = {"risk": 2, "why_risky": "The gist's readers may not see this private repository."}
+        elif self.id.lower() not in context.request.text.lower():
+            risk = {"risk": 2, "why_risky": "The request does not name this gist."}
         return self.planned(f"Comment on the gist {self.id}", preview=block(self.body), **risk)
 
     def execute(self, context: Context, step: Step) -> Outcome:
@@ -241,9 +250,10 @@ class ForkRepository(_Write):
         return created(context.api.send("POST", "forks"))  # a second try gives the same fork
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return next(
-            (created(fork) for fork in context.api.get("forks", sort="newest") if context.wrote(fork["owner"])), None
-        )
+        for fork in context.api.get("forks", sort="newest"):
+            if context.wrote(fork["owner"]):
+                return created(fork)
+        return None
 
 
 class CreateRepository(_Write):
@@ -263,11 +273,8 @@ class CreateRepository(_Write):
         return self.planned(title, preview=fields(description=self.description))
 
     def execute(self, context: Context, step: Step) -> Outcome:
-        return created(
-            context.api.send(
-                "POST", "/user/repos", name=self.name, description=self.description, private=not self.public
-            )
-        )
+        details = {"name": self.name, "description": self.description, "private": not self.public}
+        return created(context.api.send("POST", "/user/repos", **details))
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
         found = self.existing(context)

@@ -15,16 +15,21 @@ from core.tools.builtin.issues import text_grounds, undo_title
 from core.tools.changed import MOST_LISTED, Changed
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
-from core.tools.diff import file_pages, reading_order
 from core.tools.evidence import created, marked
 from core.tools.grounds import find_pull
-from core.tools.shape import WHOLE, listing, paged, pick
+from core.tools.patches import Kind, file_pages, reading_order
+from core.tools.shape import WHOLE, listing, pick
 from core.tools.show import changes, fields, names, sentence
 from core.tools.threads import as_seen, latest_comments, reviews_of
 from core.tools.workflow_changes import explaining_workflows, workflow_grounds, workflows_gained
 
 LINE = "number title state draft author=user.login head.ref base.ref labels.name created_at merged_at"
 DETAIL = "head_sha=head.sha assignees.login requested_reviewers.login mergeable_state commits changed_files body"
+_UNREAD_NAMED = 40  # files, in one result
+_CHECKS_NAMED = 30  # for each state
+_LATEST_POSTS = 10  # reviews, and comments, in a pull request's context
+_REVIEW_EXCERPT = 600  # characters
+# Both by the value of `draft`.
 _READINESS = {True: "a draft", False: "ready for review"}
 _SET_DRAFT = {
     True: "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }",
@@ -69,25 +74,48 @@ def _files(context: Context, number: int, page: int) -> dict[str, Any]:
     """One page of a pull request's patches. The receipt names the files that no page has shown so far."""
     with context.files_lock:
         changed = context.files.setdefault(number, Changed(context.api, number))
-        last = max([page, *context.findings.pages.get(number, ())])
-        # Source comes first, so once it fills these pages, no file further down the list can change them.
-        files = changed.until(lambda listed: len(file_pages([f for f in listed if not reading_order(f)])) > last)
-        pages, total = file_pages(files), changed.total
+        furthest = max([page, *context.findings.pages.get(number, ())])
+
+        def is_enough(listed: list[Any]) -> bool:
+            """Source comes first, so once it fills the pages so far, no file further down the list can change them."""
+            source = [file for file in listed if reading_order(file) == Kind.SOURCE]
+            return len(file_pages(source)) > furthest
+
+        files = changed.until(is_enough)
+        pages = file_pages(files)
+        total = changed.total
+        unlisted = total - len(files)
         read = context.findings.pages.setdefault(number, [])
         read.append(page)
-        unseen = (file for at, each in enumerate(pages, 1) for file in each if at not in read or "patch" not in file)
-        unread = list(dict.fromkeys(file["path"] for file in unseen))
+        unread = _unread_paths(pages, read)
+        # This note replaces the one that an earlier page left.
         opening = f"Not read, or not whole, in #{number}:"
         context.findings.notes[:] = [note for note in context.findings.notes if not note.startswith(opening)]
         if unread:
-            count = len(unread) + total - len(files)
-            context.note(f"{opening} {count:,} of {total:,} files, such as {names(unread[:5])}.")
+            context.note(f"{opening} {len(unread) + unlisted:,} of {total:,} files, such as {names(unread[:5])}.")
         if len(files) >= MOST_LISTED:
             context.note(f"GitHub lists only the first {MOST_LISTED:,} files of #{number}.")
-        end = f"{len(pages)}, and further ones for {total - len(files):,} more files" if changed.more else len(pages)
-    shown = paged(pages[page - 1] if page <= len(pages) else [], page, False)
-    more = f"There is more: list_pull_request_files has pages {page + 1} to {end}."
-    return shown | ({"more": more, "not_read": unread[:40]} if page < len(pages) else {})
+        end = f"{len(pages)}, and further ones for {unlisted:,} more files" if changed.more else str(len(pages))
+    result: dict[str, Any] = {"items": pages[page - 1] if page <= len(pages) else []}
+    if page < len(pages):
+        result["more"] = f"There is more: list_pull_request_files has pages {page + 1} to {end}."
+        result["not_read"] = unread[:_UNREAD_NAMED]
+    return result
+
+
+def _unread_paths(pages: list[list[dict[str, Any]]], read: list[int]) -> list[str]:
+    """The files that are on a page which was not read, or that have no patch."""
+    paths = []
+    for number, files in enumerate(pages, 1):
+        paths += [file["path"] for file in files if number not in read or "patch" not in file]
+    return list(dict.fromkeys(paths))
+
+
+def _checks_by_state(states: dict[str, str]) -> dict[str, list[str]]:
+    checks = {}
+    for state in sorted(set(states.values())):
+        checks[state] = [name for name in states if states[name] == state][:_CHECKS_NAMED]
+    return checks
 
 
 class ListPullRequests(Read):
@@ -123,13 +151,16 @@ class GetPullRequestContext(Read):
         def with_checks() -> dict[str, Any]:
             pull = any_pull(context, number)
             states = check_states(context, pull["head"]["sha"])
-            checks = {state: [n for n, s in states.items() if s == state][:30] for state in sorted({*states.values()})}
-            return _whole(context, pull) | {"checks": checks}
+            return _whole(context, pull) | {"checks": _checks_by_state(states)}
+
+        def latest_reviews() -> list[dict[str, Any]]:
+            found = list(context.api.every("pulls/{}/reviews", number))
+            return reviews_of(context, number, found[-_LATEST_POSTS:], _REVIEW_EXCERPT)
 
         pull, reviews, comments, files = parallel(
             with_checks,
-            lambda: reviews_of(context, number, list(context.api.every("pulls/{}/reviews", number))[-10:], 600),
-            lambda: latest_comments(context, number, 10),
+            latest_reviews,
+            lambda: latest_comments(context, number, _LATEST_POSTS),
             lambda: _files(context, number, 1),
         )
         return pull | {"reviews": reviews} | comments | {"files": files}
@@ -150,7 +181,8 @@ class CreatePullRequest(Write):
     """Open a pull request from the branch head."""
 
     permissions = ("pull_requests",)
-    risk, repeatable = 1, True
+    risk = 1
+    repeatable = True
     head: Branch
     base: Branch | None = None
     title: Title
@@ -165,7 +197,8 @@ class CreatePullRequest(Write):
         )
         if not compared["ahead_by"]:
             raise invalid(f"{code(self.head)} has no commits that its base lacks.", "Commit a change first.")
-        title = f"Open a {'draft ' * self.draft}pull request from {code(self.head)} into {code(str(call.base))}"
+        kind = "draft pull request" if self.draft else "pull request"
+        title = f"Open a {kind} from {code(self.head)} into {code(str(call.base))}"
         return call.planned(title, preview=fields(title=self.title, body=self.body))
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
@@ -192,7 +225,8 @@ class UpdatePullRequest(Write):
     """Edit a pull request."""
 
     permissions = ("pull_requests", "contents")
-    risk, repeatable = 1, True
+    risk = 1
+    repeatable = True
     number: Id | None = None
     title: Title | None = None
     body: Prose | None = None
@@ -204,7 +238,8 @@ class UpdatePullRequest(Write):
         return ("pull_requests",) if self.draft is None else self.permissions
 
     def plan(self, context: Context) -> Plan:
-        preview, pull = changes(self, "number"), seen_pull(context, self.number)
+        preview = changes(self, "number")
+        pull = seen_pull(context, self.number)
         if self.base and not head_of(context, self.base):
             raise invalid(f"There is no branch {code(self.base)}.", "Check its name.")
         number = pull["number"]
@@ -226,8 +261,8 @@ class UpdatePullRequest(Write):
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         pull = seen_pull(context, self.number)
-        if so := self.already(pull):
-            raise already_so(so)
+        if state := self.already(pull):
+            raise already_so(state)
         return text_grounds(pull, self.title, self.body)
 
     def execute(self, context: Context, step: Step) -> Outcome:
@@ -235,8 +270,8 @@ class UpdatePullRequest(Write):
         given = self.having(body=body).model_dump(exclude={"number", "draft"}, exclude_none=True)
         api = context.api
         pull = api.send("PATCH", "pulls/{}", self.number, **given) if given else api.get("pulls/{}", self.number)
-        if so := self.already(pull):
-            return unchanged(so)
+        if state := self.already(pull):
+            return unchanged(state)
         if self.draft is not None and self.draft != pull.get("draft"):
             api.graphql(_SET_DRAFT[self.draft], id=step.pins["id"])
         return created(pull)
@@ -264,7 +299,8 @@ class UpdatePullRequestBranch(Write):
         if is_fork(pull):
             raise refused(f"The branch of #{pull['number']} is in another repository.", "Ask its author to update it.")
         context.once(writable_head, pull["head"]["ref"])
-        number, head = pull["number"], pull["head"]["sha"]
+        number = pull["number"]
+        head = pull["head"]["sha"]
         pins = {"head": head, "workflows": workflows_gained(context, head, pull["base"]["ref"])}
         preview = fields(merge=pull["base"]["ref"], into=pull["head"]["ref"])
         title = f"Bring the branch of #{number} up to date with its base"
@@ -280,6 +316,8 @@ class UpdatePullRequestBranch(Write):
         return Outcome(note="GitHub accepted the update, and makes it in the background.")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        head = context.api.get("commits/{}", context.api.get("pulls/{}", self.number)["head"]["sha"], per_page=1)
+        """The update is a merge commit on top of the head that was expected."""
+        pull = context.api.get("pulls/{}", self.number)
+        head = context.api.get("commits/{}", pull["head"]["sha"], per_page=1)
         parents = [parent["sha"] for parent in head["parents"]]
         return Outcome() if len(parents) == 2 and parents[0] == step.pins["head"] else None

@@ -38,12 +38,17 @@ class ListCommentReactions(Read):
 
 class _Reaction(Write):
     permissions = ("issues", "pull_requests")
-    routine, risk, role, repeatable = True, 0, Role.READ, True
+    routine = True
+    risk = 0
+    role = Role.READ
+    repeatable = True
     content: Content
 
-    def among(self, context: Context, path: str, subject: int | None) -> Outcome | None:
-        found = context.api.every(path, subject, content=self.content)
-        return Outcome() if any(context.wrote(r["user"]) and r["content"] == self.content for r in found) else None
+    def find_ours(self, context: Context, path: str, subject: int | None) -> Outcome | None:
+        for reaction in context.api.every(path, subject, content=self.content):
+            if context.wrote(reaction["user"]) and reaction["content"] == self.content:
+                return Outcome()
+        return None
 
 
 class AddIssueReaction(_Reaction):
@@ -60,7 +65,7 @@ class AddIssueReaction(_Reaction):
         return Outcome()
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return self.among(context, "issues/{}/reactions", self.number)
+        return self.find_ours(context, "issues/{}/reactions", self.number)
 
 
 class AddCommentReaction(_Reaction):
@@ -77,4 +82,4 @@ class AddCommentReaction(_Reaction):
         return Outcome()
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return self.among(context, "issues/comments/{}/reactions", self.comment_id)
+        return self.find_ours(context, "issues/comments/{}/reactions", self.comment_id)

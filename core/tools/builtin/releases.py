@@ -35,6 +35,8 @@ RELEASE = "tag=tag_name name draft prerelease published_at"
 MOST_COMMITS = 10_000  # that one comparison reads
 MOST_PULLS = 3_000  # closed ones, likewise
 
+_PULLS_SHOWN = 300  # to a model
+_COMMITS_SHOWN = 50
 _WHY_A_DRAFT = (
     "This is a draft because the last release, {}, is immutable. Once published, such a release takes no more files, "
     "and its tag cannot be used again. Attach any files, then publish it on GitHub."
@@ -66,22 +68,24 @@ def changes_between(context: Context, since: str | None, head: str) -> Changes:
     else:
         commits = list(islice(api.every("commits", sha=head), MOST_COMMITS))[::-1]
     order = {commit["sha"]: index for index, commit in enumerate(commits)}
+    # With no commits, the default is later than any date, so no pull request is read.
     earliest = min((commit["commit"]["committer"]["date"] for commit in commits), default="9999")
     closed = api.every("pulls", state="closed", sort="updated", direction="desc")
     recent = list(islice(takewhile(lambda pull: pull["updated_at"] >= earliest, closed), MOST_PULLS))
     merged_by = merge_commits(api, [pull for pull in recent if pull["merged_at"]])
     merged = [as_seen(context, pull) for pull in recent if merged_by.get(pull["number"]) in order]
-    pulls = [
-        Merged(
-            pull["number"], pull["title"], (pull["user"] or {}).get("login"), [each["name"] for each in pull["labels"]]
-        )
-        for pull in sorted(merged, key=lambda pull: order[merged_by[pull["number"]]])
-    ]
+    merged.sort(key=lambda pull: order[merged_by[pull["number"]]])
+    pulls = [_as_merged(pull) for pull in merged]
     complete = len(commits) < MOST_COMMITS and len(recent) < MOST_PULLS
     if not complete:
         limits = f"{MOST_COMMITS:,} commits and {MOST_PULLS:,} closed pull requests"
         context.note(f"At most {limits} are read, so the changes may be incomplete.")
     return Changes(since, head, pulls, commits, complete)
+
+
+def _as_merged(pull: dict[str, Any]) -> Merged:
+    author = pull["user"]["login"] if pull["user"] else None
+    return Merged(pull["number"], pull["title"], author, [label["name"] for label in pull["labels"]])
 
 
 def unreleased(context: Context) -> Changes:
@@ -106,7 +110,8 @@ def _is_hidden(context: Context, release: dict[str, Any]) -> bool:
 
 
 def _whole(context: Context, release: dict[str, Any]) -> dict[str, Any]:
-    context.findings.sealed |= _is_hidden(context, release)
+    if _is_hidden(context, release):
+        context.findings.sealed = True  # the run has read what is not public, so it may write nothing more
     return pick(release, f"{RELEASE} target=target_commitish author.login assets.name body", WHOLE)
 
 
@@ -179,14 +184,16 @@ class GetReleaseContext(Read):
                 found = changes_in(context, self.tag)
         else:
             release, found = parallel(lambda: context.api.find("releases/latest"), lambda: unreleased(context))
-        if len(found.pulls) > 300:
-            context.note(f"Of {len(found.pulls):,} merged pull requests, only the latest 300 were read.")
+        if len(found.pulls) > _PULLS_SHOWN:
+            context.note(f"Of {len(found.pulls):,} merged pull requests, only the latest {_PULLS_SHOWN} were read.")
+        pulls = found.pulls[-_PULLS_SHOWN:]
+        commits = found.commits[-_COMMITS_SHOWN:]
         return {
             "release" if self.tag else "latest_release": release and _whole(context, release),
             "range": f"{found.since or 'the first commit'}...{found.head}",
             "counts": {"commits": len(found.commits), "pull_requests": len(found.pulls), "complete": found.complete},
-            "pull_requests": [pick(vars(pull), "number title author labels") for pull in found.pulls[-300:]],
-            "latest_commits": [pick(commit_line(commit), "sha login message") for commit in found.commits[-50:]],
+            "pull_requests": [pick(vars(pull), "number title author labels") for pull in pulls],
+            "latest_commits": [pick(commit_line(commit), "sha login message") for commit in commits],
         }
 
 
@@ -208,9 +215,7 @@ class CreateRelease(Write):
     prerelease: bool = False
 
     def plan(self, context: Context) -> Plan:
-        taken, tagged = parallel(lambda: context.once(_tagged, self.tag), lambda: self.tagged_commit(context))
-        if taken:
-            raise invalid(f"A release for {code(self.tag)} already exists.", "Update it, or choose another tag.")
+        tagged = self.check_tag(context)
         releases = published_releases(context)
         if tagged:
             if self.target and commit_of(context, self.target) != tagged:
@@ -244,11 +249,15 @@ class CreateRelease(Write):
             return commit_of(context, f"tags/{self.tag}")
         return found["object"]["sha"] if found else None
 
-    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+    def check_tag(self, context: Context) -> str | None:
+        """Refuse a tag that has a release. Returns the commit that the tag is on, if it exists already."""
         taken, tagged = parallel(lambda: context.once(_tagged, self.tag), lambda: self.tagged_commit(context))
         if taken:
             raise invalid(f"A release for {code(self.tag)} already exists.", "Update it, or choose another tag.")
-        sha = tagged or pins["sha"]
+        return tagged
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        sha = self.check_tag(context) or pins["sha"]
         yield Ground(name="tag", value=sha, text=f"The tag {code(self.tag)} is, or will be, on {sha}.")
         yield from workflow_grounds(context, pins)
 
@@ -263,7 +272,8 @@ class CreateRelease(Write):
             return created(context.api.send("POST", "releases", tag_name=self.tag, target_commitish=sha, **given))
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return marked(context, step, filter(None, [_tagged(context, self.tag)]))
+        release = _tagged(context, self.tag)
+        return marked(context, step, [release]) if release else None
 
 
 class _OnRelease(Write):
@@ -332,7 +342,8 @@ class UpdateRelease(_OnRelease):
     def landed(self, context: Context, step: Step) -> Outcome | None:
         release = context.pusher.get("releases/{}", step.pins["id"])
         wanted = self.having(body=self.body and self.body.rstrip()).model_dump(exclude={"tag"}, exclude_none=True)
-        return created(release) if wanted.items() <= (release | {"body": unmarked(release["body"])}).items() else None
+        now = release | {"body": unmarked(release["body"])}
+        return created(release) if wanted.items() <= now.items() else None
 
 
 class DeleteRelease(_OnRelease):

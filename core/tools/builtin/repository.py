@@ -33,9 +33,11 @@ def text_of(context: Context, path: str, entry: Any) -> str:
         raise invalid(f"{code(path)} is not a file.", "List a folder with get_repository_tree.")
     if entry["size"] > FILE_LIMIT:
         raise invalid(f"{code(path)} is larger than {FILE_LIMIT:,} bytes.", "Leave it out.")
-    content = entry["content"] or (entry["size"] and context.api.get("git/blobs/{}", entry["sha"])["content"]) or ""
+    content = entry["content"]
+    if not content and entry["size"]:
+        content = context.api.get("git/blobs/{}", entry["sha"])["content"]
     try:
-        return b64decode(content).decode()
+        return b64decode(content or "").decode()
     except UnicodeDecodeError:
         raise invalid(f"{code(path)} is not UTF-8 text.", "Leave it out.") from None
 
@@ -61,14 +63,15 @@ class GetFileContent(Read):
         lines = redact_lines(text).removesuffix("\n").split("\n")
         if self.start_line > len(lines):
             raise invalid(f"The file has only {len(lines)} lines.", "Give a lower start_line.")
-        shown, size = [], 0
+        shown = []
+        size = 0
         for line in lines[self.start_line - 1 :]:
             if size > WINDOW:
                 break
             shown.append(line if len(line) <= WINDOW else f"{line[:WINDOW]} [the rest of this line is cut]")
             size += len(line) + 1
         last = self.start_line + len(shown) - 1
-        more = f". There is more: ask for start_line {last + 1}" * (last < len(lines))
+        more = f". There is more: ask for start_line {last + 1}" if last < len(lines) else ""
         return "\n".join([f"[lines {self.start_line}-{last} of {len(lines)}{more}]", *shown])
 
 
@@ -81,14 +84,17 @@ class GetRepositoryTree(Read):
     page: Page = 1
 
     def read(self, context: Context) -> Any:
-        api, folder = context.api, tidy(f"{self.path}/")
+        api = context.api
+        folder = tidy(f"{self.path}/")
         tree = api.get("git/trees/{path}", self.ref or context.repository.default_branch, recursive=1)
         entries = [each for each in tree["tree"] if each["type"] != "tree"]
         if tree["truncated"]:  # past 100,000 entries, go one level at a time
             level = api.get("contents/{path}", folder, ref=self.ref) if folder else api.get("contents", ref=self.ref)
             entries = level if isinstance(level, list) else []
-        named = (each["path"] + "/" * (each["type"] == "dir") for each in entries)
-        paths = sorted((p for p in named if not folder or p.startswith(f"{folder}/")), key=lambda p: p.count("/"))
+        paths = [f"{each['path']}/" if each["type"] == "dir" else each["path"] for each in entries]
+        if folder:
+            paths = [path for path in paths if path.startswith(f"{folder}/")]
+        paths.sort(key=lambda path: path.count("/"))  # the first page has what is nearest the top
         if not paths:
             raise invalid(f"There is no folder {code(folder)}.", "Leave out path to list the whole repository.")
         end = self.page * ENTRIES

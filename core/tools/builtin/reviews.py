@@ -18,12 +18,16 @@ from core.tools.builtin.pulls import open_pull, seen_pull
 from core.tools.changed import Changed
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
-from core.tools.diff import Side, commentable
 from core.tools.evidence import created, marked, marked_since
 from core.tools.grounds import unedited
+from core.tools.patches import Side, commentable
 from core.tools.shape import PAGE, paged, pick
 from core.tools.show import block, names
 from core.tools.threads import as_rest, posts, reviews_of
+
+_THREADS_PER_PAGE = 15
+_MOST_COLLAPSED = 3  # earlier reviews of ours, after a new one
+_WORDS_COMPARED = 300  # of two findings
 
 _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 50, after: $after) {
@@ -73,12 +77,14 @@ class ListPullRequestReviewThreads(Read):
 
     def read(self, context: Context) -> Any:
         number = context.number(self.number)
-        threads, shown = sorted(_threads(context, number), key=lambda thread: thread["isResolved"]), []
-        for thread in threads[(self.page - 1) * 15 : self.page * 15]:
+        threads = sorted(_threads(context, number), key=lambda thread: thread["isResolved"])
+        end = self.page * _THREADS_PER_PAGE
+        fields = "thread_id=id path line resolved=isResolved outdated=isOutdated count=comments.totalCount"
+        shown = []
+        for thread in threads[end - _THREADS_PER_PAGE : end]:
             comments = posts(context, number, map(as_rest, thread["comments"]["nodes"]))
-            fields = "thread_id=id path line resolved=isResolved outdated=isOutdated count=comments.totalCount"
             shown.append(pick(thread, fields) | {"comments": comments})
-        return paged(shown, self.page, len(threads) > self.page * 15)
+        return paged(shown, self.page, more=len(threads) > end)
 
 
 class Finding(BaseModel):
@@ -93,16 +99,28 @@ class Finding(BaseModel):
     @property
     def place(self) -> str:
         lines = f"{self.start_line}-{self.line}" if self.start_line else self.line
-        return names([f"{self.path}:{lines}"]) + " (before the change)" * (self.side == "LEFT")
+        place = names([f"{self.path}:{lines}"])
+        return f"{place} (before the change)" if self.side == "LEFT" else place
 
     def ordered(self) -> "Finding":
         first, last = sorted((self.start_line or self.line, self.line))
         return self.model_copy(update={"line": last, "start_line": first if first < last else None})
 
     def repeats(self, thread: dict[str, Any]) -> bool:
-        new, old = (text.lower().split()[:300] for text in (self.body, thread["comments"]["nodes"][0]["body"]))
+        """Whether a thread opens with much the same words. On the same line, they need be less alike."""
+        new = self.body.lower().split()[:_WORDS_COMPARED]
+        old = thread["comments"]["nodes"][0]["body"].lower().split()[:_WORDS_COMPARED]
         enough = 0.5 if thread["line"] == self.line else 0.8
         return thread["path"] == self.path and SequenceMatcher(None, new, old, autojunk=False).ratio() >= enough
+
+    def is_within(self, patch: str) -> bool:
+        return commentable(patch, self.side, self.start_line or self.line, self.line)
+
+    def for_github(self) -> dict[str, Any]:
+        comment = self.model_dump(exclude_none=True)
+        if self.start_line:
+            comment["start_side"] = self.side
+        return comment
 
 
 def _settled_threads(context: Context, number: int) -> list[dict[str, Any]]:
@@ -111,12 +129,13 @@ def _settled_threads(context: Context, number: int) -> list[dict[str, Any]]:
         resolved = [thread for thread in _threads(context, number) if thread["resolvedBy"]]
     except Problem:
         return []
-    return [
-        thread
-        for thread in resolved
-        if any(context.wrote(as_rest(first)["user"]) for first in thread["comments"]["nodes"][:1])
-        and not thread["resolvedBy"]["login"].endswith("[bot]")
-    ]
+    settled = []
+    for thread in resolved:
+        comments = thread["comments"]["nodes"]
+        is_ours = comments and context.wrote(as_rest(comments[0])["user"])
+        if is_ours and not thread["resolvedBy"]["login"].endswith("[bot]"):
+            settled.append(thread)
+    return settled
 
 
 class CreatePullRequestReview(Write):
@@ -124,7 +143,9 @@ class CreatePullRequestReview(Write):
     in a comment replaces its lines."""
 
     permissions = ("pull_requests",)
-    risk, role, repeatable = 1, Role.READ, True
+    risk = 1
+    role = Role.READ
+    repeatable = True
     number: Id | None = None
     body: Body
     comments: Annotated[list[Finding], Field(max_length=60)] = []
@@ -136,7 +157,8 @@ class CreatePullRequestReview(Write):
         return {key: value for key, value in given.items() if key != "event"} if isinstance(given, dict) else given
 
     def plan(self, context: Context) -> Plan:
-        number, paths = context.number(self.number), {finding.path for finding in self.comments}
+        number = context.number(self.number)
+        paths = {finding.path for finding in self.comments}
         changed = Changed(context.api, number)  # afresh, since the head may have moved
         pull, files, settled = parallel(
             lambda: seen_pull(context, number),
@@ -144,19 +166,20 @@ class CreatePullRequestReview(Write):
             lambda: _settled_threads(context, number) if self.comments else [],
         )
         patches = {file["filename"]: file.get("patch") or "" for file in files}
-        body, inline = self.body, []
+        body = self.body
+        inline = []
         for finding in (each.ordered() for each in self.comments):
             if any(finding.repeats(thread) for thread in settled):
                 context.note(f"A finding at {finding.place} was left out, because a person resolved it earlier.")
-            elif commentable(
-                patches.get(finding.path, ""), finding.side, finding.start_line or finding.line, finding.line
-            ):
+            elif finding.is_within(patches.get(finding.path, "")):
                 inline.append(finding)
             else:  # one such comment would make GitHub refuse the whole review
                 body += f"\n\n{finding.place}, outside the diff:\n\n{finding.body}"
         parts = ["It neither approves nor blocks.", block(body)]
         parts += [f"{finding.place}\n\n{block(finding.body)}" for finding in inline]
-        title = f"Review #{number}" + f" with {len(inline)} inline comment{'s' * (len(inline) > 1)}" * bool(inline)
+        title = f"Review #{number}"
+        if inline:
+            title += " with 1 inline comment" if len(inline) == 1 else f" with {len(inline)} inline comments"
         call = self.having(number=number, body=body, comments=inline)
         return call.planned(title, preview="\n\n".join(parts), target=number, pins={"head": pull["head"]["sha"]})
 
@@ -165,10 +188,7 @@ class CreatePullRequestReview(Write):
         return ()
 
     def execute(self, context: Context, step: Step) -> Outcome:
-        comments = [
-            finding.model_dump(exclude_none=True) | ({"start_side": finding.side} if finding.start_line else {})
-            for finding in self.comments
-        ]
+        comments = [finding.for_github() for finding in self.comments]
         review = {
             "event": "COMMENT",
             "commit_id": step.pins["head"],
@@ -178,10 +198,18 @@ class CreatePullRequestReview(Write):
         posted = context.api.send("POST", "pulls/{}/reviews", self.number, **review)
         # The review is posted, so no failure from here on may make it look otherwise.
         with suppress(Problem, RetryLater, Unavailable):
-            ours = [r for r in context.api.every("pulls/{}/reviews", self.number) if context.wrote(r["user"])]
-            for earlier in [r for r in ours if markers(r["body"]) and r["id"] != posted["id"]][-3:]:
-                context.api.graphql(_COLLAPSE, id=earlier["node_id"])
+            self.collapse_earlier(context, posted["id"])
         return created(posted)
+
+    def collapse_earlier(self, context: Context, new_id: int) -> None:
+        """Mark our last reviews before this one as outdated."""
+        earlier = [
+            review
+            for review in context.api.every("pulls/{}/reviews", self.number)
+            if context.wrote(review["user"]) and markers(review["body"]) and review["id"] != new_id
+        ]
+        for review in earlier[-_MOST_COLLAPSED:]:
+            context.api.graphql(_COLLAPSE, id=review["node_id"])
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
         return marked(context, step, context.api.every("pulls/{}/reviews", self.number))
@@ -191,13 +219,17 @@ class ReplyToReviewComment(Write):
     """Reply to an inline review comment."""
 
     permissions = ("pull_requests",)
-    routine, risk, role, repeatable = True, 1, Role.READ, True
+    routine = True
+    risk = 1
+    role = Role.READ
+    repeatable = True
     comment_id: Id
     body: Body
 
     def plan(self, context: Context) -> Plan:
         comment = context.api.get("pulls/comments/{}", self.comment_id)
-        number, first = thread_of(comment), comment.get("in_reply_to_id") or comment["id"]  # replies cannot nest
+        number = thread_of(comment)
+        first = comment.get("in_reply_to_id") or comment["id"]  # replies cannot nest
         title = f"Reply to review comment {first} on #{number}"
         return self.having(comment_id=first).planned(
             title, preview=block(self.body), target=number, pins={"pull": number}
@@ -220,7 +252,8 @@ class ResolveReviewThread(Write):
     """Resolve a review thread."""
 
     permissions = ("pull_requests", "contents")  # GitHub lets only those who can push resolve a thread
-    risk, repeatable = 1, True
+    risk = 1
+    repeatable = True
     thread_id: Annotated[Name, Field(pattern=r"^[\w=+/-]+$")]
 
     def plan(self, context: Context) -> Plan:
@@ -229,7 +262,8 @@ class ResolveReviewThread(Write):
             raise invalid("That is not a review thread.", "Take a thread_id from list_pull_request_review_threads.")
         if thread["repository"]["nameWithOwner"].lower() != context.repository.name.lower():
             raise refused("That thread is in another repository.", "Name one in this repository.")
-        number, place = thread["pullRequest"]["number"], names([f"{thread['path']}:{thread['line'] or 'outdated'}"])
+        number = thread["pullRequest"]["number"]
+        place = names([f"{thread['path']}:{thread['line'] or 'outdated'}"])
         return self.planned(f"Resolve a review thread on #{number}", preview=f"At {place}.", target=number)
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
@@ -254,17 +288,23 @@ class RequestReviewers(Write):
     """Request reviews from logins or org/team."""
 
     permissions = ("pull_requests",)
-    routine, risk, role, repeatable = True, 1, Role.TRIAGE, True
+    routine = True
+    risk = 1
+    role = Role.TRIAGE
+    repeatable = True
     number: Id | None = None
     reviewers: Logins
 
     def plan(self, context: Context) -> Plan:
-        number, thread = context.number(self.number), context.request.thread
+        number = context.number(self.number)
+        thread = context.request.thread
         if thread and context.is_own(number):
-            is_pull, author = thread.kind == "pull", thread.author or ""
+            is_pull = thread.kind == "pull"
+            author = thread.author or ""
         else:
             issue = context.issue(number)
-            is_pull, author = "pull_request" in issue, (issue["user"] or {}).get("login", "")
+            is_pull = "pull_request" in issue
+            author = (issue["user"] or {}).get("login", "")
         if not is_pull:
             raise invalid(f"#{number} is an issue, and only a pull request has reviewers.", "Assign them instead.")
         owner = context.repository.name.lower().partition("/")[0]
@@ -277,9 +317,15 @@ class RequestReviewers(Write):
         return self.having(number=number).planned(title, target=number)
 
     def missing(self, pull: dict[str, Any]) -> list[str]:
-        asked = {user["login"].lower() for user in pull.get("requested_reviewers") or []}
-        asked |= {f"/{team['slug'].lower()}" for team in pull.get("requested_teams") or []}
-        return [name for name in self.reviewers if name.lower()[max(name.find("/"), 0) :] not in asked]
+        people = {user["login"].lower() for user in pull.get("requested_reviewers") or []}
+        teams = {team["slug"].lower() for team in pull.get("requested_teams") or []}
+        missing = []
+        for name in self.reviewers:
+            login, _, team = name.lower().partition("/")
+            is_requested = team in teams if team else login in people
+            if not is_requested:
+                missing.append(name)
+        return missing
 
     def execute(self, context: Context, step: Step) -> Outcome:
         people = [name for name in self.reviewers if "/" not in name]

@@ -14,11 +14,13 @@ from core.tools.threads import issue_line
 
 Query = Annotated[str, Field(min_length=1, max_length=256)]
 
+# A qualifier that could widen a search, such as `repo:other/name` or `-org:"x"`.
 _SCOPE = re.compile(r"""-?\b(?:repo|org|user|owner|enterprise):(?:"[^"]*"|[^\s()]*)""", re.IGNORECASE)
 _KIND = re.compile(r"\b(?:is|type):(?:issue|pr|pull-request)\b", re.IGNORECASE)
 
 
 def confined(context: Context, query: str) -> str:
+    """The query for this repository alone. Taking one qualifier out can form another, hence the loop."""
     while _SCOPE.search(query):
         query = _SCOPE.sub(" ", query)
     return " ".join([f"repo:{context.repository.name}", *query.split()])
@@ -35,9 +37,8 @@ class SearchCode(Read):
         url = context.api.url("/search/code", q=confined(context, self.query), per_page=PAGE, page=self.page)
         response = context.api.call("GET", url, accept="application/vnd.github.text-match+json")
         ours = [hit for hit in response.json()["items"] if hit["repository"]["id"] == context.repository.id]
-        return paged(
-            [pick(hit, "path matches=text_matches.fragment") for hit in ours], self.page, bool(response.linked("next"))
-        )
+        items = [pick(hit, "path matches=text_matches.fragment") for hit in ours]
+        return paged(items, self.page, more=bool(response.linked("next")))
 
 
 class SearchIssues(Read):

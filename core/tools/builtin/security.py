@@ -11,7 +11,8 @@ from core.tools.shape import PAGE, listing, pick
 class ListCodeScanningAlerts(Read):
     """List open code scanning alerts."""
 
-    permissions, non_public = ("security_events",), True
+    permissions = ("security_events",)
+    non_public = True
     page: Page = 1
 
     def read(self, context: Context) -> Any:
@@ -25,7 +26,8 @@ class ListCodeScanningAlerts(Read):
 class ListDependabotAlerts(Read):
     """List open Dependabot alerts."""
 
-    permissions, non_public = ("vulnerability_alerts",), True
+    permissions = ("vulnerability_alerts",)
+    non_public = True
     cursor: Name | None = None  # this list has no page numbers
 
     def read(self, context: Context) -> Any:
@@ -44,7 +46,8 @@ class ListDependabotAlerts(Read):
 class ListSecretScanningAlerts(Read):
     """List open secret scanning alerts, without their values."""
 
-    permissions, non_public = ("secret_scanning_alerts",), True
+    permissions = ("secret_scanning_alerts",)
+    non_public = True
     page: Page = 1
 
     def read(self, context: Context) -> Any:

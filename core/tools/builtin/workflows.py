@@ -22,6 +22,7 @@ from core.tools.shape import listing, pick
 from core.tools.show import fields
 
 RUN = "id name event status conclusion head_branch head_sha run_attempt created_at"
+_LOG_LINES = 180  # in one result
 
 
 class ListWorkflows(Read):
@@ -82,10 +83,12 @@ class GetWorkflowJobLogs(Read):
 
     def read(self, context: Context) -> Any:
         lines = job_log(context.api, self.job_id)
-        end = max(len(lines) - (self.page - 1) * 180, 0)
-        start = max(end - 180, 0)
-        more = [f"[{start} earlier lines: ask for page {self.page + 1}]"] * bool(start)
-        return "\n".join(more + lines[start:end]) or "[no lines]"
+        end = max(len(lines) - (self.page - 1) * _LOG_LINES, 0)
+        start = max(end - _LOG_LINES, 0)
+        shown = lines[start:end]
+        if start > 0:
+            shown.insert(0, f"[{start} earlier lines: ask for page {self.page + 1}]")
+        return "\n".join(shown) or "[no lines]"
 
 
 class TriggerWorkflow(Write):
@@ -97,11 +100,13 @@ class TriggerWorkflow(Write):
     inputs: Annotated[dict[str, Verbatim | bool | int], Field(max_length=25)] = {}
 
     def plan(self, context: Context) -> Plan:
-        name, ref = self.workflow.rpartition("/")[2], self.ref or context.repository.default_branch
+        name = self.workflow.rpartition("/")[2]
+        ref = self.ref or context.repository.default_branch
         workflow, sha = parallel(
             lambda: context.api.get("actions/workflows/{}", name), lambda: context.once(commit_of, ref)
         )
-        if sha.startswith(ref) or workflow["state"] != "active":
+        is_commit_id = sha.startswith(ref)
+        if is_commit_id or workflow["state"] != "active":
             raise invalid("Only an active workflow can be started, and only on a branch or tag.", "Check both.")
         inputs = {
             key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in self.inputs.items()
@@ -122,18 +127,37 @@ class TriggerWorkflow(Write):
 
 def _check_inputs(source: str, given: dict[str, str]) -> None:
     try:
-        events = yaml.load(source, yaml.BaseLoader)["on"]  # every scalar stays a string, `on` included
-        if "workflow_dispatch" not in ([events] if isinstance(events, str) else events):
-            raise invalid("That workflow has no `workflow_dispatch` trigger.", "Re-run one of its runs instead.")
-        declared = ((events["workflow_dispatch"] or {}).get("inputs") or {}) if isinstance(events, dict) else {}
-        wrong = [name for name in given if name not in declared]
-        for name, rule in ((name, rule or {}) for name, rule in declared.items()):
-            missing = name not in given and rule.get("required") == "true" and "default" not in rule
-            wrong += [name] * (missing or (name in given and given[name] not in rule.get("options", [given[name]])))
-    except (yaml.YAMLError, RecursionError, KeyError, TypeError, AttributeError):
+        wrong = _wrong_inputs(_declared_inputs(source), given)
+    except (yaml.YAMLError, RecursionError, KeyError, TypeError, AttributeError):  # any shape that was not expected
         raise invalid("That workflow's file is not valid.", "Correct it first.") from None
     if wrong:
         raise invalid(f"The input {code(wrong[0])} is unknown, missing or not among its options.", "Read the workflow.")
+
+
+def _declared_inputs(source: str) -> Any:
+    """The inputs of a workflow's `workflow_dispatch` trigger. Its `on` may be one name, a list or a mapping."""
+    events = yaml.load(source, yaml.BaseLoader)["on"]  # every scalar stays a string, `on` included
+    if isinstance(events, str):
+        events = [events]
+    if "workflow_dispatch" not in events:
+        raise invalid("That workflow has no `workflow_dispatch` trigger.", "Re-run one of its runs instead.")
+    if not isinstance(events, dict):
+        return {}
+    trigger = events["workflow_dispatch"] or {}
+    return trigger.get("inputs") or {}
+
+
+def _wrong_inputs(declared: dict[str, Any], given: dict[str, str]) -> list[str]:
+    wrong = [name for name in given if name not in declared]
+    for name, declaration in declared.items():
+        rule = declaration or {}
+        if name in given:
+            options = rule.get("options")
+            if options is not None and given[name] not in options:
+                wrong.append(name)
+        elif rule.get("required") == "true" and "default" not in rule:
+            wrong.append(name)
+    return wrong
 
 
 def _run(context: Context, run_id: int) -> Any:
@@ -159,7 +183,10 @@ class _OnRun(Write):
         return self.planned(title, preview=preview, pins={"attempt": run.get("run_attempt", 1)}, **scope)
 
     def is_own_ci(self, context: Context, run: dict[str, Any]) -> bool:
-        """Other events run with the repository's secrets, and a push to a long-lived branch may deploy."""
+        """Whether the run only tests the head of the request's pull request.
+
+        Runs for other events have the repository's secrets, and a push to a long-lived branch may deploy.
+        """
         thread = context.request.thread
         if not thread or thread.kind != "pull" or run["event"] not in ("pull_request", "push"):
             return False
@@ -171,7 +198,8 @@ class _OnRun(Write):
             return not run["pull_requests"] or pull["number"] in (each["number"] for each in run["pull_requests"])
         if is_fork(pull) or branch == context.repository.default_branch:
             return False
-        return not (context.api.find("branches/{path}", branch) or {"protected": True})["protected"]
+        found = context.api.find("branches/{path}", branch)
+        return found is not None and not found["protected"]
 
 
 class CancelWorkflowRun(_OnRun):
@@ -206,7 +234,8 @@ class CancelWorkflowRun(_OnRun):
 class RerunWorkflowRun(_OnRun):
     """Re-run a run's failed jobs."""
 
-    routine, risk = True, 1
+    routine = True
+    risk = 1
 
     def plan(self, context: Context) -> Plan:
         run = context.once(_run, self.run_id)

@@ -57,6 +57,7 @@ def excerpt(log: list[str], most: int) -> Excerpt:
     essentials = [_essentials(report, texts) for report in detailed]
     ending = outline.unpassed[::-1]
 
+    # The positions of lines, the most wanted first. As many are shown as fit.
     wanted = [*ending[:1], *outline.totals[-2:]]
     wanted += _in_turns(each[:_LINES_FOR_A_FAILURE] for each in essentials)
     wanted += [at for at in outline.faults[-2:] if not outline.reports or at > outline.reports[-1].heading[0]]
@@ -190,7 +191,10 @@ def _ends_a_test(text: str) -> bool:
 
 
 def _around_faults(outline: _Outline) -> list[_Report]:
-    """For a program that is not known. The first faults are often the cause, and the last ones what ended it."""
+    """Reports for the output of an unknown program: each line that looks like a fault, with its neighbours.
+
+    The first fault is often the cause, and the last ones are what ended the job, so those come first.
+    """
     unpassed = set(outline.unpassed)
     faults = dict.fromkeys([*outline.faults[:1], *outline.faults[-3:], *outline.faults])
     nearby = (1, -1, 2, -2, 3)
@@ -210,7 +214,7 @@ def _distinct(reports: list[_Report], texts: list[str]) -> list[_Report]:
 
 
 def _essentials(report: _Report, texts: list[str]) -> list[int]:
-    """The most telling first."""
+    """The positions of a report's heading, messages and places in the code, the most telling first."""
     messages = _messages(report, texts)
     places = [at for at in report.body if patterns.PLACE.search(texts[at])]
     opening = report.body[:1]
@@ -223,7 +227,7 @@ def _essentials(report: _Report, texts: list[str]) -> list[int]:
 
 
 def _messages(report: _Report, texts: list[str]) -> list[int]:
-    """pytest marks them, and prints source code and captured output that could pass for one."""
+    """The positions of a report's messages. If pytest has marked any, only those, since its other output misleads."""
     marked = [at for at in report.body if texts[at].startswith(_PYTEST_MESSAGE)]
     found = marked or [
         at for at in report.body if patterns.MESSAGE.search(texts[at]) or patterns.COMPARED.search(texts[at])
@@ -237,6 +241,7 @@ def _claims(report: _Report, texts: list[str]) -> list[int]:
 
 
 def _in_turns(lists: Iterable[list[int]]) -> list[int]:
+    """The first of each list, then the second of each, and so on."""
     return [at for turn in zip_longest(*lists) for at in turn if at is not None]
 
 

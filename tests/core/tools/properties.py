@@ -1,6 +1,7 @@
 """What must hold of diff positions for any two texts. A fuzzer can call `check_diff` with one string."""
 
-from core.tools.diff import commentable, lines, numbered, unified
+from core.tools.diff import unified
+from core.tools.patches import commentable, lines, numbered
 
 SPLIT = "\x00"  # stands between the text before and the text after
 PIECES = [

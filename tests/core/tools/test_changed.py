@@ -5,7 +5,7 @@ import json
 import pytest
 
 from core.tools.changed import Changed
-from core.tools.diff import file_pages
+from core.tools.patches import file_pages
 
 CONFIG = ".github/countersign.yml"
 

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 from core.text.invisible import reveal
 from core.tools.ci_logs.download import KEPT, tail
 from core.tools.ci_logs.excerpt import excerpt
-from core.tools.diff import commentable, file_pages, unified
+from core.tools.diff import unified
+from core.tools.patches import commentable, file_pages
 from tests.core.tools.conftest import TOKEN, problem
 from tests.core.tools.properties import PIECES, SPLIT, check_diff
 
