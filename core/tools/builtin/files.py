@@ -1,7 +1,5 @@
 """Changing files: several edits as one commit on a branch, and the pull request for it."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Any
@@ -9,7 +7,6 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from core.parallel import parallel
-from core.text.invisible import reveal
 from core.text.outbound import code
 from core.text.secrets import REDACTED, holds_credential
 from core.tools.arguments import Branch, invalid, refused, void
@@ -20,31 +17,13 @@ from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Verbatim, Write
 from core.tools.diff import unified
 from core.tools.edits import no_change, replaced, rewritten
+from core.tools.file_paths import checked_path
 from core.tools.shape import redact_lines
 from core.tools.show import block, fields, names
 
 Content = Annotated[Verbatim, Field(max_length=1_000_000)]
 
-_BARRED = re.compile(r"(\.github|github~\d)/(workflows|workfl~\d|countersign\.ya?ml|counte~\d\.ya?ml?)(/|$)|\.github$")
-_FILE_MODES = ("100644", "100755")
-
-
-def checked_path(given: str) -> str:
-    """A plain path that we may write. Other spellings count, since a checkout on macOS or Windows folds them."""
-    path = given.removeprefix("./").removeprefix("/")
-    folded = "".join(c for c in unicodedata.normalize("NFKC", path).casefold() if unicodedata.category(c) != "Cf")
-    parts = [part.partition(":")[0].rstrip(". ").lstrip() for part in re.split(r"[/\\]", folded)]
-    if _BARRED.match("/".join(filter(None, parts))):
-        raise refused(f"{names([given])} is a workflow or this app's own config.", "A person must change it.")
-    if (
-        not all(parts)
-        or {".git", "git~1"} & set(parts)
-        or "\\" in path
-        or reveal(path) != path
-        or not path.isprintable()
-    ):
-        raise invalid(f"{names([given])} is not a plain path.", "Write it from the root, like `src/app.py`.")
-    return path
+_FILE_MODES = ("100644", "100755")  # Git's, for a regular file and an executable one
 
 
 class Edit(BaseModel):
@@ -72,7 +51,7 @@ def _entries(context: Context, commit: str, paths: list[str]) -> dict[str, dict[
     """The tree's entries by path: at least these files, and the folders above them."""
     tree = context.api.get("git/trees/{}", commit, recursive=1)
     entries = {entry["path"]: entry for entry in tree["tree"]}
-    if tree["truncated"]:
+    if tree["truncated"]:  # GitHub cuts a very large tree, so each folder is listed by itself, from the root down
         for folder in sorted({"", *(above for path in paths for above in _folders(path))}):
             if not folder or entries.get(folder, {}).get("type") == "tree":
                 level = context.api.get("git/trees/{}", entries[folder]["sha"] if folder else commit)["tree"]
@@ -81,6 +60,7 @@ def _entries(context: Context, commit: str, paths: list[str]) -> dict[str, dict[
 
 
 def _folders(path: str) -> list[str]:
+    """`a` and `a/b`, for `a/b/c`."""
     return [path[:at] for at, character in enumerate(path) if character == "/"]
 
 
@@ -134,20 +114,26 @@ class EditFiles(Write):
         results = call.results(context, files)
         if not results:
             raise no_change({path: text_of(context, path, entry) for path, entry in files.items() if entry})
-        parts = [fields(message=call.credited(context)), *(_shown(path, *texts) for path, texts in results.items())]
-        title = f"Change {len(results)} file{'s' * (len(results) > 1)} on "
-        title += code(self.branch) if head else f"a new branch {code(self.branch)} from {code(base)}"
+        message = call.credited(context)
+        parts = [fields(message=message)]
+        parts += [_shown(path, before, after) for path, (before, after) in results.items()]
+        files_changed = "1 file" if len(results) == 1 else f"{len(results)} files"
+        place = code(self.branch) if head else f"a new branch {code(self.branch)} from {code(base)}"
+        title = f"Change {files_changed} on {place}"
+        also = []
         if opening := self.pull_request:
-            title += f", and open a {'draft ' * opening.draft}pull request into {code(base)}"
+            kind = "draft pull request" if opening.draft else "pull request"
+            title += f", and open a {kind} into {code(base)}"
             parts.append(fields(pull_request_title=opening.title, pull_request_body=opening.body))
-        pins = {"new": not head, "blobs": _blobs(files), "message": call.credited(context)}
-        return call.planned(title, preview="\n\n".join(parts), pins=pins, also=["create_pull_request"] * bool(opening))
+            also.append("create_pull_request")
+        pins = {"new": not head, "blobs": _blobs(files), "message": message}
+        return call.planned(title, preview="\n\n".join(parts), pins=pins, also=also)
 
     def credited(self, context: Context) -> str:
-        request = context.request
-        host = context.repository.url.split("/")[2].partition(":")[0]
-        address = f"{request.sender_id}+" * bool(request.sender_id) + f"{request.sender}@users.noreply.{host}"
-        people = [] if request.grant else [f"{request.sender} <{address}>"]
+        """The commit's message, with the requester and the config's people as co-authors."""
+        people = []
+        if not context.request.grant:  # an automation has no requester
+            people.append(f"{context.request.sender} <{_noreply_address(context)}>")
         people += [f"{person.name} <{person.email}>" for person in context.config.commits.co_authors]
         return f"{self.message}\n\n" + "".join(f"Co-authored-by: {person}\n" for person in people)
 
@@ -166,17 +152,22 @@ class EditFiles(Write):
 
     def execute(self, context: Context, step: Step) -> Outcome:
         head = writable_head(context, self.branch)
-        sha = (head and self.committed(context, step, head)) or self.commit(context, step, head)
-        opening = self.opening
-        opened = (opening.landed(context, step) or opening.execute(context, step)) if opening else None
+        # An earlier try may have made the commit, or the pull request too.
+        sha = self.committed(context, step, head) if head else None
+        if sha is None:
+            sha = self.commit(context, step, head)
+        opened = None
+        if opening := self.opening:
+            opened = opening.landed(context, step) or opening.execute(context, step)
         return self.outcome(context, sha, opened)
 
     def commit(self, context: Context, step: Step, head: str | None) -> str:
-        """Only the last call shows, so stopping after any other leaves nothing behind."""
-        # A branch that was to be new may exist by now, made by an earlier action of the same approval.
+        """Make a tree, then a commit, then move the branch. Until that last call, nothing shows in the repository."""
         api = context.api
         source = str(self.base) if step.pins["new"] else self.branch
-        if not (parent := head or head_of(context, source)):
+        # A branch that was to be new may exist by now, made by an earlier action of the same approval.
+        parent = head or head_of(context, source)
+        if not parent:
             raise void(f"The branch {code(source)} no longer exists.")
         files, last, present = parallel(
             lambda: self.files(context, parent),
@@ -216,12 +207,27 @@ class EditFiles(Write):
         return Outcome(url=url, data={"sha": sha, "branch": self.branch, **(opened.data if opened else {})})
 
 
+def _noreply_address(context: Context) -> str:
+    """The address by which GitHub credits the requester."""
+    request = context.request
+    host = context.repository.url.split("/")[2].partition(":")[0]
+    mailbox = f"{request.sender_id}+{request.sender}" if request.sender_id else request.sender
+    return f"{mailbox}@users.noreply.{host}"
+
+
 def _trailer(step: Step) -> str:
     return f"Countersign-Step: {step.id}."
 
 
 def _blobs(files: dict[str, Any]) -> dict[str, str | None]:
-    return {path: entry["sha"] if isinstance(entry, dict) else entry and "folder" for path, entry in files.items()}
+    """What is at each path: a blob's id, "folder", or None."""
+    blobs = {}
+    for path, entry in files.items():
+        if isinstance(entry, dict):
+            blobs[path] = entry["sha"]
+        else:
+            blobs[path] = "folder" if entry else None
+    return blobs
 
 
 def _mode(path: str, entries: dict[str, dict[str, Any]], written: list[str]) -> str:
@@ -239,7 +245,8 @@ def _shown(path: str, before: str | None, after: str) -> str:
         raise refused(f"A changed line of {code(path)} holds what looks like a credential.", "Take it out.")
     if after.count(REDACTED) > (before or "").count(REDACTED) and holds_credential(before or ""):
         raise invalid(f"`{REDACTED}` would replace a value in {code(path)} that you were not shown.", "Edit around it.")
-    return f"{code(path)}{' (new)' * (before is None)}\n\n{block(redact_lines(patch), 'diff')}"
+    heading = f"{code(path)} (new)" if before is None else code(path)
+    return f"{heading}\n\n{block(redact_lines(patch), 'diff')}"
 
 
 class CreateOrUpdateFile(Write):

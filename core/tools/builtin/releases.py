@@ -254,7 +254,7 @@ class CreateRelease(Write):
         taken, tagged = parallel(lambda: context.once(_tagged, self.tag), lambda: self.tagged_commit(context))
         if taken:
             raise invalid(f"A release for {code(self.tag)} already exists.", "Update it, or choose another tag.")
-        return tagged
+        return str(tagged) if tagged else None
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         sha = self.check_tag(context) or pins["sha"]

@@ -1,7 +1,7 @@
 import pytest
 
 from core.errors import Problem, RateLimited, Unavailable
-from core.tools.builtin.files import checked_path
+from core.tools.file_paths import checked_path
 from sandbox import Rules
 from tests.core.tools.conftest import TOKEN, problem
 
