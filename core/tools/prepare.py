@@ -171,7 +171,8 @@ def prepare(tool: Write, context: Context) -> Plan:
             "Split it into smaller ones.",
         )
     # The arguments hold no credential, but what they replace may.
-    plan.preview, plan.pins = redact(plan.preview), _cleaned(plan.pins, redact)
+    plan.preview = redact(plan.preview)
+    plan.pins = _cleaned(plan.pins, redact)
     return plan
 
 

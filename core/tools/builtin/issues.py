@@ -203,7 +203,8 @@ class UpdateIssue(Write):
             yield milestone_ground(issue)
 
     def execute(self, context: Context, step: Step) -> Outcome:
-        if self.only_state and (outcome := if_unchanged(context, self.number, self.already)):
+        outcome = if_unchanged(context, self.number, self.already) if self.only_state else None
+        if outcome:
             return outcome
         body = None if self.body is None else keeping_markers(self.body, step.pins["markers"])
         given = self.having(body=body).model_dump(exclude={"number"})
