@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from urllib.parse import unquote
 
-from core.text.bots import SLASH_COMMAND, orders_to_bots
+from core.text.bots import COMMAND_SIGN, SLASH_COMMAND, bare_orders, orders_to_bots
 from core.text.inbound import ENTITY, SHOWN_TAGS, destination, without_invisible
 from core.text.markdown import Edit, Span, TooComplex, edited, elements, normalized, settled, spans, tag_name
 
@@ -23,7 +23,8 @@ _LIVE = re.compile(
       | (?<![a-z0-9])(?P<reference>[a-z0-9][\w-]{0,50}+/[\w.-]{1,100}+\#\d+)
       | (?<![a-z0-9])(?P<address>[a-z0-9][\w.+/-]{0,100}+@(?:[0-9a-f]{7,40}\b|[\w-]*+\.[\w.-]*[a-z]))
       | (?P<mention>(?<![a-z0-9])@[a-z0-9][\w-]*+/?|@(?=[\w-]*\.[\w.-]*[a-z]))
-      | ^[^\S\n]*(?P<slash>/)(?=[a-z])""",
+      | ^[^\S\n]*"""
+    rf"(?P<slash>{COMMAND_SIGN})",
     re.I | re.X | re.M | re.A,
 )
 # The start of code, a tag or a link that our parser found incomplete. It is escaped, in case GitHub's reads it as
@@ -89,7 +90,8 @@ def code(text: str) -> str:
 
 def fence(text: str, language: str = "") -> str:
     """A code block to post: the text cannot leave it, and commands no bot that reads the raw comment."""
-    block = exact_fence(_without_orders(normalized(text)), language)
+    text = normalized(text)
+    block = exact_fence(_without_orders(edited(text, list(_bare_order_breaks(text)))), language)
     # Markdown takes a fence's own indent off each line of its code.
     return _FILLED_LINE.sub(" ", block) if SLASH_COMMAND.search(block) else block
 
@@ -113,7 +115,7 @@ def plain(text: str) -> str:
     # Escape Markdown's punctuation, and then a number that would start a list.
     text = re.sub(r"[\\`*_\[\]<>&|~$]|^[#+=:-]|#$|(?<=\])[(:]|!$", r"\\\g<0>", text)
     text = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
-    return _BREAK + text if text.startswith("/") else text
+    return _BREAK + text if text.startswith("/") or SLASH_COMMAND.match(text) else text
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ class _Cleaner:
 
     def clean(self, source: str) -> str:
         found = spans(source)
-        edits = [*self._markup(source, found), *_tags(source, found)]
+        edits = [*self._markup(source, found), *_tags(source, found), *_bare_order_breaks(source, self.people)]
         for at, bot in orders_to_bots(source).items():
             if bot not in self.people:
                 edits.append((at, at + 1, "@" + _BREAK))
@@ -180,7 +182,7 @@ class _Cleaner:
             start = places[live.start(kind)]
             end = places[live.start(kind) + len(words)]
             if kind == "slash":
-                yield start, end, _BREAK + "/"
+                yield start, end, _BREAK + words
             elif kind == "mention":
                 if words[1:].lower().rstrip("_") not in self.people:
                     yield start, places[live.start() + 1], "@" + _BREAK
@@ -277,6 +279,13 @@ def _broken(words: str) -> str:
 
 def _without_orders(text: str) -> str:
     return edited(text, [(at, at + 1, "@" + _BREAK) for at in orders_to_bots(text)])
+
+
+def _bare_order_breaks(text: str, allowed: Collection[str] = ()) -> Iterator[Edit]:
+    """The break goes inside the first word, since some bots look for their order anywhere in a line."""
+    for at, order in bare_orders(text).items():
+        if order not in allowed:
+            yield at, at + 1, text[at] + _BREAK
 
 
 def _fence_indent(source: str, span: Span) -> Iterator[Edit]:

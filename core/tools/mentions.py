@@ -1,15 +1,17 @@
 """Whom a post may mention. A bot would take the app's words with the app's rights, so only a writer may address one."""
 
+import re
 from collections.abc import Callable, Iterable
 
 from core.domain.request import Request
 from core.domain.roles import Role
 from core.errors import Problem
 from core.github.client import Client
-from core.text.bots import is_named_like_a_bot, orders_to_bots
+from core.text.bots import bare_orders, is_named_like_a_bot, orders_to_bots
 from core.text.references import named_people
 
 MOST_LOOKED_UP = 20  # logins in one request. Further ones are not notified.
+_QUOTED = re.compile(r'["“]([^"“”]*)["”]')
 
 
 def mentionable(request: Request, commenters: Iterable[str], check: Callable[[str], bool]) -> set[str]:
@@ -23,6 +25,9 @@ def mentionable(request: Request, commenters: Iterable[str], check: Callable[[st
     # A writer committed an automation's words, and the terminal writes with the person's own token.
     if request.role >= Role.WRITE or request.grant or request.source.kind == "terminal":
         people.update(named, orders_to_bots(request.text).values())
+        # An order in bare words is passed on like a mention, if the request dictates it in quotation marks.
+        for quoted in _QUOTED.findall(request.text):
+            people.update(bare_orders(quoted).values())
     else:
         for login in sorted(named)[:MOST_LOOKED_UP]:
             if check(login):
