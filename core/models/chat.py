@@ -83,6 +83,7 @@ class Models:
     def __init__(self, settings: Settings, public: bool = False) -> None:
         self._settings, self._public = settings, public
         self._kept = threading.local()  # a provider's connections belong to one event loop, and so to one thread
+        self._found_thinking: set[str] = set()  # the names of models whose thinking has used up the usual room
         self.configured = settings.countersign_model is not None
 
     def check(self) -> None:
@@ -142,7 +143,7 @@ class Models:
         deadline = time.monotonic() + timeout
         name = self._name(model)
         settings: ModelSettings = {"max_tokens": max_tokens}
-        if self.thinks(name):  # for another model, naming an effort would turn thinking on
+        if self._is_known_to_think(name):  # for another model, naming an effort would turn thinking on
             settings["thinking"] = "low"
         from pydantic_ai import ModelRequest, ToolDefinition
         from pydantic_ai.models import ModelRequestParameters
@@ -165,8 +166,12 @@ class Models:
         return self._send(name, messages, parameters, settings, deadline, watch=lambda: None)
 
     def thinks(self, model: str | None = None) -> bool:
-        """Whether the model is known to think without being asked to."""
-        profile = self._model(self._name(model)).profile
+        """Whether the model thinks without being asked to, by its profile or by what this process has seen."""
+        name = self._name(model)
+        return name in self._found_thinking or self._is_known_to_think(name)
+
+    def _is_known_to_think(self, name: str) -> bool:
+        profile = self._model(name).profile
         return bool(profile.get("thinking_always_enabled") or profile.get("thinking_enabled_by_default"))
 
     def affordable_output(self, left: Cost, model: str | None = None) -> int:
@@ -200,8 +205,12 @@ class Models:
             raise TimedOut from None
         except Exception as error:  # the SDKs do not check an answer's shape, so a wrong one can raise anything
             self._note(name, error, quote=self._public)
+            if getattr(error, "status_code", None) in (400, 413, 422):  # it may be the larger limit that was refused
+                self._found_thinking.discard(name)
             raise _translated(name, error) from None
         response.finish_reason = _ending(response)
+        if thought_too_long(response) and settings["max_tokens"] >= USUAL_OUTPUT:
+            self._found_thinking.add(name)
         if not response.usage.input_tokens:
             tools = [*parameters.function_tools, *parameters.output_tools]
             schemas = [(tool.name, tool.description, tool.parameters_json_schema) for tool in tools]

@@ -56,6 +56,12 @@ def reserve(run: Run, estimate: Cost, turns: int) -> Reservation:
     return run.journal.write(charge)
 
 
+def require_room(run: Run, cost: Cost) -> None:
+    """Raises a Problem that names the limit, if the run could not spend this much more."""
+    reservation = reserve(run, cost, turns=0)
+    run.journal.write(lambda tx, run_id: reservation.settle(tx, Cost()))
+
+
 def check_rate(run: Run) -> None:
     most = run.repo.config.budgets.requests_per_hour
     if (

@@ -99,7 +99,7 @@ class Conversation:
     def _ask(self) -> None:
         """Make one call. An answer that stopped early is paid for, and none of it is kept."""
         worker = self.worker
-        response, reservation = self._request()
+        response, reservation, is_short_of_room = self._request()
         cost = self.run.services.models.cost(response, worker.model)
         problem = unfinished(response)
         asked = ", ".join(part.tool_name[:60] for part in response.tool_calls) or "no tool"
@@ -115,15 +115,22 @@ class Conversation:
         elif response.finish_reason == "length" and not worker.was_cut_off:
             worker.was_cut_off = True
             worker.thinks = thought_too_long(response)
-            self.run.context.note("A model's answer was cut off at its length limit, and none of that answer was used.")
             stand_in = ModelResponse([TextPart(prompts.CUT_OFF_TURN)])
             self._add([stand_in, ModelRequest([UserPromptPart(prompts.CUT_OFF)])], charge)
         else:
             self._add([], charge)
+            if response.finish_reason == "length" and is_short_of_room:
+                self._require_room()
             raise problem
         hooks.emit(self.run, "on_worker_update", worker)
 
-    def _request(self) -> tuple[ModelResponse, budget.Reservation]:
+    def _require_room(self) -> None:
+        """Raise the Problem of the budget that kept the answer short, unless it was only a specialist's share."""
+        dollars = self.run.services.models.worst_cost(0, USUAL_OUTPUT, self.worker.model)
+        budget.require_room(self.run, Cost(USUAL_OUTPUT, dollars))
+
+    def _request(self) -> tuple[ModelResponse, budget.Reservation, bool]:
+        """The answer, what was reserved for it, and whether the budget lowered its length limit."""
         models = self.run.services.models
         model = self.worker.model
         sent = len(ModelMessagesTypeAdapter.dump_json(self.messages)) + len(json.dumps(self.definitions))
@@ -132,18 +139,19 @@ class Conversation:
         reservation = budget.reserve(self.run, estimate, turns=1)
         try:
             thinks = self.worker.thinks or models.thinks(model)
+            room = THINKING_OUTPUT if thinks else USUAL_OUTPUT
             affordable = LIKELY_OUTPUT + models.affordable_output(self._share_of(reservation.left), model)
             response = models.request(
                 self.messages,
                 self.definitions,
                 model=model,
                 timeout=min(2 * LONGEST_CALL if thinks else LONGEST_CALL, reservation.seconds_left),
-                max_tokens=min(THINKING_OUTPUT if thinks else USUAL_OUTPUT, affordable),
+                max_tokens=min(room, affordable),
                 watch=self._watch,
             )
         except (Problem, RetryLater, Unavailable) as error:
             raise self._failed(error, reservation) from error
-        return response, reservation
+        return response, reservation, affordable < room
 
     def _share_of(self, left: Cost) -> Cost:
         """Specialists that run together divide what is left of the budget."""
