@@ -21,11 +21,11 @@ def why_ci_failing(run: Run, number: int | None) -> Iterator[Message]:
         # First, so that a workflow run that ends during the diagnosis is heard.
         run.services.database.write(ci_reports.follow, request.repository.id, head["ref"], number)
         found = diagnose(run.context, head["sha"], lines=LINES)
-        yield Message("ci_failing" if found.failures else "ci_not_failing", report(run, found))
+        yield Message("ci_failing" if found.failed else "ci_not_failing", report(run, found))
         return
     failed_run = request.source.parent_id if request.grant and not number else None
     found = diagnose(run.context, head["sha"] if head else None, failed_run, lines=LINES)
-    if found.failures or not request.grant:
+    if found.failed or not request.grant:
         yield Message("answer", report(run, found))
 
 

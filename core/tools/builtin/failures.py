@@ -46,7 +46,11 @@ class Diagnosis:
 
     @property
     def failed(self) -> int:
-        return sum(1 + len(failure.alike) for failure in self.failures)
+        return sum(1 + len(failure.alike) for failure in self.failures if failure.conclusion != "cancelled")
+
+    @property
+    def cancelled(self) -> int:
+        return sum(1 + len(failure.alike) for failure in self.failures if failure.conclusion == "cancelled")
 
 
 def diagnose(context: Context, ref: str | None = None, run_id: int | None = None, lines: int = 60) -> Diagnosis:

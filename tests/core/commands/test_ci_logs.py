@@ -166,6 +166,6 @@ def test_jobs_that_fail_alike_are_said_once(app, hub, pull):
     hub.ci.run(pull, jobs | {"test (18)": log(18, 7)} | stopped)
     app.ask(pull, "why is CI failing?")
     [reply] = replies(pull)
-    assert reply.startswith("11 checks failed")
-    assert (reply.count("got 2, want 3"), reply.count("got 7, want 3"), reply.count("cancelled")) == (1, 1, 1)
+    assert reply.startswith("9 checks failed") and "and 2 were cancelled" in reply
+    assert (reply.count("got 2, want 3"), reply.count("got 7, want 3"), reply.count(": cancelled")) == (1, 1, 1)
     assert all(f"`test ({version})`" in reply for version in range(10, 21))
