@@ -35,9 +35,12 @@ def release_notes(run: Run, tag: str | None = None, target: str | None = None) -
         yield Message("answer", run.context.inert(_notes(run, changes, changes.head)))
 
 
-def release(run: Run, tag: str, target: str | None = None) -> Iterator[Call]:
-    notes = _notes(run, changes_in(run.context, tag, target), tag)
-    yield Call("create_release", {"tag": tag, "name": tag, "body": notes, "target": target})
+def release(
+    run: Run, tag: str, target: str | None = None, draft: bool = False, prerelease: bool | None = None
+) -> Iterator[Call]:
+    notes = _notes(run, changes_in(run.context, tag, target, bool(prerelease)), tag)
+    arguments = {"tag": tag, "name": tag, "body": notes, "target": target, "draft": draft, "prerelease": prerelease}
+    yield Call("create_release", arguments)
 
 
 def _notes(run: Run, changes: Changes, end: str) -> str:

@@ -43,6 +43,22 @@ def list_branches(api: Api) -> Any:
     return api.page(names, partial(branch_shape, api))
 
 
+def tag_shape(api: Api, name: str) -> Json:
+    sha = api.repo.tags[name]
+    return {
+        "name": name,
+        "node_id": f"Ref_tags/{name}",
+        "commit": {"sha": sha, "url": f"{api.repo.url}/commits/{sha}"},
+        "zipball_url": f"{api.repo.url}/zipball/refs/tags/{quote(name)}",
+        "tarball_url": f"{api.repo.url}/tarball/refs/tags/{quote(name)}",
+    }
+
+
+@repo_route("GET /tags", "metadata")
+def list_tags(api: Api) -> Any:
+    return api.page(sorted(api.repo.tags, reverse=True), partial(tag_shape, api))
+
+
 @repo_route("GET /rules/branches/<path:name>", "metadata")
 def get_rules(api: Api, name: str) -> Any:
     if not (rules := api.repo.protected.get(name)):

@@ -247,9 +247,23 @@ def release_notes_for(clause: Clause) -> list[Call]:
     return [Call("release_notes", _tag_and_target(clause))]
 
 
-@command(f"(?:/|(?:cut|create|publish|make) (?:a |the )?)?release <word>{_FROM_BRANCH}")
+_KIND = "(?:draft )?(?:pre[ -]?release|(?:full|final|stable) release)|draft(?: release)?"
+
+
+@command(
+    f"(?:/|(?:cut|create|publish|make) (?:a |the )?)?release <word>"
+    f"(?: as (?:a )?(?P<kind>{_KIND}))?{_FROM_BRANCH}(?(kind)|(?: as (?:a )?(?P<kind_last>{_KIND}))?)"
+)
 def release(clause: Clause) -> list[Call]:
-    return [Call("release", _tag_and_target(clause))]
+    arguments: dict[str, str | bool] = {**_tag_and_target(clause)}
+    kind = (clause.slots.get("kind") or clause.slots.get("kind_last") or "").lower()
+    if "draft" in kind:
+        arguments["draft"] = True
+    if "pre" in kind:
+        arguments["prerelease"] = True
+    elif kind not in ("", "draft", "draft release"):
+        arguments["prerelease"] = False
+    return [Call("release", arguments)]
 
 
 def _tag_and_target(clause: Clause) -> dict[str, str]:

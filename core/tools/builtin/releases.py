@@ -25,7 +25,10 @@ from core.tools.releases.history import (
     outranked_by,
     previous_tag,
     published_releases,
+    require_unreleased,
+    tags_without_release,
 )
+from core.tools.releases.versions import version_of
 from core.tools.shape import WHOLE, listing, pick
 from core.tools.show import changes, fields, sentence
 from core.tools.threads import as_seen
@@ -90,7 +93,9 @@ def _as_merged(pull: dict[str, Any]) -> Merged:
 
 def unreleased(context: Context) -> Changes:
     """What the default branch has that the highest full release lacks."""
-    return changes_between(context, highest_tag(published_releases(context)), context.repository.default_branch)
+    releases = published_releases(context)
+    since = highest_tag(releases, tags_without_release(context, releases))
+    return changes_between(context, since, context.repository.default_branch)
 
 
 def changes_in(context: Context, tag: str, target: str | None = None, is_prerelease: bool = False) -> Changes:
@@ -102,7 +107,8 @@ def changes_in(context: Context, tag: str, target: str | None = None, is_prerele
         head = target or f"heads/{branch_for(context, tag, releases)}"
     if head == target and not context.api.find("commits", sha=target, per_page=1):
         raise Problem("NOT_FOUND", f"There is no branch or commit {code(head)}.", "Name one that exists.")
-    return changes_between(context, previous_tag(tag, releases, is_prerelease), head)
+    since = previous_tag(tag, releases, tags_without_release(context, releases), is_prerelease)
+    return changes_between(context, since, head)
 
 
 def _is_hidden(context: Context, release: dict[str, Any]) -> bool:
@@ -202,8 +208,23 @@ def _make_latest(context: Context, tag: str) -> str:
     return "false" if outranked_by(tag, published_releases(context)) else "true"
 
 
+def _kind_objection(tag: str, prerelease: bool | None, is_early: bool) -> str:
+    """A sentence, if the kind that was chosen is not the one that the version names."""
+    if prerelease is None or prerelease == is_early or version_of(tag) is None:
+        return ""
+    if prerelease:
+        return f"{code(tag)} reads as a full release, but it would be a pre-release."
+    return f"{code(tag)} reads as a pre-release, but it would be a full release."
+
+
+def _kind_grounds(pins: dict[str, Any]) -> list[Ground]:
+    objection = pins.get("kind_objection")
+    return [Ground(name="kind", text=objection, against=True)] if objection else []
+
+
 class CreateRelease(Write):
-    """Create a release. A new tag is made at target, by default the branch of its version's line."""
+    """Create a release. A new tag is made at target, by default the branch of its version's line. Omit prerelease
+    unless asked."""
 
     permissions = ("contents",)
     repeatable = True
@@ -212,11 +233,12 @@ class CreateRelease(Write):
     body: Prose = ""
     target: Ref | None = None
     draft: bool = False
-    prerelease: bool = False
+    prerelease: bool | None = None  # None: as its version says
 
     def plan(self, context: Context) -> Plan:
         tagged = self.check_tag(context)
         releases = published_releases(context)
+        require_unreleased(self.tag, releases)
         if tagged:
             if self.target and commit_of(context, self.target) != tagged:
                 raise invalid(f"The tag {code(self.tag)} is already on another commit.", "Leave out the target.")
@@ -226,7 +248,8 @@ class CreateRelease(Write):
             target = self.target or branch_for(context, self.tag, releases)
             sha = commit_of(context, self.target or f"heads/{target}")
             remarks = [f"The tag will be made on {sha}, which is {code(target)} now."]
-        call = self.having(prerelease=self.prerelease or names_prerelease(self.tag))
+        is_early = names_prerelease(self.tag, releases)
+        call = self.having(prerelease=is_early) if self.prerelease is None else self
         if releases and releases[0].is_immutable and not self.draft:
             call = call.having(draft=True)
             remarks.append(_WHY_A_DRAFT.format(code(releases[0].tag)))
@@ -239,7 +262,12 @@ class CreateRelease(Write):
         return call.planned(
             f"{verb} the {kind} {code(self.tag)}",
             preview="\n\n".join([*remarks, fields(name=self.name, notes=self.body)]),
-            pins={"sha": sha, "may_be_latest": higher is None, "workflows": workflows_unlike_default(context, sha)},
+            pins={
+                "sha": sha,
+                "may_be_latest": higher is None,
+                "workflows": workflows_unlike_default(context, sha),
+                "kind_objection": _kind_objection(self.tag, self.prerelease, is_early),
+            },
             why_risky="Every release needs approval, even a draft." if call.draft else "",
         )
 
@@ -259,6 +287,7 @@ class CreateRelease(Write):
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         sha = self.check_tag(context) or pins["sha"]
         yield Ground(name="tag", value=sha, text=f"The tag {code(self.tag)} is, or will be, on {sha}.")
+        yield from _kind_grounds(pins)
         yield from workflow_grounds(context, pins)
 
     def execute(self, context: Context, step: Step) -> Outcome:
@@ -311,9 +340,26 @@ class UpdateRelease(_OnRelease):
         return plan
 
     def plan(self, context: Context) -> Plan:
-        if self.draft is False:
-            rest = f"The rest goes out as it stands in the draft: read it at {context.repository.url}/releases."
-            return self.proposal(context, "Publish the release {}", f"{changes(self, 'tag')}\n\n{rest}")
+        releases = published_releases(context)
+        is_early = names_prerelease(self.tag, releases)
+        if self.draft is False and context.once(_existing, self.tag)["draft"]:
+            require_unreleased(self.tag, releases)
+            call = self.having(prerelease=True) if self.prerelease is None and is_early else self
+            plan = call.publication(context)
+        else:
+            plan = self.publication(context) if self.draft is False else self.edit(context)
+        plan.pins["kind_objection"] = _kind_objection(self.tag, self.prerelease, is_early)
+        return plan
+
+    def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        return [*super().grounds(context, pins), *_kind_grounds(pins)]
+
+    def publication(self, context: Context) -> Plan:
+        title = "Publish the pre-release {}" if self.prerelease else "Publish the release {}"
+        rest = f"The rest goes out as it stands in the draft: read it at {context.repository.url}/releases."
+        return self.proposal(context, title, f"{changes(self, 'tag')}\n\n{rest}")
+
+    def edit(self, context: Context) -> Plan:
         steps = []
         if self.draft:
             steps.append("turn the release {0} back into a draft")

@@ -10,7 +10,7 @@ from core.tools.arguments import invalid
 from core.tools.context import Context
 from core.tools.releases.versions import Version, line_of_branch, version_of
 
-LISTED = 3_000  # the most releases, and branches, that are read
+LISTED = 3_000  # the most releases, tags and branches that are read
 
 
 @dataclass(frozen=True)
@@ -28,24 +28,88 @@ def published_releases(context: Context) -> list[Published]:
     listed = list(islice(context.api.every("releases"), LISTED))
     if len(listed) == LISTED:
         context.note(f"Only the newest {LISTED:,} releases were read.")
-    releases = [_published(release) for release in listed if not release["draft"]]
-    return sorted(releases, key=lambda release: release.published_at, reverse=True)
+    published = [release for release in listed if not release["draft"]]
+    published.sort(key=lambda release: release["published_at"] or "", reverse=True)
+    releases = []
+    final_later = set()
+    for release in published:
+        version = version_of(release["tag_name"])
+        if version and not version.suffix:
+            final_later.add(version.base)
+        elif version and version.is_ambiguous and not release["prerelease"] and version.base not in final_later:
+            version = version_of(release["tag_name"], as_full=True)
+        releases.append(_published(release, version))
+    return releases
 
 
-def _published(release: dict[str, Any]) -> Published:
+def _published(release: dict[str, Any], version: Version | None) -> Published:
     return Published(
         tag=release["tag_name"],
-        version=version_of(release["tag_name"]),
-        is_prerelease=release["prerelease"] or names_prerelease(release["tag_name"]),
+        version=version,
+        is_prerelease=release["prerelease"] or _is_early(version),
         is_immutable=release.get("immutable", False),
         target=release["target_commitish"].removeprefix("refs/heads/"),
         published_at=release["published_at"] or "",
     )
 
 
-def names_prerelease(tag: str) -> bool:
-    version = version_of(tag)
+def tags_without_release(context: Context, releases: list[Published]) -> list[Published]:
+    """Versions that were only tagged. Notes can start from them too."""
+    released = {release.tag for release in releases}
+    names = [tag["name"] for tag in islice(context.api.every("tags"), LISTED)]
+    tags = []
+    for name in names:
+        version = version_of(name)
+        if version and name not in released:
+            tags.append(Published(name, version, _is_early(version), is_immutable=False, target="", published_at=""))
+    return tags
+
+
+def _is_early(version: Version | None) -> bool:
     return version is not None and version.number.is_prerelease
+
+
+def _version_among(tag: str, releases: list[Published]) -> Version | None:
+    """An ambiguous suffix means a full release if the last one like it was, or if the plain version is out."""
+    for release in releases:
+        if release.tag == tag:
+            return release.version
+    version = version_of(tag)
+    if version is None or not version.is_ambiguous:
+        return version
+    if _final_release(version, releases):
+        return version_of(tag, as_full=True)
+    for release in releases:
+        if release.version and (release.version.package, release.version.flavour) == (version.package, version.flavour):
+            return version_of(tag, as_full=not release.is_prerelease)
+    return version
+
+
+def _final_release(version: Version, releases: list[Published]) -> Published | None:
+    """The full release of the same numbers with no suffix."""
+    for release in releases:
+        other = release.version
+        if other and other.base == version.base and not other.suffix and not release.is_prerelease:
+            return release
+    return None
+
+
+def names_prerelease(tag: str, releases: list[Published]) -> bool:
+    return _is_early(_version_among(tag, releases))
+
+
+def require_unreleased(tag: str, releases: list[Published]) -> None:
+    """Refuse a version that is out under another spelling, and a pre-release of one that is final."""
+    version = _version_among(tag, releases)
+    if version is None:
+        return
+    fix = "Choose a higher version."
+    for release in releases:
+        if release.version == version:
+            raise invalid(f"The version {code(tag)} is already out, as {code(release.tag)}.", fix)
+    final = _final_release(version, releases)
+    if final and _is_early(version):
+        raise invalid(f"{code(tag)} is a pre-release of a version that is already final: {code(final.tag)}.", fix)
 
 
 def _around(version: Version, releases: list[Published]) -> tuple[list[Published], list[Published]]:
@@ -53,7 +117,7 @@ def _around(version: Version, releases: list[Published]) -> tuple[list[Published
     numbers = {
         release: release.version.number
         for release in releases
-        if release.version and release.version.package == version.package
+        if release.version and release.version.package == version.package and not _is_edition(release.version, version)
     }
     rising = sorted(numbers, key=lambda release: numbers[release])
     lower = [release for release in rising if numbers[release] < version.number]
@@ -61,45 +125,70 @@ def _around(version: Version, releases: list[Published]) -> tuple[list[Published
     return lower, higher
 
 
-def previous_tag(tag: str, releases: list[Published], is_prerelease: bool = False) -> str | None:
-    """Where a release's notes start. Those of a full release repeat what was in its pre-releases."""
+def _is_edition(other: Version, version: Version) -> bool:
+    """`2.0-jre` is neither before nor after `2.0-android` or `2.0`."""
+    if other.base != version.base or _is_early(other) or _is_early(version) or other.number.is_postrelease:
+        return False
+    return other.flavour not in ("", "a", version.flavour)
+
+
+def _written_alike(version: Version, tags: list[Published]) -> list[Published]:
+    """Those with as many numbers. That leaves out moving tags such as `v1`, and dates."""
+    count = len(version.number.release)
+    return [tag for tag in tags if tag.version and len(tag.version.number.release) == count]
+
+
+def previous_tag(tag: str, releases: list[Published], tags: list[Published], is_prerelease: bool = False) -> str | None:
+    """Where a release's notes start. Those of a full release repeat what was in its pre-releases.
+
+    `tags` are those without a release. A plain version counts even if it is marked as a pre-release.
+    """
     own_date = next((release.published_at for release in releases if release.tag == tag), None)
-    if not (is_prerelease or names_prerelease(tag)):
-        releases = [release for release in releases if not release.is_prerelease]
-    if version := version_of(tag):
-        if lower := _around(version, releases)[0]:
+    version = _version_among(tag, releases)
+    is_full = not (is_prerelease or _is_early(version))
+    if version:
+        starts = [*_written_alike(version, tags), *releases]
+        lower = _around(version, [each for each in starts if not (is_full and _is_early(each.version))])[0]
+        if lower:
             return lower[-1].tag
         releases = [release for release in releases if release.version is None]
+    if is_full:
+        releases = [release for release in releases if not release.is_prerelease]
     earlier = (each for each in releases if each.tag != tag and (own_date is None or each.published_at <= own_date))
     return next((release.tag for release in earlier), None)
 
 
-def highest_tag(releases: list[Published]) -> str | None:
-    """The highest full release of the package that was released last."""
-    full = [release for release in releases if not release.is_prerelease]
+def highest_tag(releases: list[Published], tags: list[Published]) -> str | None:
+    """The highest plain version of the package that was released last. `tags` are those without a release."""
+    full = [each for each in releases if not (_is_early(each.version) if each.version else each.is_prerelease)]
+    tags = [tag for tag in tags if not tag.is_prerelease]
+    if not full:
+        full = [tag for tag in tags if tag.version and not tag.version.package and len(tag.version.number.release) > 2]
     if not full:
         return None
-    higher = _around(full[0].version, full)[1] if full[0].version else []
-    return higher[-1].tag if higher else full[0].tag
+    last = full[0]
+    higher = _around(last.version, [*_written_alike(last.version, tags), *full])[1] if last.version else []
+    return higher[-1].tag if higher else last.tag
 
 
 def outranked_by(tag: str, releases: list[Published]) -> str | None:
     """The release that should be marked as the latest rather than this one, if any."""
-    version = version_of(tag)
+    version = _version_among(tag, releases)
     if version is None:
         return None
     full = [release for release in releases if not release.is_prerelease]
     if higher := _around(version, full)[1]:
         return higher[-1].tag
     if version.package and full and full[0].version and not full[0].version.package:
-        return highest_tag(full)  # a part of the project does not displace the whole
+        return highest_tag(full, tags=[])  # a part of the project does not displace the whole
     return None
 
 
 def branch_for(context: Context, tag: str, releases: list[Published]) -> str:
     """The branch on which a new tag belongs. Where that is in doubt, a Problem asks for it."""
     default = context.repository.default_branch
-    version = version_of(tag)
+    require_unreleased(tag, releases)
+    version = _version_among(tag, releases)
     if version is None:
         return default
     lower, higher = _around(version, releases)

@@ -17,7 +17,13 @@ _STARTS = (
     re.compile(r"\d+\.\d"),  # go1.21
     re.compile(r"(?<![^-_])v?\d"),  # v2
 )
-_PARTS = re.compile(r"v?(?P<numbers>\d+(?:\.\d+)*)(?P<suffix>[^+]*)")
+_PARTS = re.compile(r"v?(?P<numbers>\d+(?:\.\d+)*)(?P<suffix>[^+]*)(?P<build>.*)")
+_WORDS = re.compile(r"[a-z]+|\d+")
+# A suffix that always marks a pre-release. Others, such as `-jre`, `-1` or the `a` of `3.3a`, do so in some projects.
+_EARLY_SUFFIX = re.compile(
+    r"(?<![a-z])(?:[abcm][-._]?\d|(?:alpha|beta|rc|cr|pre|prerelease|preview|dev|snapshot|canary|next|nightly|milestone"
+    r"|ea|edge|insiders?|experimental|unstable|test)(?![a-z]))"
+)
 _FULL_SUFFIX = re.compile(r"[-._]?(?:final|ga|release|stable|lts|(?:hotfix|patch|p|sp)[-._]?(?P<count>\d*))")
 _NO_PACKAGE = ("release", "releases", "rel", "version")
 _LINE_WORDS = {
@@ -30,43 +36,73 @@ _LINE_WORDS = {
 class Version:
     package: str  # what precedes the number, such as `cli` in `cli@1.2.3`. Each package has versions of its own.
     number: Number
+    suffix: str  # what follows the numbers, up to any `+`
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether it reads as a pre-release, although some projects name full releases so."""
+        return self.number.is_prerelease and not _EARLY_SUFFIX.search(self.suffix)
+
+    @property
+    def flavour(self) -> str:
+        """What suffixes of one kind share, such as `-1` and `-2`, or `a` and `b`."""
+        return "a" if _is_letter(self.suffix) else re.sub(r"\d+", "", self.suffix)
+
+    @property
+    def base(self) -> tuple[str, Number]:
+        """The same for `v1.0`, `1.0.0-rc.1` and `1.0.0+2`."""
+        return self.package, Number(self.number.base_version)
 
     @property
     def line(self) -> tuple[int, int]:
         return self.number.major, self.number.minor
 
 
-def version_of(tag: str) -> Version | None:
-    """None for a tag such as `nightly`."""
+def version_of(tag: str, as_full: bool = False) -> Version | None:
+    """None for a tag such as `nightly`. With `as_full`, a suffix puts it after the plain version, not before."""
     tag = tag.lower()
     name_start = max(tag.rfind("/"), tag.rfind("@")) + 1
     name = re.sub(r"(?<=\d)_(?=\d)", ".", _DATE.sub(r"\1.\2.\3", tag[name_start:]))
     for pattern in _STARTS:
         if start := pattern.search(name):
             package = (tag[:name_start] + name[: start.start()]).rstrip("-_/@.")
-            number = _number(name[start.start() :])
-            return Version("" if package in _NO_PACKAGE else package, number) if number else None
+            return _version("" if package in _NO_PACKAGE else package, name[start.start() :], as_full)
     return None
 
 
-def _number(text: str) -> Number | None:
+def _version(package: str, text: str, as_full: bool) -> Version | None:
     parts = _PARTS.match(text)
     if not parts or not text.isascii():
         return None
-    numbers, suffix = parts["numbers"], parts["suffix"]
+    suffix = parts["suffix"]
+    if as_full:
+        number = Number(_with_local(parts["numbers"], _WORDS.findall(suffix)))
+    else:
+        number = _number(parts["numbers"], suffix)
+    # SemVer leaves what follows `+` unordered, but projects that release such tags count upwards there.
+    local = _WORDS.findall(f"{number.local or ''} {parts['build']}")
+    return Version(package, Number(_with_local(number.public, local)), suffix)
+
+
+def _is_letter(suffix: str) -> bool:
+    return len(suffix) == 1 and suffix.isalpha()
+
+
+def _number(numbers: str, suffix: str) -> Number:
+    if _is_letter(suffix) and suffix not in "ab":  # 1.1.1w
+        return Number(_with_local(numbers, [suffix]))
     if re.fullmatch(r"-\d+", suffix):  # a pre-release in SemVer, but after a date it counts that day's releases
         is_date = Number(numbers).major >= 2000
         return Number(f"{numbers}.{'post' if is_date else 'dev'}{suffix[1:]}")
     if full := _FULL_SUFFIX.fullmatch(suffix):
         return Number(f"{numbers}.post{full['count']}" if full["count"] else numbers)
     # PEP 440 reads as many words as it can. The rest become a local version, which is ordered word by word.
-    words = re.findall(r"[a-z]+|\d+", suffix)
+    words = _WORDS.findall(suffix)
     for known in range(len(words), 0, -1):
         if words[0].isalpha():
             with suppress(InvalidVersion):
                 return Number(_with_local(".".join([numbers, *words[:known]]), words[known:]))
-    is_lettered = len(suffix) == 1  # 1.1.1w
-    return Number(_with_local(f"{numbers}.dev0" if words and not is_lettered else numbers, words))
+    return Number(_with_local(f"{numbers}.dev0" if words else numbers, words))
 
 
 def _with_local(public: str, words: list[str]) -> str:

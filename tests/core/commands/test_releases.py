@@ -139,7 +139,7 @@ def test_a_model_is_held_to_the_same(agent, model, hub, repo, issue):
     ship(hub, repo, "v1.0.1")
     repo.branches["1.x"] = repo.branches["main"]
     ship(hub, repo, "v2.0.0")
-    calls = [("create_release", {"tag": tag, "prerelease": False}) for tag in ("v1.0.2", "2.1.0b1")]
+    calls = [("create_release", {"tag": tag}) for tag in ("v1.0.2", "2.1.0b1")]
     model.script, model.judge = [[*calls, FINISH]], rates("release-manager")
     agent.ask(issue, "cut the next patch of the old line, and a beta")
     agent.click(repo.check_runs[0])
