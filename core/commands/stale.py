@@ -15,7 +15,7 @@ from core.store.actions import Result
 from core.store.messages import Message
 from core.store.trace import Entry
 from core.text.timestamps import seconds_of, timestamp
-from core.tools.builtin.labels import is_protected, sparing_labels
+from core.tools.builtin.labels import spares
 from core.tools.fixes import is_being_fixed
 
 DAY = 24 * 3600
@@ -79,11 +79,11 @@ def _journal(run: Run, days: int) -> tuple[dict[int, int], dict[int, str]]:
 
 
 def _is_exempt(run: Run, issue: dict[str, Any]) -> bool:
-    grant, patterns = run.request.grant, sparing_labels(run.repo.config, idle=True)
+    grant = run.request.grant
     if issue.get("pull_request") or issue.get("milestone") or issue.get("locked"):
         return True
     unselected = bool(grant and grant.targets and issue["number"] not in grant.targets)
-    return unselected or any(is_protected(label["name"], patterns) for label in issue["labels"])
+    return unselected or any(spares(label["name"], run.repo.config, idle=True) for label in issue["labels"])
 
 
 def _unanswered(run: Run, issue: dict[str, Any], warning_id: int) -> float | None:

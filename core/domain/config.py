@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError, field_validator
 
 from core.domain.config_section import Section, fold, mistake, shown
-from core.text.patterns import MOST_ALTERNATIVES, is_too_wide
+from core.text.patterns import MOST_ALTERNATIVES, is_too_wide, negates_or_repeats
 
 Approval = bool | Literal["auto"]
 Word = Annotated[str, Field(min_length=1, max_length=200)]
@@ -82,6 +82,13 @@ class Condition(Section):
     @classmethod
     def _narrow_enough(cls, patterns: list[str]) -> list[str]:
         for index, pattern in enumerate(patterns):
+            if negates_or_repeats(pattern):
+                cause = f"{shown(pattern)} has a group that negates or repeats, which is not supported."
+                fix = (
+                    'Leave paths out with a further pattern, as in `["**", "!docs/**"]`, and write choices as `{a,b}`. '
+                    r"For a parenthesis in a name, write `\(`."
+                )
+                raise mistake(cause, fix, index)
             if is_too_wide(pattern):
                 cause = f"{shown(pattern)} stands for more than {MOST_ALTERNATIVES} alternatives."
                 raise mistake(cause, "Use fewer braces and `**/`, or write several patterns.", index)
@@ -133,10 +140,18 @@ class Config(Section):
             *("automerge*", "autosubmit", "autosquash", "autorebase", "auto-approve*", "ship it"),
             *("merge when*", "merge on green", "merge me", "merge it", "please merge", "merge queue"),
             *("ready to merge", "ready for merge", "ok to merge", "good to merge", "ready to land"),
+            *("^merge", "^land", "^ship", "action: merge", "status: merge", "bot: merge", "ci: merge", "pr: merge"),
+            *("bors merge", "bors r+", "mergify merge", "kodiak merge", "commit queue*", "^squash*merge"),
+            *("^rebase*merge", "merge now", "merge ready", "merge asap", "merge after*", "merge once*", "merge if*"),
+            *("safe to merge", "approved*merge", "ready to ship", "ok to ship", "good to ship", "ship when*"),
+            *("ok to land", "please land", "land it", "land when*"),
             *("lgtm", "approved", "ok-to-test", "safe to test", "safe for testing", "run ci"),
             *("deploy*", "backport*", "cherry-pick*"),
         ],
-        description="Labels that grant trust or start a merge, so adding or removing one asks. `*` matches anything.",
+        description=(
+            "Labels that grant trust or start a merge, so adding or removing one asks. "
+            "`*` matches anything, and `^` at the start allows no prefix."
+        ),
     )
     blocking_labels: list[Word] = Field(
         [

@@ -4,6 +4,7 @@
 back what earlier ones selected. A list of only such patterns starts from everything.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -14,6 +15,12 @@ MOST_ALTERNATIVES = 256  # that one pattern may stand for
 
 # Without extended patterns such as `+(a|b)`, wcmatch never goes back to an earlier `*`, so no pattern takes long.
 _FLAGS = fnmatch.DOTMATCH | fnmatch.FORCEUNIX
+# An innermost `@(a|b)` or `?(a|b)`. Braces can say the same.
+_CHOICE = re.compile(r"(?<!\\)([@?])\(([^()]*)\)")
+_NEGATION_OR_REPEAT = re.compile(r"(?<![\\+])[!*+]\(.*\)")
+# From a brace to the next that closes one, if a comma stands between them.
+_BRACES = re.compile(r"(?<!\\)\{[^}]*,[^}]*\}|(?<=\}), +")
+_SPACES_AROUND_A_CHOICE = re.compile(r"(?<=[{,]) +| +(?=[,}])")
 
 
 def selects_path(patterns: Sequence[str], path: str) -> bool:
@@ -33,6 +40,11 @@ def is_too_wide(pattern: str) -> bool:
     return False
 
 
+def negates_or_repeats(pattern: str) -> bool:
+    """Whether it has a group such as `!(a)` or `+(a|b)`. Matching those can take exponential time."""
+    return bool(_NEGATION_OR_REPEAT.search(pattern))
+
+
 def _selects(patterns: Sequence[str], fits: Callable[[str], bool]) -> bool:
     for pattern in reversed(patterns):
         if fits(pattern.removeprefix("!")):
@@ -42,7 +54,17 @@ def _selects(patterns: Sequence[str], fits: Callable[[str], bool]) -> bool:
 
 def _alternatives(pattern: str) -> list[str]:
     """The patterns without braces and `**/` that this one stands for."""
+    while _CHOICE.search(pattern):
+        pattern = _CHOICE.sub(_as_braces, pattern)
+    pattern = _BRACES.sub(lambda braces: _SPACES_AROUND_A_CHOICE.sub("", braces[0]), pattern)
     return bracex.expand(pattern.replace("**/", "{,*/}"), keep_escapes=True, limit=MOST_ALTERNATIVES)
+
+
+def _as_braces(group: re.Match[str]) -> str:
+    choices = group[2].split("|")
+    if group[1] == "?":
+        choices.append("")
+    return "{" + ",".join(choices) + "}" if len(choices) > 1 else choices[0]
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ from core.domain.roles import Role
 from core.parallel import parallel
 from core.text.outbound import code
 from core.text.timestamps import timestamp
-from core.tools.builtin.labels import is_protected, sparing_labels
+from core.tools.builtin.labels import spares
 from core.tools.context import Context
 from core.tools.declare import Ground
 from core.tools.fixes import is_being_fixed
@@ -34,7 +34,7 @@ def closing_grounds(context: Context, number: int, idle: bool) -> list[Ground]:
     ]
     labels = {label["name"] for label in issue["labels"]} | context.findings.labelling.get(number, set())
     for label in sorted(labels):
-        if is_protected(label, sparing_labels(context.config, idle)):
+        if spares(label, context.config, idle):
             text = f"The label {names([label])} speaks for keeping #{number} open."
             grounds.append(Ground(name=f"label {label}", text=text, against=True))
     if idle and is_being_fixed(context, number):

@@ -17,6 +17,7 @@ from core.github.refusals import Refusal
 from core.parallel import parallel
 from core.text.label_names import resolve
 from core.text.outbound import code
+from core.text.stale_labels import exempts_from_stale
 from core.tools.already import if_unchanged, require_change, unchanged
 from core.tools.arguments import Id, Name, Page, invalid
 from core.tools.context import MANY_LABELS, Context
@@ -32,37 +33,43 @@ Description = Annotated[Verbatim, Field(max_length=100)]
 
 # Patterns for the labels by which projects exempt a thread from being closed.
 KEEP_OPEN = [
-    *("pinned", "security", "frozen", "evergreen", "long term"),
+    *("pinned", "security", "frozen", "evergreen", "long term", "exempt"),
     *("keep", "keep open", "keep alive", "stay open", "leave open"),
     *("do not close", "don't close", "never close", "no close", "no auto close", "do not auto close"),
-    *("never stale*", "no stale*", "not stale*", "non stale", "do not stale", "don't stale", "do not mark*stale"),
-    *("exempt", "exempt*stale*", "stale*exempt*", "ignore*stale*", "stale*ignore*", "skip*stale*", "stale*skip*"),
 ]
 
 
 def is_protected(label: str, patterns: Iterable[str]) -> bool:
-    """Whether a label fits one of the patterns: in any case, with any separators, and behind any prefix or emoji."""
+    """Whether a label fits one of the patterns: in any case, with any separators, and behind any prefix or emoji.
+
+    A pattern that starts with `^` allows no prefix.
+    """
     return _is_protected(label, tuple(patterns))
 
 
 @lru_cache(maxsize=1024)
 def _is_protected(label: str, patterns: tuple[str, ...]) -> bool:
     text = unicodedata.normalize("NFKC", label).casefold()
+    wholes = set()
     endings = set()  # `status: on hold` gives "statusonhold", "onhold" and "hold"
     for spelling in (text, re.sub(r":[\w+-]+:", " ", text)):  # with and without emoji such as :rocket:
         words = re.findall(r"[^\W_]+", spelling)
+        wholes.add("".join(words))
         endings |= {"".join(words[start:]) for start in range(len(words))}
     for pattern in (unicodedata.normalize("NFKC", each).casefold() for each in patterns):
         squeezed = re.sub(r"[^\w*?]|_", "", pattern)
-        if fnmatchcase(text, pattern) or any(fnmatchcase(ending, squeezed) for ending in endings):
+        candidates = wholes if pattern.startswith("^") else endings
+        if fnmatchcase(text, pattern) or any(fnmatchcase(candidate, squeezed) for candidate in candidates):
             return True
     return False
 
 
-def sparing_labels(config: Config, idle: bool) -> list[str]:
-    """Patterns for the labels that speak against closing a thread. More of them do if it is closed for being idle."""
+def spares(label: str, config: Config, idle: bool) -> bool:
+    """Whether the label speaks against closing a thread. More labels do if it is closed for being idle."""
     patterns = [*KEEP_OPEN, *config.blocking_labels]
-    return [*patterns, *config.protected_labels] if idle else patterns
+    if idle:
+        patterns += config.protected_labels
+    return exempts_from_stale(label) or is_protected(label, patterns)
 
 
 def label_risk(context: Context, labels: Iterable[str], removing: bool = False) -> dict[str, Any]:
