@@ -15,7 +15,7 @@ from core.text.remarks.sentences import FRIENDLY_EMOJI, LINE_MARKER, Sentence, s
 
 MAX_CHARACTERS = 10_000  # of one stretch of other words. A longer one is not read, and so is unsure.
 # The most that a plain sentence may resemble the unsure examples.
-MOST_UNSURENESS = 0.75
+MOST_UNSURENESS = 0.5
 MOST_UNSURENESS_WITH_A_HEDGE = 0.0
 
 
@@ -118,7 +118,7 @@ def _leads_in(sentence: Sentence, stands_apart: bool) -> bool:
         return False
     # With no full stop, it may be a heading or a question all the same, or a sentence that the command completes.
     words = sentence.words
-    is_whole = _HARMLESS.search(text) is not None or (len(words) > 1 and _is_statement(words))
+    is_whole = _HARMLESS.search(text) is not None or (len(words) > 2 and _is_statement(words))
     return not (stands_apart and is_whole) or words[0] in _WORDS["introducing"] or words[-1] in _WORDS["unfinished"]
 
 
