@@ -14,6 +14,7 @@ from core.tools.fixes import is_being_fixed
 from core.tools.grounds import unedited
 from core.tools.show import names
 
+# After a mention of the app: a command that is about the app's own work, and not about the thread.
 _DECISION = re.compile(r"\W*(approve|reject|status|help|config)\b", re.IGNORECASE)
 _SECOND_THOUGHT = re.compile(r"\b(open|keep|not|don['\u2019]?t|wait)\b", re.IGNORECASE)
 
@@ -57,7 +58,8 @@ def state_ground(issue: dict[str, Any]) -> Ground:
 
 
 def milestone_ground(issue: dict[str, Any]) -> Ground:
-    number, milestone = issue["number"], issue.get("milestone")
+    number = issue["number"]
+    milestone = issue.get("milestone")
     if not milestone:
         return Ground(name="milestone", value=0, text=f"#{number} has no milestone.")
     text = f"#{number} is in the milestone {names([milestone['title']])}."
@@ -65,7 +67,10 @@ def milestone_ground(issue: dict[str, Any]) -> Ground:
 
 
 def _comments(context: Context, number: int, idle: bool) -> list[Ground]:
-    """Any answer speaks against closing for idleness. Otherwise only a maintainer's does, or spam could never go."""
+    """The comments since the request that speak against closing.
+
+    If the thread is closed for being idle, anyone's does. Otherwise only a maintainer's, or spam could keep it open.
+    """
     request = context.request
     asked_at = timestamp(request.at)
     asked_in = request.source.id if request.source.kind == "comment" else 0

@@ -223,7 +223,9 @@ def _candidates(context: Context, version: Version, continued: Published | None,
     named: dict[int, list[str]] = {}  # by how many of the version's numbers their names hold
     for branch in branches:
         named.setdefault(len(line_of_branch(branch, version)), []).append(branch)
-    exact, minor, major = named.get(3, []), named.get(2, []), named.get(1, [])
+    exact = named.get(3, [])
+    minor = named.get(2, [])
+    major = named.get(1, [])
     if is_newest:
         # `release/1.2.3` is often left over from preparing a release, and `v1` often just trails the default branch.
         exact = []

@@ -24,8 +24,10 @@ _EARLY_SUFFIX = re.compile(
     r"(?<![a-z])(?:[abcm][-._]?\d|(?:alpha|beta|rc|cr|pre|prerelease|preview|dev|snapshot|canary|next|nightly|milestone"
     r"|ea|edge|insiders?|experimental|unstable|test)(?![a-z]))"
 )
+# A suffix that makes no pre-release, such as `.Final`, `-lts` or `-hotfix2`.
 _FULL_SUFFIX = re.compile(r"[-._]?(?:final|ga|release|stable|lts|(?:hotfix|patch|p|sp)[-._]?(?P<count>\d*))")
 _NO_PACKAGE = ("release", "releases", "rel", "version")
+# The only words that the name of a maintenance branch may hold, besides its package's name.
 _LINE_WORDS = {
     *("release", "releases", "rel", "stable", "support", "maint", "maintenance", "hotfix", "lts"),
     *("branch", "series", "line", "version", "v", "x"),
@@ -62,7 +64,8 @@ def version_of(tag: str, as_full: bool = False) -> Version | None:
     """None for a tag such as `nightly`. With `as_full`, a suffix puts it after the plain version, not before."""
     tag = tag.lower()
     name_start = max(tag.rfind("/"), tag.rfind("@")) + 1
-    name = re.sub(r"(?<=\d)_(?=\d)", ".", _DATE.sub(r"\1.\2.\3", tag[name_start:]))
+    name = _DATE.sub(r"\1.\2.\3", tag[name_start:])
+    name = re.sub(r"(?<=\d)_(?=\d)", ".", name)  # 1_2_3 is 1.2.3
     for pattern in _STARTS:
         if start := pattern.search(name):
             package = (tag[:name_start] + name[: start.start()]).rstrip("-_/@.")
