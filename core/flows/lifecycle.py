@@ -9,6 +9,7 @@ from core.store import jobs, retention, run_state, runs
 from core.store.database import Tx
 from core.store.jobs import Job
 
+# The events that cancel unfinished runs, and the reason that the audit trail gives.
 _ENDINGS = {
     ("installation", "deleted"): "the App was uninstalled",
     ("installation", "suspend"): "the App was suspended",
@@ -19,31 +20,36 @@ _ENDINGS = {
     # What a run has read while it was private must not reach a public thread.
     ("repository", "publicized"): "the repository was made public",
 }
-# After these, the app has no more business with what it copied from there.
+# After these, the text that the app copied from there is deleted too.
 _REMOVALS = {("installation", "deleted"), ("installation_repositories", "removed"), ("repository", "deleted")}
 
 
 def follow_installation(services: Services, job: Job) -> None:
-    """Nothing is posted: the app may no longer write there. The audit trail gives the reason."""
+    """Drop the installation's tokens, and cancel runs that lost their access. Nothing can be posted there now."""
     event = Event.read(job.payload)
     if event.action == "new_permissions_accepted":
         with suppress(Refusal):  # it may be uninstalled by now
             services.app.tokens.read_permissions(job.installation)
     services.app.forget(job.installation)
     reason = _ENDINGS.get((event.name, event.action))
-    repositories = [event.repository.id] if event.repository else [each.id for each in event.repositories_removed]
-    if reason is None or not (repositories or event.name == "installation"):
+    if reason is None:
+        return
+    if event.repository:
+        repository_ids = [event.repository.id]
+    else:
+        repository_ids = [repository.id for repository in event.repositories_removed]
+    if not repository_ids and event.name != "installation":  # from here on, none stands for all
         return
 
     def cancel(tx: Tx) -> None:
         jobs.hold(tx, job)
-        for run_id in runs.unfinished(tx, job.installation, repositories):
-            if run_id < job.id:
+        for run_id in runs.unfinished(tx, job.installation, repository_ids):
+            if run_id < job.id:  # a run has the id of its first job, so this one began before the event
                 run_state.cancel(tx, run_id, job.id, None, f"Cancelled, since {reason}.")
 
     services.database.write(cancel)
     if (event.name, event.action) in _REMOVALS:
-        scopes = [retention.Scope(job.installation, repository_id) for repository_id in repositories]
+        scopes = [retention.Scope(job.installation, repository_id) for repository_id in repository_ids]
         for scope in scopes or [retention.Scope(job.installation)]:
             _delete_copies(services, scope)
 

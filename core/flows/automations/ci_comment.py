@@ -1,7 +1,7 @@
 """An automation's CI report: one comment on each pull request, kept current.
 
-The comment is a post of the run that first made it. All jobs that touch it stand in the pull request's line of
-automations, so they never overlap.
+The run that first posted the comment is its owner, and later runs edit it through the owner's journal. All jobs that
+touch it are in the pull request's queue of automations, so they never overlap.
 """
 
 import json
@@ -29,27 +29,33 @@ def show(run: Run) -> None:
         return
     story = run.journal.read(load)
     failing = story.said("ci_failing")
-    said = failing or story.said("ci_not_failing")
-    if said and not story.run.sealed:
-        owner = run.services.database.read(posts.latest_run, run.request.repository.id, run.request.number, POST)
-        text = "\n\n".join([said[0], *story.said("note")])
-        updated = owner is not None and _update(run.sibling(owner), text)
-        if failing and not updated:
-            _post(run, text)
+    reports = failing or story.said("ci_not_failing")
+    if not reports or story.run.sealed:
+        return
+    text = "\n\n".join([reports[0], *story.said("note")])
+    owner_id = run.services.database.read(posts.latest_run, run.request.repository.id, run.request.number, POST)
+    updated = False
+    if owner_id is not None:
+        updated = _update(run.sibling(owner_id), text)
+    if failing and not updated:
+        _post(run, text)
 
 
 def refresh_ci_comment(services: Services, job: Job) -> None:
     """A workflow run has ended on the branch of a pull request whose report is followed."""
     payload = json.loads(job.payload)
     repository_id = payload["repository"]
-    owner = services.database.read(posts.latest_run, repository_id, payload["number"], POST)
-    run = Run.load(services, job, owner) if owner else None
-    if run is None or not _refresh(run):
+    owner_id = services.database.read(posts.latest_run, repository_id, payload["number"], POST)
+    owner = Run.load(services, job, owner_id) if owner_id else None
+    keep_following = False
+    if owner is not None:
+        keep_following = _refresh(owner)
+    if not keep_following:
         services.database.write(ci_reports.unfollow, repository_id, payload["branch"], payload["number"])
 
 
 def _refresh(run: Run) -> bool:
-    """False once there is nothing more to follow."""
+    """Bring the comment up to date. False once there is nothing more to follow."""
     pull = run.repo.api.find("pulls/{}", run.request.number)
     if pull is None:
         return False
@@ -58,18 +64,23 @@ def _refresh(run: Run) -> bool:
         return False
     text = "\n\n".join([ci.report(run, found), *run.context.findings.notes])
     is_green = found.passed > 0 and not (found.failures or found.pending)
-    return _update(run, text) and pull["state"] == "open" and not is_green
+    updated = _update(run, text)
+    return updated and pull["state"] == "open" and not is_green
 
 
 def _update(owner: Run, text: str) -> bool:
-    """False if GitHub refused the comment, or someone has deleted it."""
-    made = owner.journal.read(posts.of_run)[POST].result
-    if made is None:  # it is in doubt
+    """Edit the owner's comment. False if GitHub refused that comment, or someone has deleted it."""
+    posted = owner.journal.read(posts.of_run)[POST].result
+    if posted is None:  # it was sent, and no answer was recorded
         return _post(owner, text)
-    comment = owner.repo.api.find("issues/comments/{}", made["id"]) if made else None
-    if comment and unmarked(comment["body"]) != text:
+    if not posted:
+        return False
+    comment = owner.repo.api.find("issues/comments/{}", posted["id"])
+    if comment is None:
+        return False
+    if unmarked(comment["body"]) != text:
         _post(owner, text)
-    return comment is not None
+    return True
 
 
 def _post(run: Run, text: str) -> bool:

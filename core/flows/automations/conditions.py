@@ -15,18 +15,26 @@ def holds(condition: Condition, item: Item | None, paths: Callable[[], Iterable[
     labels = item.thread().labels if item else []
     is_draft = bool(item and item.draft)
     base = item.base.ref if item and item.base else branch
-    return (
-        (not condition.label or any(matching(name, labels) for name in condition.label))
-        and (not condition.author or names_author(condition, item))
-        and condition.draft in (None, is_draft)
-        and (not condition.base or selects_branch(condition.base, base))
-        and (not condition.paths or any(selects_path(condition.paths, path) for path in paths()))
-    )
+    if condition.label and not any(matching(name, labels) for name in condition.label):
+        return False
+    if condition.author and not names_author(condition, item):
+        return False
+    if condition.draft is not None and condition.draft != is_draft:
+        return False
+    if condition.base and not selects_branch(condition.base, base):
+        return False
+    # Last, since listing the paths takes calls to GitHub.
+    return not condition.paths or any(selects_path(condition.paths, path) for path in paths())
 
 
 def changed_paths(api: Client, item: Item | None) -> Iterator[str]:
-    for file in whole(api, "pulls/{}/files", item.number) if item and item.head else ():
-        yield from filter(None, [file["filename"], file.get("previous_filename")])
+    """The paths that a pull request touches, with both names of a renamed file. An issue has none."""
+    if item is None or item.head is None:
+        return
+    for file in whole(api, "pulls/{}/files", item.number):
+        yield file["filename"]
+        if file.get("previous_filename"):
+            yield file["previous_filename"]
 
 
 def names_author(condition: Condition, item: Item | None) -> bool:

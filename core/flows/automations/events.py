@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 
 from cachetools import TTLCache, cached
 
@@ -13,7 +13,7 @@ from core.domain.request import Repository
 from core.domain.roles import Role
 from core.errors import Problem
 from core.flows.automations.conditions import changed_paths, holds, names_author
-from core.flows.automations.runs import line_of, order, place, watched_config
+from core.flows.automations.queueing import enqueue, job_for, queue_of, refresh_subscriptions
 from core.github.client import Client
 from core.github.payloads import Event, Item, WorkflowRun
 from core.github.roles import live_role
@@ -23,12 +23,14 @@ from core.store.database import Tx
 from core.store.jobs import Job
 
 QUIET = 15.0  # seconds without a further push, after which a burst is over
+_KEEP_LAST_PUSH = 24 * 3600  # seconds
 
 
 def route_event(services: Services, job: Job) -> None:
+    """Start the automations that an event sets off, and pass the event on to what follows CI or learns from issues."""
     event = Event.read(job.payload)
     try:
-        started = _automate(services, job, event)
+        started = _start_automations(services, job, event)
         if event.workflow_run and not started:
             services.database.write(_refresh_ci_reports, job, event.where(), event.workflow_run.head_branch)
     finally:
@@ -40,24 +42,24 @@ def route_event(services: Services, job: Job) -> None:
 
 
 def route_last_push(services: Services, job: Job) -> None:
-    """Only the last push of a burst goes on."""
+    """Start the automations for a push, unless a later push to the same pull request has followed it."""
     event = Event.read(job.payload)
-    if services.database.read(key_values.get, _last_push(event)) == job.delivery:
-        _automate(services, job, event)
+    if services.database.read(key_values.get, _last_push_key(event)) == job.delivery:
+        _start_automations(services, job, event)
 
 
-def _automate(services: Services, job: Job, event: Event) -> bool:
-    """True if it started a run."""
+def _start_automations(services: Services, job: Job, event: Event) -> bool:
+    """Store a job for each automation that fits the event. True if any of them will run."""
     sender = event.sender
     if sender is None or sender.login == services.login:
         return False
     if event.workflow_run and not event.workflow_run.failed:
         return False
-    repository, config = watched_config(services, event.where(), job.created_at)
+    repository, config = refresh_subscriptions(services, event.where(), job.created_at)
     entries = [automation for automation in config.automations if automation.event == event.trigger]
     if not entries:
         return False
-    if event.action == "synchronize" and job.kind == "activity":
+    if event.action == "synchronize" and job.kind == "activity":  # it comes back as a job of the kind "pushed"
         services.database.write(_await_quiet, job, event)
         return False
 
@@ -70,22 +72,28 @@ def _automate(services: Services, job: Job, event: Event) -> bool:
             return False
     paths = cache(lambda: list(changed_paths(api, item)))
     thread = item.thread() if item else None
-    # An `if` on a label is about the one that was just added.
-    judged = item.model_copy(update={"labels": [event.label]}) if item and event.label else item
+    branch = failed.head_branch if failed else ""
+    workflow_run = failed.id if failed else None
+    tested_item = item
+    if item and event.label:  # an `if` on a label is about the one that was just added
+        tested_item = item.model_copy(update={"labels": [event.label]})
+    runs_per_hour = config.budgets.automation_runs_per_hour
+
     started = False
     for automation in entries:
         # Two bots could keep each other going, so another counts only where the config names it.
-        if not (sender.is_person or names_author(automation.condition, item) or item is None):
+        if item and not sender.is_person and not names_author(automation.condition, item):
             continue
-        if not holds(automation.condition, judged, paths, failed.head_branch if failed else ""):
+        if not holds(automation.condition, tested_item, paths, branch):
             continue
         trusted = sender.is_person and _role(api, repository.id, sender.login) >= Role.TRIAGE
         if event.label and not trusted:  # an issue template lets anyone set its labels
             continue
-        placed = order(services, repository, automation, thread, job.created_at, (), failed.id if failed else None)
-        whose = "maintainers" if trusted else "strangers"
-        most = config.budgets.automation_runs_per_hour
-        started |= services.database.write(place, placed, _occasion(event, automation), whose, most, job.delivery)
+        payload = job_for(services, repository, automation, thread, job.created_at, workflow_run=workflow_run)
+        budget = "maintainers" if trusted else "strangers"
+        occasion = _occasion(event, automation)
+        will_run = services.database.write(enqueue, payload, occasion, budget, runs_per_hour, job.delivery)
+        started = started or will_run
     return started
 
 
@@ -93,8 +101,8 @@ def _refresh_ci_reports(tx: Tx, job: Job, repository: Repository, branch: str) -
     for number in ci_reports.followed(tx, repository.id, branch):
         payload = json.dumps({"repository": repository.id, "branch": branch, "number": number})
         key = f"ci_ended:{job.id}:{number}"
-        line = line_of(repository, number)
-        jobs.add(tx, jobs.NewJob(key, "ci_ended", payload, "slow", job.installation, line, delivery=job.delivery))
+        queue = queue_of(repository, number)
+        jobs.add(tx, jobs.NewJob(key, "ci_ended", payload, "slow", job.installation, queue, delivery=job.delivery))
 
 
 def _occasion(event: Event, automation: Automation) -> str:
@@ -104,31 +112,40 @@ def _occasion(event: Event, automation: Automation) -> str:
     item = event.item
     assert item is not None
     if event.label:
-        return f"{item.number}:{item.updated_at}:{event.label.name if automation.condition.label else ''}"
-    return f"{item.number}:{item.head.sha if item.head else ''}"
+        label = event.label.name if automation.condition.label else ""
+        return f"{item.number}:{item.updated_at}:{label}"
+    head = item.head.sha if item.head else ""
+    return f"{item.number}:{head}"
 
 
-def _last_push(event: Event) -> str:
+def _last_push_key(event: Event) -> str:
     assert event.item is not None
     return f"pushed:{event.where().id}:{event.item.number}"
 
 
 def _await_quiet(tx: Tx, job: Job, event: Event) -> None:
-    waiting = partial(jobs.NewJob, installation=job.installation, delivery=job.delivery, delay=QUIET)
-    if jobs.add(tx, waiting(f"pushed:{job.id}", "pushed", job.payload)):
-        key_values.put(tx, _last_push(event), job.delivery)
-        key_values.prune(tx, "pushed:", time.time() - 24 * 3600)
+    """Note this push as the last, and look at it again once the time for a further one has passed."""
+    key = f"pushed:{job.id}"
+    later = jobs.NewJob(key, "pushed", job.payload, installation=job.installation, delivery=job.delivery, delay=QUIET)
+    is_new = jobs.add(tx, later)
+    if is_new:
+        key_values.put(tx, _last_push_key(event), job.delivery)
+        key_values.prune(tx, "pushed:", time.time() - _KEEP_LAST_PUSH)
 
 
 def _pull_of(api: Client, failed: WorkflowRun) -> Item | None:
-    """The open pull request whose head this still is. The event names none for a fork."""
-    named = [api.find("pulls/{}", each.number) for each in failed.pull_requests or [] if each]
-    pulls = [*filter(None, named)] or api.get("pulls", sort="updated", direction="desc", per_page=100)
-    current = (pull for pull in pulls if pull["head"]["sha"] == failed.head_sha and pull["state"] == "open")
-    return next(map(Item.of, current), None)
+    """The open pull request whose head is still the commit that failed."""
+    named = [api.find("pulls/{}", pull.number) for pull in failed.pull_requests or [] if pull]
+    candidates = [pull for pull in named if pull]
+    if not candidates:  # the event names no pull request from a fork
+        candidates = api.get("pulls", sort="updated", direction="desc", per_page=100)
+    for pull in candidates:
+        if pull["head"]["sha"] == failed.head_sha and pull["state"] == "open":
+            return Item.of(pull)
+    return None
 
 
-@cached(TTLCache(4096, 60), key=lambda api, *who: (api.api_url, *who), lock=threading.Lock())
+@cached(TTLCache(maxsize=4096, ttl=60), key=lambda api, *who: (api.api_url, *who), lock=threading.Lock())
 def _role(api: Client, repository_id: int, login: str) -> Role:
     """Cached, so that a flood does not use up the quota. No write rests on it."""
     return live_role(api, login)

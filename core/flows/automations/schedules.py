@@ -1,4 +1,4 @@
-"""Schedules. Every process offers the same jobs, and their keys, which name the period, let one of each through."""
+"""Schedules. Every process tries to add the same jobs. A job's key names its period, so only one of each is stored."""
 
 import time
 from contextlib import suppress
@@ -8,7 +8,8 @@ from itertools import islice
 from core.domain.config import Condition
 from core.domain.request import Repository
 from core.flows.automations.conditions import changed_paths, holds
-from core.flows.automations.runs import order, place, watched_config
+from core.flows.automations.queueing import enqueue, job_for, refresh_subscriptions
+from core.github.client import Client
 from core.github.payloads import Item, Repo
 from core.github.refusals import Refusal
 from core.services import Services
@@ -16,23 +17,27 @@ from core.store import key_values, subscriptions
 from core.store.jobs import Job, NewJob
 
 SECONDS = {"hour": 3600, "day": 24 * 3600, "week": 7 * 24 * 3600}
-MONDAY = 4 * SECONDS["day"]  # the epoch's first
-SELECTED_AMONG = 3000
+MONDAY = 4 * SECONDS["day"]  # the first Monday after the epoch, from which periods are counted
+SELECTED_AMONG = 3000  # the open items that an `if` is tested on
 
 
 def offer_schedules(services: Services, job: Job) -> None:
-    hour, day = _period("hour"), _period("day")
-    services.enqueue(*(_look_at(each, f"hour:{hour}") for each in services.database.read(subscriptions.scheduled)))
-    if services.database.read(key_values.get, "surveyed") != day:
-        # Those that are known here are surveyed too, in case the news of an uninstall was never delivered.
-        for number in services.database.read(subscriptions.installations):
-            services.enqueue(NewJob(f"survey:{number}:{day}", "survey", "{}", "slow", number))
-        for installation in services.app.api.every("/app/installations"):
-            account, number = installation["account"] or {}, installation["id"]
-            if services.serves(account.get("login", ""), account.get("id", 0)):
-                services.app.tokens.note_permissions(number, installation["permissions"])
-                services.enqueue(NewJob(f"survey:{number}:{day}", "survey", "{}", "slow", number))
-        services.database.write(key_values.put, "surveyed", day)
+    """Add this hour's job for each repository that has a schedule, and today's survey of each installation."""
+    hour = _period("hour")
+    day = _period("day")
+    scheduled = services.database.read(subscriptions.scheduled)
+    services.enqueue(*(_schedule_job(repository, f"hour:{hour}") for repository in scheduled))
+    if services.database.read(key_values.get, "surveyed") == day:
+        return
+    # Those that are known here are surveyed too, in case the news of an uninstall was never delivered.
+    for installation_id in services.database.read(subscriptions.installations):
+        services.enqueue(_survey_job(installation_id, day))
+    for installation in services.app.api.every("/app/installations"):
+        account = installation["account"] or {}
+        if services.serves(account.get("login", ""), account.get("id", 0)):
+            services.app.tokens.note_permissions(installation["id"], installation["permissions"])
+            services.enqueue(_survey_job(installation["id"], day))
+    services.database.write(key_values.put, "surveyed", day)
 
 
 def survey_installation(services: Services, job: Job) -> None:
@@ -44,38 +49,51 @@ def survey_installation(services: Services, job: Job) -> None:
             return
         listed = []
     services.database.write(subscriptions.keep_only, job.installation, {each["id"] for each in listed})
-    for found in (Repo.of(each) for each in listed if not each.get("archived")):
+    for each in listed:
+        if each.get("archived"):
+            continue
+        found = Repo.of(each)
         if found.owner and services.serves(found.owner.login, found.owner.id):
-            services.enqueue(_look_at(found.seen_by(job.installation), f"survey:{job.id}"))
+            services.enqueue(_schedule_job(found.seen_by(job.installation), f"survey:{job.id}"))
 
 
 def start_schedules(services: Services, job: Job) -> None:
     """Start those of a repository's schedules that have not run in their present period."""
     with suppress(Refusal):  # the app is no longer let in; the next survey forgets the repository
         seen = Repository.read(job.payload)
-        repository, config = watched_config(services, seen, job.created_at, in_passing=True)
-        for automation in (each for each in config.automations if each.event == "schedule"):
-            targets = _selected(services, repository, automation.condition)
-            if targets != []:
-                placed = order(services, repository, automation, None, time.time(), targets or ())
-                most = config.budgets.automation_runs_per_hour
-                services.database.write(place, placed, str(_period(automation.every)), "schedules", most, "")
+        repository, config = refresh_subscriptions(services, seen, job.created_at, bypass_cache=True)
+        runs_per_hour = config.budgets.automation_runs_per_hour
+        for automation in config.automations:
+            if automation.event != "schedule":
+                continue
+            targets = []
+            if automation.condition != Condition():  # it has an `if`
+                targets = _selected(services.github.reader(repository), automation.condition)
+                if not targets:
+                    continue
+            payload = job_for(services, repository, automation, thread=None, at=time.time(), targets=targets)
+            occasion = str(_period(automation.every))
+            services.database.write(enqueue, payload, occasion, "schedules", runs_per_hour, delivery="")
 
 
 def _period(every: str) -> int:
+    """The number of the present hour, day or week."""
     return int(time.time() - MONDAY) // SECONDS[every]
 
 
-def _look_at(repository: Repository, occasion: str) -> NewJob:
-    key, line = f"schedule:{repository.id}:{occasion}", f"schedules:{repository.installation}"
-    return NewJob(key, "schedule", repository.json(), "slow", repository.installation, line)
+def _schedule_job(repository: Repository, occasion: str) -> NewJob:
+    key = f"schedule:{repository.id}:{occasion}"
+    queue = f"schedules:{repository.installation}"
+    return NewJob(key, "schedule", repository.json(), "slow", repository.installation, queue)
 
 
-def _selected(services: Services, repository: Repository, condition: Condition) -> list[int] | None:
-    """The open items that the `if` selects, idlest first. None if there is no `if`."""
-    if condition == Condition():
-        return None
-    api = services.github.reader(repository)
-    kind = "pulls" if condition.base or condition.paths or condition.draft is not None else "issues"
-    items = map(Item.of, islice(api.every(kind, sort="updated", direction="asc"), SELECTED_AMONG))
+def _survey_job(installation_id: int, day: int) -> NewJob:
+    return NewJob(f"survey:{installation_id}:{day}", "survey", lane="slow", installation=installation_id)
+
+
+def _selected(api: Client, condition: Condition) -> list[int]:
+    """The numbers of the open items that the `if` selects, idlest first."""
+    only_pulls = condition.base or condition.paths or condition.draft is not None
+    listed = api.every("pulls" if only_pulls else "issues", sort="updated", direction="asc")
+    items = map(Item.of, islice(listed, SELECTED_AMONG))
     return [item.number for item in items if holds(condition, item, partial(changed_paths, api, item))]

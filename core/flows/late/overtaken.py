@@ -1,4 +1,7 @@
-"""A request or a click that arrives late. Its sender got no answer, and may have moved on."""
+"""Whether a request or a click that arrives late was overtaken by what was written or done after it.
+
+Its sender got no answer, and may have moved on. An overtaken request gets a `doubt`, so its writes wait for approval.
+"""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +12,7 @@ import structlog
 from core.actions.receipt.render import render
 from core.commands.grammar import Scene, read_comment
 from core.domain.call import Call
+from core.domain.request import Request
 from core.domain.roles import Role
 from core.errors import Problem, RetryLater
 from core.flows.late import reread
@@ -18,7 +22,7 @@ from core.github.payloads import Event
 from core.run import Run
 from core.store import jobs, late, runs
 from core.store.approvals import Approval
-from core.store.database import Tx
+from core.store.database import Database, Tx
 from core.text.mention import find_request
 from core.text.secrets import redact
 
@@ -53,7 +57,7 @@ def read_again(run: Run) -> bool:
     if redact(current).split() != delivered.body.split():
         request.doubt = render("overtaken", by="edit")
     else:
-        request.doubt = _overtaken(run, _calls(run, Post(request.sender, delivered.body), request.number))
+        request.doubt = _overtaken(run, _commands_in(run, Post(request.sender, delivered.body), request.number))
     return True
 
 
@@ -62,13 +66,13 @@ def click_is_overtaken(run: Run, approval: Approval, person: str) -> bool:
     clicked_at = run.services.database.read(late.failed_at, run.job.delivery)
     if clicked_at is None or approval.state != "pending":
         return False
-    _let_rejections_go_first(run, approval.id)
+    _let_rejections_go_first(run.services.database, approval.id)
     thread = run.request.thread
     if thread is None:
         return False
     role_of = cache(run.repo.role_of)
     for post in reread.posts_after(run.repo.api, thread.kind, thread.number, (clicked_at, 0)):
-        calls = _calls(run, post, thread.number) or []
+        calls = _commands_in(run, post, thread.number) or []
         rejects = Call("reject", {"id": approval.id}) in calls
         cancels = Call("cancel", {}) in calls and post.author in (person, run.request.sender)
         if cancels or (rejects and role_of(post.author) >= Role.WRITE):
@@ -78,20 +82,25 @@ def click_is_overtaken(run: Run, approval: Approval, person: str) -> bool:
 
 
 def _is_late(tx: Tx, run: Run) -> bool:
-    request, job = run.request, run.job
+    request = run.request
+    job = run.job
     if job.created_at - request.at > LATE or late.failed_at(tx, job.delivery) is not None:
         return True
+    # It is late too if a person's request that was written after it has arrived before it.
     previous = late.latest_request(tx, request)
-    return previous is not None and not previous.grant and (previous.at, previous.source.id) > _moment(run)
+    if previous is None or previous.grant:
+        return False
+    return (previous.at, previous.source.id) > _moment(request)
 
 
-def _moment(run: Run) -> Moment:
-    """Within one second, ids give the order. A thread's own id is of another kind, and it comes before its comments."""
-    source = run.request.source
-    return run.request.at, 0 if source.kind == "body" else source.id
+def _moment(request: Request) -> Moment:
+    """When a request was written. A thread's body comes before all comments of the same second, whatever its id."""
+    if request.source.kind == "body":
+        return request.at, 0
+    return request.at, request.source.id
 
 
-def _calls(run: Run, post: Post, number: int | None) -> list[Call] | None:
+def _commands_in(run: Run, post: Post, number: int | None) -> list[Call] | None:
     """The commands in a post, sure or not. None if it asks the app for something in other words."""
     thread = run.request.thread
     scene = Scene(
@@ -114,82 +123,107 @@ def _calls(run: Run, post: Post, number: int | None) -> list[Call] | None:
 
 
 def _overtaken(run: Run, calls: list[Call] | None) -> str:
-    """Why the request may no longer be meant, if so."""
-    request, thread = run.request, run.request.thread
+    """Why the request may no longer be meant. Empty if it still is. `calls` is None if it needs a model."""
+    request = run.request
+    thread = request.thread
     assert thread is not None
     if calls == [Call("cancel", {})]:
         return render("overtaken", by="request", person=request.sender) if _has_newer_work(run) else ""
     if calls and only_reads(calls):
         return ""
-    if Call("undo", {}) in (calls or []):
+    commands = calls or []
+    if Call("undo", {}) in commands:
         previous = run.services.database.read(late.latest_request, request)
         if previous and previous.doubt:
             return render("overtaken", by="held")
-    for call in calls or []:
+    for call in commands:
         if call.name == "approve" and call.args["id"]:
-            _let_rejections_go_first(run, call.args["id"])
+            _let_rejections_go_first(run.services.database, call.args["id"])
 
     # What a model, `triage` or `undo` will do is not known, so any later change may bear on it.
-    is_known = bool(calls) and not any(call.name in ("triage", "undo") for call in calls or [])
-    wanted = changes_of_calls(calls or [], thread.number) if is_known else None
-    if doubt := _overtaken_in(run, thread.kind, thread.number, wanted):
-        return doubt
-    for number in sorted({change.number for change in wanted or [] if change.number} - {thread.number}):
+    if not commands or any(call.name in ("triage", "undo") for call in commands):
+        return _overtaken_in(run, thread.kind, thread.number, wanted=None)
+    wanted = changes_of_calls(commands, thread.number)
+    doubt = _overtaken_in(run, thread.kind, thread.number, wanted)
+    return doubt or _overtaken_elsewhere(run, wanted)
+
+
+def _overtaken_elsewhere(run: Run, wanted: Sequence[Change]) -> str:
+    """The same, in the other threads that the request would change."""
+    numbers = {change.number for change in wanted if change.number and change.number != run.request.number}
+    for number in sorted(numbers):
         other = run.repo.api.find("issues/{}", number)
-        if other and (doubt := _overtaken_in(run, "pull" if other.get("pull_request") else "issue", number, wanted)):
+        if not other:
+            continue
+        kind = "pull" if other.get("pull_request") else "issue"
+        doubt = _overtaken_in(run, kind, number, wanted)
+        if doubt:
             return doubt
     return ""
 
 
 def _overtaken_in(run: Run, kind: str, number: int, wanted: Sequence[Change] | None) -> str:
+    """Look through one thread's later posts and events. `wanted` is what the request would change, if that is known."""
     role_of = cache(run.repo.role_of)
-    for post in reread.posts_after(run.repo.api, kind, number, _moment(run)):
+    for post in reread.posts_after(run.repo.api, kind, number, _moment(run.request)):
         if _may_reverse(run, post, number, wanted) and role_of(post.author) >= Role.TRIAGE:
             return render("overtaken", by="request", person=post.author)
     if kind == "discussion" or wanted == []:
         return ""
-    for event in reread.events_after(run.repo.api, number, _moment(run)):
+    for event in reread.events_after(run.repo.api, number, _moment(run.request)):
         change = change_of_event(event, number)
-        if change and (reread.is_person(event["actor"]) if wanted is None else any_opposed(wanted, [change])):
+        if change is None:
+            continue
+        overtakes = reread.is_person(event["actor"]) if wanted is None else any_opposed(wanted, [change])
+        if overtakes:
             return render("overtaken", by="change", number=number, what=change.what)
     return ""
 
 
 def _may_reverse(run: Run, post: Post, number: int, wanted: Sequence[Change] | None) -> bool:
+    """Whether a later post may take the request back, whatever its author's role."""
     is_here = number == run.request.number
     is_own = post.author == run.request.sender
-    calls = _calls(run, post, number)
-    if calls is None:
+    calls = _commands_in(run, post, number)
+    if calls is None:  # it asks a model, which could do anything
         return is_here and (is_own or wanted != [])
-    if not calls:
+    if not calls:  # it asks the app for no change
         return is_here and is_own and bool(_SECOND_THOUGHT.search(post.body))
     names = {call.name for call in calls}
     approves = any(change.what == "approval" for change in wanted or [])
-    if is_here and ("undo" in names or ("cancel" in names and (is_own or approves))):
+    cancels = "cancel" in names and (is_own or approves)
+    if is_here and (cancels or "undo" in names):
         return True
-    later = [change for change in changes_of_calls(calls, number) if wanted or change.what != "approval"]
-    return bool(later) if wanted is None else any_opposed(wanted, later)
+    later = changes_of_calls(calls, number)
+    if wanted is None:
+        return any(change.what != "approval" for change in later)
+    return any_opposed(wanted, later)
 
 
 def _has_newer_work(run: Run) -> bool:
     """Whether a `cancel` would stop something that its sender asked for afterwards."""
-    request, database = run.request, run.services.database
+    request = run.request
+    database = run.services.database
     for record in database.read(runs.in_thread, request, unfinished=True):
         other = record.request
-        if record.id < run.id and other.sender == request.sender and (other.at, other.source.id) > _moment(run):
+        if record.id < run.id and other.sender == request.sender and (other.at, other.source.id) > _moment(request):
             return True
     for job in database.read(jobs.unopened, jobs.thread_key(request.repository.id, request.number), run.job.id):
         words = Event.read(job.payload).words
-        written = words and (words.created_at or words.submitted_at)
-        is_own = words and words.user and words.user.login == request.sender
-        if words and written and is_own and (written.timestamp(), words.id) > _moment(run):
+        if words is None or words.user is None or words.user.login != request.sender:
+            continue
+        written = words.created_at or words.submitted_at
+        if written and (written.timestamp(), words.id) > _moment(request):
             return True
     return False
 
 
-def _let_rejections_go_first(run: Run, approval_id: str) -> None:
-    """A click leaves no trace on GitHub. So catch-up stores those on Reject first, and an approval waits for them."""
-    for payload in run.services.database.read(late.unfinished_clicks):
+def _let_rejections_go_first(database: Database, approval_id: str) -> None:
+    """Put this job off while a recovered click on Reject is waiting for the same approval.
+
+    A click leaves no trace on GitHub that could be read again, so catch-up stores those on Reject first.
+    """
+    for payload in database.read(late.unfinished_clicks):
         click = Event.read(payload)
         assert click.check_run and click.requested_action
         if (click.check_run.external_id, click.requested_action.identifier) == (approval_id, "reject"):

@@ -47,7 +47,8 @@ def _fetch(api: Client, request: Request) -> Any:
     if source.kind == "review_comment":
         return api.get("pulls/comments/{}", source.id)
     if source.kind == "review":
-        return next((each for each in api.every("pulls/{}/reviews", request.number) if each["id"] == source.id), None)
+        reviews = api.every("pulls/{}/reviews", request.number)
+        return next((review for review in reviews if review["id"] == source.id), None)
     return api.get("issues/{}", request.number)
 
 
@@ -58,7 +59,8 @@ def posts_after(api: Client, kind: str, number: int, moment: Moment) -> Iterator
             if author.get("__typename") == "User" and (seconds_of(post["createdAt"]), post["databaseId"]) > moment:
                 yield Post(author["login"], post["body"])
         return
-    since = timestamp(moment[0] - 1)
+    seconds, _ = moment
+    since = timestamp(seconds - 1)
     found = list(api.every("issues/{}/comments", number, since=since))
     if kind == "pull":
         found += api.every("pulls/{}/comments", number, since=since)

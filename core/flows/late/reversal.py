@@ -51,7 +51,11 @@ def only_reads(calls: Sequence[Call]) -> bool:
 
 def changes_of_calls(calls: Iterable[Call], here: int | None) -> list[Change]:
     """Leaves out what nothing takes back, such as a comment."""
-    return [change for call in calls for change in _changes_of_call(call, call.args.get("number") or here)]
+    changes: list[Change] = []
+    for call in calls:
+        number = call.args.get("number") or here
+        changes += _changes_of_call(call, number)
+    return changes
 
 
 def _changes_of_call(call: Call, number: int | None) -> Iterator[Change]:
@@ -65,7 +69,9 @@ def _changes_of_call(call: Call, number: int | None) -> Iterator[Change]:
         case "remove_assignees":
             yield from (Change(number, "assignee", "off", name) for name in call.args["assignees"])
         case "request_reviewers":
-            yield from (Change(number, "reviewer", "on", name.rpartition("/")[2]) for name in call.args["reviewers"])
+            for name in call.args["reviewers"]:
+                login_or_team = name.rpartition("/")[2]  # events name a team without its organization
+                yield Change(number, "reviewer", "on", login_or_team)
         case "close_issue":
             yield Change(number, "state", "closed")
         case "update_issue":
@@ -83,11 +89,16 @@ def change_of_event(event: dict[str, Any], number: int) -> Change | None:
     if event["event"] not in _EVENTS:
         return None
     what, becomes = _EVENTS[event["event"]]
-    subject = (
-        event.get("label") or event.get("assignee") or event.get("requested_reviewer") or event.get("requested_team")
-    )
-    subject = subject or {}
-    return Change(number, what, becomes, subject.get("login") or subject.get("slug") or subject.get("name") or "")
+    return Change(number, what, becomes, _subject_of(event))
+
+
+def _subject_of(event: dict[str, Any]) -> str:
+    """The name of the label, person or team that an event is about, if any."""
+    for field in ("label", "assignee", "requested_reviewer", "requested_team"):
+        subject = event.get(field)
+        if subject:
+            return subject.get("login") or subject.get("slug") or subject.get("name") or ""
+    return ""
 
 
 def any_opposed(earlier: Sequence[Change], later: Sequence[Change]) -> bool:

@@ -7,7 +7,7 @@ import pytest
 
 from core.domain.config import Automation
 from core.domain.request import Grant
-from core.flows.automations.runs import digest
+from core.flows.automations.queueing import digest
 from core.tools.catalog import tools
 from core.tools.declare import Write
 from tests.core.workers.scripts import FINISH, LABEL, published

@@ -1,0 +1,137 @@
+"""From an entry in the config to a stored job, within the hourly budget of model runs."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+
+from pydantic.dataclasses import dataclass
+
+from core.commands.grammar import parse
+from core.domain.config import Automation, Config
+from core.domain.request import Grant, Repository, Request, Source, Thread
+from core.domain.roles import Role
+from core.domain.stored import Stored
+from core.errors import Problem
+from core.flows.meaning import scene_of
+from core.services import Services
+from core.store import jobs, key_values, repositories, subscriptions
+from core.store.database import Tx
+from core.store.jobs import NewJob
+
+AT_ONCE = 4  # runs in one installation, which leaves half of its share of the workers to people
+_HOUR = 3600
+
+
+@dataclass
+class AutomationJob(Stored):
+    """The payload of an automation's job."""
+
+    request: Request
+    entry: str  # the digest of the entry in the config
+    uses_model: bool = True
+    over_budget: str = ""  # the name of the budget that is used up, if the job only records that
+
+
+def digest(automation: Automation) -> str:
+    """Jobs and schedules are stored under this, so an entry without `propose` must keep the digest that it has."""
+    unused = set() if automation.propose else {"propose"}
+    return sha256(automation.model_dump_json(exclude=unused).encode()).hexdigest()[:16]
+
+
+def refresh_subscriptions(
+    services: Services, seen: Repository, seen_at: float, *, bypass_cache: bool = False
+) -> tuple[Repository, Config]:
+    """Read the config, and store which events it listens for. An invalid file has no automations.
+
+    Returns the repository as it is now, and that config. With `bypass_cache` the file is read afresh, and no later
+    request or event relies on that reading.
+    """
+    database = services.database
+    repository, changed_at = database.read(repositories.latest, seen, seen_at)
+    if bypass_cache:
+        config = services.repository_cache.read_config(repository)
+    else:
+        config = services.repository_cache.config(repository, changed_at)
+    if isinstance(config, Problem):
+        config = Config()
+    events = sorted({automation.event for automation in config.automations})
+    if database.read(subscriptions.events, repository.id) != events:
+        checked_at = 0 if bypass_cache else time.time()
+        database.write(subscriptions.note, repository, changed_at, events, checked_at)
+    return repository, config
+
+
+def job_for(
+    services: Services,
+    repository: Repository,
+    automation: Automation,
+    thread: Thread | None,
+    at: float,
+    targets: Sequence[int] = (),
+    workflow_run: int | None = None,
+) -> AutomationJob:
+    """The app is the sender, with no role: whoever caused the event lends the run nothing."""
+    mention = f"@{services.identity.slug} "
+    text = automation.request.strip()
+    if text.lower().startswith(mention.lower()):
+        text = text[len(mention) :]
+    request = Request(
+        repository=repository,
+        thread=thread,
+        source=Source(kind="automation", parent_id=workflow_run),
+        text=text,
+        at=at,
+        sender=services.login,
+        role=Role.NONE,
+        grant=Grant(
+            allow=[tool for tool in automation.allow if tool not in automation.propose],
+            propose=automation.propose,
+            labels=automation.labels,
+            presets=automation.preset,
+            targets=list(targets),
+        ),
+    )
+    return AutomationJob(request=request, entry=digest(automation), uses_model=_uses_model(services, request))
+
+
+def _uses_model(services: Services, request: Request) -> bool:
+    if not services.models.configured:
+        return False
+    repository, changed_at = services.database.read(repositories.latest, request.repository, request.at)
+    scene = scene_of(request, partial(services.repository_cache.labels, repository, changed_at, fresh=False))
+    try:
+        return parse(request.text, scene) is None
+    except Problem:
+        return False
+
+
+def queue_of(repository: Repository, number: int | None) -> str:
+    """Where a thread's automations wait. In the thread's own queue, they would hold up a maintainer's command."""
+    slot = (repository.id + (number or 0)) % AT_ONCE
+    return f"automations:{repository.installation}:{slot}"
+
+
+def enqueue(tx: Tx, payload: AutomationJob, occasion: str, budget: str, runs_per_hour: int, delivery: str) -> bool:
+    """Store one job for each entry and occasion. False if that job was stored before, or is over budget.
+
+    Runs of a model count against the named hourly budget. Past it, one job an hour is stored, to record that.
+    """
+    repository = payload.request.repository
+    now = time.time()
+    budget_key = f"automations:{repository.id}:{budget}"
+    starts = key_values.get(tx, budget_key) or []
+    recent_starts = [at for at in starts if at > now - _HOUR]
+    key = f"automation:{repository.id}:{payload.entry}:{occasion}"
+    if payload.uses_model and len(recent_starts) >= runs_per_hour:
+        payload = replace(payload, over_budget=budget)
+        key = f"{budget_key}:{now // _HOUR:.0f}"
+    queue = queue_of(repository, payload.request.number)
+    job = NewJob(key, "automation", payload.json(), "slow", repository.installation, queue, delivery=delivery)
+    is_new = jobs.add(tx, job)
+    if not is_new or payload.over_budget:
+        return False
+    if payload.uses_model:
+        key_values.put(tx, budget_key, [*recent_starts, now])
+    return True
