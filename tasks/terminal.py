@@ -21,7 +21,8 @@ class Session:
     """Only the session's own threads write to the database while work goes on, so Ctrl-C cuts no transaction short."""
 
     def __init__(self, services: Services) -> None:
-        self.services, self.database = services, services.database
+        self.services = services
+        self.database = services.database
         self.dispatcher = Dispatcher(services)
         self.apps = {lane: make_app(None, lane, self.dispatcher) for lane in jobs.LANES}
 

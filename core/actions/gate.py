@@ -42,8 +42,9 @@ def _on_its_merits(plan: Plan, tool: type[Write], request: Request, config: Conf
     for part, kind in _parts(plan, tool):
         if reason := _needs_a_person(part, kind, request, config):
             return Decision(verdict="ask", reason=reason, risk=plan.risk)
-    if request.doubt or (rating.doubt and rating.failure == NOT_ASKED.failure):
-        return Decision(verdict="ask", reason="", risk=plan.risk)
+    is_unjudged = rating.failure == NOT_ASKED.failure
+    if request.doubt or (rating.doubt and is_unjudged):
+        return Decision(verdict="ask", reason="", risk=plan.risk)  # the doubt is the whole reason
     if request.grant:
         return Decision(verdict="run", reason=f"The automation allows `{plan.tool}`.", risk=plan.risk)
     skips_evaluator = config.approval_for(plan.tool) is False and "auto" not in map(config.approval_for, plan.also)
@@ -52,7 +53,8 @@ def _on_its_merits(plan: Plan, tool: type[Write], request: Request, config: Conf
     if rating.failure:
         return Decision(verdict="ask", reason=f"It could not be judged safe. {rating.failure}", risk=plan.risk)
 
-    limits, intent = config.evaluation, rating.intent
+    limits = config.evaluation
+    intent = rating.intent
     risk = max(rating.risk, plan.risk)
     # Written so that a rating that is not a number asks.
     if not risk <= limits.max_risk:

@@ -6,27 +6,22 @@ from hashlib import sha256
 from typing import Any
 
 from core.actions.execute import guarded, pace, read_back, writer
-from core.actions.reply_targets import Made, Place, replies_of, send_reaction
+from core.actions.reply_targets import Made, ReplyTarget, replies_of, send_reaction
 from core.errors import Problem, RateLimited, RetryLater, Unreachable
 from core.run import Run
 from core.store import clock, posts
 from core.store.database import Tx
 
 
-def post(run: Run, name: str, place: Place, render: Callable[[], Any], *, keep_current: bool = True) -> Made:
+def post(run: Run, name: str, target: ReplyTarget, render: Callable[[], Any], *, keep_current: bool = True) -> Made:
     """Make the run's post of that name, or bring it up to date. Empty if GitHub refuses it for good."""
     entry = run.journal.read(posts.of_run).get(name)
     try:
         if entry is None or entry.result is None:
-            entry = _create(run, name, place, render, entry)
+            entry = _create(run, name, target, render, entry)
         made = entry.result or {}
-        # Another job may move the run on while this one writes. Whoever writes last sees that here, and writes again.
-        while keep_current and made and (shown := _shown(run, content := render())) != made.get("shown"):
-            api = writer(run, *place.permissions)
-            run.journal.write(_begin_update, run, name, made)
-            place.update(api, made, content, entry.marker)
-            made = {**made, "shown": shown}
-            run.journal.write(posts.end, name, made)
+        if keep_current and made:
+            return _bring_up_to_date(run, name, target, render, entry.marker, made)
         return made
     except Problem as problem:
         run.journal.log("post_failed", f"{name}: {problem}")
@@ -36,8 +31,24 @@ def post(run: Run, name: str, place: Place, render: Callable[[], Any], *, keep_c
         return {}
 
 
-def _shown(run: Run, content: Any) -> str:
-    """Notes what this job last wrote. Without it, a job that is paced would spend each turn on the same edit."""
+def _bring_up_to_date(
+    run: Run, name: str, target: ReplyTarget, render: Callable[[], Any], marker: str, made: Made
+) -> Made:
+    """Another job may move the run on while this one writes. So after each edit, the post is rendered once more."""
+    while True:
+        content = render()
+        shown = _fingerprint(run, content)
+        if shown == made.get("shown"):
+            return made
+        api = writer(run, *target.permissions)
+        run.journal.write(_begin_update, run, name, made)
+        target.update(api, made, content, marker)
+        made = {**made, "shown": shown}
+        run.journal.write(posts.end, name, made)
+
+
+def _fingerprint(run: Run, content: Any) -> str:
+    """Of what this job last wrote. Without it, a job that the pace puts off would make the same edit at each try."""
     return sha256(f"{run.job.id} {content}".encode()).hexdigest()[:16]
 
 
@@ -46,7 +57,9 @@ def _begin_update(tx: Tx, run_id: int, run: Run, name: str, made: Made) -> None:
     posts.end(tx, run_id, name, {**made, "shown": None})
 
 
-def _create(run: Run, name: str, place: Place, render: Callable[[], Any], entry: posts.Post | None) -> posts.Post:
+def _create(
+    run: Run, name: str, target: ReplyTarget, render: Callable[[], Any], entry: posts.Post | None
+) -> posts.Post:
     def stamp(tx: Tx, run_id: int, paced: bool) -> posts.Post:
         if paced:
             pace(tx, run)
@@ -60,16 +73,17 @@ def _create(run: Run, name: str, place: Place, render: Callable[[], Any], entry:
 
     if entry and clock.is_in_the_future(entry.sent_at):  # the clock ran fast, so the wait for it starts now
         entry = run.journal.write(stamp, False)
-    made = read_back(run, entry.sent_at, partial(place.find, entry.marker)) if entry else None
+    made = read_back(run, entry.sent_at, partial(target.find, entry.marker)) if entry else None
     if made is None:
-        api, content = writer(run, *place.permissions), render()
+        api = writer(run, *target.permissions)
+        content = render()
         entry = run.journal.write(stamp, True)
         try:
-            made = place.create(guarded(api, entry.sent_at, restamp), content, entry.marker)
+            made = target.create(guarded(api, entry.sent_at, restamp), content, entry.marker)
         except (RateLimited, Unreachable):
             run.journal.write(posts.forget, name, entry)
             raise
-        made["shown"] = _shown(run, content)
+        made["shown"] = _fingerprint(run, content)
     assert entry is not None
     run.journal.write(posts.end, name, made)
     return posts.Post(entry.marker, entry.sent_at, made)

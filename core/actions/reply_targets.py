@@ -13,7 +13,7 @@ Made = dict[str, Any]  # a post's id and url
 _REACTIONS = {"+1": "THUMBS_UP", "eyes": "EYES", "confused": "CONFUSED"}
 
 
-class Place(Protocol):
+class ReplyTarget(Protocol):
     @property
     def permissions(self) -> tuple[str, ...]: ...
 
@@ -41,7 +41,9 @@ class Conversation:
         return "pulls" if self.run.request.source.kind == "review_comment" else "issues"
 
     def create(self, api: Client, content: str, marker: str) -> Made:
-        number, source, body = self.run.request.number, self.run.request.source, with_marker(content, marker)
+        number = self.run.request.number
+        source = self.run.request.source
+        body = with_marker(content, marker)
         if self._area == "issues":
             return _made(api.send("POST", "issues/{}/comments", number, body=body))
         return _made(api.send("POST", "pulls/{}/comments/{}/replies", number, source.parent_id or source.id, body=body))
@@ -72,7 +74,8 @@ class Discussion:
     permissions = ("discussions",)
 
     def create(self, api: Client, content: str, marker: str) -> Made:
-        thread, source = self.run.request.thread, self.run.request.source
+        thread = self.run.request.thread
+        source = self.run.request.source
         assert thread is not None
         parent = source.node_id if source.kind == "discussion_comment" else None
         if source.parent_id:
@@ -117,7 +120,8 @@ def replies_of(run: Run) -> Conversation | Discussion:
 
 def send_reaction(run: Run, api: Client, content: str) -> None:
     """Reacting twice leaves one reaction, so this needs no journal."""
-    request, source = run.request, run.request.source
+    request = run.request
+    source = run.request.source
     if source.kind == "comment":
         api.send("POST", "issues/comments/{}/reactions", source.id, content=content)
     elif source.kind == "review_comment":

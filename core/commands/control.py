@@ -13,7 +13,8 @@ from core.tools.changed import Changed
 
 
 def show_help(run: Run, lost: bool = False) -> Iterator[Message]:
-    handle, model = run.services.identity.slug, run.services.models.configured
+    handle = run.services.identity.slug
+    model = run.services.models.configured
     yield Message("answer", render("help", handle=handle, model=model, lost=lost, terminal=run.in_terminal))
 
 

@@ -26,13 +26,15 @@ SCANNED = 3000
 
 
 def stale(run: Run, days: int | None) -> Iterator[Call | Message | Entry]:
-    request, days = run.request, days or IDLE_DAYS
-    warned, settled = _journal(run, days)
+    request = run.request
+    days = days or IDLE_DAYS
+    warned, settled = _earlier_proposals(run, days)
     idle_since = timestamp(time.time() - days * DAY)
     to_warn: list[Item] = []
     to_close: list[Item] = []
     for issue in islice(run.repo.api.every("issues", state="open", sort="updated", direction="asc"), SCANNED):
-        number, idle = issue["number"], issue["updated_at"] <= idle_since
+        number = issue["number"]
+        idle = issue["updated_at"] <= idle_since
         if not (idle or warned):
             break
         if not (idle or number in warned) or settled.get(number) in ("waiting", "spared") or _is_exempt(run, issue):
@@ -51,7 +53,8 @@ def stale(run: Run, days: int | None) -> Iterator[Call | Message | Entry]:
     selected = to_close + to_warn
     if request.grant and request.thread is None and selected:
         # A schedule has no thread. If it comes to an approval, people are asked on the first issue concerned.
-        request.grant.targets, request.thread = [item.number for item in selected], selected[0].thread()
+        request.grant.targets = [item.number for item in selected]
+        request.thread = selected[0].thread()
     yield Entry("stale", f"{len(to_warn)} to warn, {len(to_close)} to close")
     warning = render("stale", days=days, grace=GRACE_DAYS)
     yield from (Call("add_issue_comment", {"number": item.number, "body": warning}) for item in to_warn)
@@ -60,7 +63,7 @@ def stale(run: Run, days: int | None) -> Iterator[Call | Message | Entry]:
         yield Message("answer", f"No issue is due for a warning (after {days} idle days) or for closing.")
 
 
-def _journal(run: Run, days: int) -> tuple[dict[int, int], dict[int, str]]:
+def _earlier_proposals(run: Run, days: int) -> tuple[dict[int, int], dict[int, str]]:
     """By issue: the id of its latest warning, and whether a later proposal waits or was turned down."""
     warned: dict[int, int] = {}
     settled: dict[int, str] = {}
@@ -95,4 +98,5 @@ def _unanswered(run: Run, issue: dict[str, Any], warning_id: int) -> float | Non
     later = [comment for comment in comments if comment["id"] > warning_id]
     ours = max(seconds_of(comment["updated_at"]) for comment in [warning, *later])
     answered = not all(run.context.wrote(comment["user"]) for comment in later)
-    return None if answered or seconds_of(issue["updated_at"]) > ours + 10 else seconds_of(warning["created_at"])
+    touched_since = seconds_of(issue["updated_at"]) > ours + 10  # GitHub stamps an issue a moment after its comment
+    return None if answered or touched_since else seconds_of(warning["created_at"])

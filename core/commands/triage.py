@@ -58,7 +58,8 @@ def similar(run: Run, number: int | None) -> Iterator[Message]:
     extras.require("learn", "`similar`")
     from core.learning import duplicates, memory, reading
 
-    thread, state = _thread(run, number), reading.learn_now(run)
+    thread = _thread(run, number)
+    state = reading.learn_now(run)
     found = memory.similar(run, state, thread)
     likely = [issue for issue, score in found if score >= duplicates.LIKELY_DUPLICATE]
     if likely or not run.request.grant:

@@ -117,7 +117,9 @@ def _proposal(number: int, row: _Row, config: Config) -> tuple[Plan | None, Cont
 
 
 def _outcome(plan: Plan, context: Context, evaluator: Evaluator | None) -> Outcome:
-    request, config, tool = context.request, context.config, tools()[plan.tool]
+    request = context.request
+    config = context.config
+    tool = tools()[plan.tool]
     assert issubclass(tool, Write) and request.thread is not None
     thread = request.thread
     number = None if thread.kind == "discussion" else thread.number

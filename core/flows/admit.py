@@ -40,7 +40,8 @@ class Admitted:
 def admit(services: Services, job: Job) -> Admitted | None:
     """None if the sender gets no reply."""
     event = Event.read(job.payload)
-    words, sender = event.words, event.sender
+    words = event.words
+    sender = event.sender
     assert words is not None and sender is not None
     repository_id = event.where().id
     # A look that came after the mention answers for it too, so a stranger's backlog costs one call and not the quota.

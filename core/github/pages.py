@@ -11,8 +11,10 @@ AT_ONCE = 10  # GitHub allows an installation 100 calls at a time, and several j
 
 def whole(api: Client, path: str, /, *arguments: object) -> list[Any]:
     found: list[Any] = []
-    done, last = 0, 1
-    while numbers := range(done + 1, min(last, done + AT_ONCE) + 1):
+    done = 0
+    last = 1
+    while done < last:
+        numbers = range(done + 1, min(last, done + AT_ONCE) + 1)
         items, last = together(api, numbers, path, *arguments)
         found += items
         done = numbers[-1]

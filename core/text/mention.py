@@ -84,7 +84,8 @@ def _own_words(source: str, handle: str) -> tuple[str, str]:
     left = edited(source, [*_not_own(source, found, handle), *hidden(source, found)])
     # Blanks are found anew in what is left. A block that only the dropping made must not hold a request either.
     if left != source:
-        source, found = left, _spans(left)
+        source = left
+        found = _spans(left)
     muted = [(s.start, s.end) for s in found if s.kind in ("code", "link", "autolink", "fence", "quote", "tag")]
     muted += [
         (opening.start, closing.end if closing else len(source))
@@ -172,7 +173,8 @@ def _struck(text: str, block: Span) -> Iterator[tuple[int, int]]:
 
 
 def _blanked(text: str, ranges: list[tuple[int, int]]) -> str:
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for start, end in sorted(ranges):
         if end > done:
             pieces += [text[done:start], "\0" * (end - max(start, done))]

@@ -184,7 +184,8 @@ class _Reader:
         start = place.part
         is_question = self._is_question(start)
         for end in range(start + 1, min(start + 2 * _MAX_PARTS_IN_A_COMMAND, len(self.pieces)), 2):
-            words, goes_on = "".join(self.pieces[start:end]), not _ends_sentence(self.pieces[end])
+            words = "".join(self.pieces[start:end])
+            goes_on = not _ends_sentence(self.pieces[end])
             if len(words) > _MAX_COMMAND_CHARACTERS:
                 return
             if _COURTESY.fullmatch(words):

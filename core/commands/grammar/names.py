@@ -25,7 +25,9 @@ def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:
         return [known]
     is_slash = clause.text.startswith("/")
     pieces = re.split(f"({AND}(?:as )?)", typed, flags=re.I)
-    names, at, unsure = [], 0, ""
+    names = []
+    at = 0
+    unsure = ""
     while at < len(pieces):
         # A label's own name may hold a comma or an "and", so the longest run of pieces is tried first.
         for end in range(len(pieces), at, -2):
@@ -33,7 +35,8 @@ def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:
                 names.append(known)
                 break
         else:
-            end, piece = at + 1, pieces[at]
+            end = at + 1
+            piece = pieces[at]
             if re.fullmatch(f"{QUOTE}(?: {QUOTE})+", piece) or (is_slash and " " in piece and ":" not in piece):
                 names += [
                     _known(clause, word) or _unknown(clause, word, bool(re.match(QUOTE, word)))
