@@ -5,7 +5,7 @@ import unicodedata
 
 _NEGATING = "no|not|non|dont|donot|wont|cant|cannot|un|without"
 _EXEMPTING = (
-    "never|anti|prevent(?:ed)?|bypass(?:ed)?|disabled?|exempt(?:ed|ion)?|ignored?|skip(?:ped)?|avoid|excluded?|except"
+    r"never|anti|prevent\w*|bypass\w*|disabl\w+|exempt\w*|ignor\w+|skip\w*|avoid|exclud\w+|except"
     "|suppress(?:ed)?|block|stop|paused?|override|optout|opt out|immune|immunity|proof|protect(?:ed|ion)?|resistant"
     "|safe|free|off|false|keep|whitelist(?:ed)?|allowlist(?:ed)?"
 )
@@ -16,7 +16,8 @@ _EXEMPTS = re.compile(
     # A plain negation counts only before the word or at the very end: `stale: no response` gives a reason.
     rf"|\b(?:{_NEGATING})\b(?! (?:response|reply|activity|update)).*\b{_STALE}\b|\b(?:{_NEGATING})$"
 )
-_JOINED = re.compile(rf"\b({_NEGATING}|{_EXEMPTING})?({_STALE})({_EXEMPTING})?\b")
+# Words that were written without a space between them, as in `nostale` or `staleproof`.
+_JOINED = re.compile(rf"\b({_NEGATING}|{_EXEMPTING})?({_STALE})(\w*)")
 
 
 def exempts_from_stale(label: str) -> bool:

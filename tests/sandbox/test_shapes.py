@@ -110,6 +110,8 @@ def test_every_rest_route_answers_as_specified(hub, repo, issue, pull, api, app,
         check(api, f"DELETE {subject}", None, status=204)
 
     check(api, "GET /branches", list[m.ShortBranch])
+    repo.tags["v0.0.1"] = repo.branches["main"]
+    check(api, "GET /tags", list[m.Tag])
     check(api, "GET /branches/add/note", m.BranchWithProtection)
     check(
         api,

@@ -57,6 +57,7 @@ RELEASED = {
 def migrated(action, pins):
     stored = json.loads(action.plan.json())
     del stored["grounds"]
+    stored["pins"].pop("kind_objection", None)  # no release had this pin then
     stored["pins"] |= pins
     if stored["tool"] == "delete_branch":
         stored["preview"] = "These pull requests use it, and close if still open: #2."

@@ -50,7 +50,9 @@ def test_protected_labels():
     ]
     protected += ["backport 1.x", "automerge :robot:", "ＬＧＴＭ"]
     assert [label for label in protected if not is_protected(label, patterns)] == []
-    assert [label for label in ["bug", "threshold", "unapproved", "merge", "🚀"] if is_protected(label, patterns)] == []
+    assert [
+        label for label in ["bug", "threshold", "unapproved", "a/merge", "🚀"] if is_protected(label, patterns)
+    ] == []
     assert is_protected("🚀", ["🚀"]) and not is_protected("bug", ["🚀"])
 
 
