@@ -19,6 +19,7 @@ from githubkit.exception import RequestError, RequestFailed
 
 from core.errors import Problem, Unavailable, Unreachable
 from core.github.network import proxy_for, tls_context
+from core.github.watchdog import Watchdog
 
 TIMEOUT = 15  # seconds for a whole write, or for a read that stalls. GitHub itself gives up on a request after 10.
 LONGEST_READ = 600  # seconds for a whole read
@@ -130,7 +131,7 @@ class _Connection(GitHubCore[Any]):
     ) -> Response:
         self.progress = _Progress(guard)
         try:
-            with self._deadline(LONGEST_READ if method == "GET" else TIMEOUT):
+            with _watchdog.deadline(LONGEST_READ if method == "GET" else TIMEOUT, self._cut_off):
                 try:
                     answer = self.request(method, url, headers=dict(headers), json=body, stream=True).raw_response
                 except RequestFailed as failure:
@@ -148,19 +149,8 @@ class _Connection(GitHubCore[Any]):
             raise Unavailable("GitHub did not answer (a time-out)")
         return Response(str(url), answer.status_code, answer.headers, content)
 
-    @contextmanager
-    def _deadline(self, seconds: float) -> Iterator[None]:
-        """httpx only limits each wait for more bytes, so an answer that trickles in would never time out."""
-        timer = threading.Timer(seconds, self._cut_off)
-        timer.daemon = True
-        timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
-            timer.join()  # so that it cannot cut off the next exchange
-
     def _cut_off(self) -> None:
+        """httpx only limits each wait for more bytes, so an answer that trickles in would never time out."""
         self.progress.overdue = True
         if self.socket:
             with suppress(OSError):
@@ -228,6 +218,7 @@ class _Pool:
 
 
 _pool = _Pool()
+_watchdog = Watchdog()
 
 
 def _open(url: httpx.URL) -> _Connection:
