@@ -23,7 +23,10 @@ _GROUPS = (
     "|size|effort|difficulty|complexity|status|state|stage|triage|lifecycle|resolution|semver|meta|issue|pr|tag|[a-z]"
 )
 # `[type] bug`, `type: bug`, `kind/bug` or `C-bug`.
-_PREFIX = re.compile(rf"\[(?:{_GROUPS})\]|(?:{_GROUPS}) ?[:/]+|(?:[a-z]|type|kind|area|status) ?-")
+_PREFIX = re.compile(
+    rf"\[(?:{_GROUPS})\]|(?:{_GROUPS}) ?[:/]+|(?:[a-z]|type|kind|area|status) ?-"
+    r"|do-not-merge/(?=hold$)"  # Prow's name for a hold
+)
 # What is ignored between words. A leading dash is not, as it may mean "remove", nor one between digits: 1-2 is not 12.
 _SEPARATORS = re.compile(r"(?<=[^\d\s_:/-])[\s_:/-]+|(?<=\d)[\s_:/-]++(?!\d)|['’\[\]]")
 
