@@ -8,6 +8,9 @@ from core.run import Run
 from core.store import history
 from core.text.inbound import visible
 
+_MOST_LABELS = 5
+_LEAST_PROBABILITY = 0.2
+
 
 def for_prompt(run: Run) -> dict[str, str]:
     """Texts by the name of the command that they come from. It starts no learning, and is empty if none was done."""
@@ -25,8 +28,8 @@ def for_prompt(run: Run) -> dict[str, str]:
             if score >= duplicates.RELATED
         )
         hints["triage"] = "\n".join(
-            f"{each.label}: probability {each.probability:.2f}, by the maintainers' past labels"
-            for each in memory.suggestions(run, state, thread, quick=True)[:5]
-            if each.probability >= 0.2
+            f"{suggestion.label}: probability {suggestion.probability:.2f}, by the maintainers' past labels"
+            for suggestion in memory.suggestions(run, state, thread, quick=True)[:_MOST_LABELS]
+            if suggestion.probability >= _LEAST_PROBABILITY
         )
     return {name: text for name, text in hints.items() if text}

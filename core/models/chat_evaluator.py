@@ -7,8 +7,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from core.errors import Problem, RetryLater, Unavailable
-from core.models.chat import THINKING_OUTPUT, USUAL_OUTPUT, Cost, Models, TimedOut, thought_too_long, unfinished
+from core.models.chat import THINKING_OUTPUT, USUAL_OUTPUT, Models
+from core.models.costs import Cost
+from core.models.endings import thought_too_long, unfinished
 from core.models.evaluator import Answer, EvaluationFailed, EvaluatorBusy, Question, number, odd_answer, with_retries
+from core.models.failures import TimedOut
 
 if TYPE_CHECKING:
     from pydantic_ai import ModelResponse

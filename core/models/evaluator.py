@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from core.errors import Problem
-from core.models.chat import Cost
+from core.models.costs import Cost
 
 T = TypeVar("T")
 RETRY_PAUSES = (0.5, 1.5)  # seconds before each further try. They are short, since a worker waits them out.

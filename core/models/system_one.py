@@ -13,7 +13,7 @@ from typing import Any
 import httpx
 from pydantic import SecretStr
 
-from core.models.chat import BYTES_PER_TOKEN, Cost
+from core.models.costs import BYTES_PER_TOKEN, Cost
 from core.models.evaluator import Answer, EvaluationFailed, EvaluatorBusy, Question, number, odd_answer, with_retries
 
 TIMEOUT = 10.0

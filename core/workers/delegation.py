@@ -1,4 +1,7 @@
-"""Starting specialists and collecting their findings. Each is a job of its own, while their parent's is parked."""
+"""Starting specialists and collecting their findings. Each is a job of its own, while their parent's is parked.
+
+The specialists that one tool call starts are a team, and share that call's name as their `batch`.
+"""
 
 import json
 from collections.abc import Sequence
@@ -28,7 +31,10 @@ class Parked(Exception):
 
 
 def offered(route: Route, limits: Workers, worker: Worker) -> list[str]:
-    names = ["route_subagents", "run_subagents"] if worker.name == LEAD and _allowed(route, limits) else []
+    """Which of TOOLS a worker gets."""
+    names = []
+    if worker.name == LEAD and _team_sizes(route, limits):
+        names += ["route_subagents", "run_subagents"]
     if limits.delegate and worker.depth < limits.max_depth:
         names.append("delegate_subagents")
     return names
@@ -42,50 +48,66 @@ def answer(run: Run, route: Route, parent: Worker, batch: str, call: Call) -> st
     team = [worker for worker in everyone.values() if worker.batch == batch]
     if not team:
         try:
-            team = _recruit(run, route, parent, batch, call, list(everyone.values()))
+            team = _new_team(run, route, parent, batch, call, list(everyone.values()))
         except Problem as problem:
             run.journal.log("briefs_rejected", problem.cause, parent.name)
             return str(problem)
         raise _park(run, team, batch)
     if any(worker.state in UNFINISHED for worker in team):
         raise _park(run, [], batch)
-    if more := _verify(run, route, parent, team):
-        raise _park(run, more, batch)
+    still_to_run = _verify(run, route, parent, team)
+    if still_to_run:
+        raise _park(run, still_to_run, batch)
     return _findings(run, route, team)
 
 
 def advance(tx: Tx, run: Run, batch: str) -> None:
     """Start whoever can start, and wake the parent when nobody is left. The run's row must be locked."""
     limits = run.repo.config.workers
-    team = {short_name(w): w for w in workers.of_run(tx, run.id).values() if w.batch == batch}
+    team = {short_name(worker): worker for worker in workers.of_run(tx, run.id).values() if worker.batch == batch}
     aborting = limits.on_failure == "abort" and any(worker.state == "failed" for worker in team.values())
     changed = True
-    while changed:
+    while changed:  # skipping one worker can decide the fate of another
         changed = False
-        for worker in [each for each in team.values() if each.state in UNFINISHED]:
-            needs = [team[name].state for name in worker.brief["depends_on"]]
-            running = sum(each.state == "running" for each in team.values())
-            if aborting or (limits.on_failure == "skip_dependents" and {"failed", "skipped"} & {*needs}):
+        for worker in team.values():
+            if worker.state not in UNFINISHED:
+                continue
+            dependency_states = {team[name].state for name in worker.brief["depends_on"]}
+            lost_a_dependency = "failed" in dependency_states or "skipped" in dependency_states
+            is_ready = worker.state == "blocked" and dependency_states.isdisjoint(UNFINISHED)
+            running = [other for other in team.values() if other.state == "running"]
+            if aborting or (lost_a_dependency and limits.on_failure == "skip_dependents"):
                 worker.state = "skipped"
                 worker.output = "It was stopped, since another specialist failed."
-            elif worker.state == "blocked" and not {*UNFINISHED} & {*needs} and running < limits.max_concurrency:
-                worker.state = "running"
-                worker.starts += 1
-                key = f"specialist:{run.id}:{worker.name}:{worker.starts}"
-                jobs.add(tx, run.follow_up(key, "specialist", json.dumps({"worker": worker.name})))
+            elif is_ready and len(running) < limits.max_concurrency:
+                _start(tx, run, worker)
             else:
                 continue
             workers.save(tx, run.id, worker)
             changed = True
     if not any(worker.state in UNFINISHED for worker in team.values()):
-        jobs.wake(tx, next(iter(team.values())).parent_job)
+        any_member = next(iter(team.values()))
+        jobs.wake(tx, any_member.parent_job)
+
+
+def _start(tx: Tx, run: Run, worker: Worker) -> None:
+    worker.state = "running"
+    worker.starts += 1
+    key = f"specialist:{run.id}:{worker.name}:{worker.starts}"
+    jobs.add(tx, run.follow_up(key, "specialist", json.dumps({"worker": worker.name})))
 
 
 def short_name(worker: Worker) -> str:
+    """The name in its brief: `api` for `lead/api`."""
     return worker.name.rpartition("/")[2]
 
 
-def _allowed(route: Route, limits: Workers) -> tuple[int, int] | None:
+def parent_name(worker: Worker) -> str:
+    return worker.name.rpartition("/")[0]
+
+
+def _team_sizes(route: Route, limits: Workers) -> tuple[int, int] | None:
+    """The fewest and the most specialists that the route allows. None if it allows none."""
     sizes = {
         "spawn_one_specialist": (1, 1),
         "spawn_multiple_specialists": (min(2, limits.max_workers), limits.max_workers),
@@ -93,21 +115,22 @@ def _allowed(route: Route, limits: Workers) -> tuple[int, int] | None:
     return sizes.get(route.note.action)
 
 
-def _recruit(run: Run, route: Route, parent: Worker, batch: str, call: Call, everyone: list[Worker]) -> list[Worker]:
+def _new_team(run: Run, route: Route, parent: Worker, batch: str, call: Call, everyone: list[Worker]) -> list[Worker]:
     limits = run.repo.config.workers
-    children = [short_name(worker) for worker in everyone if worker.name.rpartition("/")[0] == parent.name]
-    sizes = (1, limits.max_workers) if call.name == "delegate_subagents" else _allowed(route, limits)
+    children = [short_name(worker) for worker in everyone if parent_name(worker) == parent.name]
+    sizes = (1, limits.max_workers) if call.name == "delegate_subagents" else _team_sizes(route, limits)
     if sizes is None or call.name not in offered(route, limits, parent):
         cause = f"This request was routed to `{route.note.action}`, which does not allow `{call.name}` here."
         raise Problem("NOT_ROUTED", cause, "Do the work yourself.")
     if children and call.name == "run_subagents":
         raise Problem("NOT_ROUTED", "This run's specialists have already run.", "Do the rest yourself.")
     given = call.args.get("workers") if isinstance(call.args, dict) else None
-    checked = briefs.check(given, *sizes, route.tools, run.repo.config.profiles, children)
-    return [_member(run, parent, batch, brief, profile) for brief, profile in checked]
+    fewest, most = sizes
+    checked = briefs.check(given, fewest, most, route.tools, run.repo.config.profiles, children)
+    return [_new_specialist(run, parent, batch, brief, profile) for brief, profile in checked]
 
 
-def _member(run: Run, parent: Worker, batch: str, brief: Brief, profile: Profile) -> Worker:
+def _new_specialist(run: Run, parent: Worker, batch: str, brief: Brief, profile: Profile) -> Worker:
     return Worker(
         name=f"{parent.name}/{brief.name}",
         state="blocked",
@@ -134,15 +157,16 @@ def _park(run: Run, changed: Sequence[Worker], batch: str) -> Parked:
     return Parked()
 
 
-def _split(team: Sequence[Worker]) -> tuple[list[Worker], list[Worker]]:
+def _specialists_and_verifiers(team: Sequence[Worker]) -> tuple[list[Worker], list[Worker]]:
     verifiers = [worker for worker in team if short_name(worker).startswith("(")]
-    return [worker for worker in team if worker not in verifiers], sorted(verifiers, key=short_name)
+    specialists = [worker for worker in team if worker not in verifiers]
+    return specialists, sorted(verifiers, key=short_name)
 
 
 def _verify(run: Run, route: Route, parent: Worker, team: list[Worker]) -> list[Worker]:
     """Who must still run: a verifier, or the specialists that it faulted and then another verifier."""
     limits = run.repo.config.workers
-    specialists, verifiers = _split(team)
+    specialists, verifiers = _specialists_and_verifiers(team)
     done = [worker for worker in specialists if worker.state == "done"]
     if not (limits.verifier and done):
         return []
@@ -151,26 +175,30 @@ def _verify(run: Run, route: Route, parent: Worker, team: list[Worker]) -> list[
         verdict = _verdict(verifiers[-1])
         if verdict.get("passed") is not False or len(verifiers) > limits.repair_rounds:
             return []
-        problems = verdict.get("problems")
-        named = problems if isinstance(problems, dict) else {}
-        again = [worker for worker in done if short_name(worker) in named] or done
-        for worker in again:
-            worker.state = "blocked"
-            worker.feedback = prompts.repair(named.get(short_name(worker), problems))
+        again = _send_back(done, verdict.get("problems"))
+    criteria = [line for worker in done for line in worker.brief["verification_criteria"]]
     brief = Brief.model_construct(
-        **prompts.verification([line for worker in done for line in worker.brief["verification_criteria"]]),
+        **prompts.verification(criteria),
         name=_VERIFIER.format(len(verifiers) + 1),
         profile=limits.verifier,
         depends_on=[short_name(worker) for worker in done],
     )
     try:
-        return [
-            *again,
-            _member(run, parent, team[0].batch, brief, briefs.equip(brief, route.tools, run.repo.config.profiles)),
-        ]
+        profile = briefs.equip(brief, route.tools, run.repo.config.profiles)
     except Problem as problem:
         run.journal.tell("note", f"The verifier could not run. {problem.cause}")
         return []
+    return [*again, _new_specialist(run, parent, team[0].batch, brief, profile)]
+
+
+def _send_back(done: list[Worker], problems: object) -> list[Worker]:
+    """Give the verifier's feedback to the specialists that it names, or to all if it names none."""
+    by_name = problems if isinstance(problems, dict) else {}
+    faulted = [worker for worker in done if short_name(worker) in by_name] or done
+    for worker in faulted:
+        worker.state = "blocked"
+        worker.feedback = prompts.repair(by_name.get(short_name(worker), problems))
+    return faulted
 
 
 def _verdict(verifier: Worker) -> dict[str, Any]:
@@ -179,19 +207,23 @@ def _verdict(verifier: Worker) -> dict[str, Any]:
 
 def _findings(run: Run, route: Route, team: list[Worker]) -> str:
     limits = run.repo.config.workers
-    specialists, verifiers = _split(team)
+    specialists, verifiers = _specialists_and_verifiers(team)
     verdict = _verdict(verifiers[-1]) if verifiers else {}
-    unfinished = [worker for worker in specialists if worker.state != "done"]
-    named = may_speak(run, route)  # a model chose their names
-    notes = [
-        f"Specialist {code(short_name(w)) if named else specialists.index(w) + 1} did not finish. {w.output}"
-        for w in unfinished
-    ]
-    status = "partial" if unfinished else "completed"
+    may_name = may_speak(run, route)  # a model chose their names
+    status = "completed"
+    notes = []
+    for position, worker in enumerate(specialists, start=1):
+        if worker.state != "done":
+            status = "partial"
+            name = code(short_name(worker)) if may_name else str(position)
+            notes.append(f"Specialist {name} did not finish. {worker.output}")
     if (limits.verifier or limits.require_verification) and verdict.get("passed") is not True:
         status = "needs_review"
         why = "did not pass verification" if verifiers else "were not verified, as no verifier ran"
         notes.append(f"The specialists' findings {why}, so a person should check them (`needs_review`).")
     run.journal.write(messages.add, *(Message("note", note) for note in notes))
-    reports = [{"name": short_name(w), "state": w.state, "output": w.output} for w in specialists]
-    return json.dumps({"status": status, "workers": reports} | ({"verifier": verdict} if verdict else {}))
+    reports = [{"name": short_name(worker), "state": worker.state, "output": worker.output} for worker in specialists]
+    findings: dict[str, Any] = {"status": status, "workers": reports}
+    if verdict:
+        findings["verifier"] = verdict
+    return json.dumps(findings)

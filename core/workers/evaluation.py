@@ -9,11 +9,12 @@ import structlog
 
 from core.domain.request import Request
 from core.errors import Problem
-from core.models.chat import Cost
+from core.models.costs import Cost
 from core.models.evaluator import EvaluationFailed, Evaluator, Question
 from core.parallel import parallel
 
-LIKELY_HIGH_RISK = 0.3  # a mean hides a split verdict: 50/0/50 would read as 1
+# From this chance of level 2, the risk counts as 2. The mean alone would read an even split between 0 and 2 as 1.
+LIKELY_HIGH_RISK = 0.3
 
 # Each asks one thing, since a decision model is weak at compound questions. Numbers and names are checked by code too.
 WANTS_ANSWER = Question(
@@ -81,23 +82,28 @@ def rate_request(evaluator: Evaluator, text: str, on: str | None, purposes: Mapp
     except EvaluationFailed as failure:
         _warn(failure)
         raise
-    return RequestRating({name: answers[name].value for name in purposes}, answers["wants_answer"].value, cost)
+    presets = {name: answers[name].value for name in purposes}
+    return RequestRating(presets, answers["wants_answer"].value, cost)
 
 
 def judge(evaluator: Evaluator, request: Request, actions: Sequence[Proposed]) -> list[Judgement]:
     """Judge all the actions in one round. Free text could steer the evaluator, so it can only make a result worse."""
     views = [(index, state) for index, action in enumerate(actions) for state in _states(request, action)]
     results = parallel(*(partial(_judge_one, evaluator, state) for _, state in views))
-    judgements = [Judgement(0, 1, Cost()) for _ in actions]
+    judgements = [Judgement(risk=0, intent=1, cost=Cost()) for _ in actions]
     for (index, _), result in zip(views, results, strict=True):
         judgements[index] = _worse(judgements[index], result)
     return judgements
 
 
 def _states(request: Request, action: Proposed) -> list[dict[str, Any]]:
-    """Never the thread's title or body: a stranger wrote those."""
+    """What the evaluator is shown: the action without its free text, if it has any, and then whole.
+
+    Never the thread's title or body: a stranger wrote those.
+    """
     scene: dict[str, Any] = {"request": request.text, "requester": request.sender}
-    if thread := request.thread:
+    thread = request.thread
+    if thread:
         scene["thread"] = {
             "kind": _KINDS.get(thread.kind, thread.kind),
             "number": thread.number,
@@ -107,7 +113,8 @@ def _states(request: Request, action: Proposed) -> list[dict[str, Any]]:
     whole = {**scene, "action": {**call, "arguments": dict(action.arguments)}}
     if action.bare_arguments == action.arguments:
         return [whole]
-    return [{**scene, "action": {**call, "arguments": dict(action.bare_arguments), "text": "left out"}}, whole]
+    bare = {**scene, "action": {**call, "arguments": dict(action.bare_arguments), "text": "left out"}}
+    return [bare, whole]
 
 
 def _judge_one(evaluator: Evaluator, state: dict[str, Any]) -> Judgement:
@@ -115,14 +122,15 @@ def _judge_one(evaluator: Evaluator, state: dict[str, Any]) -> Judgement:
         answers, cost = evaluator.ask(state, {"risk": RISK, "intent": INTENT})
     except EvaluationFailed as failure:
         _warn(failure)
-        return Judgement(2, 0, failure.cost, failure)
+        return Judgement(risk=2, intent=0, cost=failure.cost, failure=failure)
     # A slight chance of level 2 lifts the mean just over 1, which would read as hard to undo.
     risk = 2 if answers["risk"].top >= LIKELY_HIGH_RISK else min(answers["risk"].value, 1)
     return Judgement(risk, answers["intent"].value, cost)
 
 
 def _worse(one: Judgement, other: Judgement) -> Judgement:
-    risk, intent = max(one.risk, other.risk), min(one.intent, other.intent)
+    risk = max(one.risk, other.risk)
+    intent = min(one.intent, other.intent)
     return Judgement(risk, intent, one.cost + other.cost, one.failure or other.failure)
 
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping
 
+from core.domain.config import Config
+from core.domain.request import Grant, Request
 from core.errors import Problem
 from core.learning import hints
-from core.models.chat import Cost
+from core.models.costs import Cost
 from core.models.evaluator import EvaluationFailed
 from core.parallel import parallel
 from core.run import Run
@@ -32,6 +34,7 @@ _UNSAFE = Problem(
 
 
 def open_lead(run: Run) -> tuple[Route, Worker]:
+    """Choose the run's presets and tools, write the lead's prompt, and store both."""
     if note_for(run.request.text, run.repo.config).action == "reject_clarify_escalate":
         raise _UNSAFE
     budget.check_rate(run)
@@ -42,9 +45,9 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
         return route, preload.likely(run, route) | learned
 
     (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
-    task = prompts.task(run.request, preload.together(thread, likely, route))
+    task = prompts.task(run.request, preload.merge(thread, likely, route))
     lead = Worker(name=LEAD, prompt=prompts.lead(route, run.repo.config), task=task, tools=route.tools)
-    reads.remember(run, lead)
+    reads.save_findings(run.context, lead)
 
     def begin(tx: Tx, run_id: int) -> None:
         runs.set_route(tx, run_id, route.model_dump_json())
@@ -52,7 +55,7 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
         trace.add(tx, run_id, Entry("worker_start", f"{', '.join(route.presets)}; {route.note.action}", LEAD))
         if route.warning:
             messages.add(tx, run_id, Message("note", route.warning))
-        if _audits_in_public(run, route):
+        if _audits_in_public(run.request, route):
             runs.seal(tx, run_id)
 
     run.journal.write(begin)
@@ -82,24 +85,32 @@ def _route(run: Run) -> Route:
 
     if request.grant and request.grant.presets:
         config = config.model_copy(update={"preset": request.grant.presets})
-    local_first = evaluator is None or evaluator.is_chat
-    speaks = speaks_regardless(run)
-    asking = ask if evaluator else None
-    route = choose(request.text, on, config, asking, local_first=local_first, personal=run.in_terminal, speaks=speaks)
+    route = choose(
+        request.text,
+        on,
+        config,
+        ask if evaluator else None,
+        local_first=evaluator is None or evaluator.is_chat,
+        personal=run.in_terminal,
+        speaks=speaks_regardless(run),
+    )
     if request.grant:
-        # A run that could not be routed stays read-only.
-        proposed = [] if route.chosen_by == "fallback" else request.grant.propose
-        offered = tool_names(route.presets, [*config.include, *proposed], config.exclude)
-        route.tools = [
-            name for name in offered if issubclass(tools()[name], Read) or request.grant.lists(canonical(name))
-        ]
+        route.tools = _granted_tools(route, request.grant, config)
     return route
 
 
-def _audits_in_public(run: Run, route: Route) -> bool:
+def _granted_tools(route: Route, grant: Grant, config: Config) -> list[str]:
+    """An automation's model gets the route's reads, and only the writes that the automation lists."""
+    # A run that could not be routed stays read-only.
+    proposed = [] if route.chosen_by == "fallback" else grant.propose
+    offered = tool_names(route.presets, [*config.include, *proposed], config.exclude)
+    return [name for name in offered if issubclass(tools()[name], Read) or grant.lists(canonical(name))]
+
+
+def _audits_in_public(request: Request, route: Route) -> bool:
     """Whether this is a security audit of a public repository. Where no router chose the presets, the words tell."""
-    if run.request.repository.private:
+    if request.repository.private:
         return False
     if route.chosen_by not in ("config", "fallback"):
         return "security-audit" in route.presets
-    return route.presets == ["security-audit"] or bool(_AUDIT.search(run.request.text))
+    return route.presets == ["security-audit"] or bool(_AUDIT.search(request.text))

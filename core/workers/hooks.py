@@ -29,11 +29,15 @@ class WorkerEvent:
 
 
 def emit(run: Run, name: Name, worker: Worker, detail: str = "") -> None:
-    if name == "on_worker_start" and detail and _inboxes(name) and run.journal.record().sealed:
+    inboxes = _inboxes(name)
+    if not inboxes:
+        return
+    if name == "on_worker_start" and detail and run.journal.record().sealed:
         detail = ""  # a model wrote it, and a hook may post it anywhere
-    for inbox in _inboxes(name):
+    event = WorkerEvent(name, run.id, run.request.repository.name, worker.name, detail)
+    for inbox in inboxes:
         with suppress(queue.Full):
-            inbox.put_nowait(WorkerEvent(name, run.id, run.request.repository.name, worker.name, detail))
+            inbox.put_nowait(event)
 
 
 @cache

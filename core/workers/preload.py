@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from core.domain.call import Call
+from core.domain.request import Request
 from core.run import Run
 from core.store.workers import LEAD
 from core.text.references import named_numbers
@@ -13,39 +14,48 @@ from core.workers.routing.presets import Route
 
 MOST_NAMED = 3  # threads, and files, that a request names
 
-_ISSUE, _PULL = "get_issue_context", "get_pull_request_context"
-_READ_NO_DIFF = {"issue-triage", "ci-ops", "release-manager", "discussion-moderator"}
+_ISSUE = "get_issue_context"
+_PULL = "get_pull_request_context"
+_PRESETS_WITHOUT_DIFF = {"issue-triage", "ci-ops", "release-manager", "discussion-moderator"}
+# A word that ends like a file's name, and is no part of a URL, an address or a call.
 _PATH = re.compile(r"(?<![\w./:@-])\.?\w[\w./-]{0,200}\.[a-z]\w{0,9}(?![\w/(-])")
 _ABOUT_THREADS = re.compile(r"\b(?:comments?|threads?|feedback|suggestions?|resolve|address|reply)\b", re.IGNORECASE)
 
 
 def thread(run: Run) -> dict[str, str]:
-    """The request's own, which can be read while the request is being routed."""
+    """The request's own thread, which can be read while the request is being routed."""
     own = run.request.thread
-    return _load(run, [Call("get_discussion" if own.kind == "discussion" else _ISSUE, {})]) if own else {}
+    if own is None:
+        return {}
+    tool = "get_discussion" if own.kind == "discussion" else _ISSUE
+    return _load(run, [Call(tool, {})])
 
 
 def likely(run: Run, route: Route) -> dict[str, str]:
     """A guess that fails, such as a word that only looks like a file's name, is left out."""
-    loaded = _load(run, [call for call in _guesses(run, route) if call.name not in run.repo.config.exclude])
+    calls = [call for call in _guesses(run.request, route) if call.name not in run.repo.config.exclude]
+    loaded = _load(run, calls)
+    # A result is JSON, and a failure is a sentence.
     return {source: text for source, text in loaded.items() if text.startswith(("{", "["))}
 
 
-def together(own: Mapping[str, str], others: Mapping[str, str], route: Route) -> dict[str, str]:
-    """Without what is said twice, and without labels where no tool takes any."""
+def merge(own: Mapping[str, str], others: Mapping[str, str], route: Route) -> dict[str, str]:
+    """Join the results of `thread` and `likely`. Drop what both say, and the list of labels if no tool takes any."""
     try:
-        issue, pull = json.loads(own[_ISSUE]), json.loads(others.get(_PULL, "{}"))
+        issue = json.loads(own[_ISSUE])
+        pull = json.loads(others.get(_PULL, "{}"))
     except (KeyError, ValueError):  # no issue, or a result that failed or was cut
         return {**own, **others}
-    labels = any("label" in name or name == "create_issue" for name in route.tools)
-    kept = {key: value for key, value in issue.items() if key not in pull and (labels or key != "repository_labels")}
+    kept = {key: value for key, value in issue.items() if key not in pull}
+    if not any("label" in name or name == "create_issue" for name in route.tools):
+        kept.pop("repository_labels", None)
     return {_ISSUE: json.dumps(kept, ensure_ascii=False, separators=(",", ":")), **others}
 
 
-def _guesses(run: Run, route: Route) -> Iterator[Call]:
-    request, own, presets = run.request, run.request.thread, {*route.presets}
-    on_pull = own is not None and own.kind == "pull"
-    if on_pull and presets - _READ_NO_DIFF:
+def _guesses(request: Request, route: Route) -> Iterator[Call]:
+    presets = set(route.presets)
+    on_pull = request.thread is not None and request.thread.kind == "pull"
+    if on_pull and presets - _PRESETS_WITHOUT_DIFF:
         yield Call(_PULL, {})
         if _ABOUT_THREADS.search(request.text):
             yield Call("list_pull_request_review_threads", {})
@@ -53,15 +63,28 @@ def _guesses(run: Run, route: Route) -> Iterator[Call]:
         yield Call("get_ci_failure_context", {})
     if "release-manager" in presets:
         yield Call("get_release_context", {})
-    for number in sorted(named_numbers(request.text, request.repository.name) - {request.number})[:MOST_NAMED]:
+
+    other_numbers = named_numbers(request.text, request.repository.name) - {request.number}
+    for number in sorted(other_numbers)[:MOST_NAMED]:
         yield Call(_PULL if "code-review" in presets else "get_issue", {"number": number})
-    # A fix starts from the files that the report names.
-    text = f"{request.text} {own.body}" if own and not on_pull and "pr-author" in presets else request.text
+
+    if "get_file_content" not in route.tools:
+        return
+    text = request.text
+    if request.thread and not on_pull and "pr-author" in presets:  # a fix starts from the files that the report names
+        text = f"{text} {request.thread.body}"
     where = {"ref": f"pull/{request.number}/head"} if on_pull else {}
-    for path in [*dict.fromkeys(_PATH.findall(text))][:MOST_NAMED] if "get_file_content" in route.tools else []:
+    paths = list(dict.fromkeys(_PATH.findall(text)))
+    for path in paths[:MOST_NAMED]:
         yield Call("get_file_content", {"path": path, **where})
 
 
 def _load(run: Run, calls: Sequence[Call]) -> dict[str, str]:
-    sources = (" ".join([call.name, *(f"{key}={value}" for key, value in call.args.items())]) for call in calls)
-    return dict(zip(sources, reads.read(run, LEAD, calls), strict=True))
+    """Each result, under the name that the prompt gives as its source."""
+    results = reads.read(run, LEAD, calls)
+    return {_source_name(call): result for call, result in zip(calls, results, strict=True)}
+
+
+def _source_name(call: Call) -> str:
+    arguments = [f"{key}={value}" for key, value in call.args.items()]
+    return " ".join([call.name, *arguments])

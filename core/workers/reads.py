@@ -1,4 +1,4 @@
-"""A worker's reads, and what they leave behind."""
+"""A worker's reads, and the findings that they leave in the tools' context: people seen, notes, and pages read."""
 
 import json
 from collections.abc import Sequence
@@ -14,10 +14,12 @@ from core.store.database import Tx
 from core.store.trace import Entry
 from core.store.workers import LEAD, Worker
 from core.tools.builtin.pulls import ListPullRequestFiles
+from core.tools.context import Context
 from core.tools.declare import Read
 from core.tools.prepare import parse, run_read
 
 MOST_READS = 20  # in one turn
+_ARGUMENTS_LOGGED = 300  # characters
 
 
 def read(run: Run, worker: str, calls: Sequence[Call]) -> list[str]:
@@ -25,6 +27,7 @@ def read(run: Run, worker: str, calls: Sequence[Call]) -> list[str]:
     if not calls:
         return []
     context = run.context
+    made = calls[:MOST_READS]
 
     def one(call: Call) -> str:
         try:
@@ -36,28 +39,33 @@ def read(run: Run, worker: str, calls: Sequence[Call]) -> list[str]:
         except Problem as problem:
             return str(problem)
 
-    results = parallel(*(partial(one, call) for call in calls[:MOST_READS]))
+    results = parallel(*(partial(one, call) for call in made))
 
-    def keep(tx: Tx, run_id: int) -> None:
-        # Before any model sees the results.
-        if context.findings.sealed:
+    def record(tx: Tx, run_id: int) -> None:
+        if context.findings.sealed:  # before any model sees the results
             runs.seal(tx, run_id)
-        made = [f"{call.name} {json.dumps(call.args, ensure_ascii=False)[:300]}" for call in calls[:MOST_READS]]
-        trace.add(tx, run_id, *(Entry("read", text, worker) for text in made))
+        trace.add(tx, run_id, *(Entry("read", _log_line(call), worker) for call in made))
 
-    run.journal.write(keep)
-    return results + [f"TOO_MANY_READS: At most {MOST_READS} run in one turn."] * len(calls[MOST_READS:])
-
-
-def remember(run: Run, worker: Worker) -> None:
-    """Put what the reads left behind into the worker, which outlives this job."""
-    findings = run.context.findings
-    worker.people, worker.notes = sorted({*findings.people}), [*findings.notes]
-    worker.pages = {number: {*pages} for number, pages in findings.pages.items()}
+    run.journal.write(record)
+    refusals = [f"TOO_MANY_READS: At most {MOST_READS} run in one turn." for _ in calls[MOST_READS:]]
+    return results + refusals
 
 
-def recall(run: Run, worker: Worker) -> None:
-    context = run.context
+def _log_line(call: Call) -> str:
+    arguments = json.dumps(call.args, ensure_ascii=False)
+    return f"{call.name} {arguments[:_ARGUMENTS_LOGGED]}"
+
+
+def save_findings(context: Context, worker: Worker) -> None:
+    """Copy the findings into the worker, which is stored and outlives this job."""
+    findings = context.findings
+    worker.people = sorted(set(findings.people))
+    worker.notes = list(findings.notes)
+    worker.pages = {number: set(pages) for number, pages in findings.pages.items()}
+
+
+def load_findings(context: Context, worker: Worker) -> None:
+    """Add the findings that a worker stored in an earlier job."""
     context.findings.people += worker.people
     for note in worker.notes:
         context.note(note)
@@ -67,12 +75,14 @@ def recall(run: Run, worker: Worker) -> None:
 
 def pool(run: Run, lead: Worker) -> None:
     """Give the lead notes that are true of the whole run: what one worker left unread, another may have read."""
-    remember(run, lead)
+    context = run.context
+    save_findings(context, lead)
     specialists = [worker for worker in run.journal.read(workers.of_run).values() if worker.name != LEAD]
     for worker in specialists:
-        recall(run, worker)
-    for number, pages in [*run.context.findings.pages.items()]:
-        if any(worker.pages.get(number, {*pages}) != {*pages} for worker in (lead, *specialists)):
+        load_findings(context, worker)
+    for number, pages in list(context.findings.pages.items()):
+        read_by_each = [worker.pages[number] for worker in (lead, *specialists) if number in worker.pages]
+        if any(own_pages != set(pages) for own_pages in read_by_each):
             with suppress(Problem):  # reading a page again rewrites the note from all the pages read
-                ListPullRequestFiles(number=number, page=min(pages)).read(run.context)
-    remember(run, lead)
+                ListPullRequestFiles(number=number, page=min(pages)).read(context)
+    save_findings(context, lead)

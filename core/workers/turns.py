@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-# Not from a submodule: two threads that enter the package by different doors can deadlock.
+# From the package itself: two threads that start by importing different modules of it can deadlock.
 from pydantic_ai import (
     ModelMessage,
     ModelMessagesTypeAdapter,
@@ -20,15 +20,10 @@ from pydantic_ai import (
 
 from core.domain.call import Call
 from core.errors import Problem, RetryLater, Unavailable
-from core.models.chat import (
-    BYTES_PER_TOKEN,
-    THINKING_OUTPUT,
-    USUAL_OUTPUT,
-    Cost,
-    TimedOut,
-    thought_too_long,
-    unfinished,
-)
+from core.models.chat import THINKING_OUTPUT, USUAL_OUTPUT
+from core.models.costs import BYTES_PER_TOKEN, Cost
+from core.models.endings import thought_too_long, unfinished
+from core.models.failures import TimedOut
 from core.run import Run
 from core.store import runs, trace, workers
 from core.store.database import Tx
@@ -62,7 +57,7 @@ class Conversation:
         self.messages: list[ModelMessage] = ModelMessagesTypeAdapter.validate_json(stored)
         if not self.messages:
             self.messages = [ModelRequest([SystemPromptPart(worker.prompt), UserPromptPart(worker.task)])]
-        reads.recall(run, worker)
+        reads.load_findings(run.context, worker)
 
     def turn(self) -> Turn:
         """The model's latest turn if it is still unanswered, and otherwise its next whole one."""
@@ -84,8 +79,9 @@ class Conversation:
         self._add([ModelRequest([UserPromptPart(text)])])
 
     def _add(self, messages: Sequence[ModelMessage], also: Callable[[Tx], None] = lambda tx: None) -> None:
+        """Add messages, and store the conversation. `also` runs in the same transaction."""
         self.messages += messages
-        reads.remember(self.run, self.worker)
+        reads.save_findings(self.run.context, self.worker)
         stored = ModelMessagesTypeAdapter.dump_json(self.messages).decode()
 
         def save(tx: Tx, run_id: int) -> bool:
@@ -93,7 +89,8 @@ class Conversation:
             also(tx)
             return live
 
-        if not self.run.journal.write(save):
+        is_running = self.run.journal.write(save)
+        if not is_running:
             raise Stopped
 
     def _ask(self) -> None:
@@ -102,12 +99,10 @@ class Conversation:
         response, reservation, is_short_of_room = self._request()
         cost = self.run.services.models.cost(response, worker.model)
         problem = unfinished(response)
-        asked = ", ".join(part.tool_name[:60] for part in response.tool_calls) or "no tool"
-        summary = f"{cost.tokens:,} tokens. {problem.cause}" if problem else f"{cost.tokens:,} tokens; called {asked}"
 
         def charge(tx: Tx) -> None:
             reservation.settle(tx, cost)
-            trace.add(tx, self.run.id, Entry("turn", summary, worker.name))
+            trace.add(tx, self.run.id, Entry("turn", _summary(response, cost, problem), worker.name))
 
         worker.outages = 0
         if problem is None:
@@ -141,11 +136,12 @@ class Conversation:
             thinks = self.worker.thinks or models.thinks(model)
             room = THINKING_OUTPUT if thinks else USUAL_OUTPUT
             affordable = LIKELY_OUTPUT + models.affordable_output(self._share_of(reservation.left), model)
+            patience = 2 * LONGEST_CALL if thinks else LONGEST_CALL
             response = models.request(
                 self.messages,
                 self.definitions,
                 model=model,
-                timeout=min(2 * LONGEST_CALL if thinks else LONGEST_CALL, reservation.seconds_left),
+                timeout=min(patience, reservation.seconds_left),
                 max_tokens=min(room, affordable),
                 watch=self._watch,
             )
@@ -169,6 +165,7 @@ class Conversation:
             raise Stopped
 
     def _failed(self, error: Exception, reservation: budget.Reservation) -> Exception:
+        """Record a call that got no answer, and return what to raise: a retry, or the worker's end."""
         self.worker.outages += 1
 
         def note(tx: Tx, run_id: int) -> None:
@@ -183,12 +180,25 @@ class Conversation:
             return error
         if self.worker.outages >= TRIES:
             return Problem("MODEL_FAILED", f"{error}, {TRIES} times in a row.", "Ask again later.")
-        return RetryLater(error.seconds if isinstance(error, RetryLater) else self.worker.outages, str(error))
+        seconds = error.seconds if isinstance(error, RetryLater) else self.worker.outages
+        return RetryLater(seconds, str(error))
+
+
+def _summary(response: ModelResponse, cost: Cost, problem: Problem | None) -> str:
+    """A turn, as the audit trail shows it."""
+    if problem:
+        return f"{cost.tokens:,} tokens. {problem.cause}"
+    called = ", ".join(part.tool_name[:60] for part in response.tool_calls) or "no tool"
+    return f"{cost.tokens:,} tokens; called {called}"
 
 
 def _arguments(call: ToolCallPart) -> Any:
     """Whatever the model sent. If it is not a JSON object, the tool's own check says so to the model."""
+    if not call.args:
+        return {}
+    if not isinstance(call.args, str):
+        return call.args
     try:
-        return json.loads(call.args or "{}") if isinstance(call.args, str) else call.args or {}
+        return json.loads(call.args)
     except (ValueError, RecursionError):
-        return redact(str(call.args))
+        return redact(call.args)

@@ -6,7 +6,8 @@ import pytest
 from pydantic_ai import ModelRequest, ModelResponse, RequestUsage, TextPart, ToolReturnPart
 
 from core.errors import Problem, RetryLater, Unavailable
-from core.models.chat import Cost, Models
+from core.models.chat import Models
+from core.models.costs import Cost
 from core.settings import Settings
 from tests.fake_model import Failure
 
