@@ -7,11 +7,12 @@ from typing import TypeVar
 
 import structlog
 
+from core.actions.dependencies import hindrance
 from core.errors import Paced, Problem, RateLimited, RetryLater, Unreachable
 from core.github.client import Client
 from core.run import Run
 from core.store import actions, clock, pacing
-from core.store.actions import Action, Result, State
+from core.store.actions import SKIPPED, Action, Result, State
 from core.store.database import Tx
 from core.tools.declare import Write
 from core.tools.prepare import parse
@@ -26,7 +27,7 @@ UNKNOWN = Problem(
     "GitHub gave no answer, and this kind of write cannot be read back, so it was not sent again.",
     "Look whether it happened before you ask again.",
 )
-SKIPPED = Problem("SKIPPED", "An earlier action of the same approval did not succeed.", "Mend that, then ask again.")
+STOPPED = Problem(SKIPPED, "An earlier action of the same approval did not succeed.", "Mend that, then ask again.")
 
 
 def tool_of(action: Action) -> Write:
@@ -101,12 +102,23 @@ def read_back(run: Run, sent_at: float, look: Callable[[], T | None]) -> T | Non
 def execute(run: Run, batch: Sequence[Action]) -> None:
     """Go through the actions in order. Those of one approval stop at the first failure."""
     stopped = False
-    for action in batch:
-        if action.state == "ready" and stopped:
-            _end(run, action, "skipped", Result.of(SKIPPED))
+    for index, action in enumerate(batch):
+        if action.state == "ready" and (problem := STOPPED if stopped else hindrance(action, batch[:index])):
+            _end(run, action, "skipped", Result.of(problem))
         elif action.state in ("ready", "sending"):
             _perform(run, action)
         stopped |= action.approval_id is not None and action.state in ("failed", "unknown")
+
+
+def execute_unasked(run: Run, batch: Sequence[Action]) -> None:
+    """Make a new batch's writes that need no approval. What depends on one that fails is not offered for approval."""
+    execute(run, [action for action in batch if action.approval_id is None])
+    for index, action in enumerate(batch):
+        if action.state == "waiting" and (problem := hindrance(action, batch[:index])):
+            action.result = Result.of(problem)
+            run.journal.write(actions.withdraw, action, action.result)
+            action.state = "skipped"
+            action.approval_id = None
 
 
 def _perform(run: Run, action: Action) -> None:

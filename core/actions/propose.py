@@ -1,11 +1,12 @@
 """From tool calls to journalled actions: check each, have it judged, and put it to the gate."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from core.actions import gate
+from core.actions.dependencies import depends_on, hindrance, is_a_models, touch_the_same
 from core.domain.call import Call
 from core.domain.config import Config
 from core.domain.writes import Decision
@@ -13,10 +14,8 @@ from core.errors import Problem
 from core.parallel import parallel
 from core.run import Run
 from core.store import actions, approvals, runs
-from core.store.actions import Action, Result
+from core.store.actions import Action, Result, State
 from core.store.database import Tx
-from core.store.workers import LEAD
-from core.text.outbound import code
 from core.tools.already import ALREADY_SO
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Plan, Write
@@ -25,7 +24,6 @@ from core.tools.prepare import parse, prepare
 
 SHOWN_WHOLE = 61_000  # bytes of one approval's actions. A check run's summary ends at 65,535.
 MOST_ACTIONS = 100  # in one batch
-BOOKKEEPING = ("add_labels", "remove_label", "add_assignees", "remove_assignees")
 FOLLOWS = "It comes after an action that waits, and may depend on it."
 
 Planned = Plan | Action  # an Action here is a call that was refused while it was checked
@@ -34,23 +32,45 @@ Planned = Plan | Action  # an Action here is a call that was refused while it wa
 def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
     confided = run.in_terminal and run.journal.read(_has_read_private)
 
-    def check(index: int, call: Call) -> Planned:
+    def check(index: int, earlier: Sequence[Plan] = ()) -> Planned:
+        call = calls[index]
         try:
             if index >= MOST_ACTIONS:
                 cause = f"At most {MOST_ACTIONS} writes can be proposed at once."
                 raise Problem("TOO_MANY_WRITES", cause, "Ask for the rest separately.")
             tool = parse(canonical(call.name), call.args)
             assert isinstance(tool, Write)
-            prepared = prepare(tool, run.context)
+            prepared = prepare(tool, run.context.after(earlier))
             require_allowed(prepared, run.repo.config)
             if confided and prepared.risk == 1:
                 why = "This run has read your notifications or gists, which others may not see."
                 return replace(prepared, risk=2, why_risky=why)
             return prepared
         except Problem as problem:
-            return refused(batch, call.name, problem)
+            return refused(batch, call.name, _target_of(run, call), problem)
 
-    return parallel(*(partial(check, index, call) for index, call in enumerate(calls)))
+    alone = [index for index, call in enumerate(calls) if not _is_planned_in_order(call)]
+    checked = dict(zip(alone, parallel(*(partial(check, index) for index in alone)), strict=True))
+    planned: list[Planned] = []
+    for index in range(len(calls)):
+        earlier = [item for item in planned if isinstance(item, Plan)]
+        planned.append(checked[index] if index in checked else check(index, earlier))
+    return planned
+
+
+def _is_planned_in_order(call: Call) -> bool:
+    tool = tools().get(canonical(call.name))
+    return tool is not None and issubclass(tool, Write) and tool.planned_in_order
+
+
+def _target_of(run: Run, call: Call) -> int | None:
+    """The thread that a call meant, though it has no plan."""
+    try:
+        tool = parse(canonical(call.name), call.args)
+    except Problem:
+        return None
+    arguments = tool.model_dump()
+    return (arguments["number"] or run.request.number) if "number" in arguments else None
 
 
 def require_allowed(plan: Plan, config: Config) -> None:
@@ -59,25 +79,29 @@ def require_allowed(plan: Plan, config: Config) -> None:
         raise Problem("REFUSED", f"The config excludes `{barred[0]}`.", fix)
 
 
-def _is_a_models(batch: str) -> bool:
-    """A model's batch is named after the lead's turn that proposed it."""
-    return batch.startswith(f"{LEAD}:")
-
-
 def _has_read_private(tx: Tx, run_id: int) -> bool:
     record = runs.get(tx, run_id)
     return record is not None and record.read_private
 
 
-def refused(batch: str, tool: str, problem: Problem) -> Action:
+def refused(batch: str, tool: str, target: int | None, problem: Problem) -> Action:
     """Its arguments are not kept: they may hold a credential."""
     return Action(
         batch=batch,
-        plan=Plan(tool=tool, arguments={}, title=code(tool), risk=0),
+        plan=Plan(tool=tool, arguments={}, title=_in_words(tool, target), risk=0, target=target),
         decision=Decision(verdict="refuse", reason=problem.cause),
         state="skipped" if problem.code == ALREADY_SO else "refused",
         result=Result.of(problem),
     )
+
+
+def _in_words(tool: str, target: int | None) -> str:
+    """A title that holds no argument: "Merge #2", "Add labels on #2", "Create release"."""
+    words = canonical(tool).replace("_", " ").capitalize()
+    if target is None:
+        return words
+    verb = re.fullmatch(r"(\w+) (?:issue|pull request)", words)
+    return f"{verb[1]} #{target}" if verb else f"{words} on #{target}"
 
 
 def declared(plan: Plan) -> type[Write]:
@@ -99,44 +123,55 @@ def put_to_gate(
     for item, rating in zip(planned, ratings, strict=True):
         if isinstance(item, Plan):
             decision = gate.decide(item, declared(item), run.request, run.repo.config, rating, sealed)
+            item = Action(batch=batch, plan=item, decision=decision, state="ready")
             if decision.verdict == "run" and _follows_a_waiting_one(item, decided):
-                decision = Decision(verdict="ask", reason=FOLLOWS, risk=decision.risk, intent=decision.intent)
-            state: Any = {"run": "ready", "ask": "waiting", "refuse": "refused"}[decision.verdict]
-            if repeats(item, [*earlier, *decided]):
-                state = "repeat"
-            elif run.repo.config.dry_run and state != "refused":
-                state = "dry_run"
-            item = Action(batch=batch, plan=item, decision=decision, state=state)
+                item.decision = replace(decision, verdict="ask", reason=FOLLOWS)
+            item.state = _first_state(item, [*earlier, *decided], run.repo.config)
         decided.append(item)
     if any(action.state == "waiting" for action in decided):
-        decided = _fitted(parallel(*(partial(_with_grounds, run, action) for action in decided)))
-    for position, action in enumerate(decided, len(earlier)):
-        action.position = position
+        decided = _fitted(parallel(*(partial(_with_grounds, run, action, decided) for action in decided)))
+    for index, action in enumerate(decided):
+        action.position = len(earlier) + index
+        if action.state in ("ready", "waiting", "dry_run") and (problem := hindrance(action, decided[:index])):
+            _skip(action, problem)
     return decided
 
 
-def _follows_a_waiting_one(plan: Plan, before: Sequence[Action]) -> bool:
-    """Whether this write may report or build on an earlier one of its batch, which a person may still reject.
-
-    Any write of a model's may. Of commands, bookkeeping such as a label does not, nor does one of a series: the same
-    tool on another thread, like the warnings of `stale`.
-    """
-    waiting = [action for action in before if action.decision.verdict == "ask" and action.state != "repeat"]
-    if any(_is_a_models(action.batch) for action in waiting):
-        return True
-    in_series = all(action.plan.tool == plan.tool and action.plan.target != plan.target for action in waiting)
-    is_bookkeeping = plan.risk == 0 or plan.tool in BOOKKEEPING
-    return bool(waiting) and not is_bookkeeping and not in_series
+def _skip(action: Action, problem: Problem) -> None:
+    action.state = "skipped"
+    action.decision = Decision(verdict="refuse", reason=problem.cause)
+    action.result = Result.of(problem)
+    if is_a_models(action):  # as in a refusal, the reply quotes no name that a model chose
+        action.plan.title = _in_words(action.plan.tool, action.plan.target)
 
 
-def _with_grounds(run: Run, action: Action) -> Action:
+def _first_state(action: Action, earlier: Sequence[Action], config: Config) -> State:
+    if repeats(action.plan, earlier):
+        return "repeat"
+    if action.decision.verdict == "refuse":
+        return "refused"
+    if config.dry_run:
+        return "dry_run"
+    return "ready" if action.decision.verdict == "run" else "waiting"
+
+
+def _follows_a_waiting_one(action: Action, before: Sequence[Action]) -> bool:
+    """A person may still reject what waits. The rest of a model's turn waits with it, even the rest of a series."""
+    waiting = [other for other in before if other.decision.verdict == "ask" and other.state != "repeat"]
+    return any(is_a_models(action) or depends_on(action, other, before) for other in waiting)
+
+
+def _with_grounds(run: Run, action: Action, batch: Sequence[Action]) -> Action:
     """Only what waits has grounds, so a write that runs at once reads nothing for them."""
-    if action.state == "waiting":
-        tool = declared(action.plan).model_validate(action.plan.arguments)
-        try:
-            action.plan.grounds = read_grounds(tool, action.plan, run.context)
-        except Problem as problem:
-            return refused(action.batch, action.plan.tool, problem)
+    if action.state != "waiting":
+        return action
+    at_once = [other.plan for other in batch if other.state == "ready"]
+    waiting = [other.plan for other in batch[: batch.index(action)] if other.state == "waiting"]
+    tool = declared(action.plan).model_validate(action.plan.arguments)
+    try:
+        action.plan.grounds = read_grounds(tool, action.plan, run.context.after([*at_once, *waiting]))
+    except Problem as problem:
+        return refused(action.batch, action.plan.tool, action.plan.target, problem)
     return action
 
 
@@ -148,7 +183,8 @@ def _fitted(decided: Sequence[Action]) -> list[Action]:
         size = _shown_size(action) if action.state == "waiting" else 0
         if size > room:
             cause = "Together with the other waiting actions, it is too large to show whole."
-            fitted.append(refused(action.batch, action.plan.tool, Problem("REFUSED", cause, "Ask for it separately.")))
+            problem = Problem("REFUSED", cause, "Ask for it separately.")
+            fitted.append(refused(action.batch, action.plan.tool, action.plan.target, problem))
         else:
             room -= size
             fitted.append(action)
@@ -163,12 +199,15 @@ def _shown_size(action: Action) -> int:
 
 
 def repeats(plan: Plan, earlier: Sequence[Action]) -> bool:
-    """A write that is repeated within one run happens once."""
-    return any(
-        (action.plan.tool, action.plan.arguments) == (plan.tool, plan.arguments)
-        for action in earlier
-        if action.state not in ("refused", "failed", "skipped")
-    )
+    """A write that is repeated within one run happens once, unless one in between has reversed it."""
+    for action in reversed(earlier):
+        if action.state in ("refused", "failed", "skipped"):
+            continue
+        if (action.plan.tool, action.plan.arguments) == (plan.tool, plan.arguments):
+            return True
+        if action.plan.tool != plan.tool and touch_the_same(action.plan, plan):
+            return False
+    return False
 
 
 def journal(tx: Tx, run_id: int, decided: Sequence[Action]) -> None:

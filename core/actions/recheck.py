@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from core.actions.dependencies import depends_on, without
 from core.actions.execute import tool_of, writer
 from core.actions.propose import require_allowed
 from core.domain.roles import Role
@@ -38,7 +39,7 @@ def recheck(run: Run, batch: Sequence[Action], approver: str) -> Recheck:
     if not batch:
         return Recheck()
     run.context.snapshot.clear()
-    checks = [partial(_problem, run, action, approver) for action in batch]
+    checks = [partial(_problem, run, action, batch[:index], approver) for index, action in enumerate(batch)]
     tokens = [partial(_token_problem, run, action) for action in batch]
     problems = parallel(*checks, *tokens)
 
@@ -50,17 +51,37 @@ def recheck(run: Run, batch: Sequence[Action], approver: str) -> Recheck:
             left_out.append((action, problem))
         else:
             return Recheck(obstacle=problem)
-    voided = [problem for _, problem in left_out if problem.code != ALREADY_SO]
-    if len(voided) == len(batch):
-        return Recheck(obstacle=void(" ".join(dict.fromkeys(problem.cause for problem in voided))))
-    return Recheck(left_out=left_out)
+    voided = [(action, problem) for action, problem in left_out if problem.code != ALREADY_SO]
+    dependents = _dependents([action for action, _ in voided], batch, [action for action, _ in left_out])
+    if len(voided) + len(dependents) == len(batch):
+        causes = dict.fromkeys(problem.cause for _, problem in voided)
+        return Recheck(obstacle=Problem("APPROVAL_VOID", " ".join(causes), voided[0][1].fix))
+    return Recheck(left_out=left_out + dependents)
 
 
-def _problem(run: Run, action: Action, approver: str) -> Problem | None:
+def _dependents(
+    closings: Sequence[Action], batch: Sequence[Action], settled: Sequence[Action]
+) -> list[tuple[Action, Problem]]:
+    """What is left out with these closings: later writes on their threads, and others that depend on them."""
+    found = []
+    for index, action in enumerate(batch):
+        before = batch[:index]
+        needed = [
+            closing
+            for closing in closings
+            if closing.position < action.position
+            and (closing.plan.target == action.plan.target or depends_on(action, closing, before))
+        ]
+        if needed and action not in settled:
+            found.append((action, without(needed[0])))
+    return found
+
+
+def _problem(run: Run, action: Action, before: Sequence[Action], approver: str) -> Problem | None:
     try:
         tool = tool_of(action)
         _require_requester_heard(run)
-        require_same_grounds(tool, action.plan, run.context)
+        require_same_grounds(tool, action.plan, run.context.after(other.plan for other in before))
         tool.recheck(run.context, action.plan.pins, approver)
     except Problem as problem:
         return problem
@@ -71,11 +92,12 @@ def require_same_grounds(tool: Write, plan: Plan, context: Context) -> None:
     """What would refuse the proposal today voids it."""
     try:
         require_allowed(plan, context.config)
-        now = read_grounds(tool, plan, context)
+        now = read_grounds(tool, plan, context, at_click=True)
     except Problem as problem:
         if problem.code in (*MENDABLE, ALREADY_SO):
             raise
-        raise void(problem.cause) from None
+        # Asking again would only be refused, so the refusal's own advice stands.
+        raise Problem("APPROVAL_VOID", problem.cause, problem.fix) from None
     if changed := differences(plan.grounds, now):
         raise void(" ".join(changed))
 
@@ -83,7 +105,8 @@ def require_same_grounds(tool: Write, plan: Plan, context: Context) -> None:
 def _require_requester_heard(run: Run) -> None:
     request, lowest = run.request, run.repo.config.respond_to
     if not (request.grant or run.in_terminal) and request.role < Role[lowest.upper()]:
-        raise void(f"The config now says `respond_to: {lowest}`, and the requester had the {request.role!s} role.")
+        cause = f"The config now says `respond_to: {lowest}`, and the requester had the {request.role!s} role."
+        raise Problem("APPROVAL_VOID", cause, "Someone with that role can ask for it.")
 
 
 def _token_problem(run: Run, action: Action) -> Problem | None:

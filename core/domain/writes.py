@@ -23,6 +23,7 @@ class Ground(Stored):
     text: str  # a sentence of Markdown. One that several grounds share is shown once.
     value: Any = None  # of a fact: anything that JSON can hold. With None, there is nothing to compare.
     against: bool = False  # it is an objection
+    if_changed: str = ""  # what to say of a fact whose value has changed, where its `text` would not tell
 
 
 @dataclass(kw_only=True)
@@ -77,6 +78,7 @@ class Step:
     id: str
     pins: dict[str, Any]
     sent_at: float  # when it was last sent
+    accepted: frozenset[str] = frozenset()  # the names of the objections that its approver was shown
 
     @property
     def marker(self) -> str:

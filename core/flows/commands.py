@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from core.actions import gate, propose
-from core.actions.execute import execute
+from core.actions.execute import execute_unasked
 from core.actions.receipt.publish import publish
 from core.commands import decisions, triage
 from core.commands.decisions import DECISIONS
@@ -55,7 +55,7 @@ def propose_commands(run: Run, meaning: Meaning) -> NextStep:
 def carry_out(services: Services, job: Job) -> None:
     """Make the writes that need no approval, and answer."""
     run = Run.opened_by(services, job)
-    execute(run, [action for action in run.journal.read(actions.of_run) if action.approval_id is None])
+    execute_unasked(run, run.journal.read(actions.of_run))
     publish(run)
     if run.request.grant:
         ci_comment.show(run)

@@ -22,6 +22,7 @@ State = Literal[
     "refused", "dry_run", "repeat", "skipped", "rejected", "void", "expired", "cancelled",
 ]  # fmt: skip
 OPEN = ("waiting", "ready", "sending")
+SKIPPED = "SKIPPED"  # the code of a write that was not made because of an earlier one
 
 
 @dataclass
@@ -56,7 +57,8 @@ class Action:
 
     @property
     def step(self) -> Step:
-        return Step(self.id, self.plan.pins, self.sent_at or time.time())
+        accepted = frozenset(ground.name for ground in self.plan.grounds if ground.against)
+        return Step(self.id, self.plan.pins, self.sent_at or time.time(), accepted)
 
 
 @dataclass
@@ -124,6 +126,24 @@ def end(tx: Tx, run_id: int, action: Action, state: State, result: Result) -> No
         state=state,
         result=result.json(),
         now=time.time(),
+    )
+
+
+def withdraw(tx: Tx, run_id: int, action: Action, result: Result) -> None:
+    """Take a waiting action out of its approval, before that is shown. An approval that is left empty goes too."""
+    tx.run(
+        """UPDATE actions SET state = 'skipped', approval_id = NULL, result = :result, ended_at = :now
+        WHERE run_id = :run AND position = :position AND state = 'waiting'""",
+        run=run_id,
+        position=action.position,
+        result=result.json(),
+        now=time.time(),
+    )
+    tx.run(
+        """DELETE FROM approvals WHERE id = :id
+        AND NOT EXISTS (SELECT 1 FROM actions WHERE run_id = :run AND approval_id = :id)""",
+        run=run_id,
+        id=action.approval_id,
     )
 
 

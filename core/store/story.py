@@ -28,13 +28,19 @@ class Story:
     def under(self, approval: Approval) -> list[Action]:
         return [action for action in self.actions if action.approval_id == approval.id]
 
+    def skipped_beside(self, approval: Approval) -> list[Action]:
+        """The writes that were asked for together with this approval's, and are not part of it."""
+        batches = {action.batch for action in self.under(approval)}
+        skipped = [action for action in self.actions if action.result.code == actions.SKIPPED]
+        return [action for action in skipped if action.batch in batches and action.approval_id is None]
+
     def check_url(self, approval: Approval) -> str | None:
         post = self.posts.get(f"check:{approval.id}")
         return (post.result or {}).get("url") if post else None
 
     @property
     def told(self) -> list[Action]:
-        """Leaves out repeats, and slips that a model went on to mend."""
+        """Leaves out repeats, slips that a model went on to mend, and skipped writes that it proposed again."""
         return [
             action
             for index, action in enumerate(self.actions)
@@ -51,9 +57,10 @@ class Story:
 
     @staticmethod
     def _mended(action: Action, later: list[Action]) -> bool:
-        return action.is_slip and any(
-            other.plan.tool == action.plan.tool and other.batch != action.batch for other in later
-        )
+        retries = [other for other in later if other.plan.tool == action.plan.tool and other.batch != action.batch]
+        if action.result.code == actions.SKIPPED:
+            return any(other.plan.target == action.plan.target for other in retries)
+        return action.is_slip and bool(retries)
 
 
 def load(tx: Tx, run_id: int) -> Story:

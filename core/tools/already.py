@@ -6,8 +6,10 @@ from typing import Any
 from core.errors import Problem
 from core.tools.context import Context
 from core.tools.declare import Outcome
+from core.tools.foresight import foreseen
 
 ALREADY_SO = "ALREADY_SO"
+DONE_EARLIER = "An earlier action of this request leaves #{} as asked."
 
 # Given an issue or pull request as the issues API has it: a sentence if the write would leave it as it is.
 Check = Callable[[dict[str, Any]], str | None]
@@ -24,8 +26,9 @@ def unchanged(sentence: str) -> Outcome:
 
 
 def require_change(context: Context, number: int | None, check: Check) -> None:
-    if sentence := check(context.seen_issue(number)):
-        raise already_so(sentence)
+    issue = context.seen_issue(number)
+    if check(foreseen(context, issue)):
+        raise already_so(check(issue) or DONE_EARLIER.format(issue["number"]))
 
 
 def if_unchanged(context: Context, number: int | None, check: Check) -> Outcome | None:

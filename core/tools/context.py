@@ -2,13 +2,14 @@
 
 import re
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from core.domain.config import Config
 from core.domain.request import Repository, Request
 from core.domain.roles import Role
+from core.domain.writes import Plan
 from core.errors import Problem
 from core.github.client import Client
 from core.github.roles import live_role
@@ -34,7 +35,7 @@ class Findings:
     people: list[str] = field(default_factory=list)  # seen taking part in the request's thread
     sealed: bool = False  # it read something non-public, and so can write nothing
     idle: set[int] = field(default_factory=set)  # issues whose closing rests on nobody having answered
-    labelling: dict[int, set[str]] = field(default_factory=dict)  # the labels proposed for each thread
+    paths: set[str] = field(default_factory=set)  # that writes named, and the repository has
     pages: dict[int, list[int]] = field(default_factory=dict)  # of each pull request's patches, those that were read
 
 
@@ -50,6 +51,10 @@ class Context:
     files_lock: threading.Lock = field(default_factory=threading.Lock)  # reads made together share what is listed
     snapshot: Snapshot = field(default_factory=Snapshot)  # cleared for each proposal and each click
     push_api: Client | None = None
+    earlier: tuple[Plan, ...] = ()  # the writes of the same batch that will be made before the one being checked
+
+    def after(self, earlier: Iterable[Plan]) -> "Context":
+        return replace(self, earlier=tuple(earlier))
 
     @property
     def pusher(self) -> Client:

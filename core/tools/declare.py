@@ -61,6 +61,7 @@ class Write(Tool):
     risk: ClassVar[int] = 2
     role: ClassVar[Role] = Role.WRITE  # what a person would need to do this by hand
     repeatable: ClassVar[bool] = False  # sending it again is harmless, or `landed` can tell that it never arrived
+    planned_in_order: ClassVar[bool] = False  # its `plan` needs `context.earlier`. `grounds` always has that.
 
     def plan(self, context: Context) -> Plan:
         """Check the arguments against the repository, fill in defaults, and say what would happen."""

@@ -9,11 +9,14 @@ from core.text.outbound import code
 from core.text.secrets import redact
 from core.tools.context import Context
 from core.tools.declare import Ground, Plan, Write
+from core.tools.moved_head import has_head_moved
 
 
-def read_grounds(tool: Write, plan: Plan, context: Context) -> list[Ground]:
+def read_grounds(tool: Write, plan: Plan, context: Context, at_click: bool = False) -> list[Ground]:
     """Those that every write has, and the tool's own."""
-    common, own = parallel(lambda: _pull_request(context, plan.target), lambda: list(tool.grounds(context, plan.pins)))
+    common, own = parallel(
+        lambda: _pull_request(context, plan.target, at_click), lambda: list(tool.grounds(context, plan.pins))
+    )
     return [_as_stored(ground) for ground in [*common, *own]]
 
 
@@ -26,7 +29,9 @@ def differences(shown: Sequence[Ground], now: Sequence[Ground]) -> list[str]:
         if fact.against or fact.value is None:
             continue
         later = current.get(fact.name)
-        if later is None or later.value != fact.value:
+        if later and later.value != fact.value and later.if_changed:
+            found.append(later.if_changed)
+        elif later is None or later.value != fact.value:
             found.append(f"This no longer holds: {fact.text}")
             if later and later.text != fact.text:
                 found.append(f"Now: {later.text}")
@@ -39,14 +44,19 @@ def fingerprint(text: str | None) -> str:
 
 
 def unedited(name: str, text: str | None, subject: str) -> Ground:
-    return Ground(name=name, value=fingerprint(text), text=f"Nobody has edited {subject} since this was proposed.")
+    return Ground(
+        name=name,
+        value=fingerprint(text),
+        text=f"Nobody has edited {subject} since this was proposed.",
+        if_changed=f"Someone has edited {subject} since this was proposed.",
+    )
 
 
 def find_pull(context: Context, number: int) -> Any:
     return context.api.find("pulls/{}", number)
 
 
-def _pull_request(context: Context, target: int | None) -> list[Ground]:
+def _pull_request(context: Context, target: int | None, at_click: bool) -> list[Ground]:
     """Whatever is approved on a pull request is approved for the code that it had then."""
     thread = context.request.thread
     if target is None or (thread and thread.number == target and thread.kind != "pull"):
@@ -55,10 +65,13 @@ def _pull_request(context: Context, target: int | None) -> list[Ground]:
     if pull is None:
         return []
     head, base = pull["head"]["sha"], pull["base"]["ref"]
-    return [
+    grounds = [
         Ground(name="head", value=head, text=f"The head of #{target} is {head}."),
         Ground(name="base", value=base, text=f"The base of #{target} is {code(base)}."),
     ]
+    if not at_click and has_head_moved(context, pull):  # at the click, the head itself is compared
+        grounds.append(Ground(name="moved", text="The head moved after the request was written.", against=True))
+    return grounds
 
 
 def _as_stored(ground: Ground) -> Ground:

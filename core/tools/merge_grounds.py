@@ -1,25 +1,33 @@
-"""What a merge rests on: its reviews, its checks, and what GitHub says of it."""
+"""What a merge rests on: its reviews, its checks, what GitHub says of it, and what people have said since."""
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from core.domain.roles import Role
 from core.parallel import parallel
+from core.tools.builtin.checks import check_runs, states_of, statuses
 from core.tools.context import Context
 from core.tools.declare import Ground
+from core.tools.replies import is_plain_remark, is_request_deleted, replies_since_request, reviews, says_nothing_against
 from core.tools.show import names
 
 MOST_NAMED = 20
 
 
+def _deciding_reviews(context: Context, number: int) -> dict[str, list[Any]]:
+    """Each reviewer's, oldest first. A review that only comments leaves an earlier verdict as it is."""
+    by_reviewer: dict[str, list[Any]] = {}
+    for review in context.once(reviews, number):
+        if review["user"] and review["state"] in ("APPROVED", "CHANGES_REQUESTED", "DISMISSED"):
+            by_reviewer.setdefault(review["user"]["login"], []).append(review)
+    return by_reviewer
+
+
 def verdicts(context: Context, number: int) -> dict[str, str]:
-    """Each reviewer's standing APPROVED or CHANGES_REQUESTED. A later review that only comments leaves it as it is."""
-    latest = {
-        review["user"]["login"]: review["state"]
-        for review in context.api.every("pulls/{}/reviews", number)
-        if review["user"] and review["state"] in ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
-    }
+    """Each reviewer's standing APPROVED or CHANGES_REQUESTED."""
+    latest = {login: theirs[-1]["state"] for login, theirs in _deciding_reviews(context, number).items()}
     return {login: state for login, state in latest.items() if state != "DISMISSED"}
 
 
@@ -28,18 +36,26 @@ def writes(context: Context, login: str) -> bool:
     return not login.endswith("[bot]") and context.role_of(login) >= Role.WRITE
 
 
-def review_grounds(context: Context, number: int) -> list[Ground]:
-    reviews = context.once(verdicts, number)
-    counted = parallel(*(partial(writes, context, login) for login in reviews))
+def review_grounds(context: Context, number: int, head: str) -> list[Ground]:
+    standing = context.once(verdicts, number)
+    history = _deciding_reviews(context, number)
+    counted = parallel(*(partial(writes, context, login) for login in standing))
     approvers, others, grounds = [], [], []
-    for (login, verdict), counts in zip(reviews.items(), counted, strict=True):
+    for (login, verdict), counts in zip(standing.items(), counted, strict=True):
+        latest = history[login][-1]
         if not counts:
             others.append(f"{names([login])} {'approved' if verdict == 'APPROVED' else 'asked for changes'}")
         elif verdict == "APPROVED":
             approvers.append(login)
+            if latest["commit_id"] != head:
+                commit = f", {latest['commit_id'][:7]}" if latest["commit_id"] else ""  # a force-push can leave none
+                text = f"{names([login])} approved an older commit{commit}, and not the head."
+                grounds.append(Ground(name=f"older approval by {login}", text=text))
         else:
             text = f"{names([login])} has requested changes."
             grounds.append(Ground(name=f"changes requested by {login}", text=text, against=True))
+            if len(history[login]) > 1:  # each further request is an objection of its own
+                grounds.append(Ground(name=f"changes requested in {latest['id']}", text=text, against=True))
 
     approved = f"Approving reviews: {_listed(sorted(approvers)) or 'none'}."
     grounds.append(Ground(name="approvals", text=approved))
@@ -48,6 +64,36 @@ def review_grounds(context: Context, number: int) -> list[Ground]:
         text = f"Not counted, as a bot or without write access: {', '.join(others[:MOST_NAMED])}."
         grounds.append(Ground(name="other reviews", text=text))
     return grounds
+
+
+def reply_grounds(context: Context, number: int) -> list[Ground]:
+    """What the requester or a writer has said since, on the pull request or where the merge was asked for."""
+    request, thread = context.request, context.request.thread
+    reads = [partial(replies_since_request, context, number, True)]
+    if thread and thread.kind != "discussion" and thread.number != number:
+        reads.append(partial(replies_since_request, context, thread.number, thread.kind == "pull"))
+    grounds = []
+    for reply in chain.from_iterable(parallel(*reads)):
+        if says_nothing_against(context, reply) or is_plain_remark(reply):
+            continue
+        if reply.author.lower() == request.sender.lower() or writes(context, reply.author):
+            grounds.append(reply.objection("the merge"))
+    if is_request_deleted(context):
+        grounds.append(Ground(name="request deleted", text="The request has been deleted.", against=True))
+    return grounds
+
+
+def objections_to_automerge(context: Context, pull: dict[str, Any]) -> list[Ground]:
+    """For a label on which another tool merges. That tool waits for running checks, so only failed ones count."""
+    number, head = pull["number"], pull["head"]["sha"]
+    of_reviews, of_replies, runs, reported = parallel(
+        partial(review_grounds, context, number, head),
+        partial(reply_grounds, context, number),
+        partial(context.once, check_runs, head),
+        partial(context.once, statuses, head),
+    )
+    failed = {name: state for name, state in states_of(runs, reported).items() if state == "failed"}
+    return [ground for ground in [*of_reviews, *of_replies, *check_grounds(failed)] if ground.against]
 
 
 def check_grounds(states: dict[str, str]) -> Iterator[Ground]:

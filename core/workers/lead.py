@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from core.actions.authority import authorise
 from core.domain.call import Call
@@ -10,7 +11,7 @@ from core.domain.request import Grant
 from core.errors import Problem
 from core.run import Run
 from core.store import actions, messages, runs, trace, workers
-from core.store.actions import OPEN, Action
+from core.store.actions import OPEN, SKIPPED, Action
 from core.store.database import Tx
 from core.store.messages import Message
 from core.store.story import FAILED
@@ -55,8 +56,8 @@ def work(run: Run) -> bool:
         pass
     except Problem as problem:
         finished = [w for w in run.journal.read(workers.of_run).values() if w.name != LEAD and w.state == "done"]
-        partial = "\n\n".join(f"**{delegation.short_name(worker)}**\n\n{worker.output}" for worker in finished)
-        words = _closing(run, route, partial) if route else []
+        reports = "\n\n".join(f"**{delegation.short_name(worker)}**\n\n{worker.output}" for worker in finished)
+        words = _closing(run, route, reports) if route else []
         _end(run, lead or Worker(name=LEAD), "failed", messages.problem(problem), *words)
     return True
 
@@ -95,8 +96,9 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
             run.journal.tell("plan", run.context.inert(plan, LONGEST_PLAN), LEAD)
 
         finish = next((call for call in turn.calls if call.name == "finish"), None)
-        # `finish` counts only if the model has no read's result to look at, and no faulty call to correct.
-        slipped = any(action.is_slip for action in batch)
+        # `finish` counts only if the model has no read's result to look at, no faulty call to correct,
+        # and no write that was passed over without its knowing.
+        slipped = any(action.is_slip or action.result.code == SKIPPED for action in batch)
         if finish and not slipped and len(writing) + 1 == len(turn.calls):
             return _end(run, lead, "done", *_finish(run, route, turn, finish))
         if any(action.state in OPEN for action in batch):
@@ -180,10 +182,14 @@ def _missing_tool(given: object, route: Route) -> str:
 
 
 def _lacking(run: Run, name: str) -> Message:
-    """A note on how to get the tool. It never quotes the model, whose words nobody has judged."""
+    """A note on how to get the tool. It never quotes the model, whose words nobody has judged.
+
+    An automation's problems stay in the audit trail, since its thread may be a stranger's.
+    """
+    say = partial(Message, "problem" if run.request.grant else "note")
     if name not in tools():
         fix = "Ask for that part in a request of its own, or add its tool with `include:` in `.github/countersign.yml`."
-        return Message("note", f"The model lacked a tool for part of this. {fix}")
+        return say(f"The model lacked a tool for part of this. {fix}")
     holders = [each.name for each in presets().values() if each.routable and name in each.tools]
     if tools()[name].personal:
         fix = "Only `countersign ask` offers it."
@@ -196,7 +202,7 @@ def _lacking(run: Run, name: str) -> Message:
         fix = f"{separately}, or add `include: [{name}]` to `.github/countersign.yml`."
     else:
         fix = f"Add `include: [{name}]` to `.github/countersign.yml`."
-    return Message("note", f"This run did not have the tool `{name}`. {fix}")
+    return say(f"This run did not have the tool `{name}`. {fix}")
 
 
 def _closing(run: Run, route: Route, words: str) -> list[Message]:

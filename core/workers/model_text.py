@@ -7,6 +7,7 @@ from core.domain.call import Call
 from core.errors import Problem
 from core.run import Run
 from core.store.actions import Action
+from core.tools.builtin.files import Edit
 from core.tools.catalog import tools
 from core.workers.routing.presets import Route
 
@@ -52,7 +53,7 @@ def hush(run: Run, action: Action) -> None:
     action.decision.reason = whole
     if run.in_terminal or cause.startswith("The App lacks the permission"):
         return
-    known = {*tools(), *tools()[action.plan.tool].model_fields}
+    known = {*tools(), *tools()[action.plan.tool].model_fields, *Edit.model_fields, *run.context.findings.paths}
     with suppress(Problem):
         known.update(run.context.labels(False))
 

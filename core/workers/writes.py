@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from core.actions import gate, propose
-from core.actions.execute import execute
+from core.actions.dependencies import COMMENTS
+from core.actions.execute import execute_unasked
 from core.domain.call import Call
 from core.domain.request import Grant
 from core.errors import Problem
@@ -13,11 +14,12 @@ from core.models.chat import Cost
 from core.parallel import parallel
 from core.run import Run
 from core.store import actions, messages, runs
-from core.store.actions import Action
+from core.store.actions import SKIPPED, Action
 from core.store.database import Tx
 from core.store.messages import Message
 from core.text.label_names import resolve
 from core.text.outbound import code
+from core.tools.catalog import canonical
 from core.tools.declare import Plan
 from core.tools.evidence import removed_labels
 from core.tools.prepare import without_prose
@@ -36,7 +38,9 @@ def write(run: Run, batch: str, calls: Sequence[Call]) -> list[Action]:
     decided = [action for action in earlier if action.batch == batch]
     if not decided:
         run.context.snapshot.clear()  # an earlier turn may have changed what it read
-        planned = propose.plan(run, batch, [attributed(run, call) for call in calls])
+        # A comment may report any write of its turn, so it comes after them all, and shares their fate.
+        in_order = sorted(calls, key=lambda call: _is_comment(call.name))
+        planned = propose.plan(run, batch, [attributed(run, call) for call in in_order])
         if run.context.findings.sealed:  # checking a write can read a draft release
             run.journal.write(runs.seal)
         sealed = run.journal.record().sealed
@@ -45,11 +49,17 @@ def write(run: Run, batch: str, calls: Sequence[Call]) -> list[Action]:
         )
         decided = propose.put_to_gate(run, batch, planned, ratings, earlier, sealed)
         for action in decided:
-            if action.result.error:
+            if action.result.error and action.result.code != SKIPPED:
                 hush(run, action)
         run.journal.write(propose.journal, decided)
-    execute(run, [action for action in decided if action.approval_id is None])
-    return decided
+    execute_unasked(run, decided)
+    comments = (action for action in decided if _is_comment(action.plan.tool))
+    others = (action for action in decided if not _is_comment(action.plan.tool))
+    return [next(comments if _is_comment(call.name) else others) for call in calls]
+
+
+def _is_comment(tool: str) -> bool:
+    return canonical(tool) in COMMENTS
 
 
 def result_of(action: Action) -> str:
@@ -108,7 +118,7 @@ def _hold_back(run: Run, batch: str, item: propose.Planned) -> propose.Planned:
             _require_listed(item, run.request.grant)
         _check_labels(run, item)
     except Problem as problem:
-        return propose.refused(batch, item.tool, problem)
+        return propose.refused(batch, item.tool, item.target, problem)
     return item
 
 

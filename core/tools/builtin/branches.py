@@ -10,6 +10,7 @@ from core.tools.arguments import Branch, Page, Ref, invalid, refused, void
 from core.tools.branch_rules import guarded, rules_for
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
+from core.tools.foresight import foreseen, require_no_earlier_merge
 from core.tools.shape import listing, pick
 
 
@@ -31,9 +32,9 @@ def writable_head(context: Context, branch: str) -> str | None:
     raise refused(f"{code(branch)} is the default branch or is protected.", "Work on another, and open a pull request.")
 
 
-def _pulls_from(context: Context, branch: str) -> list[int]:
+def _pulls_from(context: Context, branch: str) -> list[Any]:
     owner = context.repository.name.partition("/")[0]
-    return [pull["number"] for pull in context.api.every("pulls", head=f"{owner}:{branch}")]
+    return list(context.api.every("pulls", head=f"{owner}:{branch}"))
 
 
 def _require_no_dependents(context: Context, branch: str) -> None:
@@ -74,10 +75,12 @@ class CreateBranch(Write):
     permissions = ("contents",)
     risk = 1
     repeatable = True
+    planned_in_order = True
     branch: Branch
     from_ref: Ref | None = None
 
     def plan(self, context: Context) -> Plan:
+        require_no_earlier_merge(context, "The branch")
         start = self.from_ref or context.repository.default_branch
         _, sha = parallel(lambda: self.grounds(context, {}), lambda: commit_of(context, start))
         title = f"Create the branch {code(self.branch)} from {code(start)}"
@@ -114,7 +117,7 @@ class DeleteBranch(Write):
             raise invalid(f"There is no branch {code(self.branch)}.", "Check its name.")
         return self.planned(f"Delete the branch {code(self.branch)}", pins={"sha": sha})
 
-    def look(self, context: Context) -> tuple[str | None, list[int]]:
+    def look(self, context: Context) -> tuple[str | None, list[Any]]:
         """Its head, and the open pull requests from it."""
         sha, pulls, _ = parallel(
             lambda: context.once(writable_head, self.branch),
@@ -128,17 +131,27 @@ class DeleteBranch(Write):
         if not sha:
             raise already_so(f"The branch {code(self.branch)} is already gone.")
         yield Ground(name="branch", value=sha, text=f"The branch {code(self.branch)} is at {sha}.")
-        for number in pulls:
-            text = f"#{number} is from this branch, and closes with it if it is still open."
-            yield Ground(name=f"pull {number}", text=text, against=number != context.request.number)
+        for pull in pulls:
+            if foreseen(context, pull)["state"] == "open":
+                text = f"Deleting the branch closes #{pull['number']} without merging it."
+                yield Ground(name=f"pull {pull['number']}", text=text, against=True)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         # GitHub cannot make a deletion depend on the head, and may have deleted a merged branch by itself.
-        head, _ = parallel(lambda: head_of(context, self.branch), lambda: _require_no_dependents(context, self.branch))
+        head, pulls, _ = parallel(
+            lambda: head_of(context, self.branch),
+            lambda: _pulls_from(context, self.branch),
+            lambda: _require_no_dependents(context, self.branch),
+        )
         if head is None:
             return unchanged(f"The branch {code(self.branch)} is already gone.")
         if head != step.pins["sha"]:
             raise void(f"The branch {code(self.branch)} has moved since this was proposed.")
+        for number in (pull["number"] for pull in pulls):
+            # The list can lag behind a merge that was made just now.
+            if f"pull {number}" not in step.accepted and context.api.get("pulls/{}", number)["state"] == "open":
+                cause = f"The branch {code(self.branch)} stays, since deleting it would close #{number} unmerged."
+                raise refused(cause, "Merge or close that first, then ask again.")
         context.api.send("DELETE", "git/refs/heads/{path}", self.branch)
         return Outcome(data={"sha": head})
 

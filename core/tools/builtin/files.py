@@ -109,6 +109,7 @@ class EditFiles(Write):
             lambda: call.files(context, head or start),
             lambda: call.opening.require_new(context) if call.opening else None,
         )
+        context.findings.paths.update(path for path in call.paths if path in entries)
         for path in call.paths:
             _mode(path, entries, call.paths)  # refuses what is not a regular file
         results = call.results(context, files)

@@ -1,11 +1,13 @@
 """Issues, their milestones and their sub-issues."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from core.domain.roles import Role
+from core.errors import Problem
 from core.parallel import parallel
 from core.text.markers import keeping_markers, markers, unmarked
 from core.tools.already import if_unchanged, require_change
@@ -15,6 +17,7 @@ from core.tools.closing import closing_grounds, milestone_ground, state_ground, 
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import by_step, created, last_events, marked, marked_since, removed_labels
+from core.tools.foresight import foreseen
 from core.tools.grounds import fingerprint, unedited
 from core.tools.shape import listing
 from core.tools.show import changes, fields, names, sentence
@@ -155,6 +158,8 @@ class UpdateIssue(Write):
 
     def plan(self, context: Context) -> Plan:
         number = context.number(self.number)
+        if self.state == "open" and state_of(context.seen_issue(number)) == "merged":
+            raise _cannot_be_reopened(number)
         preview = changes(self, "number")
         details: dict[str, Any] = {"also": ["close_issue"] if self.state == "closed" else []}
         if self.title is None and self.body is None:
@@ -192,13 +197,15 @@ class UpdateIssue(Write):
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         require_change(context, self.number, self.already)
-        issue = context.seen_issue(self.number)
+        issue = foreseen(context, context.seen_issue(self.number))
+        if self.state == "open" and state_of(issue) == "merged":
+            raise _cannot_be_reopened(issue["number"])
         yield from text_grounds(issue, self.title, self.body)
         if self.state == "closed":
             yield from closing_grounds(context, issue["number"], idle=False)
             return
         if self.state:
-            yield state_ground(issue)
+            yield state_ground(context, issue["number"])
         if self.milestone:
             yield milestone_ground(issue)
 
@@ -220,6 +227,10 @@ class UpdateIssue(Write):
         number = context.number(self.number)
         undo = undo_state(context, step, number, self.state) if self.state else []
         return undo + undo_title(context, step, number, self.title)
+
+
+def _cannot_be_reopened(number: int) -> Problem:
+    return invalid(f"#{number} cannot be reopened once it is merged.", "Open a new pull request instead.")
 
 
 def text_grounds(item: dict[str, Any], title: str | None, body: str | None) -> Iterable[Ground]:
@@ -301,7 +312,7 @@ class CloseIssue(Write):
         require_change(context, self.number, self.already)
         yield from grounds
         if original:
-            yield Ground(name="original", value=state_of(original), text=state_ground(original).text)
+            yield replace(state_ground(context, original["number"]), name="original")
 
     def execute(self, context: Context, step: Step) -> Outcome:
         if outcome := if_unchanged(context, self.number, self.already):

@@ -23,7 +23,9 @@ from core.tools.arguments import Id, Name, Page, invalid
 from core.tools.context import MANY_LABELS, Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Write
 from core.tools.evidence import last_events, standing
-from core.tools.grounds import fingerprint
+from core.tools.foresight import foreseen
+from core.tools.grounds import find_pull, fingerprint
+from core.tools.merge_grounds import objections_to_automerge
 from core.tools.shape import listing
 from core.tools.show import changes, fields, names
 
@@ -36,6 +38,11 @@ KEEP_OPEN = [
     *("pinned", "security", "frozen", "evergreen", "long term", "exempt"),
     *("keep", "keep open", "keep alive", "stay open", "leave open"),
     *("do not close", "don't close", "never close", "no close", "no auto close", "do not auto close"),
+]
+# Patterns for those of the protected labels on which other tools merge.
+STARTS_A_MERGE = [
+    *("*merge*", "land*", "ship*", "commit queue*", "bors*", "autosubmit", "autosquash"),
+    *("auto-approve*", "lgtm", "approved"),
 ]
 
 
@@ -70,6 +77,14 @@ def spares(label: str, config: Config, idle: bool) -> bool:
     if idle:
         patterns += config.protected_labels
     return exempts_from_stale(label) or is_protected(label, patterns)
+
+
+def blocks_on(context: Context, thread: dict[str, Any]) -> list[str]:
+    return [label for label in sorted(_labels_on(thread)) if is_protected(label, context.config.blocking_labels)]
+
+
+def _starts_a_merge(config: Config, label: str) -> bool:
+    return is_protected(label, config.protected_labels) and is_protected(label, STARTS_A_MERGE)
 
 
 def label_risk(context: Context, labels: Iterable[str], removing: bool = False) -> dict[str, Any]:
@@ -147,7 +162,6 @@ class AddLabels(_OnThread):
         noun = "label" if len(labels) == 1 else "labels"
         title = f"Add the {noun} {names(labels)} to #{number}"
         call = self.having(number=number, labels=labels)
-        context.findings.labelling.setdefault(number, set()).update(labels)
         return call.planned(title, target=number, pins={"had": had}, **label_risk(context, labels))
 
     def already(self, issue: dict[str, Any]) -> str | None:
@@ -157,7 +171,15 @@ class AddLabels(_OnThread):
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         parallel(lambda: still_exist(context, self.labels), lambda: require_change(context, self.number, self.already))
-        return ()
+        if not any(_starts_a_merge(context.config, label) for label in self.labels):
+            return
+        pull = context.once(find_pull, self.number)
+        if pull is None:
+            return
+        for label in blocks_on(context, foreseen(context, pull)):
+            text = f"#{self.number} is blocked by the label {code(label)}."
+            yield Ground(name=f"label {label}", text=text, against=True)
+        yield from objections_to_automerge(context, pull)
 
     def execute(self, context: Context, step: Step) -> Outcome:
         if outcome := if_unchanged(context, self.number, self.already):
@@ -201,7 +223,8 @@ class RemoveLabel(_OnThread):
             lambda: require_change(context, self.number, self.already),
             lambda: last_events(context, context.number(self.number), "labeled"),
         )
-        if event := events.get(self.label.lower()):
+        event = events.get(self.label.lower())
+        if event and self.label in _labels_on(context.seen_issue(self.number)):
             person = (event["actor"] or {}).get("login", "ghost")
             text = f"{code(person)} put {code(self.label)} on at {event['created_at']}."
             yield Ground(name="labelled", value=event["id"], text=text)

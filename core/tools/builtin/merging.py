@@ -10,18 +10,20 @@ from core.github.refusals import Refusal
 from core.parallel import parallel
 from core.text.markers import REQUESTER, markers
 from core.text.outbound import code
-from core.text.timestamps import timestamp
-from core.tools.already import already_so
+from core.tools.already import DONE_EARLIER, already_so
 from core.tools.arguments import Id, invalid, refused
 from core.tools.branch_rules import Rules, needs_review, parameters, rules_for
 from core.tools.builtin.checks import check_runs, states_of, statuses
-from core.tools.builtin.labels import is_protected
+from core.tools.builtin.labels import blocks_on
 from core.tools.builtin.pulls import open_pull, seen_pull
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Step, Write
+from core.tools.foresight import foreseen
 from core.tools.merge_commits import merge_commits
-from core.tools.merge_grounds import check_grounds, review_grounds, state_grounds, verdicts, writes
+from core.tools.merge_grounds import check_grounds, reply_grounds, review_grounds, state_grounds, verdicts, writes
 from core.tools.merge_queue import enqueue
+from core.tools.moved_head import has_head_moved
+from core.tools.replies import read_posts
 from core.tools.show import names
 from core.tools.workflow_changes import explaining_workflows, workflow_grounds, workflows_in_pull
 
@@ -64,26 +66,16 @@ def _requesters(context: Context, pull: dict[str, Any]) -> list[str]:
     return sorted({login.lower() for login in found})
 
 
-def _committed_at(context: Context, pull: dict[str, Any]) -> str:
-    """When its head was committed. Empty if nothing has touched the pull request since the request."""
-    if pull["updated_at"] <= timestamp(context.request.at):
-        return ""
-    return str(context.api.get("git/commits/{}", pull["head"]["sha"])["committer"]["date"])
-
-
-def _moved_since_request(context: Context, committed_at: str, runs: list[dict[str, Any]]) -> bool:
-    """GitHub keeps no time of a push. A commit's date is its author's claim, so the first check's start counts too."""
-    first_check = min((run["started_at"] for run in runs if run["started_at"]), default="")
-    return bool(committed_at) and max(committed_at, first_check) > timestamp(context.request.at)
-
-
 def _mergeable(context: Context, number: int) -> Any:
     """The pull request, unless something about it refuses a merge whoever approves."""
-    if seen_pull(context, number)["merged"]:
-        raise already_so(f"#{number} is already merged.")
-    pull = open_pull(context, number)
-    labels = {label["name"] for label in pull["labels"]}.union(context.findings.labelling.get(number, ()))
-    if blocks := [label for label in sorted(labels) if is_protected(label, context.config.blocking_labels)]:
+    now = seen_pull(context, number)
+    pull = foreseen(context, now)
+    if pull["merged"]:
+        raise already_so(f"#{number} is already merged." if now["merged"] else DONE_EARLIER.format(number))
+    if pull["state"] != "open":
+        open_pull(context, number)  # refuses one that is closed already
+        raise refused(f"An earlier action of this request closes #{number} unmerged.", "Ask for the merge first.")
+    if blocks := blocks_on(context, pull):
         raise refused(f"#{number} is blocked by the label {names(blocks)}.", "Take that off first, then ask again.")
     if pull.get("draft") or pull["mergeable"] is False:
         state = "is a draft" if pull.get("draft") else "has conflicts with its base"
@@ -108,6 +100,7 @@ def read_ahead(context: Context, number: int) -> None:
     parallel(
         partial(seen_pull, context, number),
         partial(context.once, verdicts, number),
+        partial(read_posts, context, number, True),
         partial(context.once, _settings),
         partial(context.once, workflows_in_pull, number),
     )
@@ -116,23 +109,26 @@ def read_ahead(context: Context, number: int) -> None:
 class _Merge(Write):
     permissions = ("contents", "pull_requests")
     repeatable = True  # it names the head that it expects, and a pull request merges only once
+    planned_in_order = True
     automatic: ClassVar[bool] = False
     number: Id | None = None
     method: Method | None = None
 
     def plan(self, context: Context) -> Plan:
         number = context.number(self.number)
-        pull, reviewers, repository, workflows = parallel(
+        pull, reviewers, repository, workflows, _ = parallel(
             lambda: _mergeable(context, number),
             lambda: list(context.once(verdicts, number)),
             lambda: context.once(_settings),
             lambda: context.once(workflows_in_pull, number),
+            lambda: read_posts(context, number, True),
         )
         head, base = pull["head"]["sha"], pull["base"]["ref"]
-        rules, (runs, _), committed_at = parallel(
+        # The grounds need the posts, the checks and the age of the head. Read here, they cost no round of their own.
+        rules, *_ = parallel(
             lambda: context.once(rules_for, base),
             lambda: _checks(context, head, reviewers),
-            lambda: _committed_at(context, pull),
+            lambda: has_head_moved(context, pull),
         )
         queue = bool(parameters(rules, "merge_queue"))
         if self.automatic and not queue and pull.get("mergeable_state") in _READY:
@@ -146,7 +142,6 @@ class _Merge(Write):
             "queue": queue,
             "workflows": workflows,
             "reviewers": reviewers,
-            "moved": _moved_since_request(context, committed_at, runs),
         }
         how = ", with a merge commit" if method == "merge" else ""
         lines = [
@@ -183,13 +178,13 @@ class _Merge(Write):
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         number = context.number(self.number)
-        pull, reviews, (runs, reported) = parallel(
+        pull, reviews, replies, (runs, reported) = parallel(
             lambda: _mergeable(context, number),
-            lambda: review_grounds(context, number),
+            lambda: review_grounds(context, number, pins["head"]),
+            lambda: reply_grounds(context, number),
             lambda: _checks(context, pins["head"], pins.get("reviewers", ())),
         )
-        if pins.get("moved"):
-            yield Ground(name="moved", text="The head moved after the request was written.", against=True)
+        yield from replies
         yield from reviews
         yield from check_grounds(states_of(runs, reported))
         yield from state_grounds(pull, self.automatic)

@@ -1,7 +1,7 @@
 """Releases, and what has changed since the last one."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from typing import Any
 
@@ -16,6 +16,7 @@ from core.tools.builtin.commits import commit_line
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import created, marked
+from core.tools.foresight import require_no_earlier_merge
 from core.tools.grounds import fingerprint, unedited
 from core.tools.merge_commits import merge_commits
 from core.tools.releases.history import (
@@ -228,6 +229,7 @@ class CreateRelease(Write):
 
     permissions = ("contents",)
     repeatable = True
+    planned_in_order = True
     tag: Tag
     name: Title | None = None
     body: Prose = ""
@@ -245,6 +247,7 @@ class CreateRelease(Write):
             sha = tagged
             remarks = [f"The tag is on {sha}."]
         else:
+            require_no_earlier_merge(context, f"The tag {code(self.tag)}")
             target = self.target or branch_for(context, self.tag, releases)
             sha = commit_of(context, self.target or f"heads/{target}")
             remarks = [f"The tag will be made on {sha}, which is {code(target)} now."]
@@ -322,7 +325,7 @@ class _OnRelease(Write):
         rest = [release["name"], release["prerelease"], sorted(asset["id"] for asset in release["assets"])]
         details = unedited("details", str(rest), f"the release {code(self.tag)}")
         state = [release["tag_name"], release["draft"], release["target_commitish"], fingerprint(release["body"])]
-        return [Ground(name="release", value=state, text=details.text), details, *workflow_grounds(context, pins)]
+        return [replace(details, name="release", value=state), details, *workflow_grounds(context, pins)]
 
 
 class UpdateRelease(_OnRelease):

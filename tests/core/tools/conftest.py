@@ -87,6 +87,8 @@ class Journalled:
 
     def execute(self):
         context = self.world.context
+        accepted = frozenset(ground.name for ground in self.plan.grounds if ground.against)
+        self.step = replace(self.step, accepted=accepted)
         self.outcome = self.tool.execute(
             replace(context, api=dataclasses.replace(context.api, may_write=True)), self.step
         )

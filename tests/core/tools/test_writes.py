@@ -239,7 +239,10 @@ def test_undo_of_comments_and_branches(world):
     assert added.undo() == ["Delete a comment on #1"] and world.issue.comments == []
 
     head = world.repo.branches["add/note"]
-    deleted = world.do("delete_branch", branch="add/note")
+    with problem("REFUSED"):  # nobody was shown that it closes the pull request
+        world.do("delete_branch", branch="add/note")
+    deleted = world.propose("delete_branch", branch="add/note")
+    deleted.execute()
     deleted.undo()
     assert world.repo.branches["add/note"] == head and deleted.undo() == []
     assert world.do("create_release", tag="v1").undo() is None

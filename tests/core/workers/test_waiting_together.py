@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.core.workers.scripts import COMMENT, FINISH, LABEL, answer, rates
+from tests.core.workers.scripts import FINISH, LABEL, answer, rates
 from tests.harness import replies
 
 RENAME = ("update_issue", {"title": "Crash on start"})
@@ -16,9 +16,9 @@ def said(thread, words):
 
 @pytest.mark.parametrize("button", ["approve", "reject"])
 def test_a_models_writes_after_a_waiting_one_wait_with_it(agent, model, repo, issue, button):
-    model.script, model.judge = [[COMMENT, RENAME, DONE, LABEL, FINISH]], rates("issue-triage")
+    model.script, model.judge = [[RENAME, DONE, LABEL, FINISH]], rates("issue-triage")
     agent.ask(issue, "give this a better title, and sort it out")
-    assert said(issue, "Which version") and not said(issue, "Done, renamed.") and issue.labels == []
+    assert not said(issue, "Done, renamed.") and issue.labels == []
     [check] = repo.check_runs
     agent.click(check, button)
     approved = button == "approve"

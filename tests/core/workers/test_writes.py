@@ -88,10 +88,10 @@ def test_opting_in_and_out(agent, model, repo, issue, setting, call, intent, sta
 
 def test_what_is_hard_to_undo_asks_whatever_the_evaluator_and_config_say(agent, model, repo, pull):
     calls = {
+        "create_release": {"tag": "v1"},
         "merge_pull_request": {},
         "create_or_update_file": {"branch": "fix", "path": "a.txt", "content": "a", "message": "Add"},
         "delete_label": {"name": "bug"},
-        "create_release": {"tag": "v1"},
     }
     agent.configure(repo, f"preset: maintainer\nrequire_approval: {dict.fromkeys(calls, False)}")
     model.script = [[*calls.items(), FINISH]]

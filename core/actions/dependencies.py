@@ -1,0 +1,75 @@
+"""Which writes of a batch depend on which. A write waits for those that it depends on, and is not made without them."""
+
+from collections.abc import Sequence
+
+from core.errors import Problem
+from core.store.actions import SKIPPED, Action
+from core.store.workers import LEAD
+from core.tools.already import ALREADY_SO
+from core.tools.declare import Plan
+from core.tools.foresight import merges_later
+
+BOOKKEEPING = ("add_labels", "remove_label", "add_assignees", "remove_assignees")
+COMMENTS = ("add_issue_comment", "add_discussion_comment", "reply_to_review_comment", "create_pull_request_review")
+
+
+def is_a_models(action: Action) -> bool:
+    """A model's batch is named after the lead's turn that proposed it."""
+    return action.batch.startswith(f"{LEAD}:")
+
+
+def depends_on(action: Action, earlier: Action, before: Sequence[Action]) -> bool:
+    """Whether a write may report or build on `earlier`, which is one of those `before` it in its batch."""
+    plan = action.plan
+    if touch_the_same(plan, earlier.plan):
+        return True
+    is_elsewhere = plan.target is not None and earlier.plan.target not in (None, plan.target)
+    # In a series, such as closing three issues and commenting on each, every thread stands by itself.
+    if is_elsewhere and any(
+        (other.plan.tool, other.plan.target) == (earlier.plan.tool, plan.target) for other in [*before, action]
+    ):
+        return False
+    if is_a_models(action):
+        return True
+    if is_elsewhere and earlier.plan.tool in COMMENTS:
+        return False
+    is_bookkeeping = plan.risk == 0 or (plan.tool in BOOKKEEPING and plan.risk == 1)
+    return not is_bookkeeping
+
+
+def touch_the_same(plan: Plan, other: Plan) -> bool:
+    """Whether both set the same label, assignee or state, so that their order decides the result."""
+    return plan.target == other.target and not _subjects(plan).isdisjoint(_subjects(other))
+
+
+def _subjects(plan: Plan) -> set[str]:
+    given = plan.arguments
+    if plan.tool == "close_issue" or "state" in given:
+        return {"state"}
+    if plan.tool not in BOOKKEEPING:
+        return set()
+    labels = [given["label"]] if "label" in given else given.get("labels", [])
+    people = given.get("assignees", [])
+    return {f"label {name}" for name in labels} | {f"assignee {login.lower()}" for login in people}
+
+
+def hindrance(action: Action, before: Sequence[Action]) -> Problem | None:
+    """Why this write cannot follow those before it: one that it depends on has not happened, or will not in time."""
+    for earlier in before:
+        if _did_not_happen(earlier) and depends_on(action, earlier, before):
+            return without(earlier)
+        if merges_later(earlier.plan) and depends_on(action, earlier, before):
+            number = earlier.plan.target
+            cause = f"It comes after the merge of #{number}, which GitHub makes only later."
+            return Problem(SKIPPED, cause, f"Ask for it again once #{number} is merged.")
+    return None
+
+
+def without(earlier: Action) -> Problem:
+    outcome = "may not have happened" if earlier.state == "unknown" else "was not done"
+    cause = f"It may depend on “{earlier.plan.title}”, which {outcome}."
+    return Problem(SKIPPED, cause, "Ask for it again if it is still wanted.")
+
+
+def _did_not_happen(action: Action) -> bool:
+    return action.state in ("refused", "failed", "unknown", "void") and action.result.code != ALREADY_SO

@@ -1,0 +1,122 @@
+"""What people have written since a request, which may speak against the write that it asked for."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from core.domain.roles import Role
+from core.errors import Problem
+from core.parallel import parallel
+from core.text.inbound import visible
+from core.text.mail import start_of_mail_tail, without_sign_off
+from core.text.mention import find_request
+from core.text.outbound import code
+from core.text.remarks.doubts import doubt_after, is_courtesy
+from core.text.timestamps import timestamp
+from core.tools.context import Context
+from core.tools.declare import Ground
+
+_DECISION = re.compile(r"(?<!\w)(?P<verb>approve|reject)\b(?: +`?[0-9a-f]{8}\b`?)?[.!,]?", re.IGNORECASE)
+_SECOND_THOUGHT = re.compile(r"\b(open|keep|not|don['\u2019]?t|wait|stop|hold|cancel)\b", re.IGNORECASE)
+_ONLY_READS = re.compile(r"\W*(status|help|config)\W*", re.IGNORECASE)
+_SLASH_COMMAND = re.compile(r"/[a-z][\w-]*(?: [^\n]*)?")
+_COMMENT_PATHS = {"comment": "issues/comments/{}", "review_comment": "pulls/comments/{}"}
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A comment, a review or a comment on the diff."""
+
+    kind: str  # as a request's source names it
+    id: int
+    number: int
+    author: str
+    words: str  # those that its author visibly wrote
+    is_request: bool  # to this app, or by a slash command to any bot
+
+    def objection(self, asked_for: str) -> Ground:
+        text = f"{code(self.author)} has commented on #{self.number} since {asked_for} was asked for."
+        return Ground(name=f"{self.kind} {self.id}", text=text, against=True)
+
+
+def reviews(context: Context, number: int) -> list[Any]:
+    return list(context.api.every("pulls/{}/reviews", number))
+
+
+def _comments(context: Context, path: str, number: int) -> list[Any]:
+    return list(context.api.every(path, number, since=timestamp(context.request.at)))
+
+
+def read_posts(context: Context, number: int, is_pull: bool) -> dict[str, list[Any]]:
+    """By kind. They include the request itself, if it was made there."""
+    reads = {"comment": partial(context.once, _comments, "issues/{}/comments", number)}
+    if is_pull:
+        reads["review_comment"] = partial(context.once, _comments, "pulls/{}/comments", number)
+        reads["review"] = partial(context.once, reviews, number)
+    return dict(zip(reads, parallel(*reads.values()), strict=True))
+
+
+def replies_since_request(context: Context, number: int, is_pull: bool) -> list[Reply]:
+    source = context.request.source
+    asked_at = timestamp(context.request.at)
+    found = []
+    for kind, posts in read_posts(context, number, is_pull).items():
+        for post in posts:
+            written_at = post.get("submitted_at") or post.get("created_at") or ""  # a review in draft has neither
+            # GitHub's times are whole seconds. Within one, ids tell the order.
+            is_later = (written_at, post["id"]) > (asked_at, 0 if source.kind == "body" else source.id)
+            is_the_request = (kind, post["id"]) == (source.kind, source.id)
+            if is_later and not is_the_request and not context.wrote(post["user"]):
+                found.append(_reply(context, kind, number, post))
+    return found
+
+
+def _reply(context: Context, kind: str, number: int, post: dict[str, Any]) -> Reply:
+    body = post["body"] or ""
+    try:
+        addressed = find_request(body, context.login)
+        words = addressed.text if addressed else without_sign_off(visible(body[: start_of_mail_tail(body)])).strip()
+    except Problem:  # too large to parse
+        addressed = None
+        words = body
+    is_request = addressed is not None or _SLASH_COMMAND.fullmatch(words) is not None
+    author = (post["user"] or {"login": "ghost"})["login"]
+    return Reply(kind, post["id"], number, author, words, is_request)
+
+
+def is_decision_or_query(context: Context, reply: Reply) -> bool:
+    """Such as the approval itself. A `reject` that the app cannot carry out is none: its words still count."""
+    if not reply.is_request:
+        return False
+    decision = _DECISION.search(reply.words)
+    if decision is None:
+        return _ONLY_READS.fullmatch(reply.words) is not None
+    rest = f"{reply.words[: decision.start()]}\n{reply.words[decision.end() :]}"
+    if decision["verb"].lower() == "approve":
+        return is_courtesy(rest) or doubt_after(rest, reply.number) is None
+    return is_courtesy(rest) and context.role_of(reply.author) >= Role.WRITE
+
+
+def says_nothing_against(context: Context, reply: Reply) -> bool:
+    """Courtesy, or a request about something else, which gets its own answer."""
+    if not reply.is_request:
+        return is_courtesy(reply.words)
+    if is_decision_or_query(context, reply):
+        return True
+    return not (_DECISION.search(reply.words) or _SECOND_THOUGHT.search(reply.words))
+
+
+def is_plain_remark(reply: Reply) -> bool:
+    return not reply.is_request and doubt_after(reply.words, reply.number) is None
+
+
+def is_request_deleted(context: Context) -> bool:
+    request, thread = context.request, context.request.thread
+    source = request.source
+    if thread is None or thread.kind == "discussion" or source.kind not in _COMMENT_PATHS or not source.id:
+        return False
+    listed = read_posts(context, thread.number, thread.kind == "pull")[source.kind]
+    if any(post["id"] == source.id for post in listed):
+        return False
+    return context.api.find(_COMMENT_PATHS[source.kind], source.id) is None  # a list can lag behind
