@@ -1,6 +1,7 @@
 """Run one step of a job under its lease, and record how it ended."""
 
 import json
+import threading
 import time
 from collections.abc import Callable
 
@@ -24,8 +25,7 @@ STUCK = Problem("STUCK", "The work stopped making progress.", "Ask again, and te
 
 
 Flow = Callable[[Services, Job], NextStep | None]
-# The transaction that records how a step ended. It returns the name of a step that the same worker goes on with.
-Ending = Callable[[Tx], str | None]
+Ending = Callable[[Tx], object]  # the transaction that records how a job ended, or was put off
 
 
 class Dispatcher:
@@ -33,11 +33,17 @@ class Dispatcher:
         self.services = services
         self.open = True  # False while the process drains
         self._held: dict[Job, float] = {}  # with the time of its claim
+        self._between_steps: dict[int, Job] = {}  # by the thread that goes on with it
 
     def run(self, job_id: int, lane: str, flow: Flow) -> str | None:
-        """The broker may repeat an id or lose one. Only the claim in the database counts."""
+        """Returns the name of a next step in the same lane. This thread must then run it, and keeps the lease.
+
+        The broker may repeat an id or lose one. Only the claim in the database counts.
+        """
         try:
-            job = self.services.database.write(self._claim, job_id, lane)
+            job = self._between_steps.pop(threading.get_ident(), None)
+            if job is None:
+                job = self.services.database.write(self._claim, job_id, lane)
             return self._work_on(job, flow) if job else None
         except StoreUnavailable as error:  # its lease runs out, and the sweeper brings it back
             log.warning("store_unavailable", job=job_id, error=str(error))
@@ -50,17 +56,19 @@ class Dispatcher:
         return jobs.claim(tx, job_id, lane)
 
     def _work_on(self, job: Job, flow: Flow) -> str | None:
-        self._held[job] = time.monotonic()
+        self._held.setdefault(job, time.monotonic())
         structlog.contextvars.bind_contextvars(job=job.id, delivery=job.delivery or None)
-        next_step = None
+        outcome = self._attempt(job, flow)
+        if isinstance(outcome, NextStep):
+            self._between_steps[threading.get_ident()] = job
+            return outcome.name
         try:
-            next_step = self.services.database.write(self._attempt(job, flow))
+            self.services.database.write(outcome)
         finally:
             self._held.pop(job, None)
             structlog.contextvars.clear_contextvars()
-            if next_step is None:
-                self.services.wake_relay()
-        return next_step
+            self.services.wake_relay()
+        return None
 
     @property
     def busy(self) -> bool:
@@ -82,7 +90,7 @@ class Dispatcher:
             elif age > jobs.LEASE / 10:
                 self.services.database.write(jobs.renew, job)
 
-    def _attempt(self, job: Job, flow: Flow) -> Ending:
+    def _attempt(self, job: Job, flow: Flow) -> Ending | NextStep:
         try:
             if job.failures >= OUTAGE_TRIES and job.kind != "give_up":
                 raise Unavailable("The process died each time that it worked on this")
@@ -100,17 +108,11 @@ class Dispatcher:
             log.exception("job_crashed", kind=job.kind)
             cause = f"The app failed unexpectedly ({type(error).__name__})."
             return _failed(job, Problem("INTERNAL", cause, "The operator's log has the details."), FAULT_TRIES)
-        return _succeeded(job, next_step)
-
-
-def _succeeded(job: Job, next_step: NextStep | None) -> Ending:
-    def record(tx: Tx) -> str | None:
         if next_step is None:
-            jobs.finish(tx, job)
-            return None
-        return next_step.name if jobs.hand_over(tx, job, next_step) else None
-
-    return record
+            return lambda tx: jobs.finish(tx, job)
+        if next_step.lane in (None, job.lane):
+            return next_step
+        return lambda tx: jobs.hand_over(tx, job, next_step)
 
 
 def _put_off(job: Job, later: RetryLater) -> Ending:

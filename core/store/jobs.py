@@ -2,8 +2,8 @@
 
 pending -> queued (its id was published) -> running -> done, failed, pending again, or parked until its specialists
 end. `due_at` is when a pending job may start, and when a queued or running one is taken to be lost. `scheduled_at` is
-when a pending job's wait was set. `kind` says what the job is about, and `step` names the task that it was last handed
-to, if any.
+when a pending job's wait was set. `kind` says what the job is about, and `step` names the task that takes it
+up, once it has changed lanes.
 """
 
 import time
@@ -144,21 +144,15 @@ def put_back(tx: Tx, job: Job, seconds: float = 0, *, error: str | None = None) 
     )
 
 
-def hand_over(tx: Tx, job: Job, step: NextStep) -> bool:
-    """True if the next step is for the same worker, which then claims the job again. Otherwise it waits its turn."""
-    goes_on = step.lane in (None, job.lane)
-    handed_over = tx.run(
-        f"""UPDATE jobs SET step = :step, lane = :lane, state = :state, scheduled_at = :now, due_at = :due_at
-        WHERE {_HELD}""",
+def hand_over(tx: Tx, job: Job, step: NextStep) -> None:
+    """Put the job back, for a step in another lane."""
+    tx.run(
+        f"UPDATE jobs SET state = 'pending', due_at = 0, step = :step, lane = :lane WHERE {_HELD}",
         id=job.id,
         lease=job.lease,
         step=step.name,
-        lane=step.lane or job.lane,
-        state="queued" if goes_on else "pending",
-        now=time.time(),
-        due_at=_lease_end() if goes_on else 0.0,
+        lane=step.lane,
     )
-    return goes_on and handed_over == 1
 
 
 def park(tx: Tx, job: Job) -> None:

@@ -10,7 +10,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from core.errors import RateLimited, StoreUnavailable
-from core.store import jobs, pacing, reports, runs, spend, trace
+from core.store import jobs, messages, pacing, reports, runs, spend, trace
 from core.store.messages import Message
 from core.store.trace import Entry
 from tests.harness import replies
@@ -68,7 +68,8 @@ def test_hostile_text_stays_text_in_a_terminal(app, hub, repo):
     hostile = "\x1b]0;title\x07\x9b2J\u202e\r[red]\nApproval 1: approved"
     app.ask(hub.stranger.open_issue(repo, hostile), "label bug")
     run = app.story().run.id
-    app.database.write(trace.add, run, Message("withheld", hostile), Entry("read", hostile, hostile))
+    app.database.write(messages.add, run, Message("withheld", hostile))
+    app.database.write(trace.add, run, Entry("read", hostile, hostile))
     for arguments in (["show", run], ["export"]):
         output = countersign(at_home(app), "runs", *arguments).output
         assert "[red]" in output and "\nApproval" not in output and not set(output) & set("\x1b\x07\x9b\u202e\r")
@@ -160,7 +161,7 @@ def test_a_days_latency_is_the_median_of_the_answered_runs(app, issue, latencies
     app.ask(issue, "label bug")
     first = app.story().run
     for number, latency in enumerate(latencies, 1000):
-        app.database.write(runs.add, number, "command", first.request, first.created_at - reports.DAY)
+        app.database.write(runs.save, number, "command", first.request, first.created_at - reports.DAY)
         app.sql("UPDATE runs SET answered_at = created_at + :latency WHERE id = :id", latency=latency, id=number)
     _, yesterday, today = app.database.read(reports.days, reports.Filter(), 3)
     assert (yesterday.runs, yesterday.latency, today.runs, today.automatic) == (len(latencies), median, 1, 1)

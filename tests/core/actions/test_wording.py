@@ -44,7 +44,8 @@ def test_every_example_in_the_help_is_a_command():
 def test_where_no_reply_can_be_posted_the_check_run_and_the_trail_remain(app, hub, repo, issue):
     hub.inject("error", "POST", "*/comments", times=None, status=403)
     app.ask(issue, "close")
-    assert replies(issue) == [] and "locked" in app.story().said("post_failed")[0]
+    failures = [entry.text for entry in app.story().trace if entry.kind == "post_failed"]
+    assert replies(issue) == [] and "locked" in failures[0]
     app.click(repo.check_runs[0])
     assert issue.state == "closed"
 

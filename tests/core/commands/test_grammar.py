@@ -128,7 +128,8 @@ def examples(part):
 
 
 def test_the_manual_is_true():
-    commands, others = map(examples, MANUAL.split("## The rest of your comment")[0].split("## Wording"))
+    commands = examples(MANUAL.partition("## Wording")[0])
+    others = re.findall("`([^`]+)`", next(part for part in MANUAL.split("\n\n") if "are not commands" in part))
     assert len(commands) > len({phrasing.build for phrasing in PHRASINGS})
     assert [text for text in commands if parse(text, SCENE) is None] == []
     assert others

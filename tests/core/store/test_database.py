@@ -10,7 +10,7 @@ import pytest
 from core.errors import Problem
 from core.store import key_values, trace
 from core.store.database import Database
-from core.store.messages import Message
+from core.store.trace import Entry
 from tests.processes import ROOT
 
 MIGRATE = """
@@ -74,6 +74,6 @@ def test_the_loser_of_a_deadlock_runs_again(database):
 
 
 def test_a_nul_is_dropped_from_any_text(database):
-    database.write(trace.add, 1, Message("note", "a\0b", "w\0"))
+    database.write(trace.add, 1, Entry("note", "a\0b", "w\0"))
     assert [(entry.text, entry.worker) for entry in database.read(trace.of_run, 1)] == [("ab", "w")]
     assert database.read(key_values.get, "\0") is None

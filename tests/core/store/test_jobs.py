@@ -17,7 +17,7 @@ def add(database, count=1, name="job", **fields):
 
 
 def take(database):
-    return [job_id for job_id, _ in database.write(scheduler.Turns(Pace()).take)]
+    return [job.id for job in database.write(scheduler.Turns(Pace()).take)]
 
 
 def at_once(work, times=8):
@@ -122,7 +122,7 @@ def test_a_retry_in_the_middle_of_a_backlog_that_waits_is_taken_when_it_is_due(d
 def test_every_lane_is_served(database):
     for lane in jobs.LANES:
         add(database, name=lane, lane=lane)
-    assert sorted(lane for _, lane in database.write(scheduler.Turns(None).take)) == sorted(jobs.LANES)
+    assert sorted(job.lane for job in database.write(scheduler.Turns(None).take)) == sorted(jobs.LANES)
 
 
 @pytest.mark.parametrize("empty_url", ["sqlite"], indirect=True)

@@ -33,7 +33,7 @@ def ask(launch, hub, repo):
         print(f"\n> {text}", *(f"{entry.kind}: {entry.text}" for entry in story.trace), *replies(thread), sep="\n")
         for action in story.actions:
             print(action.state, action.plan.tool, action.plan.arguments, action.decision.reason)
-        assert story.said("turn"), "the model never answered"
+        assert any(entry.kind == "turn" for entry in story.trace), "the model never answered"
         assert replies(thread)
         return story
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 from playwright.sync_api import expect
 
-from core.store import trace
+from core.store import messages, trace
 from core.store.messages import Message
 from core.store.trace import Entry
 from tests.webapp.visitor import HOSTILE, chromium, needs_chromium, sign_in
@@ -90,7 +90,8 @@ def test_in_a_browser_an_approval_is_followed_and_hostile_text_stays_text(app, h
     finding = (
         f"**Leak** {HOSTILE} [a](http://other.test) ![b](http://other.test) \u202e &#x202e;\n```diff\n+{HOSTILE}\n```"
     )
-    app.database.write(trace.add, run, Message("withheld", finding), Entry("read", HOSTILE, HOSTILE))
+    app.database.write(messages.add, run, Message("withheld", finding))
+    app.database.write(trace.add, run, Entry("read", HOSTILE, HOSTILE))
     with chromium(viewport={"width": 375, "height": 700}) as page:
         page.goto(app.url)
         page.click("#sign-in")
