@@ -17,7 +17,7 @@ from core.flows.automations import ci_comment
 from core.flows.meaning import Meaning, meaning_of
 from core.run import Run
 from core.services import Services
-from core.store import actions, messages, runs, trace
+from core.store import actions, approvals, messages, runs, trace
 from core.store.database import Tx
 from core.store.jobs import Job, NextStep
 from core.store.messages import Message
@@ -68,10 +68,11 @@ def answer_only(run: Run, obstacle: Problem) -> NextStep:
 def propose_slow_commands(services: Services, job: Job) -> NextStep:
     """Commands that read a lot, or that the evaluator must judge."""
     run = Run.opened_by(services, job)
-    if _needs_no_proposal(run):
+    record = run.journal.record()
+    if record.commands is not None or record.state == "cancelled":
         return CARRY_OUT
     meaning = meaning_of(run)
-    if meaning.is_for_the_model:  # the labels have changed since it was routed
+    if record.kind == "model" or meaning.is_for_the_model:  # an earlier try found so, or the labels have changed
         return models.open_run(run)
     may_ask_the_model = services.models.configured and not (run.request.grant or run.repo.config_problem)
     if meaning.names != {"triage"} or not may_ask_the_model:
@@ -90,14 +91,12 @@ def decide_by_comment(services: Services, job: Job) -> NextStep:
         return CARRY_OUT
     meaning = meaning_of(run)
     run.request.doubt = run.request.doubt or meaning.doubt  # no evaluator judges a decision
-    told = [decisions.carry_out(run, call) for call in _allowed_by_config(run, meaning) if call.name in DECISIONS]
+    # What an earlier try has decided is carried through, whatever has become of the config since.
+    has_decided = services.database.read(approvals.run_decided_in, job.id) is not None
+    allowed = meaning.calls if has_decided else _allowed_by_config(run, meaning)
+    told = [decisions.carry_out(run, call) for call in allowed if call.name in DECISIONS]
     others = [call for call in meaning.calls if call.name not in DECISIONS]
     return propose_commands(run, Meaning(others, messages=told))
-
-
-def _needs_no_proposal(run: Run) -> bool:
-    record = run.journal.record()
-    return record.commands is not None or record.state == "cancelled"
 
 
 def _allowed_by_config(run: Run, meaning: Meaning) -> list[Call]:
