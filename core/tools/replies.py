@@ -19,6 +19,12 @@ from core.tools.declare import Ground
 
 _DECISION = re.compile(r"(?<!\w)(?P<verb>approve|reject)\b(?: +`?[0-9a-f]{8}\b`?)?[.!,]?", re.IGNORECASE)
 _SECOND_THOUGHT = re.compile(r"\b(open|keep|not|don['\u2019]?t|wait|stop|hold|cancel)\b", re.IGNORECASE)
+# Statements that would be plain remarks beside a command, and are warnings under a pull request that is to be merged.
+_WARNING = re.compile(
+    r"(?:\bnot|n['\u2019]t)\b[^.!?\n]{0,40}\b(?:ready|merg|ship|land|safe)"
+    r"|\b(?:breaks|broke|needs more|found an? (?:bug|regression|problem))\b",
+    re.IGNORECASE,
+)
 _ONLY_READS = re.compile(r"\W*(status|help|config)\W*", re.IGNORECASE)
 _SLASH_COMMAND = re.compile(r"/[a-z][\w-]*(?: [^\n]*)?")
 _COMMENT_PATHS = {"comment": "issues/comments/{}", "review_comment": "pulls/comments/{}"}
@@ -94,7 +100,7 @@ def is_decision_or_query(context: Context, reply: Reply) -> bool:
         return _ONLY_READS.fullmatch(reply.words) is not None
     rest = f"{reply.words[: decision.start()]}\n{reply.words[decision.end() :]}"
     if decision["verb"].lower() == "approve":
-        return is_courtesy(rest) or doubt_after(rest, reply.number) is None
+        return not _SECOND_THOUGHT.search(rest)
     return is_courtesy(rest) and context.role_of(reply.author) >= Role.WRITE
 
 
@@ -108,7 +114,9 @@ def says_nothing_against(context: Context, reply: Reply) -> bool:
 
 
 def is_plain_remark(reply: Reply) -> bool:
-    return not reply.is_request and doubt_after(reply.words, reply.number) is None
+    if reply.is_request or _WARNING.search(reply.words):
+        return False
+    return doubt_after(reply.words, reply.number) is None
 
 
 def is_request_deleted(context: Context) -> bool:

@@ -50,6 +50,14 @@ def test_a_plain_remark_does_not_void_a_merge(app, hub, repo, pull):
     assert pull.merged
 
 
+@pytest.mark.parametrize("words", ["This breaks prod.", "I don't think this is ready"])
+def test_a_warning_is_no_plain_remark(app, hub, repo, pull, words):
+    app.ask(pull, "merge")
+    hub.writer.comment(pull, words)
+    app.click(repo.check_runs[0])
+    assert not pull.merged
+
+
 def test_the_requester_can_take_a_merge_back_where_they_asked_for_it(app, hub, repo, issue, pull):
     app.ask(issue, "merge #2")
     hub.maintainer.comment(issue, "Wait, don't merge!")
