@@ -34,15 +34,16 @@ def _absolute(path: Path) -> Path:
 
 
 def _fit_for_header(key: SecretStr) -> SecretStr:
-    if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+    if not re.fullmatch(r"[!-~]+", key.get_secret_value()):  # printable ASCII, without spaces
         raise ValueError("not a key")
     return key
 
 
-# Each description completes the sentence "Set it to ...".
 Url = Annotated[str, AfterValidator(_web_address)]
 Key = Annotated[SecretStr, AfterValidator(_fit_for_header)]
-Place = Annotated[Path, AfterValidator(_absolute)]
+AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
+
+# Each field's description completes the sentence "Set it to ...".
 _URL = "an address that starts with `https://` or `http://`"
 _KEY = "the key alone, with no spaces or line breaks in it"
 
@@ -53,7 +54,7 @@ class Settings(BaseSettings):
     github_app_id: int | None = Field(None, gt=0, description="the number shown as App ID in the App's settings")
     github_webhook_secret: SecretStr | None = None
     github_private_key: SecretStr | None = None
-    github_private_key_path: Place | None = Field(None, repr=False)  # the key itself gets pasted here too
+    github_private_key_path: AbsolutePath | None = Field(None, repr=False)  # people paste the key itself here
     github_api_url: Url = Field("https://api.github.com", description=_URL)
     github_token: Key | None = Field(None, description=_KEY)
     github_client_id: str | None = None
@@ -61,10 +62,10 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(3000, ge=0, le=65535, description="a number up to 65535")
     countersign_url: Url | None = Field(None, description=_URL)
-    countersign_home: Place = Field(default_factory=lambda: user_data_path("countersign", appauthor=False))
+    countersign_home: AbsolutePath = Field(default_factory=lambda: user_data_path("countersign", appauthor=False))
     database_url: str | None = Field(None, repr=False)
     broker_url: str | None = Field(None, repr=False)
-    countersign_policy: Place | None = None
+    countersign_policy: AbsolutePath | None = None
     countersign_model: str | None = None
     countersign_model_url: Url | None = Field(None, description=_URL, repr=False)
     countersign_model_key: Key | None = Field(None, description=_KEY)
@@ -104,7 +105,8 @@ class Settings(BaseSettings):
     def web_url(self) -> str:
         url = urlsplit(self.github_api_url)
         hosted = url.netloc == "api.github.com" or url.netloc.endswith(".ghe.com")
-        return f"{url.scheme}://{url.netloc.removeprefix('api.') if hosted else url.netloc}"
+        host = url.netloc.removeprefix("api.") if hosted else url.netloc
+        return f"{url.scheme}://{host}"
 
     @property
     def database(self) -> str:
@@ -127,7 +129,8 @@ class Settings(BaseSettings):
     def private_key(self) -> str:
         """The App's key, as PEM."""
         if self.github_private_key:
-            name, given = "GITHUB_PRIVATE_KEY", self.github_private_key.get_secret_value()
+            name = "GITHUB_PRIVATE_KEY"
+            given = self.github_private_key.get_secret_value()
             is_path = given.endswith(".pem") or given.startswith(("/", "~/", "./"))
             return _read_key(name, _absolute(Path(given))) if is_path else _pem(name, given)
         if self.github_private_key_path:
@@ -139,14 +142,17 @@ class Settings(BaseSettings):
             raise bad_setting("GITHUB_APP_ID", "is not set", "Set it to the App ID in the App's settings.")
         if self.github_webhook_secret is None:
             raise bad_setting("GITHUB_WEBHOOK_SECRET", "is not set", "Set it to the App's webhook secret.")
-        _ = self.private_key
+        _ = self.private_key  # raises if it is missing or broken
 
     def secrets(self) -> list[str]:
         """Every value that must reach no log, model or comment."""
         found = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
         for name, value in self:
-            if name.endswith("_url") and (login := re.search(r"://[^:/]*:(.+)@", value or "")):
-                found += [login[1], unquote(login[1])]
+            if not name.endswith("_url"):
+                continue
+            password = re.search(r"://[^:/]*:(.+)@", value or "")
+            if password:
+                found += [password[1], unquote(password[1])]
         if self.github_private_key or self.github_private_key_path:
             with suppress(Problem):  # a broken key is for `require_app` to report
                 found.append(self.private_key.strip())
@@ -159,13 +165,14 @@ def bad_setting(name: str, fault: str, fix: str) -> Problem:
 
 def _read_key(name: str, path: Path) -> str:
     try:
-        return _pem(name, path.read_text("utf-8-sig", "replace").strip())
+        return _pem(name, path.read_text(encoding="utf-8-sig", errors="replace").strip())
     except OSError as error:
         fix = "Give the path of the App's `.pem` file, or put the file's text in `GITHUB_PRIVATE_KEY`."
         raise bad_setting(name, f"names a file that cannot be read ({error.strerror})", fix) from None
 
 
 def _pem(name: str, text: str) -> str:
+    """The RSA key in `text`, as clean PEM. It may come as PEM or as Base64 of that. `name` is its setting."""
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives import serialization
     from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
@@ -187,7 +194,8 @@ def _pem(name: str, text: str) -> str:
     raise bad_setting(name, "does not hold a whole RSA private key", _NEW_KEY)
 
 
-def _given(environ: Mapping[str, str | None]) -> dict[str, Any]:
+def _fields_in(environ: Mapping[str, str | None]) -> dict[str, Any]:
+    """The settings among these variables, by the names of their fields. An empty one counts as not set."""
     values = {name: (environ.get(name.upper()) or "").strip() for name in Settings.model_fields}
     return {name: value for name, value in values.items() if value}
 
@@ -201,13 +209,13 @@ def _saved(home: Path) -> dict[str, str | None]:
 
 
 def load_settings(environ: Mapping[str, str] | None = None) -> Settings:
-    given = _given(os.environ if environ is None else environ)
-    home = Settings(**{name: given[name] for name in given.keys() & {"countersign_home"}}).countersign_home
-    saved = _given(_saved(home))
+    given = _fields_in(os.environ if environ is None else environ)
+    home = _absolute(Path(given["countersign_home"])) if "countersign_home" in given else Settings().countersign_home
+    saved = _fields_in(_saved(home))
     if "github_private_key_path" in given:
         saved.pop("github_private_key", None)  # the environment's key wins in either form
     try:
-        return Settings(**saved | given)
+        return Settings(**(saved | given))
     except ValidationError as error:
         name = str(error.errors()[0]["loc"][0])
         fix = f"Set it to {Settings.model_fields[name].description}."

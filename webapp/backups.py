@@ -29,16 +29,19 @@ def save(database: Database, file: Path) -> None:
 
 
 def restore(settings: Settings, file: Path | None) -> str:
-    url, runtime, aside = settings.database, Runtime(settings), ""
-    if url.startswith("sqlite") != (file is not None):
+    """Put `file` in place, or take over what `pg_restore` has put there. Returns a report for the operator."""
+    is_sqlite = settings.database.startswith("sqlite")
+    if is_sqlite != (file is not None):
         fix = "Name the file that `countersign backup` wrote or, for PostgreSQL, run `pg_restore` and name none."
         raise _refused("The backup and the database are not of one kind.", fix)
+    runtime = Runtime(settings)
+    old_database = None
     try:
         if file:
             _check(file)
             settings.countersign_home.mkdir(mode=0o700, parents=True, exist_ok=True)
             runtime.own_the_home()
-            aside = _swap(file, Path(url.partition(":///")[2]))
+            old_database = _swap(file, Path(settings.database.partition(":///")[2]))
         database = open_database(settings)
         if not file and database.read(key_values.live_workers):
             raise _refused("A worker was running moments ago.", "Stop every process, wait 15 seconds, and try again.")
@@ -46,6 +49,7 @@ def restore(settings: Settings, file: Path | None) -> str:
         database.close()
     finally:
         runtime.stop()
+    aside = f" The database that was there is now {old_database}." if old_database else ""
     return f"Restored.{aside}\nApprovals cancelled: {waiting}. Jobs held back, which `countersign runs` lists: {held}."
 
 
@@ -53,25 +57,33 @@ def _check(file: Path) -> None:
     try:
         with closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)) as copy:
             copy.execute("SELECT version_num FROM alembic_version, runs LIMIT 1")
-            if (found := copy.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
-                raise sqlite3.DatabaseError(found)
+            verdict = copy.execute("PRAGMA quick_check").fetchone()[0]
+            if verdict != "ok":
+                raise sqlite3.DatabaseError(verdict)
     except sqlite3.DatabaseError as error:
         raise _refused(f"That is not a whole backup: {error}.", "Name one that `countersign backup` wrote.") from None
 
 
-def _swap(file: Path, target: Path) -> str:
-    """The old database goes aside together with its write-ahead log, which would corrupt the new one."""
-    fresh, old = shutil.copy(file, f"{target}.new"), f"{target}.before-restore-{uuid4().hex[:8]}"
-    parts = [end for end in ("", "-wal", "-shm") if Path(f"{target}{end}").exists()]
-    for end in parts:
-        Path(f"{target}{end}").rename(old + end)
-    Path(fresh).chmod(0o600)
-    Path(fresh).rename(target)
-    return f" The database that was there is now {old}." if parts else ""
+def _swap(file: Path, target: Path) -> str | None:
+    """Copy `file` to `target`. Returns where the database that was there has gone, if there was one.
+
+    Its write-ahead log goes with it, since that would corrupt the new one.
+    """
+    fresh = Path(shutil.copy(file, f"{target}.new"))
+    old = f"{target}.before-restore-{uuid4().hex[:8]}"
+    suffixes = [suffix for suffix in ("", "-wal", "-shm") if Path(f"{target}{suffix}").exists()]
+    for suffix in suffixes:
+        Path(f"{target}{suffix}").rename(old + suffix)
+    fresh.chmod(0o600)
+    fresh.rename(target)
+    return old if suffixes else None
 
 
 def _hold_back(tx: Tx) -> tuple[int, int]:
-    """The backup cannot know what was decided, sent or fetched from GitHub after it was made."""
+    """Cancel the waiting approvals and fail the unfinished jobs, and return how many there were of each.
+
+    The backup cannot know what was decided, sent or fetched from GitHub after it was made.
+    """
     waiting = tx.all("SELECT run_id FROM approvals WHERE state = 'pending'")
     for row in waiting:
         run_state.cancel(tx, row.run_id, 0, None, "Cancelled, since the database was restored from a backup.")
@@ -79,7 +91,7 @@ def _hold_back(tx: Tx) -> tuple[int, int]:
     sql = """UPDATE jobs SET state = 'failed', thread = NULL, error = :error
     WHERE state NOT IN ('done', 'failed') AND installation != 0"""  # the others are the app's own chores
     held = tx.run(sql, error=_HELD)
-    key_values.put(tx, "born", time.time())
+    key_values.put(tx, "born", time.time())  # catch-up recovers no delivery from before this
     return len(waiting), held
 
 

@@ -12,15 +12,16 @@ if TYPE_CHECKING:
     from core.settings import Settings
 
 LONGEST_REQUEST = 65_536  # that of a comment
+_LEADING_MENTION = re.compile(r"^@countersign(?![\w/-])[,:]?\s*", re.IGNORECASE)
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def _request(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> str:
-    text = re.sub(r"^@countersign(?![\w/-])[,:]?\s*", "", " ".join(words).strip(), flags=re.IGNORECASE)
+    text = _LEADING_MENTION.sub("", " ".join(words).strip())
     if not 0 < len(text) <= LONGEST_REQUEST:
         raise click.BadParameter(f"A request has from 1 to {LONGEST_REQUEST:,} characters.")
-    if text != text.encode(errors="replace").decode():
+    if text != text.encode(errors="replace").decode():  # Python gives an argument's invalid bytes as surrogates
         raise click.BadParameter("It is not valid UTF-8.")
     return text.replace("\r\n", "\n")
 

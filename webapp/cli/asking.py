@@ -9,11 +9,22 @@ import click
 
 from webapp.cli import arguments
 
+_REPOSITORY = re.compile(
+    r"""
+    (?:https?://[^/]+/)?        # it may be given as its address
+    (
+        [\w-]+/                 # the owner
+        (?!\.+(?:\.git)?/?$)    # a name of dots alone would be a path
+        [\w.-]+?                # the name
+    )
+    (?:\.git)?/?
+    """,
+    re.ASCII | re.VERBOSE,
+)
+
 
 def _repository(_: click.Context, __: click.Parameter, given: str) -> str:
-    found = re.fullmatch(
-        r"(?:https?://[^/]+/)?([\w-]+/(?!\.+(?:\.git)?/?$)[\w.-]+?)(?:\.git)?/?", given.strip(), re.ASCII
-    )
+    found = _REPOSITORY.fullmatch(given.strip())
     if not found:
         raise click.BadParameter("Write it as OWNER/NAME.")
     return found[1]
@@ -47,7 +58,7 @@ def ask(text: str, repo: str, number: int | None, dry_run: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with terminal.session(settings, text, repo, number, dry_run) as session:
-            status = Conversation(session).hold()
+            status = Conversation(session).run()
     except KeyboardInterrupt:
         status = Status.INTERRUPTED
     if status == Status.INTERRUPTED:

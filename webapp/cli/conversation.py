@@ -16,6 +16,8 @@ from tasks.terminal import Session
 from webapp.cli.screen import aside, line, markdown, out
 
 PATIENCE = 16  # seconds for a write that is on its way: just over its own time-out
+_POLL = 0.05  # seconds
+_DETAIL_SHOWN = 200  # characters
 _PROGRESS = {
     "worker_start": "starts",
     "worker_finish": "is finished",
@@ -38,15 +40,21 @@ class Conversation:
         self.session = session
         self._shown: set[object] = set()
 
-    def hold(self) -> Status:
+    def run(self) -> Status:
+        """Follow the request to its end, print its receipt, and return the exit status."""
         interrupted = False
         try:
-            while approval := self._follow():
-                self._ask(*approval)
+            while True:
+                story = self._follow()
+                approval = self._next_approval(story) if story else None
+                if story is None or approval is None:
+                    break
+                self._ask(story, approval)
         except (KeyboardInterrupt, click.Abort):
             interrupted = True
             self._interrupt()
-        story, errors = self.session.story(), self.session.errors()
+        story = self.session.story()
+        errors = self.session.errors()
         if story:
             markdown(out, render.reply(story, HANDLE, None))
         elif interrupted:
@@ -55,33 +63,40 @@ class Conversation:
             line(aside, f"Error: {error}", "red")
         return Status.INTERRUPTED if interrupted else _status(story, errors)
 
-    def _follow(self) -> tuple[Story, Approval] | None:
+    def _follow(self) -> Story | None:
         """Show progress until the work ends or waits for a person."""
         while True:
-            unfinished, story = self.session.unfinished(), self.session.story()
+            unfinished = self.session.unfinished()
+            story = self.session.story()
             for seconds, error in unfinished:
                 if seconds > 1:
-                    self._once(("put off", error), error or "Holding back, to stay within GitHub's limits.")
+                    self._show_once(("put off", error), error or "Holding back, to stay within GitHub's limits.")
             if story:
                 self._progress(story)
             if not unfinished:
-                break
-            time.sleep(0.05)
-        waiting = [each for each in story.approvals if each.state == "pending"] if story else []
-        if waiting and ("asked", waiting[0].id) in self._shown:
+                return story
+            time.sleep(_POLL)
+
+    def _next_approval(self, story: Story) -> Approval | None:
+        """The first that waits. If it has been asked about before, the run is stopped instead."""
+        waiting = [approval for approval in story.approvals if approval.state == "pending"]
+        if not waiting:
+            return None
+        if ("asked", waiting[0].id) in self._shown:
             self.session.stop("The decision could not be carried out.")
             return None
-        return (story, waiting[0]) if story and waiting else None
+        return waiting[0]
 
     def _progress(self, story: Story) -> None:
-        for at, entry in enumerate(story.trace):
+        for position, entry in enumerate(story.trace):
             if entry.kind in _PROGRESS:
-                self._once(at, f"{entry.worker} {_PROGRESS[entry.kind]}: {entry.text[:200]}".removesuffix(": "))
+                text = f"{entry.worker} {_PROGRESS[entry.kind]}: {entry.text[:_DETAIL_SHOWN]}"
+                self._show_once(position, text.removesuffix(": "))
         for action in story.actions:
             if action.state == "done":
-                self._once(action.id, f"done: {action.plan.title}")
+                self._show_once(action.id, f"done: {action.plan.title}")
 
-    def _once(self, key: object, text: str) -> None:
+    def _show_once(self, key: object, text: str) -> None:
         if key not in self._shown:
             self._shown.add(key)
             line(aside, f"· {text}", "dim")
@@ -90,12 +105,14 @@ class Conversation:
         self._shown.add(("asked", approval.id))
         markdown(aside, render.render("prompt", story=story, batch=story.under(approval)))
         if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
-            return self.session.stop("What waited was left undone, because approving needs a terminal.")
+            self.session.stop("What waited was left undone, because approving needs a terminal.")
+            return
         if sys.platform != "win32":
             import termios
 
             termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed before the preview approve nothing
-        return self.session.answer(approval, click.confirm("\nApprove?", err=True))
+        approved = click.confirm("\nApprove?", err=True)
+        self.session.answer(approval, approved)
 
     def _interrupt(self) -> None:
         with suppress(KeyboardInterrupt):  # a second one ends the wait
@@ -103,8 +120,8 @@ class Conversation:
             line(aside, "")
             deadline = time.monotonic() + PATIENCE
             while self.session.sending() and time.monotonic() < deadline:
-                self._once("sending", "Waiting for a write that is already on its way.")
-                time.sleep(0.05)
+                self._show_once("sending", "Waiting for a write that is already on its way.")
+                time.sleep(_POLL)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         self.session.abandon()
 

@@ -1,6 +1,7 @@
 """Commands that show what the app would do, with no call to GitHub."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -27,12 +28,15 @@ def route(text: str, on: str | None, config_file: Path | None, as_json: bool) ->
     note = chosen.note.model_dump(by_alias=True)
     shown = {"action": note["action"], "presets": chosen.presets, **note, **chosen.model_dump(exclude={"note"})}
     if as_json:
-        return click.echo(json.dumps(shown))
+        click.echo(json.dumps(shown))
+        return
     shown["probabilities"] = [f"{name} {value:.2f}" for name, value in chosen.probabilities.items() if value >= 0.01]
     for name, value in shown.items():
-        if value not in ("", []):
-            click.echo(f"{name.replace('_', ' '):<21}{', '.join(value) if isinstance(value, list) else value}")
-    return None
+        if value in ("", []):
+            continue
+        label = name.replace("_", " ")
+        text = ", ".join(value) if isinstance(value, list) else value
+        click.echo(f"{label:<21}{text}")
 
 
 @click.command()
@@ -43,13 +47,14 @@ def tools(wanted: tuple[str, ...], as_json: bool) -> None:
     from core.tools import catalog
     from core.tools.presets import presets, tool_names
 
-    known = click.Choice([*presets()], case_sensitive=False)
+    known = click.Choice(list(presets()), case_sensitive=False)
     chosen = [known.convert(name.strip().replace("_", "-"), None, None) for name in wanted]
-    definitions = [*map(catalog.definition, tool_names(chosen, personal=True) if chosen else catalog.tools())]
+    names = tool_names(chosen, personal=True) if chosen else list(catalog.tools())
+    definitions = [catalog.definition(name) for name in names]
     if as_json:
-        return click.echo(json.dumps(definitions, separators=(",", ":")))
-    width = max(len(each["name"]) for each in definitions)
-    return click.echo("\n".join(f"{each['name']:<{width}}  {each['description']}" for each in definitions))
+        click.echo(json.dumps(definitions, separators=(",", ":")))
+    else:
+        _echo_table({definition["name"]: definition["description"] for definition in definitions})
 
 
 @click.group()
@@ -63,7 +68,8 @@ def check(file: Path) -> None:
     """Validate FILE, and print the policy that it gives under COUNTERSIGN_POLICY."""
     from core.config.parse import describe
 
-    click.echo(describe(arguments.load(file)[1]), nl=False)
+    _settings, effective = arguments.load(file)
+    click.echo(describe(effective), nl=False)
 
 
 @config.command()
@@ -112,11 +118,17 @@ def evaluate(
         predicted, scores = score(rows, arguments.evaluator(settings), policy)
     if predictions:
         predictions.write_text("".join(f"{json.dumps(each)}\n" for each in predicted))
-    width = max(map(len, scores))
-    table = "\n".join(f"{name:<{width}}  {round(value, 3)}" for name, value in scores.items())
-    click.echo(json.dumps(scores) if as_json else table)
+    if as_json:
+        click.echo(json.dumps(scores))
+    else:
+        _echo_table({name: round(value, 3) for name, value in scores.items()})
     if scores.get("evaluator_failures"):
         raise click.ClickException("The evaluator failed on some rows, so these scores are not its own.")
+
+
+def _echo_table(rows: Mapping[str, object]) -> None:
+    width = max(len(name) for name in rows)
+    click.echo("\n".join(f"{name:<{width}}  {value}" for name, value in rows.items()))
 
 
 COMMANDS = [route, tools, config, evaluate]

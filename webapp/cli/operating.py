@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 NUMBER = click.IntRange(1, 2**63 - 2)
 STATES = click.Choice(["running", "waiting", "done", "failed", "cancelled"], case_sensitive=False)
+_EXPORTED_AT_ONCE = 500
 
 
 def _database() -> "Database":
@@ -36,7 +37,8 @@ def _filters(command: Callable[..., None]) -> Callable[..., None]:
 def _chosen(database: "Database", repo: str | None, person: str | None, state: str | None) -> "Filter":
     from core.store import reports
 
-    return reports.Filter(database.read(reports.repositories_named, repo) if repo else None, person or "", state or "")
+    repository_ids = database.read(reports.repositories_named, repo) if repo else None
+    return reports.Filter(repository_ids, person or "", state or "")
 
 
 @click.group(invoke_without_command=True)
@@ -62,7 +64,8 @@ def show(run: int, as_json: bool) -> None:
     """Tell one run's story."""
     from webapp.dashboard import terminal
 
-    click.echo(_database().read(terminal.exported if as_json else terminal.told, run))
+    render = terminal.run_as_json if as_json else terminal.run_as_text
+    click.echo(_database().read(render, run))
 
 
 @runs.command()
@@ -72,11 +75,12 @@ def export(**filters: Any) -> None:
     from core.store import reports
     from webapp.dashboard import terminal
 
-    database, before = _database(), None
+    database = _database()
     chosen = _chosen(database, **filters)
-    while batch := database.read(reports.latest, chosen, 500, before):
+    before = None
+    while batch := database.read(reports.latest, chosen, _EXPORTED_AT_ONCE, before):
         for run in batch:
-            click.echo(database.read(terminal.exported, run.id))
+            click.echo(database.read(terminal.run_as_json, run.id))
         before = batch[-1].id
 
 
@@ -86,7 +90,8 @@ def retry(job: int) -> None:
     """Take up a failed job where it stopped."""
     from core.flows import give_up
 
-    if not give_up.retry(_database(), job):
+    requeued = give_up.retry(_database(), job)
+    if not requeued:
         raise click.ClickException(f"There is no failed job {job}. `countersign runs` lists those that failed.")
     click.echo(f"Job {job} is back in the queue.")
 
@@ -109,7 +114,10 @@ def forget(repo: str) -> None:
     forgotten = 0
     left = 0
     for repository_id in {scope.repository_id for scope in scopes if scope.repository_id}:
-        while count := database.write(retention.forget_runs, repository_id):
+        while True:
+            count = database.write(retention.forget_runs, repository_id)
+            if not count:
+                break
             forgotten += count
         left += database.read(retention.runs_left, repository_id)
     click.echo(f"Runs forgotten: {forgotten}.")
@@ -124,11 +132,15 @@ def forget(repo: str) -> None:
 def doctor(live: str | None) -> None:
     """Check the whole set-up, and say how to mend what is wrong."""
     from core.settings import load_settings
-    from webapp.doctor import checks, walk
+    from webapp.doctor import checks, live_approval
 
-    target = walk.target(live) if live is not None else None
+    target = live_approval.target(live) if live is not None else None
     examination = checks.Examination(load_settings())
-    if not checks.report(examination.findings()) or (target and not checks.report(walk.through(examination, *target))):
+    healthy = checks.report(examination.findings())
+    if healthy and target:
+        owner, name, number = target
+        healthy = checks.report(live_approval.walk_through(examination, owner, name, number))
+    if not healthy:
         sys.exit(1)
 
 

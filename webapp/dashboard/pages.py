@@ -16,6 +16,8 @@ from webapp.runtime import Runtime
 RUNS_A_PAGE = 50
 MOST_WAITING = 10
 DAYS = 14
+_LARGEST_ID = 2**63 - 1
+_FILTERS = ("repository", "person", "state")
 
 
 def blueprint(runtime: Runtime) -> Blueprint:
@@ -48,8 +50,9 @@ def blueprint(runtime: Runtime) -> Blueprint:
     def listing() -> str:
         names, chosen = _chosen()
         before = request.args.get("before", type=int)
-        if before is not None and not 0 < before < 2**63:
+        if before is not None and not 0 < before <= _LARGEST_ID:
             abort(400, "`before` is not a run's number.")
+        # One more is read than is shown, which tells whether there are more.
         found = database().read(reports.latest, chosen, RUNS_A_PAGE + 1, before)
         waiting = []
         if not (before or chosen.state):
@@ -63,34 +66,40 @@ def blueprint(runtime: Runtime) -> Blueprint:
             waiting=[database().read(story.load, run.id) for run in waiting[:MOST_WAITING]],
             delays=database().read(reports.delays, chosen),
             more_waiting=len(waiting) > MOST_WAITING,
-            filters={name: value for name in ("repository", "person", "state") if (value := request.args.get(name))},
-            handle=runtime.services and runtime.services.identity.slug,
+            filters={name: request.args[name] for name in _FILTERS if request.args.get(name)},
+            handle=runtime.services.identity.slug if runtime.services else None,
         )
 
-    @pages.get(f"/runs/<int(max={2**63 - 1}):run_id>")
+    @pages.get(f"/runs/<int(max={_LARGEST_ID}):run_id>")
     def one(run_id: int) -> str:
         run = database().read(runs.get, run_id)
         if run is None or not g.viewer.can_write(run.request.repository.id):
             abort(404, "There is no such run in the repositories that you can write to.")
-        return render_template("dashboard/run.html", **display.parts(database().read(story.load, run_id)))
+        context = display.template_context(database().read(story.load, run_id))
+        return render_template("dashboard/run.html", **context)
 
     @pages.get("/overview")
     def overview() -> str:
         names, chosen = _chosen()
         days = database().read(reports.days, reports.Filter(chosen.repositories), DAYS)
-        capped = sum(day.runs for day in days) >= reports.MOST_PLOTTED
-        return render_template(
-            "dashboard/overview.html", names=names, days=days, plots=plots.of(days), cap=capped and reports.MOST_PLOTTED
-        )
+        counted = sum(day.runs for day in days)
+        cap = reports.MOST_PLOTTED if counted >= reports.MOST_PLOTTED else None
+        return render_template("dashboard/overview.html", names=names, days=days, plots=plots.of(days), cap=cap)
 
     return pages
 
 
 def _chosen() -> tuple[list[str], reports.Filter]:
-    """The names on offer, and the filter, which never reaches beyond them."""
+    """The names of the repositories that the viewer can write to, and the page's filter, which stays within those."""
     writable = g.viewer.repositories()
-    wanted, person, state = (request.args.get(name, "").strip().lower() for name in ("repository", "person", "state"))
+    wanted = _argument("repository")
+    person = _argument("person")
+    state = _argument("state")
     if state and state not in get_args(runs.State):
         abort(400, f"A run's state is one of: {', '.join(get_args(runs.State))}.")
-    chosen = [number for number, name in writable.items() if wanted in ("", name.lower())]
+    chosen = [repository_id for repository_id, name in writable.items() if wanted in ("", name.lower())]
     return sorted(writable.values(), key=str.lower), reports.Filter(chosen, person, state)
+
+
+def _argument(name: str) -> str:
+    return request.args.get(name, "").strip().lower()

@@ -1,6 +1,6 @@
 """The overview's figures, each with a bar for every day."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from core.store.reports import Day
@@ -21,22 +21,32 @@ class Plot:
 
 
 def of(days: list[Day]) -> list[Plot]:
-    def summed(title: str, note: str, name: str, show: Callable[[float], str] = "{:,}".format) -> Plot:
-        values = [getattr(day, name) for day in days]
-        return Plot(title, note, sum(values), values, show)
-
-    def share(*some: Day) -> float | None:
-        automatic, asked = sum(day.automatic for day in some), sum(day.asked for day in some)
-        return automatic / (automatic + asked) if automatic + asked else None
-
-    latencies = [day.latency for day in days]
-    last = next((value for value in reversed(latencies) if value is not None), None)
-    unasked = "of the writes not refused"
     return [
-        summed("Runs", "requests and automations", "runs"),
-        Plot("Approved automatically", unasked, share(*days), [share(day) for day in days], "{:.0%}".format),
-        summed("Sent for approval", "writes that asked a person", "asked"),
-        summed("Rejected", "writes that a person turned down", "rejected"),
-        Plot("Latency", "the latest day's median", last, latencies, display.duration),
-        summed("Spend", "on models, estimated", "dollars", display.money),
+        _summed("Runs", "requests and automations", [day.runs for day in days]),
+        _approved_automatically(days),
+        _summed("Sent for approval", "writes that asked a person", [day.asked for day in days]),
+        _summed("Rejected", "writes that a person turned down", [day.rejected for day in days]),
+        _latency(days),
+        _summed("Spend", "on models, estimated", [day.dollars for day in days], display.money),
     ]
+
+
+def _summed(title: str, note: str, values: Sequence[float], show: Callable[[float], str] = "{:,}".format) -> Plot:
+    return Plot(title, note, sum(values), list(values), show)
+
+
+def _approved_automatically(days: list[Day]) -> Plot:
+    shares = [_automatic_share([day]) for day in days]
+    return Plot("Approved automatically", "of the writes not refused", _automatic_share(days), shares, "{:.0%}".format)
+
+
+def _automatic_share(days: list[Day]) -> float | None:
+    automatic = sum(day.automatic for day in days)
+    total = automatic + sum(day.asked for day in days)
+    return automatic / total if total else None
+
+
+def _latency(days: list[Day]) -> Plot:
+    latencies = [day.latency for day in days]
+    latest = next((latency for latency in reversed(latencies) if latency is not None), None)
+    return Plot("Latency", "the latest day's median", latest, latencies, display.duration)

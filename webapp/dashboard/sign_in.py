@@ -1,4 +1,4 @@
-"""Signing in with GitHub.
+"""Signing in with GitHub, by OAuth with PKCE.
 
 A session is an encrypted cookie, which holds the person's token, and a row in the database, which signing out deletes.
 """
@@ -6,14 +6,12 @@ A session is an encrypted cookie, which holds the person's token, and a row in t
 import base64
 import hashlib
 import hmac
-import json
 import re
 import secrets
 import time
 from typing import Any
 from urllib.parse import urlencode
 
-from cryptography.fernet import Fernet, InvalidToken
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
@@ -24,19 +22,21 @@ from core.github.transport import exchange
 from core.settings import Settings
 from core.store import key_values
 from core.store.database import Database, Tx
+from webapp.dashboard import cookies
+from webapp.dashboard.cookies import ATTEMPT, LIFETIMES, SESSION
 from webapp.dashboard.viewer import Viewer
 from webapp.runtime import Runtime
 
-SESSION, ATTEMPT = "countersign_session", "countersign_sign_in"
-LIFETIMES = {SESSION: 8 * 3600, ATTEMPT: 600}  # GitHub's user token lasts 8 hours too
 CALLBACK = "/login/callback"
 _SESSION_ROW = "session:"  # followed by the id in the cookie
 
 
 def viewer(runtime: Runtime) -> Viewer | None:
     """Who is signed in, if anyone is."""
-    session = _opened(runtime.settings, SESSION)
-    if not session or "id" not in session or not _database(runtime).read(key_values.get, _SESSION_ROW + session["id"]):
+    session = cookies.read(runtime.settings, SESSION)
+    if not session or "id" not in session:
+        return None
+    if not _database(runtime).read(key_values.get, _SESSION_ROW + session["id"]):  # they have signed out
         return None
     return Viewer(runtime.settings.github_api_url, session["login"], session["token"])
 
@@ -53,27 +53,6 @@ def _database(runtime: Runtime) -> Database:
     return runtime.services.database
 
 
-def _opened(settings: Settings, name: str) -> dict[str, str] | None:
-    """A cookie's content, unless it is missing, forged or too old."""
-    try:
-        content = _cipher(settings, name).decrypt(request.cookies.get(name, "").encode(), LIFETIMES[name])
-    except InvalidToken:
-        return None
-    return dict(json.loads(content))
-
-
-def _seal(response: Response, settings: Settings, name: str, **content: str) -> Response:
-    value = _cipher(settings, name).encrypt(json.dumps(content).encode()).decode()
-    secure = _address(settings).lower().startswith("https:")
-    response.set_cookie(name, value, LIFETIMES[name], secure=secure, httponly=True, samesite="Lax")
-    return response
-
-
-def _cipher(settings: Settings, name: str) -> Fernet:
-    """All processes share the App's key, so none needs another secret. A new key signs everyone out."""
-    return Fernet(base64.urlsafe_b64encode(hmac.digest(settings.private_key.encode(), name.encode(), "sha256")))
-
-
 def _address(settings: Settings) -> str:
     return settings.countersign_url or request.host_url.rstrip("/")
 
@@ -81,7 +60,7 @@ def _address(settings: Settings) -> str:
 def _destination() -> str:
     """Only a page of the dashboard, so that no link can use signing in to lead elsewhere."""
     wanted = request.args.get("next", "")
-    return wanted if re.fullmatch(r"/(runs|overview)[/?\w=&%+.@-]{0,500}", wanted, re.A) else "/runs"
+    return wanted if re.fullmatch(r"/(runs|overview)[/?\w=&%+.@-]{0,500}", wanted, re.ASCII) else "/runs"
 
 
 def require_app(runtime: Runtime) -> None:
@@ -117,30 +96,33 @@ def blueprint(runtime: Runtime) -> Blueprint:
             "client_id": settings.github_client_id,
             "redirect_uri": _address(settings) + CALLBACK,
             "state": state,
-            "code_challenge": base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"="),
+            "code_challenge": _code_challenge(verifier),
             "code_challenge_method": "S256",
         }
-        onward = redirect(f"{settings.web_url}/login/oauth/authorize?{urlencode(query)}")
-        return _seal(onward, settings, ATTEMPT, state=state, verifier=verifier, next=_destination())
+        response = redirect(f"{settings.web_url}/login/oauth/authorize?{urlencode(query)}")
+        cookies.write(response, settings, ATTEMPT, {"state": state, "verifier": verifier, "next": _destination()})
+        return response
 
     @pages.get(CALLBACK)
     def callback() -> ResponseReturnValue:
         settings = runtime.settings
-        attempt = _opened(settings, ATTEMPT)
-        if not attempt or not hmac.compare_digest(attempt["state"].encode(), request.args.get("state", "").encode()):
+        attempt = cookies.read(settings, ATTEMPT)
+        state = request.args.get("state", "")
+        if not attempt or not hmac.compare_digest(attempt["state"].encode(), state.encode()):
             abort(400, "This sign-in was not started in this browser, or took over ten minutes. Sign in again.")
         if "code" not in request.args:
             abort(403, "GitHub did not sign you in. Sign in again, and authorize the App.")
-        token = _trade(settings, request.args["code"], attempt["verifier"])
+        token = _fetch_token(settings, request.args["code"], attempt["verifier"])
         login = Client(settings.github_api_url, lambda _: token).get("/user")["login"]
         session_id = _database(runtime).write(_begin_session)
-        response = _seal(redirect(attempt["next"]), settings, SESSION, id=session_id, login=login, token=token)
+        response = redirect(attempt["next"])
+        cookies.write(response, settings, SESSION, {"id": session_id, "login": login, "token": token})
         response.delete_cookie(ATTEMPT)
         return response
 
     @pages.post("/logout")
     def leave() -> Response:
-        session = _opened(runtime.settings, SESSION)
+        session = cookies.read(runtime.settings, SESSION)
         if session and "id" in session:
             _database(runtime).write(key_values.forget, _SESSION_ROW + session["id"])
         response = redirect(url_for(".welcome"), 303)
@@ -151,7 +133,14 @@ def blueprint(runtime: Runtime) -> Blueprint:
     return pages
 
 
-def _trade(settings: Settings, code: str, verifier: str) -> str:
+def _code_challenge(verifier: str) -> str:
+    """PKCE's method S256: the verifier's SHA-256, in URL-safe Base64 without padding."""
+    digest = hashlib.sha256(verifier.encode()).digest()
+    return base64.urlsafe_b64encode(digest).decode().rstrip("=")
+
+
+def _fetch_token(settings: Settings, code: str, verifier: str) -> str:
+    """Exchange the code that GitHub sent back for the person's token."""
     assert settings.github_client_secret is not None
     body = {
         "client_id": settings.github_client_id,

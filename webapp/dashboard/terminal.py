@@ -1,4 +1,4 @@
-"""The same trail for `countersign runs`: as text that cannot steer a terminal, and as JSON."""
+"""The audit trail for `countersign runs`: as text that cannot steer a terminal, and as JSON."""
 
 import json
 from functools import cache
@@ -18,12 +18,17 @@ def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("webapp"), trim_blocks=True, lstrip_blocks=True, finalize=display.visible
     )
-    templates.filters |= display.FILTERS | {
-        "line": lambda text: " ".join(str(text).split()),
-        # Every line of others' text is marked, so that none can pass for a line of the report.
-        "quoted": lambda text: "\n".join(f"    | {line}" for line in text.splitlines()),
-    }
+    templates.filters.update(display.FILTERS, line=_one_line, quoted=_quoted)
     return templates
+
+
+def _one_line(text: object) -> str:
+    return " ".join(str(text).split())
+
+
+def _quoted(text: str) -> str:
+    """Every line of others' text is marked, so that none can pass for a line of the report."""
+    return "\n".join(f"    | {line}" for line in text.splitlines())
 
 
 def listing(tx: Tx, chosen: reports.Filter, most: int) -> str:
@@ -35,14 +40,16 @@ def listing(tx: Tx, chosen: reports.Filter, most: int) -> str:
     return page.render(runs=found, failed=failed, count=count, delays=reports.delays(tx, chosen)).rstrip()
 
 
-def told(tx: Tx, run_id: int) -> str:
-    return _templates().get_template("terminal/run.txt").render(display.parts(_story(tx, run_id))).rstrip()
+def run_as_text(tx: Tx, run_id: int) -> str:
+    context = display.template_context(_story(tx, run_id))
+    return _templates().get_template("terminal/run.txt").render(context).rstrip()
 
 
-def exported(tx: Tx, run_id: int) -> str:
+def run_as_json(tx: Tx, run_id: int) -> str:
     story = to_jsonable_python(_story(tx, run_id), fallback=vars)
-    story["run"]["route"] = json.loads(story["run"]["route"] or "null")
-    return json.dumps(story.pop("run") | story)
+    run = story.pop("run")
+    run["route"] = json.loads(run["route"] or "null")
+    return json.dumps(run | story)
 
 
 def _story(tx: Tx, run_id: int) -> Story:

@@ -1,5 +1,6 @@
 """Who is looking, and which repositories GitHub says they can write to."""
 
+import math
 import threading
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +14,7 @@ from core.parallel import parallel
 
 PAGE = 100
 # A list that takes several pages is kept for a minute. Shorter ones, and access to a run's own page, never are.
-_long_lists: TTLCache[str, dict[int, str]] = TTLCache(200_000, 60, getsizeof=len)
+_long_lists: TTLCache[str, dict[int, str]] = TTLCache(maxsize=200_000, ttl=60, getsizeof=len)
 _lock = threading.Lock()
 
 
@@ -34,23 +35,26 @@ class Viewer:
     def repositories(self) -> dict[int, str]:
         """Those that have the App, with their names."""
         with _lock:
-            if kept := _long_lists.get(self.token):
-                return kept
-        installations = [each["id"] for each in self._api.every("/user/installations", under="installations")]
-        pages = parallel(*(partial(self._page, installation, 1) for installation in installations))
-        pages += parallel(
-            *(
-                partial(self._page, installation, number)
-                for installation, first in zip(installations, pages, strict=True)
-                for number in range(2, (first.get("total_count", 0) - 1) // PAGE + 2)
-            )
-        )
-        listed = [each for page in pages for each in page.get("repositories", [])]
+            kept = _long_lists.get(self.token)
+        if kept:
+            return kept
+        listed = self._list_repositories()
         found = {each["id"]: each["full_name"] for each in listed if _writable(each)}
         if len(listed) > PAGE and len(found) <= _long_lists.maxsize:
             with _lock:
                 _long_lists[self.token] = found
         return found
+
+    def _list_repositories(self) -> list[dict[str, Any]]:
+        """In two rounds: each installation's first page, which gives its size, and then all further pages."""
+        installations = [each["id"] for each in self._api.every("/user/installations", under="installations")]
+        first_pages = parallel(*(partial(self._page, installation, 1) for installation in installations))
+        further_reads = []
+        for installation, first_page in zip(installations, first_pages, strict=True):
+            page_count = math.ceil(first_page.get("total_count", 0) / PAGE)
+            further_reads += [partial(self._page, installation, number) for number in range(2, page_count + 1)]
+        pages = first_pages + parallel(*further_reads)
+        return [repository for page in pages for repository in page.get("repositories", [])]
 
     def _page(self, installation: int, number: int) -> dict[str, Any]:
         return self._unless_barred("/user/installations/{}/repositories", installation, per_page=PAGE, page=number)

@@ -17,13 +17,19 @@ from core.settings import Settings
 from sandbox import Sandbox
 
 START_SECONDS = 90
-# Its input ends when the demo does, even if that is killed.
+# The server exits when its input ends, which happens when the demo does, even if that is killed.
 _SERVE = """
 import os, threading
 from webapp.cli import main
-threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()
+
+def exit_with_the_demo():
+    os.read(0, 1)
+    os._exit(1)
+
+threading.Thread(target=exit_with_the_demo, daemon=True).start()
 main(["serve"])
 """
+# The starts of the names of other variables that would steer the server.
 _FOREIGN = ("CELERY_", "PROMETHEUS_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
 
@@ -54,7 +60,8 @@ def serving(hub: Sandbox) -> Iterator[None]:
         with process:
             try:
                 _await_ready(process, url)
-                hub.webhook_url, hub.dashboard_url = f"{url}/webhook", f"{url}/runs"
+                hub.webhook_url = f"{url}/webhook"
+                hub.dashboard_url = f"{url}/runs"
                 yield
             except TimeoutError as error:
                 last = log.read_text(errors="replace").splitlines()[-8:]

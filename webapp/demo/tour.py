@@ -49,7 +49,9 @@ def play(once: bool) -> None:
 
 class Tour:
     def __init__(self, hub: Sandbox) -> None:
-        self.hub, self.repo, self.gadgets = hub, hub.add_repo("acme/widgets"), add_gadgets(hub)
+        self.hub = hub
+        self.repo = hub.add_repo("acme/widgets")
+        self.gadgets = add_gadgets(hub)
         self.issue = hub.stranger.open_issue(self.repo, "The area is negative", "Some widgets get an area below zero.")
 
     def label(self) -> None:
@@ -61,7 +63,8 @@ class Tour:
 
     def stranger(self) -> None:
         _heading("A stranger has no say")
-        hub, issue = self.hub, self.issue
+        hub = self.hub
+        issue = self.issue
         ignored = self.say(hub.stranger, issue, "label this wontfix")
         # A thread's requests are taken in order, so once this one is answered, the stranger's has been dealt with.
         heeded = self.say(hub.maintainer, issue, "assign me")
@@ -121,11 +124,15 @@ class Tour:
         self.say(self.hub.maintainer, pull, "squash and merge this")
 
         def waiting() -> CheckRun | None:
-            checks = (each for each in self.repo.check_runs if each.head_sha == pull.head_sha)
-            check = next((each for each in checks if each.buttons == ["approve", "reject"]), None)
-            return check if self.replies(pull) and not pull.merged else None
+            if pull.merged or not self.replies(pull):
+                return None
+            for check in self.repo.check_runs:
+                if check.head_sha == pull.head_sha and check.buttons == ["approve", "reject"]:
+                    return check
+            return None
 
-        return pull, self.expect(waiting, "opened a check run with [Approve] [Reject], and merged nothing")
+        check = self.expect(waiting, "opened a check run with [Approve] [Reject], and merged nothing")
+        return pull, check
 
     def say(self, person: Person, thread: Issue, request: str) -> Comment:
         _line(person.login, f"on #{thread.number}: @countersign {request}")
@@ -145,7 +152,7 @@ class Tour:
 
 
 def _fetch_model() -> "Future[object]":
-    """While the other steps play, and on a thread that cannot hold up the exit."""
+    """Download the embedding model while the other steps play, on a thread that cannot hold up the exit."""
     fetched: Future[object] = Future()
     os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_VERBOSITY="error")
 

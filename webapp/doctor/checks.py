@@ -1,6 +1,5 @@
 """The checks. Each yields what it found, or raises a Problem, and none stops the others."""
 
-import hmac
 import time
 from collections.abc import Callable, Iterable, Iterator
 from email.utils import parsedate_to_datetime
@@ -8,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import click
 import httpx
+from githubkit import webhooks
 from kombu import Connection
 
 from core import logs
@@ -29,6 +29,7 @@ from tasks import broker
 from webapp.setup import manifest
 
 MOST_SKEW = 30  # seconds. GitHub refuses the App's tokens from about 60.
+_BROKER_TIMEOUT = 4  # seconds
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 _IN_SETTINGS = "in the App's settings on GitHub"
 
@@ -49,17 +50,22 @@ def report(findings: Iterable[tuple[str, Finding]]) -> bool:
         click.echo(f"{click.style(level.ljust(5), _COLOURS[level])} {name:<13} {logs.scrubbed(text)}")
         if fix:
             click.echo(f"{'Fix:':>19} {logs.scrubbed(fix)}")
-        healthy &= level != "FAIL"
+        if level == "FAIL":
+            healthy = False
     return healthy
 
 
 class Examination:
-    app: App  # these three are set by the checks that prove them
+    """Each check is a method, and is printed under that method's name."""
+
+    # These are set by the checks `key` and `storage`. Where one fails, the checks that need them are left out.
+    app: App
     registration: dict[str, Any]
     database: Database
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.models = settings, Models(settings, public=True)
+        self.settings = settings
+        self.models = Models(settings, public=True)
         logs.configure(settings.secrets())
 
     def findings(self) -> Iterator[tuple[str, Finding]]:
@@ -75,7 +81,8 @@ class Examination:
         response = exchange("GET", f"{self.settings.github_api_url}/rate_limit", {})
         skew = time.time() - parsedate_to_datetime(response.header("date")).timestamp()
         if abs(skew) > MOST_SKEW:
-            text = f"It is {abs(skew):.0f} seconds {'ahead of' if skew > 0 else 'behind'} GitHub's."
+            direction = "ahead of" if skew > 0 else "behind"
+            text = f"It is {abs(skew):.0f} seconds {direction} GitHub's."
             yield Finding("FAIL", text, "Turn on this machine's time synchronization (NTP).")
         else:
             yield Finding("ok", "It agrees with GitHub's.")
@@ -96,9 +103,11 @@ class Examination:
     def permissions(self) -> Iterator[Finding]:
         granted = self.registration["permissions"]
         fix = f"Add them under Permissions & events {_IN_SETTINGS}, and accept the change on each installation."
-        if essential := manifest.lacking(granted, manifest.ESSENTIAL):
+        essential = manifest.lacking(granted, manifest.ESSENTIAL)
+        optional = manifest.lacking(granted, manifest.permissions(triage_only=False))
+        if essential:
             yield Finding("FAIL", f"Replies and approvals need {_listed(essential)}.", fix)
-        elif optional := manifest.lacking(granted, manifest.permissions(triage_only=False)):
+        elif optional:
             yield Finding("note", f"Some tools will not work without {_listed(optional)}.", fix)
         else:
             yield Finding("ok", "Every tool has what it needs.")
@@ -122,25 +131,34 @@ class Examination:
         # An installation never lists a user's permissions, nor on a personal account an organization's.
         used = manifest.permissions(triage_only=False)
         asked = {name: level for name, level in self.registration["permissions"].items() if name in used}
-        for each in found:
-            account = each["account"].get("login") or each["account"].get("slug")
-            if each.get("suspended_at"):
-                yield Finding("note", f"The one on {account} is suspended.", f"Unsuspend it at {each['html_url']}")
-            elif behind := manifest.lacking(each["permissions"], asked):
-                fix = f"Accept the new permissions at {each['html_url']}"
-                yield Finding("FAIL", f"The one on {account} has not accepted {_listed(behind)}.", fix)
+        for installation in found:
+            account = installation["account"].get("login") or installation["account"].get("slug")
+            if installation.get("suspended_at"):
+                fix = f"Unsuspend it at {installation['html_url']}"
+                yield Finding("note", f"The one on {account} is suspended.", fix)
+                continue
+            not_accepted = manifest.lacking(installation["permissions"], asked)
+            if not_accepted:
+                fix = f"Accept the new permissions at {installation['html_url']}"
+                yield Finding("FAIL", f"The one on {account} has not accepted {_listed(not_accepted)}.", fix)
 
     def webhook(self) -> Iterator[Finding]:
-        hook, public = self.app.api.find("/app/hook/config") or {}, self.settings.countersign_url
-        url, wanted = hook.get("url", "").rstrip("/"), f"{public or 'https://HOST'}/webhook"
+        hook = self.app.api.find("/app/hook/config") or {}
+        url = hook.get("url", "").rstrip("/")
+        public = self.settings.countersign_url
+        wanted = f"{public or 'https://HOST'}/webhook"
         if not url.endswith("/webhook") or (public and url.lower() != wanted.lower()):
             raise _wrong(f"Its address is `{url}`.", f"Set the webhook's URL to {wanted} {_IN_SETTINGS}.")
         if hook.get("content_type") != "json":
             raise _wrong("It sends forms.", "Set `content_type` to `json` with `PATCH /app/hook/config`.")
         assert self.settings.github_webhook_secret is not None
-        signature = hmac.digest(self.settings.github_webhook_secret.get_secret_value().encode(), b"{}", "sha256")
-        headers = {"X-GitHub-Event": "ping", "X-GitHub-Delivery": "doctor", "Content-Type": "application/json"}
-        headers["X-Hub-Signature-256"] = f"sha256={signature.hex()}"
+        secret = self.settings.github_webhook_secret.get_secret_value()
+        headers = {
+            "Content-Type": "application/json",
+            "X-GitHub-Event": "ping",
+            "X-GitHub-Delivery": "doctor",
+            "X-Hub-Signature-256": webhooks.sign(secret, b"{}", method="sha256"),
+        }
         fix = "Start `countersign serve`, and the tunnel or proxy that leads to it."
         try:
             status = httpx.post(url, content=b"{}", headers=headers, timeout=10).status_code
@@ -175,7 +193,8 @@ class Examination:
         self.database = database
         where = f"SQLite in {self.settings.countersign_home}" if database.embedded else "PostgreSQL"
         yield Finding("ok", f"The database, {where}, takes writes.")
-        if failed := database.read(reports.failed_jobs, 1)[1]:
+        _latest, failed = database.read(reports.failed_jobs, 1)
+        if failed:
             yield Finding("note", f"Jobs that failed: {failed}.", "See `countersign runs`.")
 
     def broker(self) -> Iterator[Finding]:
@@ -185,8 +204,10 @@ class Examination:
             return
         broker.require_driver(url)
         try:
-            patience = {"socket_connect_timeout": 4, "socket_timeout": 4}
-            connection = Connection(url, ssl=broker.tls_options(url), connect_timeout=4, transport_options=patience)
+            timeouts = {"socket_connect_timeout": _BROKER_TIMEOUT, "socket_timeout": _BROKER_TIMEOUT}
+            connection = Connection(
+                url, ssl=broker.tls_options(url), connect_timeout=_BROKER_TIMEOUT, transport_options=timeouts
+            )
             with connection:
                 connection.ensure_connection(max_retries=0)
         except Exception as error:  # each transport has errors of its own
@@ -203,7 +224,8 @@ class Examination:
             yield Finding("ok", "It answers, without TLS.")
 
     def workers(self) -> Iterator[Finding]:
-        if not (count := self.database.read(key_values.live_workers)):
+        count = self.database.read(key_values.live_workers)
+        if not count:
             command = "worker" if self.settings.broker_url else "serve"
             raise _wrong("None is running.", f"Start `countersign {command}` with the same settings as here.")
         yield Finding("ok", f"{count} running.")
@@ -228,9 +250,12 @@ class Examination:
         yield Finding("ok", f"{self.settings.countersign_model} answers, and calls tools.")
 
     def evaluator(self) -> Iterator[Finding]:
-        if evaluator := make_evaluator(self.settings, self.models):
-            evaluator.ask({"request": "Label this as a bug."}, {"intent": Question("Does it ask for a label?")})
-        yield Finding("ok", "It answers." if evaluator else "None is needed without a model.")
+        evaluator = make_evaluator(self.settings, self.models)
+        if evaluator is None:
+            yield Finding("ok", "None is needed without a model.")
+            return
+        evaluator.ask({"request": "Label this as a bug."}, {"intent": Question("Does it ask for a label?")})
+        yield Finding("ok", "It answers.")
 
     def dashboard(self) -> Iterator[Finding]:
         if self.settings.github_client_id and self.settings.github_client_secret:

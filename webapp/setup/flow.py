@@ -30,13 +30,14 @@ _CLOSED = "Set-up opens only with the link that `countersign serve` printed, and
 def blueprint(runtime: Runtime) -> Blueprint:
     pages = Blueprint("setup", __name__, url_prefix="/setup")
     # Both are keyed by the `state` that passes through GitHub, whose code lasts an hour too.
-    begun: TTLCache[str, form.Choices] = TTLCache(100, 3600)
-    registered: TTLCache[str, float] = TTLCache(1, 3600)
-    turn = threading.Lock()
+    begun: TTLCache[str, form.Choices] = TTLCache(maxsize=100, ttl=3600)
+    registered: TTLCache[str, float] = TTLCache(maxsize=1, ttl=3600)
+    lock = threading.Lock()
 
     @pages.route("", methods=["GET", "POST"])
     def begin() -> ResponseReturnValue:
-        token, settings = runtime.setup_token, runtime.settings
+        token = runtime.setup_token
+        settings = runtime.settings
         if not token or not hmac.compare_digest(token.encode(), request.args.get("token", "").encode()):
             abort(404, _CLOSED)
         problem = None
@@ -50,16 +51,19 @@ def blueprint(runtime: Runtime) -> Blueprint:
             settings=settings,
             problem=problem,
             guess="" if form.is_local(request.host_url) else f"https://{request.host}",
-            sets={"full": manifest.permissions(False), "triage": manifest.permissions(True)},
+            sets={"full": manifest.permissions(triage_only=False), "triage": manifest.permissions(triage_only=True)},
         )
-        return page, 400 if problem else 200
+        status = 400 if problem else 200
+        return page, status
 
     def leave_for_github(choices: form.Choices) -> str:
-        state, address = secrets.token_urlsafe(24), str(choices.settings.countersign_url)
-        with turn:
+        state = secrets.token_urlsafe(24)
+        address = str(choices.settings.countersign_url)
+        with lock:
             begun[state] = choices
-        here = request.origin if request.origin not in (None, "null") else address
-        document = manifest.build(choices.name, address, str(here), choices.triage_only, bool(choices.organization))
+        browser_address = address if request.origin is None or request.origin == "null" else request.origin
+        organization = bool(choices.organization)
+        document = manifest.build(choices.name, address, browser_address, choices.triage_only, organization)
         g.posts_to_github = True
         action = f"{choices.registration_url}?state={state}"
         return render_template("setup/leave.html", action=action, manifest=json.dumps(document))
@@ -67,19 +71,22 @@ def blueprint(runtime: Runtime) -> Blueprint:
     @pages.get("/created")
     def created() -> ResponseReturnValue:
         state = request.args.get("state", "")
-        with turn:
-            if not runtime.setup_token or (choices := begun.get(state)) is None:
+        with lock:
+            choices = begun.get(state)
+            if not runtime.setup_token or choices is None:
                 abort(404, _CLOSED)
             values = _credentials(choices.settings, request.args.get("code", ""))
             runtime.setup_token = None
             registered[state] = time.time()
         # GitHub gives these once. So whatever fails from here on, they are either on disk or on the page.
-        stored, trouble = False, None
+        stored = False
+        trouble = None
         try:
             if choices.store:
                 save_credentials(runtime.settings.countersign_home, values)
                 stored = True
-            given = runtime.settings.model_dump(exclude_unset=True) | {k.lower(): v for k, v in values.items()}
+            given = runtime.settings.model_dump(exclude_unset=True)
+            given.update({name.lower(): value for name, value in values.items()})
             runtime.start(Settings(**given))
             log.info("registered", app=values["GITHUB_APP_ID"], stored=stored)
         except Exception as error:
@@ -91,14 +98,16 @@ def blueprint(runtime: Runtime) -> Blueprint:
 
     @pages.get("/progress")
     def progress() -> ResponseReturnValue:
-        state, services = request.args.get("state", ""), runtime.services
-        with turn:
+        state = request.args.get("state", "")
+        services = runtime.services
+        with lock:
             since = registered.get(state)
         if since is None or services is None:  # GitHub sends whoever installs the App here, later too
             return redirect(url_for("home"))
         delivery = services.database.read(reports.first_delivery, since)
-        settings, slug = services.settings, services.identity.slug
-        apps = "github-apps" if settings.github_api_url.endswith("/api/v3") else "apps"
+        settings = services.settings
+        slug = services.identity.slug
+        apps = "github-apps" if settings.github_api_url.endswith("/api/v3") else "apps"  # Enterprise Server's path
         installed = bool(delivery or request.args.get("installation_id"))
         page = render_template(
             "setup/progress.html",
@@ -108,7 +117,10 @@ def blueprint(runtime: Runtime) -> Blueprint:
             installed=installed,
             delivery=delivery,
         )
-        return page, {} if delivery else {"Refresh": "2" if installed else "10"}
+        if delivery:
+            return page
+        seconds = 2 if installed else 10
+        return page, {"Refresh": str(seconds)}
 
     return pages
 

@@ -13,6 +13,8 @@ from pydantic import HttpUrl
 from core.errors import Problem
 from core.settings import Settings
 
+_LONGEST_NAME = 34  # of an App
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -30,20 +32,41 @@ class Choices:
 
 def read(form: Mapping[str, str], settings: Settings) -> Choices:
     """What the environment sets is not asked, since it would win at the next start."""
-    address = settings.countersign_url or _origin(form.get("address", "").strip().removesuffix("/webhook"), "public")
+    address = settings.countersign_url or _public_address(form.get("address", ""))
     api = settings.github_api_url
-    if "github_api_url" not in settings.model_fields_set and (server := form.get("server", "").strip()):
-        api = _api_of(_origin(server.rstrip("/").removesuffix("/api/v3"), "Enterprise Server's"))
+    server = form.get("server", "").strip()
+    if server and "github_api_url" not in settings.model_fields_set:
+        api = _api_of(server)
     if is_local(address) and not is_local(api):
         raise _bad("GitHub cannot reach an address on this machine.", "Start a tunnel, and give its address.")
-    organization = form.get("organization", "").strip().rstrip("/").rpartition("/")[2].removeprefix("@")
-    if not re.fullmatch(r"[\w-]{0,39}", organization, re.A):
+    organization = _organization(form.get("organization", ""))
+    return Choices(
+        settings=settings.model_copy(update={"countersign_url": address, "github_api_url": api}),
+        organization=organization,
+        name=_app_name(form.get("name", ""), organization),
+        triage_only=form.get("permissions") == "triage",
+        store=form.get("keep") != "show",
+    )
+
+
+def _public_address(given: str) -> str:
+    return _origin(given.strip().removesuffix("/webhook"), "public")
+
+
+def _organization(given: str) -> str:
+    """From its login, with or without `@`, or its address. Empty for a personal account."""
+    last_segment = given.strip().rstrip("/").rpartition("/")[2]
+    login = last_segment.removeprefix("@")
+    if not re.fullmatch(r"[\w-]{0,39}", login, re.ASCII):
         raise _bad("That is not an organization's login.", "Write it as it stands in the organization's address.")
-    name = form.get("name", "").strip() or f"countersign-{organization or secrets.token_hex(2)}"[:34]
-    if len(name) > 34:
-        raise _bad("GitHub allows an App's name 34 characters.", "Choose a shorter one.")
-    chosen = settings.model_copy(update={"countersign_url": address, "github_api_url": api})
-    return Choices(chosen, organization, name, form.get("permissions") == "triage", form.get("keep") != "show")
+    return login
+
+
+def _app_name(given: str, organization: str) -> str:
+    name = given.strip()
+    if len(name) > _LONGEST_NAME:
+        raise _bad(f"GitHub allows an App's name {_LONGEST_NAME} characters.", "Choose a shorter one.")
+    return name or f"countersign-{organization or secrets.token_hex(2)}"[:_LONGEST_NAME]
 
 
 def is_local(address: str) -> bool:
@@ -61,7 +84,8 @@ def _origin(given: str, whose: str) -> str:
     raise _bad(f"The {whose} address is not valid.", "Write it as `https://HOST`, with no path.")
 
 
-def _api_of(server: str) -> str:
+def _api_of(given: str) -> str:
+    server = _origin(given.rstrip("/").removesuffix("/api/v3"), "Enterprise Server's")
     hosted = server == "https://github.com" or server.endswith(".ghe.com")
     return server.replace("://", "://api.") if hosted else f"{server}/api/v3"
 

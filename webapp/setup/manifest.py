@@ -5,7 +5,7 @@ from typing import Any
 
 from core.flows.intake import RELEVANT
 
-# Whatever the tools: replies, approvals, and reading the config.
+# Needed whichever tools are used: for replies, approvals, and reading the config.
 ESSENTIAL = {"checks": "write", "contents": "read", "issues": "write", "metadata": "read", "pull_requests": "write"}
 
 # The permission without which GitHub refuses a subscription, by how the event's name starts. Events of installations
@@ -31,9 +31,13 @@ def permissions(triage_only: bool) -> dict[str, str]:
     from core.tools.catalog import app_permissions, tools
     from core.tools.presets import tool_names
 
-    names = tool_names(["issue-triage"]) if triage_only else [n for n, tool in tools().items() if not tool.personal]
-    needed = app_permissions(names)
-    return dict(sorted({**needed, **lacking(needed, ESSENTIAL)}.items()))
+    if triage_only:
+        names = tool_names(["issue-triage"])
+    else:
+        names = [name for name, tool in tools().items() if not tool.personal]
+    for_tools = app_permissions(names)
+    needed = {**for_tools, **lacking(for_tools, ESSENTIAL)}
+    return dict(sorted(needed.items()))
 
 
 def events(granted: Mapping[str, str]) -> list[str]:

@@ -6,7 +6,7 @@ import pytest
 
 from tests.webapp.visitor import sign_in
 from webapp.app import create_app
-from webapp.dashboard.sign_in import SESSION, _cipher
+from webapp.dashboard.cookies import SESSION, _cipher
 
 
 def test_every_way_in_leads_to_signing_in(app):

@@ -1,7 +1,7 @@
 import httpx
 
 from tests.webapp.visitor import sign_in
-from webapp.dashboard.sign_in import SESSION
+from webapp.dashboard.cookies import SESSION
 
 
 def test_a_cookie_copied_before_signing_out_opens_nothing_and_other_sessions_go_on(app, repo):

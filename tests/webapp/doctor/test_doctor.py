@@ -8,7 +8,7 @@ from core.store import key_values
 from tests.fake_model import Failure
 from tests.servers import Redis, database_env, shared_postgres
 from tests.webapp.cli.shell import countersign
-from webapp.doctor import checks, walk
+from webapp.doctor import checks, live_approval
 
 
 def examine(app, *arguments, typed=None, **env):
@@ -80,7 +80,7 @@ def test_a_wrong_clock(app, repo, monkeypatch):
 @pytest.mark.parametrize(("button", "state", "failed"), [("approve", "closed", set()), ("reject", "open", {"write"})])
 def test_the_live_walk(app, hub, repo, issue, monkeypatch, button, state, failed):
     acts = iter([lambda: app.ask(issue, "close"), lambda: app.click(repo.check_runs[0], button)])
-    monkeypatch.setattr(walk, "time", type("Clock", (), {**vars(time), "sleep": lambda _: next(acts)()}))
+    monkeypatch.setattr(live_approval, "time", type("Clock", (), {**vars(time), "sleep": lambda _: next(acts)()}))
     failures, output = examine(app, "--live", "acme/widgets#1", typed="y\nn\ny\n")
     assert (issue.state, failures.keys()) == (state, failed) and "@countersign close" in output
 

@@ -14,38 +14,43 @@ from webapp.doctor.checks import Examination, Finding
 T = TypeVar("T")
 PATIENCE = 300.0  # seconds, for each step
 POLL = 0.5
+_RUNS_SEARCHED = 50
 
 
 def target(text: str) -> tuple[str, str, int]:
+    """The owner, the name and the number of the issue that `--live` names."""
     found = re.fullmatch(r"(?:https?://[^/]+/)?([\w.-]+)/([\w.-]+)(?:#|/issues/)(\d{1,10})/?", text.strip())
     if not found:
         raise click.BadParameter("Write it as OWNER/NAME#NUMBER, or give the issue's address.", param_hint="--live")
     return found[1], found[2], int(found[3])
 
 
-def through(examination: Examination, owner: str, name: str, number: int) -> Iterator[tuple[str, Finding]]:
-    database, handle, place = examination.database, examination.registration["slug"], f"{owner}/{name}#{number}"
+def walk_through(examination: Examination, owner: str, name: str, number: int) -> Iterator[tuple[str, Finding]]:
+    database = examination.database
+    handle = examination.registration["slug"]
+    place = f"{owner}/{name}#{number}"
     if examination.app.api.find("/repos/{}/{}/installation", owner, name) is None:
         raise Problem("NOT_FOUND", f"The App is not installed on `{owner}/{name}`.", "Check the name, or install it.")
     started = time.time()
 
     def answered() -> int | None:
         chosen = reports.Filter(database.read(reports.repositories_named, f"{owner}/{name}"))
-        runs = database.read(reports.latest, chosen, 50)
-        return next(
-            (r.id for r in runs if r.request.number == number and r.created_at > started and r.answered_at), None
-        )
+        for run in database.read(reports.latest, chosen, _RUNS_SEARCHED):
+            if run.request.number == number and run.created_at > started and run.answered_at:
+                return run.id
+        return None
 
     click.echo(f"\n1. On {place}, an open issue that you can spare, comment:  @{handle} close")
-    run = _wait(
+    run_id = _wait(
         answered, "No request was answered.", "Comment as someone with write access, and read the server's log."
     )
-    told = database.read(story.load, run)
-    if not told.approvals or not (url := told.check_url(told.approvals[0])):
-        fix = f"`countersign runs show {run}` says why. Use an open issue, where the config lets `close_issue` ask."
+    trail = database.read(story.load, run_id)
+    url = trail.check_url(trail.approvals[0]) if trail.approvals else None
+    if not url:
+        fix = f"`countersign runs show {run_id}` says why. Use an open issue, where the config lets `close_issue` ask."
         yield "approval", Finding("FAIL", "The request was answered, but with no check run to approve.", fix)
         return
-    yield "approval", Finding("ok", f"Run {run} waits, and has its check run.")
+    yield "approval", Finding("ok", f"Run {run_id} waits, and has its check run.")
 
     click.echo(f"\n2. Open {url}")
     by_comment = "Approving by comment, as each reply offers, works without them."
@@ -56,15 +61,15 @@ def through(examination: Examination, owner: str, name: str, number: int) -> Ite
         yield "buttons", Finding("note", "People without write access see them.", "None: their clicks are refused.")
 
     def settled() -> story.Story | None:
-        now = database.read(story.load, run)
+        now = database.read(story.load, run_id)
         return now if now.run.state not in ("running", "waiting") else None
 
     click.echo("\n3. Press Approve.")
-    told = _wait(settled, "No click arrived.", f"Look for a `check_run` delivery in the App's settings. {by_comment}")
-    approval = told.approvals[0]
-    if any(action.state != "done" for action in told.under(approval)):
+    trail = _wait(settled, "No click arrived.", f"Look for a `check_run` delivery in the App's settings. {by_comment}")
+    approval = trail.approvals[0]
+    if any(action.state != "done" for action in trail.under(approval)):
         text = f"The approval is {approval.state}, and the issue was not closed."
-        yield "write", Finding("FAIL", text, f"`countersign runs show {run}` says why.")
+        yield "write", Finding("FAIL", text, f"`countersign runs show {run_id}` says why.")
         return
     yield "write", Finding("ok", f"{approval.decided_by} approved, and {place} is closed.")
     if click.confirm("\n4. Reload the check run. Are Approve and Reject gone?", default=True):
@@ -74,6 +79,7 @@ def through(examination: Examination, owner: str, name: str, number: int) -> Ite
 
 
 def _wait(look: Callable[[], T | None], cause: str, fix: str) -> T:
+    """Poll until `look` finds something, or give up with this cause and fix."""
     deadline = time.monotonic() + PATIENCE
     while (found := look()) is None:
         if time.monotonic() > deadline:
