@@ -9,7 +9,7 @@ from uuid import uuid4
 import structlog
 from celery import Celery
 
-from core.flows import chores
+from core.flows import periodic
 from core.store import clock, jobs, key_values, scheduler
 from core.store.database import Tx
 from tasks.dispatcher import Dispatcher
@@ -72,7 +72,7 @@ class Relay:
                 self.dispatcher.renew_leases()
                 self.services.database.write(self._sweep)
                 if time.monotonic() >= chores_due:
-                    self.services.database.write(chores.offer, starting=extra_looks > 0)
+                    self.services.database.write(periodic.offer, starting=extra_looks > 0)
                     extra_looks = max(0, extra_looks - 1)
                     chores_due = time.monotonic() + (SECOND_LOOK if extra_looks else CHORES)
                     self.services.wake_relay()

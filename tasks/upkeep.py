@@ -1,7 +1,7 @@
 """Work that no request asks for."""
 
-from core.flows import catch_up, chores, give_up, lifecycle
-from core.learning import reading
+from core.flows import catch_up, give_up, lifecycle, periodic
+from core.learning import history_sync
 from tasks.step import Step, step
 
 
@@ -26,10 +26,10 @@ def follow_installation(task: Step, job_id: int) -> None:
 @step(starts="learn")
 def read_history(task: Step, job_id: int) -> None:
     """Read on in a repository's issues, to learn from them."""
-    task.work_on(job_id, reading.read_history)
+    task.work_on(job_id, history_sync.read_history)
 
 
 @step(starts="tidy")
 def tidy(task: Step, job_id: int) -> None:
     """Delete old payloads and conversations."""
-    task.work_on(job_id, chores.tidy)
+    task.work_on(job_id, periodic.tidy)

@@ -43,11 +43,11 @@ def _suggestions(run: Run, thread: Thread) -> list["Suggestion"]:
         cause = f"`triage` learns from issues, and #{thread.number} is not one."
         raise Problem("VALIDATION_FAILED", cause, "Name the label, as in `label bug`.")
     extras.require("learn", "`triage`")
-    from core.learning import memory, reading  # brings in scikit-learn
+    from core.learning import history_sync, predictions  # brings in scikit-learn
 
-    state = reading.learn_now(run)
+    state = history_sync.learn_now(run)
     try:
-        return [each for each in memory.suggestions(run, state, thread) if _may_apply(run, each.label)]
+        return [each for each in predictions.suggestions(run, state, thread) if _may_apply(run, each.label)]
     except Problem as problem:
         if problem.code == "TOO_LITTLE_HISTORY" and state.progress.pages:
             raise Problem(problem.code, "The history is still being read.", "Ask again in an hour.") from problem
@@ -56,11 +56,11 @@ def _suggestions(run: Run, thread: Thread) -> list["Suggestion"]:
 
 def similar(run: Run, number: int | None) -> Iterator[Message]:
     extras.require("learn", "`similar`")
-    from core.learning import duplicates, memory, reading
+    from core.learning import duplicates, history_sync, predictions
 
     thread = _thread(run, number)
-    state = reading.learn_now(run)
-    found = memory.similar(run, state, thread)
+    state = history_sync.learn_now(run)
+    found = predictions.similar(run, state, thread)
     likely = [issue for issue, score in found if score >= duplicates.LIKELY_DUPLICATE]
     if likely or not run.request.grant:
         shown = likely or [issue for issue, score in found[:3] if score >= duplicates.RELATED]

@@ -18,18 +18,18 @@ def for_prompt(run: Run) -> dict[str, str]:
     state = run.services.database.read(history.state, run.request.repository.id)
     if state is None or thread is None or thread.kind != "issue" or not extras.installed("learn"):
         return {}
-    from core.learning import duplicates, memory  # brings in scikit-learn
+    from core.learning import duplicates, predictions  # brings in scikit-learn
 
     hints = {}
     with suppress(Problem):
         hints["similar"] = "\n".join(
             f"#{issue.number} ({issue.state}, similarity {score:.2f}): {visible(issue.title)}"
-            for issue, score in memory.similar(run, state, thread)
+            for issue, score in predictions.similar(run, state, thread)
             if score >= duplicates.RELATED
         )
         hints["triage"] = "\n".join(
             f"{suggestion.label}: probability {suggestion.probability:.2f}, by the maintainers' past labels"
-            for suggestion in memory.suggestions(run, state, thread, quick=True)[:_MOST_LABELS]
+            for suggestion in predictions.suggestions(run, state, thread, quick=True)[:_MOST_LABELS]
             if suggestion.probability >= _LEAST_PROBABILITY
         )
     return {name: text for name, text in hints.items() if text}

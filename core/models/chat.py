@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from core.errors import Problem
 from core.models import failures, providers
-from core.models.costs import Cost as Cost
-from core.models.costs import Tokens, estimate_tokens, price_of
+from core.models.costs import Cost, Tokens, estimate_tokens, price_of
 from core.models.endings import ending_of, thought_too_long
 from core.models.failures import TimedOut
 from core.settings import Settings

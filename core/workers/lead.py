@@ -1,8 +1,6 @@
 """The lead worker: it reads, may start specialists, and proposes the run's writes."""
 
-import re
 from collections.abc import Sequence
-from functools import partial
 
 from core.actions.authority import authorise
 from core.domain.call import Call
@@ -13,6 +11,7 @@ from core.run import Run
 from core.store import actions, messages, runs, trace, workers
 from core.store.actions import OPEN, SKIPPED, Action
 from core.store.database import Tx
+from core.store.journal import Journal
 from core.store.messages import Message
 from core.store.story import FAILED
 from core.store.trace import Entry
@@ -20,19 +19,13 @@ from core.store.workers import LEAD, Worker
 from core.text.outbound import code
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
-from core.tools.presets import presets
-from core.workers import delegation, hooks, prompts, reads, writes
+from core.workers import delegation, hooks, missing_tools, prompts, reads, writes
 from core.workers.first_turn import open_lead
 from core.workers.model_text import may_speak
 from core.workers.routing.presets import Route
 from core.workers.turns import Conversation, Stopped, Turn
 
-LONGEST_PLAN = 2500
-# Models fill in an optional argument rather than leave it out.
-_NOTHING_MISSING = re.compile(
-    r"(?:no|none|not|nothing|null|nil|n/?a|false|empty|undefined|unknown|keine?s?|aucune?|ningun[oa]|nenhuma?|无|なし|нет)\b",
-    re.IGNORECASE,
-)
+LONGEST_PLAN = 2500  # characters
 
 
 def work(run: Run) -> bool:
@@ -55,101 +48,137 @@ def work(run: Run) -> bool:
     except Stopped:
         pass
     except Problem as problem:
-        finished = [w for w in run.journal.read(workers.of_run).values() if w.name != LEAD and w.state == "done"]
-        reports = "\n\n".join(f"**{delegation.short_name(worker)}**\n\n{worker.output}" for worker in finished)
-        words = _closing(run, route, reports) if route else []
-        _end(run, lead or Worker(name=LEAD), "failed", messages.problem(problem), *words)
+        findings = _closing(run, route, _finished_reports(run.journal)) if route else []
+        _end(run, lead or Worker(name=LEAD), "failed", messages.problem(problem), *findings)
     return True
+
+
+def _finished_reports(journal: Journal) -> str:
+    """What the specialists found, for a lead that failed before it could sum that up."""
+    everyone = journal.read(workers.of_run).values()
+    finished = [worker for worker in everyone if worker.name != LEAD and worker.state == "done"]
+    return "\n\n".join(f"**{delegation.short_name(worker)}**\n\n{worker.output}" for worker in finished)
 
 
 def _require_authority(run: Run) -> None:
     """An approval can come days later. It covers what it showed, and what follows rests on the requester again."""
-    if grant := run.request.grant:
+    grant = run.request.grant
+    if grant:
         if not any(_covers(automation, grant) for automation in run.repo.config.automations):
             raise Problem("NOT_ALLOWED", "The automation was taken out of the config, or narrowed.", "Ask by comment.")
-    elif not (run.in_terminal or authorise(run)):
-        cause = f"{code(run.request.sender)} may no longer ask here, so the run went no further."
-        raise Problem("NOT_ALLOWED", cause, "Someone who may can ask for the rest.")
+    elif not run.in_terminal:
+        may_ask = authorise(run)
+        if not may_ask:
+            cause = f"{code(run.request.sender)} may no longer ask here, so the run went no further."
+            raise Problem("NOT_ALLOWED", cause, "Someone who may can ask for the rest.")
 
 
 def _covers(automation: Automation, grant: Grant) -> bool:
-    unasked = {*automation.allow} - {*automation.propose}
-    return {*grant.allow} <= unasked and {*grant.propose} <= {*automation.allow, *automation.propose}
+    """Whether an entry of today's config still gives all that the run was granted."""
+    may_run = set(automation.allow) - set(automation.propose)
+    may_propose = set(automation.allow) | set(automation.propose)
+    return may_run.issuperset(grant.allow) and may_propose.issuperset(grant.propose)
 
 
 def _converse(run: Run, route: Route, lead: Worker) -> None:
+    """Take turns with the model until the lead has ended, or waits for an approval."""
     names = [*lead.tools, "finish", *delegation.offered(route, run.repo.config.workers, lead)]
     plans_first = route.note.action == "write_plan_first"
     conversation = Conversation(run, lead, prompts.definitions(names, with_plan=plans_first))
     while True:
         turn = conversation.turn()
         if not turn.calls:
-            return _end(run, lead, "done", *_closing(run, route, turn.text))
+            _end(run, lead, "done", *_closing(run, route, turn.text))
+            return
 
-        reading, writing = _sort(lead, turn.calls)
-        results = dict(zip(reading, reads.read(run, LEAD, [turn.calls[i] for i in reading]), strict=True))
-        batch = writes.write(run, turn.name, [_without_plan(turn.calls[i]) for i in writing])
-        results |= dict(zip(writing, map(writes.result_of, batch), strict=True))
+        read_calls, write_calls = _reads_and_writes(lead, turn.calls)
+        read_results = reads.read(run, LEAD, list(read_calls.values()))
+        batch = writes.write(run, turn.name, [_without_plan(call) for call in write_calls.values()])
         # A plan belongs to the approval that it explains. Later text must not replace it on the check run.
         plan = _plan(turn)
-        if plans_first and plan and any(each.approval_id for each in batch):
+        if plans_first and plan and any(action.approval_id for action in batch):
             run.journal.tell("plan", run.context.inert(plan, LONGEST_PLAN), LEAD)
 
-        finish = next((call for call in turn.calls if call.name == "finish"), None)
         # `finish` counts only if the model has no read's result to look at, no faulty call to correct,
         # and no write that was passed over without its knowing.
-        slipped = any(action.is_slip or action.result.code == SKIPPED for action in batch)
-        if finish and not slipped and len(writing) + 1 == len(turn.calls):
-            return _end(run, lead, "done", *_finish(run, route, turn, finish))
+        finish = next((call for call in turn.calls if call.name == "finish"), None)
+        rest_are_writes = len(write_calls) + 1 == len(turn.calls)
+        needs_a_look = any(action.is_slip or action.result.code == SKIPPED for action in batch)
+        if finish and rest_are_writes and not needs_a_look:
+            _end(run, lead, "done", *_finish(run, route, turn, finish))
+            return
         if any(action.state in OPEN for action in batch):
-            if _wait_for_approval(run, lead, turn):
-                return None
-            continue
+            is_waiting = _wait_for_approval(run, lead, turn)
+            if is_waiting:
+                return
+            continue  # the same turn comes again, and finds its actions settled
         # The run ends here, or the model would propose again what a person or GitHub has turned down.
-        if any(each.state in FAILED or (each.approval_id and each.state != "done") for each in batch):
-            return _end(run, lead, "done")
-        conversation.answer(
-            [results[i] if i in results else _other(run, route, lead, turn, i) for i in range(len(turn.calls))]
-        )
+        if any(_was_turned_down(action) for action in batch):
+            _end(run, lead, "done")
+            return
+
+        results = dict(zip(read_calls, read_results, strict=True))
+        results.update(zip(write_calls, map(writes.result_of, batch), strict=True))
+        for position in range(len(turn.calls)):
+            if position not in results:
+                results[position] = _answer_other_call(run, route, lead, turn, position)
+        conversation.answer([results[position] for position in sorted(results)])
+
+
+def _was_turned_down(action: Action) -> bool:
+    if action.approval_id:
+        return action.state != "done"
+    return action.state in FAILED
 
 
 def _plan(turn: Turn) -> str:
     """The first plan among the turn's arguments, or else the text beside its calls."""
     for call in turn.calls:
-        plan = call.args.get("plan") if isinstance(call.args, dict) and prompts.carries_plan(call.name) else None
+        plan = call.args.get("plan") if _may_carry_plan(call) else None
         if isinstance(plan, str) and plan.strip():
             return plan
     return turn.text if turn.text.strip() else ""
 
 
 def _without_plan(call: Call) -> Call:
-    if not (isinstance(call.args, dict) and prompts.carries_plan(call.name)):
+    if not _may_carry_plan(call):
         return call
     return Call(call.name, {name: value for name, value in call.args.items() if name != "plan"})
 
 
-def _sort(lead: Worker, calls: Sequence[Call]) -> tuple[list[int], list[int]]:
-    """The positions of the reads and of the writes, among the tools that this run has."""
+def _may_carry_plan(call: Call) -> bool:
+    return isinstance(call.args, dict) and prompts.carries_plan(call.name)
+
+
+def _reads_and_writes(lead: Worker, calls: Sequence[Call]) -> tuple[dict[int, Call], dict[int, Call]]:
+    """The calls of the catalog's tools that this run has, by their position in the turn."""
     held = {canonical(name) for name in lead.tools}
-    known = {index: tools()[call.name] for index, call in enumerate(calls) if canonical(call.name) in held}
-    reading = [index for index, tool in known.items() if issubclass(tool, Read)]
-    return reading, [index for index in known if index not in reading]
+    read_calls = {}
+    write_calls = {}
+    for position, call in enumerate(calls):
+        if canonical(call.name) not in held:
+            continue
+        if issubclass(tools()[call.name], Read):
+            read_calls[position] = call
+        else:
+            write_calls[position] = call
+    return read_calls, write_calls
 
 
-def _other(run: Run, route: Route, lead: Worker, turn: Turn, index: int) -> str:
-    call = turn.calls[index]
+def _answer_other_call(run: Run, route: Route, lead: Worker, turn: Turn, position: int) -> str:
+    call = turn.calls[position]
     if call.name in delegation.TOOLS:
-        return delegation.answer(run, route, lead, f"{turn.name}:{index}", call)
+        return delegation.answer(run, route, lead, f"{turn.name}:{position}", call)
     if call.name == "finish":
         return "Not yet: look at the other results first."
     if call.name in tools():
-        run.journal.write(messages.add, _lacking(run, call.name))
+        run.journal.write(messages.add, missing_tools.note(call.name, run.repo.config, run.request.grant))
     return "UNKNOWN_TOOL: This run does not have that tool. Use those that you were given, or finish and say so."
 
 
 def _wait_for_approval(run: Run, lead: Worker, turn: Turn) -> bool:
     """False if a quick click has already settled the batch."""
-    reads.pool(run, lead)
+    reads.merge_findings(run, lead)
 
     def block(tx: Tx, run_id: int) -> bool:
         runs.require_live(tx, run_id)
@@ -164,45 +193,14 @@ def _wait_for_approval(run: Run, lead: Worker, turn: Turn) -> bool:
 
 
 def _finish(run: Run, route: Route, turn: Turn, call: Call) -> list[Message]:
+    """What a call of `finish` adds to the reply."""
     given = call.args if isinstance(call.args, dict) else {}
     beside = "" if route.note.action == "write_plan_first" else turn.text  # there, the text is a plan
     entries = _closing(run, route, str(given.get("answer") or beside))
-    if missing := _missing_tool(given.get("missing_tool"), route):
-        entries.append(_lacking(run, missing))
+    missing = missing_tools.named(given.get("missing_tool"), route)
+    if missing:
+        entries.append(missing_tools.note(missing, run.repo.config, run.request.grant))
     return entries
-
-
-def _missing_tool(given: object, route: Route) -> str:
-    """What the model says that it lacked. Empty if it names nothing, or a tool that it had."""
-    name = given.strip(" \t\n`'\"()[]<>*.-–—") if isinstance(given, str) else ""
-    held = {*map(canonical, route.tools), "finish", *delegation.TOOLS}
-    if _NOTHING_MISSING.match(name.replace("_", " ")) or canonical(name) in held:
-        return ""
-    return name if any(letter.isalpha() for letter in name) else ""
-
-
-def _lacking(run: Run, name: str) -> Message:
-    """A note on how to get the tool. It never quotes the model, whose words nobody has judged.
-
-    An automation's problems stay in the audit trail, since its thread may be a stranger's.
-    """
-    say = partial(Message, "problem" if run.request.grant else "note")
-    if name not in tools():
-        fix = "Ask for that part in a request of its own, or add its tool with `include:` in `.github/countersign.yml`."
-        return say(f"The model lacked a tool for part of this. {fix}")
-    holders = [each.name for each in presets().values() if each.routable and name in each.tools]
-    if tools()[name].personal:
-        fix = "Only `countersign ask` offers it."
-    elif canonical(name) in map(canonical, run.repo.config.exclude):
-        fix = "Take it out of `exclude:` in `.github/countersign.yml`."
-    elif run.request.grant and not issubclass(tools()[name], Read) and not run.request.grant.lists(canonical(name)):
-        fix = f"Add `propose: [{name}]` to the automation in `.github/countersign.yml`."
-    elif holders and not run.repo.config.preset:
-        separately = f"Ask for that in a request of its own (preset {code(holders[0])})"
-        fix = f"{separately}, or add `include: [{name}]` to `.github/countersign.yml`."
-    else:
-        fix = f"Add `include: [{name}]` to `.github/countersign.yml`."
-    return say(f"This run did not have the tool `{name}`. {fix}")
 
 
 def _closing(run: Run, route: Route, words: str) -> list[Message]:
@@ -217,7 +215,7 @@ def _closing(run: Run, route: Route, words: str) -> list[Message]:
 def _end(run: Run, lead: Worker, state: workers.State, *told: Message) -> None:
     lead.state = state
     ending = Entry("worker_finish" if state == "done" else "worker_fail", "", LEAD)
-    reads.pool(run, lead)
+    reads.merge_findings(run, lead)
 
     def end(tx: Tx, run_id: int) -> None:
         runs.require_live(tx, run_id)

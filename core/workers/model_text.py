@@ -12,7 +12,7 @@ from core.tools.catalog import tools
 from core.workers.routing.presets import Route
 
 DICTATED_WORDS = 4  # in a row, shared by a request and a comment
-_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)  # as `code` writes one
+_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)  # as `code` writes one
 
 
 def speaks_regardless(run: Run) -> bool | None:
@@ -24,32 +24,48 @@ def speaks_regardless(run: Run) -> bool | None:
 
 
 def may_speak(run: Run, route: Route) -> bool:
-    allowed = route.wants_answer and speaks_regardless(run) is not False
-    return run.in_terminal or (allowed and not run.journal.record().sealed)
+    """Whether the model's own words may go into the reply."""
+    if run.in_terminal:
+        return True
+    if not route.wants_answer or speaks_regardless(run) is False:
+        return False
+    return not run.journal.record().sealed
 
 
 def attributed(run: Run, call: Call) -> Call:
     """A comment in the requester's own words names them, as a command's does, so that nobody can speak as the app."""
-    body, request = call.args.get("body") if isinstance(call.args, dict) else None, run.request
+    request = run.request
+    body = call.args.get("body") if isinstance(call.args, dict) else None
     if run.in_terminal or request.grant or "comment" not in call.name or not isinstance(body, str):
         return call
-    said, asked = (re.findall(r"\w+", text.casefold()) for text in (body, request.text))
-    size = min(len(said), DICTATED_WORDS)
-    if not said or _stretches(said, size).isdisjoint(_stretches(asked, size)):
+    if not _is_dictated(body, request.text):
         return call
-    # It comes first, where no open comment or fence in the body can swallow it.
+    # The name comes first, where no open comment or fence in the body can swallow it.
     return Call(call.name, {**call.args, "body": f"*At the request of @{request.sender}:*\n\n{body}"})
 
 
-def _stretches(words: list[str], size: int) -> set[tuple[str, ...]]:
-    return {tuple(words[at : at + size]) for at in range(len(words) - size + 1)}
+def _is_dictated(comment: str, request: str) -> bool:
+    """Whether the comment shares DICTATED_WORDS words in a row with the request, or all of its own if it is shorter."""
+    comment_words = re.findall(r"\w+", comment.casefold())
+    request_words = re.findall(r"\w+", request.casefold())
+    if not comment_words:
+        return False
+    size = min(len(comment_words), DICTATED_WORDS)
+    return bool(_ngrams(comment_words, size) & _ngrams(request_words, size))
 
 
-def hush(run: Run, action: Action) -> None:
-    """A refusal quotes the arguments at fault, and nobody has judged those. Only the model and the audit trail get it
-    whole, as the decision's reason. The reply keeps the names that the requester, the catalog or the repository gave.
+def _ngrams(words: list[str], size: int) -> set[tuple[str, ...]]:
+    return {tuple(words[start : start + size]) for start in range(len(words) - size + 1)}
+
+
+def mask_refusal(run: Run, action: Action) -> None:
+    """Keep what a model chose out of a refusal's public text, since nobody has judged the arguments that it quotes.
+
+    The model and the audit trail get the refusal whole, as the decision's reason. The reply keeps only the names that
+    the requester, the catalog or the repository gave.
     """
-    cause, whole = action.decision.reason, action.result.error
+    cause = action.decision.reason
+    whole = action.result.error
     action.decision.reason = whole
     if run.in_terminal or cause.startswith("The App lacks the permission"):
         return
@@ -57,10 +73,10 @@ def hush(run: Run, action: Action) -> None:
     with suppress(Problem):
         known.update(run.context.labels(False))
 
-    def veil(span: re.Match[str]) -> str:
+    def mask(span: re.Match[str]) -> str:
         name = span[2].strip()
         requested = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", run.request.text, re.IGNORECASE)
         return span[0] if name in known or requested else "[…]"
 
-    if _SPAN.sub(veil, whole) != whole:
-        action.result.error = f"{_SPAN.sub(veil, cause)} The details are in the audit trail (run {run.id})."
+    if _CODE_SPAN.sub(mask, whole) != whole:
+        action.result.error = f"{_CODE_SPAN.sub(mask, cause)} The details are in the audit trail (run {run.id})."

@@ -73,7 +73,7 @@ def load_findings(context: Context, worker: Worker) -> None:
         context.findings.pages.setdefault(number, []).extend(pages)
 
 
-def pool(run: Run, lead: Worker) -> None:
+def merge_findings(run: Run, lead: Worker) -> None:
     """Give the lead notes that are true of the whole run: what one worker left unread, another may have read."""
     context = run.context
     save_findings(context, lead)

@@ -2,7 +2,7 @@
 
 import threading
 
-from core.flows import chores
+from core.flows import periodic
 from tests.harness import reactions, replies
 
 
@@ -57,7 +57,7 @@ def test_work_that_outlasts_the_drain_is_handed_on_at_once(app, hub, issue):
 def test_a_full_disk_answers_503_and_the_request_is_fetched_later(launch, hub, issue, tmp_path):
     app = launch(env={"DATABASE_URL": f"sqlite:///{tmp_path}/small.db"})
 
-    app.database.write(chores.offer, starting=True)
+    app.database.write(periodic.offer, starting=True)
     app.settle()
     app.database.write(lambda tx: tx.all("PRAGMA max_page_count = 1"))  # the file may not grow
     hub.maintainer.comment(issue, "@countersign label bug\n\n> " + "Long. " * 10_000)

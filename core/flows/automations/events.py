@@ -35,7 +35,7 @@ def route_event(services: Services, job: Job) -> None:
             services.database.write(_refresh_ci_reports, job, event.where(), event.workflow_run.head_branch)
     finally:
         if event.teaches and services.database.read(history.state, event.where().id):
-            from core.learning.reading import keep_up  # brings in scikit-learn
+            from core.learning.history_sync import keep_up  # brings in scikit-learn
 
             with suppress(Problem):  # the next round of reading makes up for it
                 keep_up(services, event)

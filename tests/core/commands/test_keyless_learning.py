@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.learning import hints, memory, reading
+from core.learning import hints, history_sync, predictions
 from core.run import Run
 from core.store import history, jobs
 from tests.core.learning.issues import KINDS, PLACES, issues
@@ -30,7 +30,7 @@ def latest_run(app):
 
 def learned_from(app, repo):
     state = app.database.read(history.state, repo.id)
-    return {each.title: each.labels for each in memory._examples(latest_run(app), state, set(repo.labels))}
+    return {each.title: each.labels for each in predictions._examples(latest_run(app), state, set(repo.labels))}
 
 
 def test_the_first_triage_learns_and_applies_only_what_the_text_can_tell(taught, app, hub, repo):
@@ -91,9 +91,9 @@ def test_it_keeps_up_from_webhooks_and_learns_corrections_but_not_its_guesses(ta
 
 
 def test_a_long_history_is_finished_in_the_background_within_the_quota(hub, repo, launch, monkeypatch):
-    monkeypatch.setattr(reading, "WHILE_WAITING", 0)
-    monkeypatch.setattr(reading, "RESERVE", 1)
-    monkeypatch.setitem(reading._LISTS, "issues", {"per_page": "10", "state": "all"})
+    monkeypatch.setattr(history_sync, "WHILE_WAITING", 0)
+    monkeypatch.setattr(history_sync, "RESERVE", 1)
+    monkeypatch.setitem(history_sync._LISTS, "issues", {"per_page": "10", "state": "all"})
     teach(hub, repo)
     issue, app = hub.stranger.open_issue(repo, *CRASH), launch()
     hub.maintainer.comment(issue, "@countersign triage")
@@ -102,7 +102,7 @@ def test_a_long_history_is_finished_in_the_background_within_the_quota(hub, repo
     hub.wait_for(lambda: app.rows("SELECT id FROM jobs WHERE kind = 'learn' AND state = 'pending' AND lease = 1"))
     assert app.database.read(history.state, repo.id).progress.read == 1
 
-    monkeypatch.setattr(reading, "RESERVE", 0.5)
+    monkeypatch.setattr(history_sync, "RESERVE", 0.5)
     app.restart()
     app.sql("UPDATE jobs SET due_at = 0 WHERE kind = 'learn'")
     app.settle()
@@ -116,7 +116,7 @@ def test_a_later_round_finds_what_no_webhook_told(app, hub, repo, issue, monkeyp
     hub.delivery_mode = "hold"
     twin = hub.stranger.open_issue(repo, issue.title, issue.body)
     hub.delivery_mode = "send"
-    monkeypatch.setattr(reading, "ROUND", 0)
+    monkeypatch.setattr(history_sync, "ROUND", 0)
     app.ask(issue, "similar")
     assert "No likely duplicate" in replies(issue)[0]
     assert f"#{twin.number} It crashes (open; newer than this one)" in replies(issue)[1]

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from core.flows import catch_up, chores
+from core.flows import catch_up, periodic
 from core.store import key_values, workers
 from core.store.story import load
 from tests.harness import replies
 
 
 def run_chores(app):
-    app.database.write(chores.offer, starting=True)
+    app.database.write(periodic.offer, starting=True)
     app.settle()
 
 
@@ -108,7 +108,7 @@ def test_a_cursor_that_github_refuses_does_not_block_later_looks(app, hub, issue
     missed("@countersign label bug")
     app.database.write(key_values.put, "look", {"started": 1, "seen_to": 1, "pages": 1, "cursor": "gone"})
     for _ in range(2):
-        app.database.write(chores.offer, starting=True)
+        app.database.write(periodic.offer, starting=True)
         app.settle(failures=True)
     assert issue.labels == ["bug"]
 
@@ -128,16 +128,16 @@ def test_all_processes_offers_make_one_job_a_period(app, monkeypatch):
     run_chores(app)
     app.restart(working=False)
     app.sql("DELETE FROM jobs")
-    monkeypatch.setattr(chores, "PERIODS", {"tidy": 10**9})
+    monkeypatch.setattr(periodic, "PERIODS", {"tidy": 10**9})
     for _ in range(3):
-        app.database.write(chores.offer, starting=False)
+        app.database.write(periodic.offer, starting=False)
     assert [kind for (kind,) in app.rows("SELECT kind FROM jobs")] == ["tidy"]
 
 
 def test_old_payloads_are_pruned_and_the_audit_trail_is_kept(app, issue):
     app.ask(issue, "label bug")
     for table in ("jobs", "runs"):
-        app.sql(f"UPDATE {table} SET created_at = created_at - :age", age=chores.KEEP_PAYLOADS + 1)
+        app.sql(f"UPDATE {table} SET created_at = created_at - :age", age=periodic.KEEP_PAYLOADS + 1)
     story = app.story()
     app.database.write(workers.save, story.run.id, workers.Worker(name="lead"))
     app.ask(issue, "help")
@@ -153,7 +153,7 @@ def test_processes_that_start_together_fetch_a_delivery_once(app, hub, issue, mi
     app.restart(working=False)
     missed("@countersign label bug")
     for _ in range(4):
-        app.database.write(chores.offer, starting=True)
+        app.database.write(periodic.offer, starting=True)
     hub.latency = 0.1
     app.restart()
     app.settle()

@@ -3,7 +3,7 @@
 import pytest
 from cachetools import TTLCache
 
-from core.learning import memory
+from core.learning import predictions
 from tests.core.commands.test_keyless_learning import CRASH, teach
 from tests.harness import replies
 
@@ -11,15 +11,19 @@ from tests.harness import replies
 @pytest.fixture
 def room(monkeypatch):
     def room(size):
-        monkeypatch.setattr(memory, "_kept", TTLCache(size, memory._kept.ttl, getsizeof=memory._kept.getsizeof))
+        monkeypatch.setattr(
+            predictions, "_kept", TTLCache(size, predictions._kept.ttl, getsizeof=predictions._kept.getsizeof)
+        )
 
-    room(memory.ROOM)
+    room(predictions.ROOM)
     return room
 
 
 def held():
     """The repositories in memory, and their true size."""
-    return [repository for _, repository, _ in memory._kept], sum(each.nbytes for each in memory._kept.values())
+    return [repository for _, repository, _ in predictions._kept], sum(
+        each.nbytes for each in predictions._kept.values()
+    )
 
 
 def test_the_least_recently_used_index_goes_and_comes_back_whole(room, app, hub):
