@@ -123,7 +123,7 @@ class TestLabels:
             ("good first issue", "Good First Issue"),
             ("🐛 crash", "crash"),
             ("type: feature", "feature"),
-            ("action: merge", "action: merge"),
+            ("action: close", "action: close"),
             ("C#", "c#"),
             ("kind/flake", "kind/flake"),
             ("100%", "100%"),
