@@ -54,7 +54,7 @@ _HEDGES = _by_doubt(_ENGLISH["hedges"])
 # What stands right before a mention and is no word: a bracket, emphasis, or the marker of its own line.
 _COMMAND_OPENING = re.compile(rf"(?:^{LINE_MARKER.pattern}|(?P<bracket>[(\[]))?[*_ \t]{{0,9}}\Z", re.MULTILINE)
 _PAUSES = (":", ",", ";", "-", "–", "—", "..", "…", "=", "?")
-_FULL_STOPS = (".", "!", '."', ".”")
+_FULL_STOPS = (".", "!", "。", '."', ".”")
 
 
 def is_courtesy(passage: str) -> bool:
