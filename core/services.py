@@ -83,7 +83,7 @@ class Services:
             elif (repository_id, login) in self._strangers:
                 self._strangers.pop((repository_id, login), None)  # it may expire in between
 
-    def stranger_at(self, repository_id: int, login: str) -> float:
+    def last_seen_as_stranger(self, repository_id: int, login: str) -> float:
         """When this person was last found to have no say here."""
         with self._lock:
             return self._strangers.get((repository_id, login), 0.0)

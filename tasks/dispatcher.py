@@ -33,7 +33,7 @@ class Dispatcher:
         self.services = services
         self.open = True  # False while the process drains
         self._held: dict[Job, float] = {}  # with the time of its claim
-        self._between_steps: dict[int, Job] = {}  # by the thread that goes on with it
+        self._between_steps: dict[int, Job] = {}  # by thread. A task gets only an id, and finds its lease here.
 
     def run(self, job_id: int, lane: str, flow: Flow) -> str | None:
         """Returns the name of a next step in the same lane. This thread must then run it, and keeps the lease.

@@ -14,7 +14,7 @@ from tasks.step import Step, step
 
 @step(starts="mention")
 def route_mention(task: Step, job_id: int) -> None:
-    """Check the sender's role and read the comment. Quick commands are put to the gate here. It writes nothing."""
+    """Check the sender's role and read the comment. Quick commands go to the gate. It only reads GitHub."""
     task.work_on(job_id, routing.route_mention)
 
 
@@ -26,7 +26,7 @@ def route_terminal_request(task: Step, job_id: int) -> None:
 
 @step()
 def propose_slow_commands(task: Step, job_id: int) -> None:
-    """Put to the gate commands that read a lot, or that the evaluator must judge. It writes nothing."""
+    """Put to the gate commands that read a lot, or that the evaluator must judge. It only reads GitHub."""
     task.work_on(job_id, commands.propose_slow_commands)
 
 

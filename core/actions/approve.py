@@ -83,7 +83,7 @@ def _verdict(
         lambda: Role.NONE if run.in_terminal else run.repo.role_of(person),
         lambda: recheck(run, batch if approve and not expired else [], person),
     )
-    own = not run.request.grant and person.lower() == run.request.sender.lower()
+    own = not run.request.is_automation and person.lower() == run.request.sender.lower()
 
     def denied(code: str, cause: str, fix: str) -> Denied:
         error = Denied(code, cause, fix)

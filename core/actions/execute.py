@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import structlog
@@ -39,7 +40,7 @@ def tool_of(action: Action) -> Write:
 def writer(run: Run, *permissions: str) -> Client:
     """With its token already made, so that a failure to get one is not taken for a write in doubt."""
     client = run.services.github.writer(run.request.repository, permissions)
-    client.token(False)
+    client.current_token()
     return client
 
 
@@ -53,10 +54,10 @@ def pace(tx: Tx, run: Run) -> None:
 def _priority(run: Run) -> pacing.Priority:
     if run.job.lane == "urgent":
         return "decision"
-    return "automation" if run.request.grant else "person"
+    return "automation" if run.request.is_automation else "person"
 
 
-def _pacing_sequels(run: Run, api: Client) -> Client:
+def _pacing_further_calls(run: Run, api: Client) -> Client:
     """An action is charged for one call when it begins. Some make more, and each of those counts with GitHub too.
 
     An action cannot be put off halfway, so a further call waits here for the minute's limit. No action begins when
@@ -93,7 +94,8 @@ def guarded(api: Client, sent_at: float, restamp: Callable[[float], None]) -> Cl
 def read_back(run: Run, sent_at: float, look: Callable[[], T | None]) -> T | None:
     """A write in doubt may still be on its way, so only a look that starts late enough shows that it never came."""
     age = time.time() - sent_at
-    found, left = look(), run.services.settle_seconds - age
+    left = run.services.settle_seconds - age
+    found = look()
     if found is None and left > 0:
         raise RetryLater(min(left, max(0.5, age)), "A write is in doubt")
     return found
@@ -103,11 +105,14 @@ def execute(run: Run, batch: Sequence[Action]) -> None:
     """Go through the actions in order. Those of one approval stop at the first failure."""
     stopped = False
     for index, action in enumerate(batch):
-        if action.state == "ready" and (problem := STOPPED if stopped else hindrance(action, batch[:index])):
-            _end(run, action, "skipped", Result.of(problem))
-        elif action.state in ("ready", "sending"):
+        if action.state == "ready":
+            problem = STOPPED if stopped else hindrance(action, batch[:index])
+            if problem:
+                _end(run, action, "skipped", Result.of(problem))
+        if action.state in ("ready", "sending"):
             _perform(run, action)
-        stopped |= action.approval_id is not None and action.state in ("failed", "unknown")
+        if action.approval_id is not None and action.state in ("failed", "unknown"):
+            stopped = True
 
 
 def execute_unasked(run: Run, batch: Sequence[Action]) -> None:
@@ -127,16 +132,18 @@ def _perform(run: Run, action: Action) -> None:
         tool = tool_of(action)
         if action.sent_at is not None:
             _mend_time_of_sending(run, action)
-            if outcome := read_back(
-                run, action.sent_at if in_doubt else 0, lambda: tool.landed(run.context, action.step)
-            ):
+            look = partial(tool.landed, run.context, action.step)
+            # A write that GitHub refused outright is not on its way, so there is nothing to wait for.
+            outcome = read_back(run, action.sent_at, look) if in_doubt else look()
+            if outcome:
                 return _end(run, action, "done", Result(outcome=outcome))
             if in_doubt and not tool.repeatable:
                 return _end(run, action, "unknown", Result.of(UNKNOWN))
             in_doubt = False
         if run.repo.config_problem:
             raise run.repo.config_problem
-        context, api = run.context, writer(run, *tool.token_permissions())
+        context = run.context
+        api = writer(run, *tool.token_permissions())
 
         def begin(tx: Tx, run_id: int) -> bool:
             pace(tx, run)
@@ -146,7 +153,7 @@ def _perform(run: Run, action: Action) -> None:
         if not run.journal.write(begin):
             return _end(run, action, "cancelled", Result())
         api = guarded(api, action.step.sent_at, lambda now: run.journal.write(actions.restamp, action, now))
-        api = _pacing_sequels(run, api)
+        api = _pacing_further_calls(run, api)
         try:
             outcome = tool.execute(replace(context, api=api), action.step)
         except (RateLimited, Unreachable):

@@ -74,7 +74,7 @@ def _cancel(run: Run) -> Message:
         for job in dropped:
             jobs.drop(tx, job.id)
         for record in runs.in_thread(tx, run.request, unfinished=True):
-            if record.id < run.id and record.request.sender == sender and not record.request.grant:
+            if record.id < run.id and record.request.sender == sender and not record.request.is_automation:
                 run_state.cancel(tx, record.id, run.job.id, sender, f"Cancelled by {code(sender)}.", by_run=run.id)
         return len(dropped)
 

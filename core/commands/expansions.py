@@ -15,14 +15,14 @@ FAILED_RUNS = ("failure", "timed_out", "cancelled")
 
 def dictated_comment(run: Run, number: int | None, body: str) -> Iterator[Call]:
     """It names its requester, so that nobody can speak as the app."""
-    named = body if run.in_terminal or run.request.grant else f"@{run.request.sender} says:\n\n{body}"
+    named = body if run.in_terminal or run.request.is_automation else f"@{run.request.sender} says:\n\n{body}"
     yield _comment(run, number, named)
 
 
 def ask_for(run: Run, number: int | None, what: list[str]) -> Iterator[Call]:
     thread = run.request.thread
     author = thread.author if thread and number in (None, thread.number) and thread.author in thread.people else None
-    requester = None if run.in_terminal or run.request.grant else run.request.sender
+    requester = None if run.in_terminal or run.request.is_automation else run.request.sender
     yield _comment(run, number, render("ask_for", what=what, author=author, requester=requester))
 
 

@@ -31,7 +31,7 @@ _CODE_SPAN = re.compile(r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)")
 
 def release_notes(run: Run, tag: str | None = None, target: str | None = None) -> Iterator[Message]:
     changes = changes_in(run.context, tag, target) if tag else unreleased(run.context)
-    if changes.pulls or not run.request.grant:
+    if changes.pulls or not run.request.is_automation:
         yield Message("answer", run.context.inert(_notes(run, changes, changes.head)))
 
 

@@ -59,7 +59,7 @@ def stale(run: Run, days: int | None) -> Iterator[Call | Message | Entry]:
     warning = render("stale", days=days, grace=GRACE_DAYS)
     yield from (Call("add_issue_comment", {"number": item.number, "body": warning}) for item in to_warn)
     yield from (Call("close_issue", {"number": item.number, "reason": "not_planned"}) for item in to_close)
-    if not (selected or request.grant):
+    if not (selected or request.is_automation):
         yield Message("answer", f"No issue is due for a warning (after {days} idle days) or for closing.")
 
 

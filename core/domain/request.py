@@ -72,10 +72,14 @@ class Request(Stored):
     sender: str
     sender_id: int = 0
     role: Role
-    grant: Grant | None = None
+    grant: Grant | None = None  # only an automation has one
     mentions: list[int] = field(default_factory=list)  # where in `text` the app's handle stood
     has_blocks: bool = False  # the comment also shows a quote or a code block, which `text` leaves out
     doubt: str = ""  # why the words may not be meant. Each write then waits for a person, whatever an evaluator says.
+
+    @property
+    def is_automation(self) -> bool:
+        return self.grant is not None
 
     @property
     def number(self) -> int | None:

@@ -24,6 +24,7 @@ _SOURCES: dict[str, Any] = {
     "pull_request_review_comment": "review_comment",
     "discussion_comment": "discussion_comment",
 }
+_UNREAD = Addressed("", [0])  # stands for a comment that is too large to read
 _COPIED_MAIL = "The comment seems to hold a copy of someone else's message."
 _EDITED = Problem("EDITED", "Editing a comment never starts a run.", "Post the request as a new comment.")
 _CREDENTIAL = Problem(
@@ -44,8 +45,8 @@ def admit(services: Services, job: Job) -> Admitted | None:
     sender = event.sender
     assert words is not None and sender is not None
     repository_id = event.where().id
-    # A look that came after the mention answers for it too, so a stranger's backlog costs one call and not the quota.
-    if job.created_at < services.stranger_at(repository_id, sender.login):
+    # A role check made after the mention has already found no access, so a stranger's backlog costs one call in all.
+    if job.created_at < services.last_seen_as_stranger(repository_id, sender.login):
         return None
     addressed, obstacle = _read(event, words, services.identity.slug)
     if addressed is None:
@@ -61,6 +62,18 @@ def admit(services: Services, job: Job) -> Admitted | None:
     return None
 
 
+def admit_to_give_up(services: Services, job: Job, failed: Job) -> Run | None:
+    """A run for the reply that gives up on a mention. Only the role decides, since the config may be what failed."""
+    event = Event.read(failed.payload)
+    assert event.words is not None
+    addressed, _ = _read(event, event.words, services.identity.slug)
+    if addressed is None:
+        return None
+    run = Run.of(services, job, failed.id, _request(event, event.words, addressed, failed), failed.created_at)
+    run.request.role = run.repo.role_of(run.request.sender)
+    return run if run.request.role >= Role.TRIAGE else None
+
+
 def _read(event: Event, words: Words, handle: str) -> tuple[Addressed | None, Problem | None]:
     """What was said to the app, if anything, and why it can only be answered, if so."""
     is_edit = event.action == "edited"
@@ -71,7 +84,7 @@ def _read(event: Event, words: Words, handle: str) -> tuple[Addressed | None, Pr
             mention_is_new = before is not None and find_request(before, handle) is None
             return (addressed, _EDITED) if mention_is_new else (None, None)
     except Problem as too_large:
-        return (None, None) if is_edit else (Addressed("", [0]), too_large)
+        return (None, None) if is_edit else (_UNREAD, too_large)
     if addressed and REDACTED in addressed.text[addressed.mentions[0] :]:
         return addressed, _CREDENTIAL
     return addressed, None

@@ -57,7 +57,7 @@ def carry_out(services: Services, job: Job) -> None:
     run = Run.opened_by(services, job)
     execute_unasked(run, run.journal.read(actions.of_run))
     publish(run)
-    if run.request.grant:
+    if run.request.is_automation:
         ci_comment.show(run)
 
 
@@ -74,7 +74,7 @@ def propose_slow_commands(services: Services, job: Job) -> NextStep:
     meaning = meaning_of(run)
     if record.kind == "model" or meaning.is_for_the_model:  # an earlier try found so, or the labels have changed
         return models.open_run(run)
-    may_ask_the_model = services.models.configured and not (run.request.grant or run.repo.config_problem)
+    may_ask_the_model = services.models.configured and not (run.request.is_automation or run.repo.config_problem)
     if meaning.names != {"triage"} or not may_ask_the_model:
         return propose_commands(run, meaning)
     calls = [Call("triage", {**call.args, "or_model": True}) for call in meaning.calls]

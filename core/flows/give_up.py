@@ -7,7 +7,7 @@ from core.actions.posts import post
 from core.actions.receipt.render import render
 from core.actions.reply_targets import replies_of
 from core.errors import Problem
-from core.flows.admit import admit
+from core.flows.admit import admit_to_give_up
 from core.github.payloads import Event
 from core.run import Run
 from core.services import Services
@@ -37,7 +37,7 @@ def give_up(services: Services, job: Job) -> None:
         return
     story = run.journal.read(load) if ended[0] else None
     run.journal.log("gave_up", f"Job {failed.id}. {problem}")
-    if run.request.thread and not (run.request.grant or run.in_terminal):
+    if run.request.thread and not (run.request.is_automation or run.in_terminal):
         text = render("gave_up", story=story, problem=problem.markdown, job=failed.id)
         post(run, f"gave_up:{failed.id}:{failed.lease}", replies_of(run), lambda: text, keep_current=False)
 
@@ -75,6 +75,5 @@ def _run_to_answer_in(services: Services, job: Job, failed: Job) -> Run | None:
         return Run.load(services, job, approval.run_id) if approval else None
     if failed.kind == "mention":
         with suppress(Problem):  # the App was shut out of the repository, so no reply can be made
-            admitted = admit(services, failed)
-            return Run.of(services, job, failed.id, admitted.run.request, failed.created_at) if admitted else None
+            return admit_to_give_up(services, job, failed)
     return None

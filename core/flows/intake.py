@@ -213,7 +213,7 @@ def _store(tx: Tx, new: list[NewJob], changed: Repository | None) -> bool:
 def _lane(services: Services, repository_id: int, words: Words) -> jobs.Lane:
     """The lane only decides who waits behind whom. In every lane, the permission API says who may ask."""
     assert words.user is not None
-    if not words.by_insider and services.stranger_at(repository_id, words.user.login):
+    if not words.by_insider and services.last_seen_as_stranger(repository_id, words.user.login):
         return "guest"
     if _MAY_SKIP_THE_QUEUE.search(words.body):
         return "urgent"

@@ -16,7 +16,7 @@ from core.store.messages import Message
 @dataclass(frozen=True)
 class Meaning:
     calls: list[Call] = field(default_factory=list)
-    doubt: str = ""  # why the commands cannot run on the grammar's word
+    doubt: str = ""  # why the commands need a second check, by an evaluator or a person
     messages: list[Message] = field(default_factory=list)  # for the reply
     is_for_the_model: bool = False
 
@@ -59,7 +59,7 @@ def scene_of(request: Request, labels: Callable[[], Sequence[str]], has_model: b
 def _doubt_about(reading: Reading, request: Request) -> str:
     names = {call.name for call in reading.calls}
     only_decides = reading.is_alone and not request.has_blocks and names <= {"approve", "reject"}
-    if "approve" in names and not only_decides and not request.grant:
+    if "approve" in names and not only_decides and not request.is_automation:
         return "`approve` counts only when it is the whole comment."
     if reading.doubt:
         return f"The other words of the comment {reading.doubt.value}."

@@ -52,6 +52,9 @@ class Client:
     before_write: Callable[[], None] | None = None  # called once for each call that writes
     recover: Callable[[Refusal], bool] | None = None  # after a 401 or a 403: whether another try may help
 
+    def current_token(self) -> str:
+        return self.token(False)
+
     def guarded_by(self, guard: Guard) -> "Client":
         return replace(self, guard=guard)
 
@@ -123,7 +126,8 @@ class Client:
         renewed = False
         while True:
             response = self._exchange(method, url, body, accept, sink)
-            if response.is_success or (method, response.status) == ("GET", 302):
+            leads_to_a_download = sink is not None and response.status == 302 and response.header("location")
+            if response.is_success or leads_to_a_download:
                 return response
             if self._was_renamed(url, response):
                 url = response.header("location")
@@ -133,11 +137,11 @@ class Client:
                 continue
             if response.status != 401 or renewed:
                 raise error
-            self.token(True)
+            self.token(True)  # a new one
             renewed = True
 
     def _exchange(self, method: str, url: str, body: Any, accept: str, sink: Sink | None) -> Response:
-        token = self.token(False)
+        token = self.current_token()
 
         def send(version: str) -> Response:
             headers = {"Authorization": f"Bearer {token}", "Accept": accept, "X-GitHub-Api-Version": version}

@@ -15,17 +15,23 @@ from core.text.secrets import redact
 
 _INPUT = ("VALIDATION_FAILED", "Correct the request and ask again.")
 _MOVED = ("MOVED", "It was renamed or transferred. Ask again where it is now.")
+_DIVERTED = ("REDIRECTED", "The operator should check the API's address, and any proxy on the way to it.")
 _MISSING = ("NOT_FOUND", "Check the name or number, and that the App is installed on this repository.")
 _OLD_VERSION = ("API_VERSION", "The operator should upgrade Countersign.")
 _BY_STATUS = {
     301: _MOVED,
+    302: _DIVERTED,
+    303: _DIVERTED,
+    304: _DIVERTED,
     307: _MOVED,
+    308: _MOVED,
     401: ("UNAUTHORIZED", "The operator should check the credentials with `countersign doctor`."),
     403: ("FORBIDDEN", "Check that the repository is not archived, the thread not locked and the App not suspended."),
     404: _MISSING,
     405: ("NOT_ALLOWED", "Resolve that on GitHub, then ask again."),
     409: ("CONFLICT", "Look at the current state, then ask again."),
     410: _MISSING,
+    451: ("FORBIDDEN", "GitHub has blocked this for legal reasons. Its notice is on the repository's page."),
 }
 _GRAPHQL_STATUS = {
     "NOT_FOUND": 404,

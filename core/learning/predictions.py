@@ -84,7 +84,7 @@ def similar(run: Run, state: history.State, thread: Thread) -> list[tuple[histor
             kept.version = until
     _keep(key, kept)  # again, since its size has changed
     [vector] = embed_issues([(thread.title, thread.body)])
-    before = thread.number if run.request.grant else None
+    before = thread.number if run.request.is_automation else None
     matches = kept.index.query(
         thread.title, thread.body, vector, before=before, skip=thread.number, limit=_MOST_SIMILAR
     )

@@ -23,7 +23,7 @@ def mentionable(request: Request, commenters: Iterable[str], check: Callable[[st
     people = {login.lower() for login in taking_part if not is_named_like_a_bot(login)}
     named = named_people(request.text)
     # A writer committed an automation's words, and the terminal writes with the person's own token.
-    if request.role >= Role.WRITE or request.grant or request.source.kind == "terminal":
+    if request.role >= Role.WRITE or request.is_automation or request.source.kind == "terminal":
         people.update(named, orders_to_bots(request.text).values())
         # An order in bare words is passed on like a mention, if the request dictates it in quotation marks.
         for quoted in _QUOTED.findall(request.text):

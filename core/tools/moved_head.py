@@ -17,7 +17,7 @@ def has_head_moved(context: Context, pull: dict[str, Any]) -> bool:
     committed_at, runs = parallel(lambda: context.once(_committed_at, head), lambda: context.once(check_runs, head))
     if committed_at > asked_at:
         return True
-    if context.request.grant:  # the event that started an automation may have started the checks too
+    if context.request.is_automation:  # the event that started an automation may have started the checks too
         return False
     first_check: str = min((run["started_at"] for run in runs if run["started_at"]), default="")
     return first_check > asked_at

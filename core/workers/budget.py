@@ -81,7 +81,7 @@ def require_room(run: Run, cost: Cost) -> None:
 
 def check_rate(run: Run) -> None:
     """Hold a person to their model requests an hour. Automations are counted when their jobs are stored."""
-    if run.request.grant:
+    if run.request.is_automation:
         return
     most = run.repo.config.budgets.requests_per_hour
     in_last_hour = run.journal.read(spend.model_runs_before, run.request.sender, time.time() - 3600)
@@ -109,7 +109,7 @@ def _daily_limits(run: Run) -> list[_DailyLimit]:
     repository_id = run.request.repository.id
     ceiling = run.services.policy.ceilings.dollars_per_day
     deployment = _DailyLimit("all", "this deployment's", "ceilings.dollars_per_day", ceiling)
-    if not run.request.grant:
+    if not run.request.is_automation:
         people = _DailyLimit(
             f"people:{repository_id}", "this repository's", "budgets.dollars_per_day", budgets.dollars_per_day
         )

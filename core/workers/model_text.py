@@ -36,7 +36,7 @@ def attributed(run: Run, call: Call) -> Call:
     """A comment in the requester's own words names them, as a command's does, so that nobody can speak as the app."""
     request = run.request
     body = call.args.get("body") if isinstance(call.args, dict) else None
-    if run.in_terminal or request.grant or "comment" not in call.name or not isinstance(body, str):
+    if run.in_terminal or request.is_automation or "comment" not in call.name or not isinstance(body, str):
         return call
     if not _is_dictated(body, request.text):
         return call

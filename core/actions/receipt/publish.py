@@ -40,22 +40,27 @@ def _shows_itself(story: Story) -> bool:
 def _answer(run: Run, story: Story) -> None:
     # Each further approval gets a reply of its own, so that it notifies.
     name = f"reply:{max(1, len(story.approvals))}"
-    if name not in story.posts and _needs_no_words(run, story):
+    if name not in story.posts and (_needs_no_answer(run, story) or _answer_briefly(run, story)):
         return
-    place, services = replies_of(run), run.services
+    place = replies_of(run)
+    services = run.services
     text = partial(render.reply, handle=services.identity.slug, dashboard=services.settings.countersign_url)
     post(run, name, place, lambda: text(run.journal.read(load)))
     if story.approvals and (failure := render.failure(story, story.approvals[-1])):
         post(run, f"failure:{story.approvals[-1].id}", place, lambda: failure, keep_current=False)
 
 
-def _needs_no_words(run: Run, story: Story) -> bool:
-    if run.request.grant:  # an automation with nothing to say says nothing
+def _needs_no_answer(run: Run, story: Story) -> bool:
+    if run.request.is_automation:  # an automation with nothing to say says nothing
         said = story.said("answer") or story.said("closing") or story.approvals
         return story.run.sealed or not (said or any(action.state == "dry_run" for action in story.actions))
-    if story.run.state == "cancelled":
-        return story.run.cancelled_by is not None  # the answer to `cancel` lists what it had done
-    if story.run.kind == "model":
+    # The answer to `cancel` lists what the run had done.
+    return story.run.state == "cancelled" and story.run.cancelled_by is not None
+
+
+def _answer_briefly(run: Run, story: Story) -> bool:
+    """With a reaction, or by naming the limit on replies. False if a full reply is still due."""
+    if run.request.is_automation or story.run.state == "cancelled" or story.run.kind == "model":
         return False
     if _shows_itself(story):
         return not run.repo.config.dry_run and react(run, "+1")
@@ -68,7 +73,8 @@ def _was_needless(action: actions.Action) -> bool:
 
 def _answer_with_the_limit(run: Run) -> bool:
     """In a thread that has had its replies, say so once an hour, and otherwise only react. False: reply as usual."""
-    request, database = run.request, run.services.database
+    request = run.request
+    database = run.services.database
     hour_ago = time.time() - 3600
     told_by = database.read(posts.latest_run, request.repository.id, request.number, "reply_limit", hour_ago)
     if told_by != run.id and database.read(posts.in_thread, request, hour_ago) < MOST_IDLE_REPLIES:

@@ -133,7 +133,7 @@ class EditFiles(Write):
     def credited(self, context: Context) -> str:
         """The commit's message, with the requester and the config's people as co-authors."""
         people = []
-        if not context.request.grant:  # an automation has no requester
+        if not context.request.is_automation:  # an automation has no requester
             people.append(f"{context.request.sender} <{_noreply_address(context)}>")
         people += [f"{person.name} <{person.email}>" for person in context.config.commits.co_authors]
         return f"{self.message}\n\n" + "".join(f"Co-authored-by: {person}\n" for person in people)
