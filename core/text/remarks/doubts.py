@@ -114,7 +114,7 @@ def _leads_in(sentence: Sentence, stands_apart: bool) -> bool:
         return False
     if sentence.is_heading_or_item or text.endswith(_PAUSES):
         return True
-    if text.endswith(_FULL_STOPS):
+    if text.endswith((*_FULL_STOPS, ": LINK")):
         return False
     # With no full stop, it may be a heading or a question all the same, or a sentence that the command completes.
     words = sentence.words
