@@ -103,7 +103,8 @@ def require_same_grounds(tool: Write, plan: Plan, context: Context) -> None:
 
 
 def _require_requester_heard(run: Run) -> None:
-    request, lowest = run.request, run.repo.config.respond_to
+    request = run.request
+    lowest = run.repo.config.respond_to
     if not (request.is_automation or run.in_terminal) and request.role < Role[lowest.upper()]:
         cause = f"The config now says `respond_to: {lowest}`, and the requester had the {request.role!s} role."
         raise Problem("APPROVAL_VOID", cause, "Someone with that role can ask for it.")

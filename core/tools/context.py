@@ -131,7 +131,8 @@ class Context:
 
     def inert_line(self, text: str) -> str:
         """For a title or a commit's message, which are not Markdown, and yet notify and link."""
-        owner, url = self.repository.name.lower().partition("/")[0], self.repository.url.lower()
+        owner = self.repository.name.lower().partition("/")[0]
+        url = self.repository.url.lower()
         allowed = {self.repository.name.lower(), *(f"@{person.lower()}" for person in self.people)}
 
         def defuse(found: re.Match[str]) -> str:

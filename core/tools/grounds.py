@@ -64,7 +64,8 @@ def _pull_request(context: Context, target: int | None, at_click: bool) -> list[
     pull = context.once(find_pull, target)
     if pull is None:
         return []
-    head, base = pull["head"]["sha"], pull["base"]["ref"]
+    head = pull["head"]["sha"]
+    base = pull["base"]["ref"]
     grounds = [
         Ground(name="head", value=head, text=f"The head of #{target} is {head}."),
         Ground(name="base", value=base, text=f"The base of #{target} is {code(base)}."),

@@ -40,7 +40,9 @@ def review_grounds(context: Context, number: int, head: str) -> list[Ground]:
     standing = context.once(verdicts, number)
     history = _deciding_reviews(context, number)
     counted = parallel(*(partial(writes, context, login) for login in standing))
-    approvers, others, grounds = [], [], []
+    approvers = []
+    others = []
+    grounds = []
     for (login, verdict), counts in zip(standing.items(), counted, strict=True):
         latest = history[login][-1]
         if not counts:
@@ -68,7 +70,8 @@ def review_grounds(context: Context, number: int, head: str) -> list[Ground]:
 
 def reply_grounds(context: Context, number: int) -> list[Ground]:
     """What the requester or a writer has said since, on the pull request or where the merge was asked for."""
-    request, thread = context.request, context.request.thread
+    request = context.request
+    thread = context.request.thread
     reads = [partial(replies_since_request, context, number, True)]
     if thread and thread.kind != "discussion" and thread.number != number:
         reads.append(partial(replies_since_request, context, thread.number, thread.kind == "pull"))
@@ -85,7 +88,8 @@ def reply_grounds(context: Context, number: int) -> list[Ground]:
 
 def objections_to_automerge(context: Context, pull: dict[str, Any]) -> list[Ground]:
     """For a label on which another tool merges. That tool waits for running checks, so only failed ones count."""
-    number, head = pull["number"], pull["head"]["sha"]
+    number = pull["number"]
+    head = pull["head"]["sha"]
     of_reviews, of_replies, runs, reported = parallel(
         partial(review_grounds, context, number, head),
         partial(reply_grounds, context, number),
@@ -113,7 +117,8 @@ def check_grounds(states: dict[str, str]) -> Iterator[Ground]:
 
 def state_grounds(pull: dict[str, Any], automatic: bool) -> Iterator[Ground]:
     """Auto-merge is for what is blocked, so there that is no objection."""
-    number, state = pull["number"], pull.get("mergeable_state")
+    number = pull["number"]
+    state = pull.get("mergeable_state")
     if state == "blocked":
         text = f"GitHub reports #{number} as blocked: a required review or check is missing."
         yield Ground(name="blocked", text=text, against=not automatic)

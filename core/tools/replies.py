@@ -120,7 +120,8 @@ def is_plain_remark(reply: Reply) -> bool:
 
 
 def is_request_deleted(context: Context) -> bool:
-    request, thread = context.request, context.request.thread
+    request = context.request
+    thread = context.request.thread
     source = request.source
     if thread is None or thread.kind == "discussion" or source.kind not in _COMMENT_PATHS or not source.id:
         return False

@@ -344,7 +344,8 @@ def add_or_remove(clause: Clause) -> list[Call]:
 
 @command(f"/(?:remove-)?{GROUP} <word>", "set (?:the )?(?P<group>priority)(?: to|:)? <word>")
 def grouped_label(clause: Clause) -> list[Call]:
-    word, labels = clause.spelt_out(clause.slots["word"]), clause.scene.labels()
+    word = clause.spelt_out(clause.slots["word"])
+    labels = clause.scene.labels()
     name = f"{clause.slots['group'].lower()}/{word}"
     # A label of another group is no answer: `/kind api` does not mean `area/api`.
     found = matching(name, labels) or [other for other in matching(word, labels) if not re.search(r"\w[:/]", other)]

@@ -123,7 +123,8 @@ class _Merge(Write):
             lambda: context.once(workflows_in_pull, number),
             lambda: read_posts(context, number, True),
         )
-        head, base = pull["head"]["sha"], pull["base"]["ref"]
+        head = pull["head"]["sha"]
+        base = pull["base"]["ref"]
         # The grounds need the posts, the checks and the age of the head. Read here, they cost no round of their own.
         rules, *_ = parallel(
             lambda: context.once(rules_for, base),
@@ -162,7 +163,8 @@ class _Merge(Write):
             lines.append("This app wrote it, so it needs an approving review from someone who did not ask for it.")
         call = self.having(number=number, method=method)
         preview = "\n".join(f"- {line}" for line in lines)
-        title, also = f"{_VERBS[method]} #{number}", []
+        title = f"{_VERBS[method]} #{number}"
+        also = []
         if self.automatic:
             title += " automatically, once its requirements are met"
             also.append("merge_pull_request")
@@ -212,7 +214,9 @@ class MergePullRequest(_Merge):
     """Merge a pull request."""
 
     def execute(self, context: Context, step: Step) -> Outcome:
-        api, head, number = context.api, step.pins["head"], context.number(self.number)
+        api = context.api
+        head = step.pins["head"]
+        number = context.number(self.number)
         url = f"{context.repository.url}/pull/{number}"
         with explaining_workflows(lambda: step.pins.get("workflows")):
             if step.pins.get("queue"):
@@ -261,7 +265,8 @@ class DisablePullRequestAutoMerge(Write):
     """Turn auto-merge off."""
 
     permissions = ("contents", "pull_requests")
-    risk, repeatable = 1, True
+    risk = 1
+    repeatable = True
     number: Id | None = None
 
     def plan(self, context: Context) -> Plan:
