@@ -22,8 +22,12 @@ def installed(extra: Extra) -> bool:
 
 
 def require(extra: Extra, feature: str) -> None:
-    """`feature` is the subject of a sentence, such as "PostgreSQL"."""
     if not installed(extra):
-        cause = f"{feature} needs the extra `{extra}`, which is not installed."
-        fix = f'Run `pip install ".[{extra}]"` in Countersign\'s source folder, and start Countersign again.'
-        raise Problem("MISSING_EXTRA", cause, fix)
+        raise missing(extra, feature)
+
+
+def missing(extra: Extra, feature: str) -> Problem:
+    """`feature` is the subject of a sentence, such as "PostgreSQL"."""
+    cause = f"{feature} needs the extra `{extra}`, which is not installed."
+    fix = f'Run `pip install ".[{extra}]"` in Countersign\'s source folder, and start Countersign again.'
+    return Problem("MISSING_EXTRA", cause, fix)

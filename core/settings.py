@@ -26,7 +26,13 @@ _NEW_KEY = "Generate one under Private keys in the App's settings, and give the 
 def _web_address(url: str) -> str:
     if not url.lower().startswith(f"{HttpUrl(url).scheme}://"):
         raise ValueError("not an address")
+    _host(HttpUrl(url).host or "")
     return url.rstrip("/")
+
+
+def _host(name: str) -> str:
+    name.encode("idna")  # as a socket will. It raises a ValueError for an empty or overlong label.
+    return name
 
 
 def _absolute(path: Path) -> Path:
@@ -40,6 +46,7 @@ def _fit_for_header(key: SecretStr) -> SecretStr:
 
 
 Url = Annotated[str, AfterValidator(_web_address)]
+Host = Annotated[str, AfterValidator(_host)]
 Key = Annotated[SecretStr, AfterValidator(_fit_for_header)]
 AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
 
@@ -59,7 +66,7 @@ class Settings(BaseSettings):
     github_token: Key | None = Field(None, description=_KEY)
     github_client_id: str | None = None
     github_client_secret: Key | None = Field(None, description=_KEY)
-    host: str = "127.0.0.1"
+    host: Host = Field("127.0.0.1", description="an IP address or a host name, such as `0.0.0.0`")
     port: int = Field(3000, ge=0, le=65535, description="a number up to 65535")
     countersign_url: Url | None = Field(None, description=_URL)
     countersign_home: AbsolutePath = Field(default_factory=lambda: user_data_path("countersign", appauthor=False))
@@ -91,6 +98,9 @@ class Settings(BaseSettings):
             raise bad_setting(
                 "DATABASE_URL", "is not a database's URL", "Write `postgresql://user:password@host/name`."
             )
+        if not re.match(r"(postgresql\+psycopg|sqlite|sqlite\+pysqlite)://", self.database):
+            fix = "Leave out the `+` and the driver's name, as in `postgresql://user:password@host/name`."
+            raise bad_setting("DATABASE_URL", "names a driver that Countersign does not use", fix)
         if self.broker_url and not re.match(r"[\w+]+://", self.broker_url):
             raise bad_setting("BROKER_URL", "is not a broker's URL", "Write `redis://host` or `amqp://host`.")
         if self.broker_url and not self.database.startswith("postgresql"):
@@ -113,7 +123,7 @@ class Settings(BaseSettings):
         """A SQLAlchemy URL."""
         if self.database_url is None:
             return f"sqlite:///{self.countersign_home / 'countersign.db'}"
-        return re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", self.database_url)
+        return re.sub(r"^postgres(ql)?(\+psycopg2?)?://", "postgresql+psycopg://", self.database_url)
 
     @property
     def has_app(self) -> bool:

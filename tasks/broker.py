@@ -7,12 +7,21 @@ from kombu import Connection
 from kombu.utils.url import parse_url
 
 from core import extras
+from core.settings import bad_setting
 
 
 def require_driver(url: str) -> None:
-    """RabbitMQ's comes with Celery."""
+    """One that is installed and can read this URL. RabbitMQ's comes with Celery."""
     if url.lower().startswith(("redis", "sentinel")):
         extras.require("cluster", "Redis")
+    try:
+        connection = Connection(url)
+        connection.get_transport_cls()
+        if connection.hostname and "/" not in connection.hostname:  # not a socket's path
+            connection.hostname.encode("idna")  # as a socket will
+    except (AttributeError, ImportError, KeyError, ValueError):  # their words can quote the password
+        fault = "has a scheme, a host, a port or an option that is not valid"
+        raise bad_setting("BROKER_URL", fault, "Write `redis://host` or `amqp://host`.") from None
 
 
 def tls_options(url: str) -> dict[str, Any] | None:

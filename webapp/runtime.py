@@ -15,6 +15,7 @@ from core.settings import Settings, bad_setting
 from core.store import jobs, key_values
 from core.store.connect import open_database
 from core.store.database import Tx
+from tasks import broker
 from tasks.node import Node
 
 log = structlog.get_logger()
@@ -35,6 +36,8 @@ class Runtime:
         """Check all that needs no App now, so that nothing is left to go wrong once one has been registered."""
         load_policy(self.settings.countersign_policy)
         Models(self.settings).check()
+        if self.settings.broker_url:
+            broker.require_driver(self.settings.broker_url)
         database = open_database(self.settings)
         database.close()
         if database.embedded:

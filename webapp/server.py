@@ -14,6 +14,7 @@ from waitress.server import create_server
 
 from core import logs
 from core.settings import Settings, bad_setting
+from tasks.node import DRAIN
 from webapp import webhook
 from webapp.app import create_app
 from webapp.runtime import Runtime
@@ -28,6 +29,7 @@ def serve(settings: Settings) -> None:
     if settings.has_app:
         settings.require_app()
     listener = _listen(settings)
+    settings = settings.model_copy(update={"port": listener.getsockname()[1]})  # for `PORT=0`, the system chose it
     runtime = Runtime(settings)
     with suppress(SystemExit):
         for number in _STOP_SIGNALS:
@@ -93,7 +95,10 @@ def _stop_serving(*_: object) -> None:
 
 
 def _end(runtime: Runtime) -> None:
+    log = structlog.get_logger()
+    log.info("draining", at_most_seconds=DRAIN)
     runtime.stop()
+    log.info("stopped", jobs_left_to_resume=runtime.node is not None and runtime.node.dispatcher.busy)
     os._exit(0)  # threads that still wait for a model have lost their leases, and are not waited for
 
 
@@ -103,6 +108,8 @@ def _listen(settings: Settings) -> socket.socket:
         family, _, _, _, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[0]
         both_families = family == socket.AF_INET6 and socket.has_dualstack_ipv6()
         return socket.create_server(address, family=family, dualstack_ipv6=both_families)
+    except socket.gaierror as error:
+        raise bad_setting("HOST", f"cannot be looked up: {error.strerror}", "Try `127.0.0.1` or `0.0.0.0`.") from None
     except OSError as error:
         fault = f"and `HOST` give an address that cannot be used: {error.strerror}"
         raise bad_setting("PORT", fault, "Stop what listens there, or choose another.") from None

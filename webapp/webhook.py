@@ -1,6 +1,7 @@
 """`POST /webhook`: the route that stores a delivery, and the middleware in front of it that verifies and drops."""
 
 import hmac
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
@@ -31,6 +32,12 @@ IN_MEMORY = 128 * 1024  # a larger body stays in a temporary file until its sign
 _DELIVERY = "countersign.delivery"  # the key under which the middleware hands a delivery to the route
 _NOTHING_NEW = "Nothing new to do."
 _NOT_STORED = "The delivery could not be stored. It will be fetched from GitHub later."
+
+WARN_EVERY = 60  # seconds. Anyone can send a delivery that is refused, and must not fill the log by it.
+_LIKELY_CAUSES: dict[type[HTTPException], str] = {
+    Unauthorized: "Its signature is wrong. If GitHub sent it, `GITHUB_WEBHOOK_SECRET` is not the App's webhook secret.",
+    UnsupportedMediaType: "It is not JSON. If GitHub sent it, set the webhook's content type to application/json.",
+}
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,7 @@ class VerifyAndDrop:
     def __init__(self, app: WSGIApplication, runtime: Runtime) -> None:
         self.app = app
         self.runtime = runtime
+        self._quiet_until: dict[str, float] = {}  # by cause
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if environ["REQUEST_METHOD"] != "POST" or environ["PATH_INFO"].strip("/") != PATH.strip("/"):
@@ -73,12 +81,20 @@ class VerifyAndDrop:
         try:
             delivery = self._read(environ)
         except HTTPException as refusal:
+            self._warn_of(refusal)
             return _plain(refusal.description, refusal.code)(environ, start_response)
         if delivery is None:
             start_response("200 OK", [("Content-Type", "text/plain; charset=utf-8")])
             return [_NOTHING_NEW.encode()]
         environ[_DELIVERY] = delivery
         return self.app(environ, start_response)
+
+    def _warn_of(self, refusal: HTTPException) -> None:
+        cause = _LIKELY_CAUSES.get(type(refusal))
+        now = time.monotonic()
+        if cause and now >= self._quiet_until.get(cause, now):
+            self._quiet_until[cause] = now + WARN_EVERY
+            log.warning("delivery_refused", status=refusal.code, cause=cause)
 
     def _read(self, environ: WSGIEnvironment) -> Delivery | None:
         """None for a delivery that cannot matter."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from core.actions.receipt.render import render
+from core.commands.needs import missing_extras
 from core.config.parse import CONFIG_PATHS, describe
 from core.errors import Problem
 from core.run import Run
@@ -26,6 +27,8 @@ def show_config(run: Run) -> Iterator[Message]:
     """On a pull request that changes the file, also what it would become. That is checked, and never obeyed."""
     if not run.repo.config_problem:
         yield Message("answer", f"The policy in effect here:\n\n{fence(describe(run.repo.config), 'yaml')}")
+        for problem in missing_extras(run.repo.config):
+            yield Message("note", problem.markdown)
     thread = run.request.thread
     if thread is None or thread.kind != "pull":
         return

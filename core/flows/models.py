@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from core.actions.posts import react
 from core.actions.receipt.publish import publish
+from core.flows.automations.failures import log_failure
 from core.run import Run
 from core.services import Services
 from core.store import runs
@@ -34,3 +35,5 @@ def run_lead(services: Services, job: Job) -> None:
         if not lead.work(run):
             return  # parked until its specialists end
     publish(run)
+    if run.request.grant:
+        log_failure(run)

@@ -1,5 +1,6 @@
 """`countersign serve` as a real process."""
 
+import json
 import os
 import re
 import socket
@@ -24,6 +25,11 @@ def until(condition, timeout=90):
         assert time.monotonic() < deadline, "It did not happen."
         time.sleep(0.05)
     return value
+
+
+def logged(server, event):
+    lines = [json.loads(line) for line in server.log.read_text().splitlines() if line.startswith("{")]
+    return [line for line in lines if line["event"] == event]
 
 
 class Serve:

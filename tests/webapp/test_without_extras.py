@@ -1,6 +1,7 @@
 """The base install, as a real process that cannot import what `learn` and `cluster` bring."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 
 from core.store import jobs
 from tests.harness import replies
-from tests.webapp.process import Serve, until
+from tests.webapp.process import Serve, logged, until
 
 LEFT_OUT = ["numpy", "scipy", "sklearn", "onnxruntime", "tokenizers", "huggingface_hub", "psycopg", "redis"]
 LEARN, CLUSTER = 'pip install ".[learn]"', 'pip install ".[cluster]"'
@@ -64,4 +65,22 @@ def test_the_command_line_names_what_is_missing(base, hub, tmp_path):
         (run(cluster, "worker"), CLUSTER),
     ]:
         assert command in result.stdout + result.stderr and "Traceback" not in result.stderr
-    assert run(cluster, "doctor").stdout.count(CLUSTER) == 2
+    assert len(re.findall(rf"^FAIL .*\n.*{re.escape(CLUSTER)}", run(cluster, "doctor").stdout, re.M)) == 2
+
+
+def test_an_automation_that_lacks_its_extra_is_told_of(base, hub, repo, issue, tmp_path):
+    config = "automations:\n- {event: issues.opened, request: label bug and similar, allow: [add_labels]}\n"
+    hub.maintainer.push(repo, {".github/countersign.yml": config})
+    with Serve(tmp_path, hub.env() | base) as server:
+        hub.webhook_url = f"{server.up().url}/webhook"
+        opened = hub.stranger.open_issue(repo, "It crashes again", "On start.")
+        hub.maintainer.comment(issue, "@countersign config")
+        [line] = until(lambda: logged(server, "automation_failed"), 15)
+        assert LEARN in until(lambda: replies(issue))[0]
+    assert line["level"] == "warning" and LEARN in line["cause"] and "MISSING_EXTRA" in line["cause"]
+    assert not replies(opened)
+
+    (tmp_path / "countersign.yml").write_text(config)
+    checked = run(base, "config", "check", tmp_path / "countersign.yml")
+    assert checked.returncode == 0 and LEARN in checked.stderr and LEARN not in checked.stdout
+    assert re.search(rf"^note +extras .*\n.*{re.escape(LEARN)}", run(base | hub.env(), "doctor").stdout, re.M)

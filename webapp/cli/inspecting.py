@@ -66,10 +66,13 @@ def config() -> None:
 @click.argument("file", type=arguments.FILE)
 def check(file: Path) -> None:
     """Validate FILE, and print the policy that it gives under COUNTERSIGN_POLICY."""
+    from core.commands.needs import missing_extras
     from core.config.parse import describe
 
     _settings, effective = arguments.load(file)
     click.echo(describe(effective), nl=False)
+    for problem in missing_extras(effective):
+        click.echo(f"Warning: {problem}", err=True)
 
 
 @config.command()

@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
 
 import click
 import httpx
 from githubkit import webhooks
 from kombu import Connection
 
-from core import logs
+from core import extras, logs
 from core.config.parse import load_policy
 from core.errors import Problem, RetryLater, Unavailable
 from core.flows.intake import RELEVANT
@@ -32,6 +33,10 @@ MOST_SKEW = 30  # seconds. GitHub refuses the App's tokens from about 60.
 _BROKER_TIMEOUT = 4  # seconds
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 _IN_SETTINGS = "in the App's settings on GitHub"
+_USES: dict[extras.Extra, str] = {
+    "learn": "Learning from history (`triage`, `similar`, the local router)",
+    "cluster": "PostgreSQL or Redis",
+}
 
 
 class Finding(NamedTuple):
@@ -75,7 +80,7 @@ class Examination:
         yield from _run(self.storage, self.broker)
         if hasattr(self, "database"):
             yield from _run(self.workers)
-        yield from _run(self.policy, self.model, self.evaluator, self.dashboard)
+        yield from _run(self.extras, self.policy, self.model, self.evaluator, self.dashboard)
 
     def clock(self) -> Iterator[Finding]:
         response = exchange("GET", f"{self.settings.github_api_url}/rate_limit", {})
@@ -232,6 +237,13 @@ class Examination:
         for delay in self.database.read(reports.delays, reports.Filter()):
             yield Finding("note", delay, "None is lost. If this is usual, add workers or see `pace` in the policy.")
 
+    def extras(self) -> Iterator[Finding]:
+        lacking = [extras.missing(extra, use) for extra, use in _USES.items() if not extras.installed(extra)]
+        for problem in lacking:
+            yield Finding("note", problem.cause, problem.fix)
+        if not lacking:
+            yield Finding("ok", "All are installed.")
+
     def policy(self) -> Iterator[Finding]:
         load_policy(self.settings.countersign_policy)
         yield Finding("ok", "It is valid." if self.settings.countersign_policy else "The defaults apply.")
@@ -258,7 +270,10 @@ class Examination:
         yield Finding("ok", "It answers.")
 
     def dashboard(self) -> Iterator[Finding]:
-        if self.settings.github_client_id and self.settings.github_client_secret:
+        if urlsplit(self.settings.countersign_url or "").path:
+            text = "`COUNTERSIGN_URL` has a path. A proxy can pass deliveries on from there, but not the pages."
+            yield Finding("note", text, "Give the server a host name of its own.")
+        elif self.settings.github_client_id and self.settings.github_client_secret:
             yield Finding("ok", f"Sign-in is set up, at {self.settings.countersign_url or ''}/runs")
         else:
             yield Finding("note", "Nobody can sign in.", "Set `GITHUB_CLIENT_ID` and `GITHUB_CLIENT_SECRET`.")
