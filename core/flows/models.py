@@ -35,5 +35,5 @@ def run_lead(services: Services, job: Job) -> None:
         if not lead.work(run):
             return  # parked until its specialists end
     publish(run)
-    if run.request.grant:
+    if run.request.is_automation:
         log_failure(run)
