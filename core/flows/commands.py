@@ -14,6 +14,7 @@ from core.domain.call import Call
 from core.errors import Problem
 from core.flows import models
 from core.flows.automations import ci_comment
+from core.flows.automations.failures import log_failure
 from core.flows.meaning import Meaning, meaning_of
 from core.run import Run
 from core.services import Services
@@ -58,6 +59,7 @@ def carry_out(services: Services, job: Job) -> None:
     execute_unasked(run, run.journal.read(actions.of_run))
     publish(run)
     if run.request.is_automation:
+        log_failure(run)
         ci_comment.show(run)
 
 

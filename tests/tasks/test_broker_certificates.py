@@ -38,6 +38,7 @@ def listening(certificate):
     spoke = []
 
     def hear(connection):
+        connection.settimeout(5)  # so that one stalled client does not hide the others
         try:
             with context.wrap_socket(connection, server_side=True) as secured:
                 return bool(secured.recv(100))
@@ -86,8 +87,10 @@ def test_a_worker_does_not_speak_to_a_broker_of_another_name(spawn, hub, tmp_pat
     certificate = self_signed(tmp_path, "other.test")
     with listening(certificate) as (port, spoke):
         env = {"DATABASE_URL": shared_postgres().new_database(), "SSL_CERT_FILE": str(certificate)}
-        spawn("worker", env | {"BROKER_URL": f"{scheme}://user:password@localhost:{port}"})
-        hub.wait_for(lambda: len(spoke) >= 4, 60)
+        worker = spawn("worker", env | {"BROKER_URL": f"{scheme}://user:password@localhost:{port}"})
+        with suppress(TimeoutError):
+            hub.wait_for(lambda: len(spoke) >= 4, 60)
+    assert len(spoke) >= 4, worker.log.read_text()
     assert not any(spoke)
 
 

@@ -10,7 +10,6 @@ from core.actions.posts import post
 from core.actions.receipt.render import COMMENT_LIMIT
 from core.actions.reply_targets import Conversation
 from core.commands import ci
-from core.flows.automations.failures import log_failure
 from core.run import Run
 from core.services import Services
 from core.store import ci_reports, posts
@@ -26,7 +25,6 @@ POST = "ci_report"
 
 def show(run: Run) -> None:
     """Publish the report that this run made, if it made one. Only a failure is worth a new comment."""
-    log_failure(run)
     if run.request.thread is None or run.request.thread.kind != "pull":
         return
     story = run.journal.read(load)
