@@ -21,7 +21,7 @@ from core.flows.meaning import Meaning
 from core.github.payloads import Event, User
 from core.run import Run
 from core.services import Services
-from core.store import approvals, runs
+from core.store import approvals, late, runs
 from core.store.jobs import Job, NextStep
 from core.text.outbound import code
 
@@ -86,11 +86,10 @@ def _propose_undo(
 
 def _say_ended(run: Run, approval: approvals.Approval, person: str) -> None:
     """The buttons outlive an approval that ended where nothing could be posted, as in a restore."""
-    if (
-        approval.state in ("approved", "rejected", "void")
-        and run.job.created_at < (approval.decided_at or 0) + DOUBLE_CLICK
-    ):
-        return  # the job that decided it is telling people
+    clicked_at = run.services.database.read(late.failed_at, run.job.delivery) or run.job.created_at
+    was_decided = approval.state in ("approved", "rejected", "void")
+    if was_decided and clicked_at < (approval.decided_at or 0) + DOUBLE_CLICK:
+        return  # the job that decided it tells people
     publish(run)
     if run.request.thread and run.repo.role_of(person) >= Role.TRIAGE:
         text = render("ended", approval=approval, person=person)
