@@ -188,15 +188,12 @@ def test_or_by_a_later_request_that_came_first(app, hub, issue):
     assert issue.labels == [] and LATE in said(issue)
 
 
-def test_a_recovered_click_that_raced_with_the_decision_gets_no_reply_of_its_own(app, hub, repo, pull):
+def test_a_recovered_click_that_raced_with_the_decision_gets_no_reply_of_its_own(app, hub, repo, pull, monkeypatch):
+    monkeypatch.setattr("core.flows.clicks.DOUBLE_CLICK", 0)  # so that it is fetched long after the decision
     app.ask(pull, "merge")
     with failing(app):
         hub.writer.click(repo.check_runs[0], "approve")
     app.click(repo.check_runs[0])
-    # Both clicks were a minute ago by the time that the failed one is fetched.
-    app.sql("UPDATE approvals SET decided_at = decided_at - 60")
-    for delivery in hub.deliveries:
-        delivery.at -= 60
     run_chores(app)
     assert app.rows("SELECT count(*) FROM jobs WHERE kind = 'click'") == [(2,)]
     assert pull.merged and len(replies(pull)) == 1
