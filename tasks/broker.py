@@ -15,7 +15,7 @@ def require_driver(url: str) -> None:
     if url.lower().startswith(("redis", "sentinel")):
         extras.require("cluster", "Redis")
     try:
-        connection = Connection(url)
+        connection = Connection(url, ssl=tls_options(url))
         connection.get_transport_cls()
         if connection.hostname and "/" not in connection.hostname:  # not a socket's path
             connection.hostname.encode("idna")  # as a socket will

@@ -51,6 +51,7 @@ def listening(certificate):
                 spoke.append(hear(listener.accept()[0]))
 
     with socket.create_server((HOST, 0)) as listener:
+        listener.settimeout(None)  # Celery workers that stop together can leave this process a default time-out
         threading.Thread(target=accept, daemon=True).start()
         yield listener.getsockname()[1], spoke
         listener.shutdown(socket.SHUT_RDWR)
@@ -92,6 +93,7 @@ def test_a_worker_does_not_speak_to_a_broker_of_another_name(spawn, hub, tmp_pat
             hub.wait_for(lambda: len(spoke) >= 4, 60)
     assert len(spoke) >= 4, worker.log.read_text()
     assert not any(spoke)
+    assert "insecure" not in worker.log.read_text()
 
 
 class SecureRedis(Redis):

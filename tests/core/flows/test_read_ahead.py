@@ -57,7 +57,7 @@ def test_a_first_label_takes_three_round_trips(cold, issue, in_rounds):
 def test_a_first_merge_is_proposed_in_five(cold, pull, in_rounds):
     others = in_rounds(
         ["access_tokens"] * 4,
-        ["/permission$", *CONFIG, r"/pulls/\d+$", "/reviews$", "/files$", "/widgets$"],
+        ["/permission$", *CONFIG, r"/pulls/\d+$", "/reviews$", "/files$", "/widgets$", *["/comments$"] * 2],
         ["/rules/branches/", r"/commits/\w+/check-runs$", r"/commits/\w+/status"],
     )
     cold.ask(pull, "merge")
