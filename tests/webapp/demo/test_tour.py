@@ -56,6 +56,6 @@ def test_without_the_model_only_triage_is_skipped_and_a_kill_leaves_no_server(tm
 def test_a_step_that_does_not_happen_fails_the_tour(hub, monkeypatch):
     monkeypatch.setattr(tour, "STEP_SECONDS", 0.1)
     played = tour.Tour(hub)
-    hub.delivery_mode = "fail"
+    hub.delivery_mode = "hold"  # one that failed would be fetched by the catch-up that follows a start
     with pytest.raises(Problem, match="should have labelled"), serving(hub):
         played.label()
