@@ -12,7 +12,7 @@ from core.text.inbound import without_invisible
 from core.text.invisible import reveal
 from core.text.label_names import matching
 from core.text.outbound import code, plain
-from core.tools.builtin.releases import Changes, Merged, changes_in, unreleased
+from core.tools.releases.changes import Changes, Merged, changes_in, unreleased
 
 MOST_LISTED = 1_000  # pull requests in one set of notes
 ROOM = 52_000  # bytes for their lines. A proposal can show 56,000 bytes of notes, and must show them whole.

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from core.tools.builtin.failures import diagnose
-from core.tools.builtin.releases import unreleased
+from core.tools.releases.changes import unreleased
 from tests.core.tools.conftest import TOKEN, problem
 from tests.core.tools.witness import example, operation
 
