@@ -7,6 +7,7 @@ from functools import partial
 
 from core.actions import gate
 from core.actions.dependencies import depends_on, hindrance, is_a_models, touch_the_same
+from core.config.parse import CONFIG_PATH
 from core.domain.call import Call
 from core.domain.config import Config
 from core.domain.writes import Decision
@@ -75,7 +76,7 @@ def _target_of(run: Run, call: Call) -> int | None:
 
 def require_allowed(plan: Plan, config: Config) -> None:
     if barred := [name for name in (plan.tool, *plan.also) if name in config.exclude]:
-        fix = "Do it by hand, or take it out of `exclude:` in `.github/countersign.yml`."
+        fix = f"Do it by hand, or take it out of `exclude:` in `{CONFIG_PATH}`."
         raise Problem("REFUSED", f"The config excludes `{barred[0]}`.", fix)
 
 
