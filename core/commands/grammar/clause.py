@@ -101,7 +101,7 @@ class Phrasing:
     only_reads: bool
 
 
-PHRASINGS: list[Phrasing] = []
+DECLARED: dict[str, list[Phrasing]] = {}  # by the module that declares them
 
 
 def command(*phrasings: str, only_reads: bool = False) -> Callable[[Build], Build]:
@@ -112,9 +112,10 @@ def command(*phrasings: str, only_reads: bool = False) -> Callable[[Build], Buil
 
     def declare(build: Build) -> Build:
         serial = count()
+        declared = DECLARED.setdefault(build.__module__, [])
         for phrasing in phrasings:
             pattern = re.sub(r"(?<!\?P)<(\w+)>", lambda s: f"(?P<{s[1]}_{next(serial)}>{_SLOTS[s[1]]})", phrasing)
-            PHRASINGS.append(Phrasing(re.compile(pattern, re.I | re.A), build, only_reads))
+            declared.append(Phrasing(re.compile(pattern, re.I | re.A), build, only_reads))
         return build
 
     return declare

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from core.commands.grammar import phrasings  # noqa: F401  (importing it declares the phrasings)
-from core.commands.grammar.clause import FIRST_QUOTE, PHRASINGS, QUOTE, Clause, NoCommand, Phrasing, Scene, cannot_apply
+from core.commands.grammar.clause import FIRST_QUOTE, QUOTE, Clause, NoCommand, Phrasing, Scene, cannot_apply
+from core.commands.grammar.phrasings import PHRASINGS
 from core.domain.call import Call
 from core.errors import Problem
 from core.text.inbound import BLOCK, OMITTED

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from core.commands.grammar import Scene, parse
-from core.commands.grammar.clause import PHRASINGS
+from core.commands.grammar.phrasings import PHRASINGS
 from core.domain.call import Call
 
 LABELS = ["bug", "docs", "good first issue", "Q and A", "action: merge", "area/api", "team/api", "stale", "needs-repro"]

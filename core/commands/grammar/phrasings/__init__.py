@@ -1,0 +1,31 @@
+"""Every command: the ways to say it, and the calls that it becomes. Each subject has a file."""
+
+from core.commands.grammar.clause import DECLARED
+from core.commands.grammar.phrasings import (
+    checks,
+    closing,
+    comments,
+    control,
+    labels,
+    people,
+    pulls,
+    releases,
+    stale,
+    triage,
+)
+
+# The first phrasing that fits counts: subjects in this order, and within a subject from the top of its file.
+SUBJECTS = (
+    control,
+    people,
+    comments,
+    closing,
+    pulls,
+    checks,
+    triage,
+    releases,
+    stale,
+    labels,  # last: their names can be any words, and telling them apart costs a call to GitHub
+)
+
+PHRASINGS = [phrasing for subject in SUBJECTS for phrasing in DECLARED[subject.__name__]]
