@@ -19,10 +19,6 @@ def show_help(run: Run, lost: bool = False) -> Iterator[Message]:
     yield Message("answer", render("help", handle=handle, model=model, lost=lost, terminal=run.in_terminal))
 
 
-def not_understood(run: Run) -> Iterator[Message]:
-    return show_help(run, lost=True)
-
-
 def show_config(run: Run) -> Iterator[Message]:
     """On a pull request that changes the file, also what it would become. That is checked, and never obeyed."""
     if not run.repo.config_problem:

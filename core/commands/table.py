@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from core.commands import ci, control, expansions, releases, stale, triage, unattended, undo
+from core.commands import ci, control, expansions, refusal, releases, stale, triage, unattended, undo
 from core.commands.decisions import DECISIONS
 from core.commands.undo import Undoes
 from core.domain.call import Call
@@ -23,7 +23,7 @@ COMMANDS: dict[str, Command] = {
     "delete_branch": expansions.delete_branch,
     "rerun_failed_checks": expansions.rerun_failed_checks,
     "help": control.show_help,
-    "not_understood": control.not_understood,
+    "not_understood": refusal.not_understood,
     "config": control.show_config,
     "status": control.status,
     "undo": undo.undo,
