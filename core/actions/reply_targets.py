@@ -6,10 +6,10 @@ from typing import Any, Protocol
 from core.github.client import Client
 from core.run import Run
 from core.text.markers import with_marker
-from core.text.timestamps import timestamp
+from core.text.timestamps import seconds_of, timestamp
 from core.tools.discussions import add_comment, every_post, first_of_thread
 
-Made = dict[str, Any]  # a post's id and url
+Made = dict[str, Any]  # a post's id and url, and for a comment when it was written
 _REACTIONS = {"+1": "THUMBS_UP", "eyes": "EYES", "confused": "CONFUSED"}
 
 
@@ -29,6 +29,12 @@ def _made(answer: dict[str, Any]) -> Made:
     return {"id": answer["id"], "url": answer.get("html_url") or answer["url"]}
 
 
+def _made_comment(answer: dict[str, Any]) -> Made:
+    """From the REST API or from GraphQL. `written` sorts it among the thread's other comments."""
+    seconds = seconds_of(answer.get("created_at") or answer["createdAt"])
+    return {**_made(answer), "written": [seconds, answer.get("databaseId") or answer["id"]]}
+
+
 @dataclass(frozen=True)
 class Conversation:
     """An issue's or pull request's comments, or one review thread."""
@@ -45,8 +51,9 @@ class Conversation:
         source = self.run.request.source
         body = with_marker(content, marker)
         if self._area == "issues":
-            return _made(api.send("POST", "issues/{}/comments", number, body=body))
-        return _made(api.send("POST", "pulls/{}/comments/{}/replies", number, source.parent_id or source.id, body=body))
+            return _made_comment(api.send("POST", "issues/{}/comments", number, body=body))
+        first = source.parent_id or source.id
+        return _made_comment(api.send("POST", "pulls/{}/comments/{}/replies", number, first, body=body))
 
     def update(self, api: Client, made: Made, content: str, marker: str) -> None:
         api.send("PATCH", "{}/comments/{}", self._area, made["id"], body=with_marker(content, marker))
@@ -56,7 +63,7 @@ class Conversation:
         since = timestamp(request.at - 3600)
         for comment in self.run.repo.api.every("{}/{}/comments", self._area, request.number, since=since):
             if (comment["user"] or {}).get("login") == self.run.services.login and marker in comment["body"]:
-                return _made(comment)
+                return _made_comment(comment)
         return None
 
 
@@ -80,14 +87,15 @@ class Discussion:
         parent = source.node_id if source.kind == "discussion_comment" else None
         if source.parent_id:
             parent = first_of_thread(self.run.repo.api, thread.node_id, source.node_id)
-        return _made(add_comment(api, thread.node_id, with_marker(content, marker), parent))
+        return _made_comment(add_comment(api, thread.node_id, with_marker(content, marker), parent))
 
     def update(self, api: Client, made: Made, content: str, marker: str) -> None:
         api.graphql(_EDIT_IN_DISCUSSION, commentId=made["id"], body=with_marker(content, marker))
 
     def find(self, marker: str) -> Made | None:
         posts = every_post(self.run.repo.api, self.run.request.number)
-        return next((_made(post) for post in posts if post["viewerDidAuthor"] and marker in post["body"]), None)
+        ours = (post for post in posts if post["viewerDidAuthor"] and marker in post["body"])
+        return next(map(_made_comment, ours), None)
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 from core.actions.approve import decide_approval
 from core.actions.receipt.publish import publish
 from core.actions.receipt.render import render
-from core.commands.control import jobs_in_line, unfinished_runs
+from core.commands.control import jobs_in_line
+from core.commands.which_approval import approval_meant
 from core.domain.call import Call
 from core.errors import Problem
 from core.github.payloads import Event
 from core.run import Run
-from core.store import approvals, jobs, messages, run_state, runs, story
+from core.store import jobs, messages, run_state, runs, story
 from core.store.database import Tx
 from core.store.messages import Message
 from core.text.outbound import code
@@ -37,30 +38,14 @@ def _unsure(run: Run, call: Call) -> Problem:
 
 
 def _decide(run: Run, short_id: str | None, verb: str) -> Message:
-    database = run.services.database
-    approval = database.read(approvals.get, short_id.lower()) if short_id else None
-    record = database.read(runs.get, approval.run_id) if approval else None
-    if approval is None or record is None or record.request.repository.id != run.request.repository.id:
-        raise _no_such_approval(run, short_id, verb)
-    ended = decide_approval(run.sibling(record.id), approval, verb == "approve", run.request.sender)
+    approval = approval_meant(run, short_id, verb)
+    asked = run.sibling(approval.run_id)
+    ended = decide_approval(asked, approval, verb == "approve", run.request.sender)
     if ended.decided_in != run.job.id:
         return Message("answer", f"`{ended.id}` was already {ended.state}, so nothing more was done.")
-    if ended.state == "expired" or (ended.state == "void" and record.request.number != run.request.number):
+    if ended.state == "expired" or (ended.state == "void" and asked.request.number != run.request.number):
         return Message("answer", f"`{ended.id}` is {ended.state}, so nothing was done. Ask again for a new one.")
-    return Message("decided", f"{ended.id} of run {record.id}: {ended.state}")
-
-
-def _no_such_approval(run: Run, short_id: str | None, verb: str) -> Problem:
-    """The id shows that the person saw this very proposal, so none is ever guessed."""
-    offers = [
-        f"`@{run.services.identity.slug} {verb} {approval.id}`"
-        for record in unfinished_runs(run)
-        for approval in run.services.database.read(approvals.of_run, record.id)
-        if approval.state == "pending"
-    ]
-    cause = f"There is no approval {code(short_id)} here." if short_id else "A decision needs the approval's id."
-    fix = f"Comment {' or '.join(offers)}." if offers else "Nothing waits in this thread."
-    return Problem("NOT_FOUND", cause, fix)
+    return Message("decided", f"{ended.id} of run {asked.id}: {ended.state}")
 
 
 def _cancel(run: Run) -> Message:

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
+from core.domain.request import Request
 from core.store import runs
 from core.store.database import Tx
 
@@ -52,11 +53,24 @@ def of_run(tx: Tx, run_id: int) -> list[Approval]:
     return [Approval(**row._asdict()) for row in rows]
 
 
-def run_decided_in(tx: Tx, job_id: int) -> int | None:
-    run_id: int | None = tx.value(
-        "SELECT run_id FROM approvals WHERE decided_in = :job AND state != 'cancelled'", job=job_id
+def in_thread(tx: Tx, request: Request) -> list[Approval]:
+    rows = tx.all(
+        """SELECT approvals.* FROM approvals JOIN runs ON runs.id = run_id
+        WHERE repository_id = :repository AND number = :number""",
+        repository=request.repository.id,
+        number=request.number,
     )
-    return run_id
+    return [Approval(**row._asdict()) for row in rows]
+
+
+def decided_in(tx: Tx, job_id: int) -> Approval | None:
+    row = tx.one("SELECT * FROM approvals WHERE decided_in = :job AND state != 'cancelled'", job=job_id)
+    return Approval(**row._asdict()) if row else None
+
+
+def run_decided_in(tx: Tx, job_id: int) -> int | None:
+    approval = decided_in(tx, job_id)
+    return approval.run_id if approval else None
 
 
 def overdue(tx: Tx) -> list[tuple[str, int, int]]:

@@ -15,7 +15,8 @@ _PAGE = f"""query($owner: String!, $name: String!, $number: Int!, $cursor: Strin
       nodes {{ {_POST} replies(last: $replies) {{ totalCount nodes {{ {_POST} }} }} }} }} }} }} }}"""
 _PARENT = "query($id: ID!) { node(id: $id) { ... on DiscussionComment { id discussion { id } replyTo { id } } } }"
 _ADD = """mutation($id: ID!, $body: String!, $replyTo: ID) {
-  addDiscussionComment(input: {discussionId: $id, body: $body, replyToId: $replyTo}) { comment { id url } } }"""
+  addDiscussionComment(input: {discussionId: $id, body: $body, replyToId: $replyTo}) {
+    comment { id databaseId url createdAt } } }"""
 
 
 def discussion(

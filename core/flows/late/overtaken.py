@@ -20,7 +20,7 @@ from core.flows.late.reread import Moment, Post
 from core.flows.late.reversal import Change, any_opposed, change_of_event, changes_of_calls, only_reads
 from core.github.payloads import Event
 from core.run import Run
-from core.store import jobs, late, runs
+from core.store import approvals, jobs, late, runs
 from core.store.approvals import Approval
 from core.store.database import Database, Tx
 from core.text.mention import find_request
@@ -73,7 +73,7 @@ def click_is_overtaken(run: Run, approval: Approval, person: str) -> bool:
     role_of = cache(run.repo.role_of)
     for post in reread.posts_after(run.repo.api, thread.kind, thread.number, (clicked_at, 0)):
         calls = _commands_in(run, post, thread.number) or []
-        rejects = Call("reject", {"id": approval.id}) in calls
+        rejects = any(Call("reject", {"id": given}) in calls for given in (approval.id, None))
         cancels = Call("cancel", {}) in calls and post.author in (person, run.request.sender)
         if cancels or (rejects and role_of(post.author) >= Role.WRITE):
             run.journal.log("overtaken", render("overtaken", by="decision", person=post.author))
@@ -137,8 +137,9 @@ def _overtaken(run: Run, calls: list[Call] | None) -> str:
         if previous and previous.doubt:
             return render("overtaken", by="held")
     for call in commands:
-        if call.name == "approve" and call.args["id"]:
-            _let_rejections_go_first(run.services.database, call.args["id"])
+        if call.name == "approve":
+            for approval_id in _may_decide(run, call):
+                _let_rejections_go_first(run.services.database, approval_id)
 
     # What a model, `triage` or `undo` will do is not known, so any later change may bear on it.
     if not commands or any(call.name in ("triage", "undo") for call in commands):
@@ -146,6 +147,12 @@ def _overtaken(run: Run, calls: list[Call] | None) -> str:
     wanted = changes_of_calls(commands, thread.number)
     doubt = _overtaken_in(run, thread.kind, thread.number, wanted)
     return doubt or _overtaken_elsewhere(run, wanted)
+
+
+def _may_decide(run: Run, call: Call) -> list[str]:
+    if call.args["id"]:
+        return [call.args["id"]]
+    return [approval.id for approval in run.services.database.read(approvals.in_thread, run.request)]
 
 
 def _overtaken_elsewhere(run: Run, wanted: Sequence[Change]) -> str:

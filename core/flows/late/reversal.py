@@ -42,6 +42,8 @@ class Change:
             return False
         if self.what == "label":
             return bool(matching(self.name, [other.name]) or matching(other.name, [self.name]))
+        if self.what == "approval" and not (self.name and other.name):  # a decision with no id may mean any
+            return True
         return self.name.lower() == other.name.lower()
 
 

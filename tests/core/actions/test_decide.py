@@ -51,11 +51,6 @@ def test_by_comment(app, pull, check, verb, merged):
     assert reactions(comment) == ["+1"] and len(replies(pull)) == 1
 
 
-def test_an_id_is_never_guessed(app, pull, check):
-    app.ask(pull, "approve")
-    assert not pull.merged and f"approve {check.external_id}" in replies(pull)[1]
-
-
 def test_an_id_means_nothing_in_another_repository(app, hub, pull, check):
     elsewhere = hub.stranger.open_issue(hub.add_repo("acme/other"), "Hello")
     app.ask(elsewhere, f"approve {check.external_id}")

@@ -2,7 +2,7 @@
 
 import re
 
-from core.commands.grammar.clause import Clause, NoCommand, command
+from core.commands.grammar.clause import Clause, NoCommand, cannot_apply, command
 from core.commands.grammar.names import NOT_A_NAME
 from core.domain.call import Call
 
@@ -13,6 +13,11 @@ def decide(clause: Clause) -> list[Call]:
     token = clause.spelt_out(word).strip().lower()
     if word and (NOT_A_NAME.fullmatch(word) or token == "cancel" or not re.fullmatch(r"\w[\w-]{0,39}", token)):
         raise NoCommand
+    if clause.has("^/approve") and not re.fullmatch("[0-9a-f]{8}", token):
+        raise cannot_apply(
+            "Prow's `/approve` approves the code, which takes a review on GitHub.",
+            "To approve an action that waits, comment `approve` with no slash.",
+        )
     return [Call(clause.slots["verb"].lower(), {"id": token or None})]
 
 

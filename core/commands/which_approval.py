@@ -1,0 +1,69 @@
+"""Which approval an `approve` or a `reject` means. With no id, its writer must be able to have meant only one."""
+
+from core.actions.receipt.render import render
+from core.commands.control import unfinished_runs
+from core.errors import Problem
+from core.run import Run
+from core.store import approvals, runs, story
+from core.store.approvals import Approval
+from core.store.story import Story
+
+TAKES_THE_PLACE = 3600  # seconds after one approval was withdrawn, within which a new one counts as its replacement
+
+
+def approval_meant(run: Run, short_id: str | None, verb: str) -> Approval:
+    """Raises a Problem that lists what waits."""
+    database = run.services.database
+    if short_id is None:
+        # An earlier try of this job may have decided it, and then it waits no longer.
+        return database.read(approvals.decided_in, run.job.id) or _the_only_one(run, verb)
+    approval = database.read(approvals.get, short_id.lower())
+    record = database.read(runs.get, approval.run_id) if approval else None
+    if approval is None or record is None or record.request.repository.id != run.request.repository.id:
+        raise _listing(run, verb, "unknown", short_id)
+    return approval
+
+
+def _the_only_one(run: Run, verb: str) -> Approval:
+    database = run.services.database
+    here = database.read(approvals.in_thread, run.request)
+    waiting = [approval for approval in here if approval.state == "pending"]
+    if not waiting:
+        raise _listing(run, verb, "none")
+    # GitHub's times are whole seconds.
+    written_by = min(run.request.at + 1, run.job.created_at)
+    ended = [approval for approval in here if approval.decided_at is not None]
+    if len(waiting) > 1 or any((other.decided_at or 0) > written_by for other in ended):
+        raise _listing(run, verb, "several")
+
+    [approval] = waiting
+    asked = database.read(story.load, approval.run_id)
+    if asked.run.request.is_automation:
+        raise _listing(run, verb, "automation")
+    if any(_takes_the_place_of(approval, other) for other in ended):
+        raise _listing(run, verb, "replacement")
+    if not _was_shown(run, asked, approval):
+        raise _listing(run, verb, "unseen")
+    return approval
+
+
+def _takes_the_place_of(approval: Approval, other: Approval) -> bool:
+    was_withdrawn = other.state in ("void", "cancelled")
+    return was_withdrawn and (other.decided_at or 0) > approval.created_at - TAKES_THE_PLACE
+
+
+def _was_shown(run: Run, asked: Story, approval: Approval) -> bool:
+    """Whether the reply that offers it was there before the comment. Within one second, ids tell the order."""
+    reply = asked.posts.get(f"reply:{len(asked.approvals)}")
+    if reply is None or not reply.result or reply.sent_at < approval.created_at:
+        return False
+    shown_at, reply_id = reply.result.get("written", (reply.sent_at, 0))
+    return bool((shown_at, reply_id) < (run.request.at, run.request.source.id))
+
+
+def _listing(run: Run, verb: str, why: str, short_id: str = "") -> Problem:
+    database = run.services.database
+    stories = [database.read(story.load, record.id) for record in unfinished_runs(run)]
+    cause = render("which_approval", why=why, short_id=short_id, verb=verb)
+    fix = render("what_waits", stories=stories, verb=verb, handle=run.services.identity.slug)
+    return Problem("NOT_FOUND" if why in ("unknown", "none") else "UNSURE", cause, fix)
