@@ -3,12 +3,35 @@
 import difflib
 import hashlib
 import re
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sandbox.state import CheckRun, Commit, Files, Pull, Refusal, Repo, Rules, new_id
 
 Edits = Mapping[str, str | bytes | None]
+
+REGULAR = "100644"
+EXECUTABLE = "100755"
+SYMLINK = "120000"
+SUBMODULE = "160000"
+FOLDER = "040000"
+
+
+class WithMode(bytes):
+    """A file's content together with its mode. A link holds its target, and a submodule the id of its commit."""
+
+    mode: str
+
+
+def with_mode(content: str | bytes, mode: str) -> WithMode:
+    file = WithMode(content.encode() if isinstance(content, str) else content)
+    file.mode = mode
+    return file
+
+
+def mode_of(content: bytes | None) -> str:
+    return content.mode if isinstance(content, WithMode) else REGULAR
 
 
 @dataclass
@@ -23,13 +46,40 @@ class Change:
 
 def store_blob(repo: Repo, content: bytes) -> str:
     sha = hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
-    repo.blobs[sha] = content
+    repo.blobs[sha] = bytes(content)
     return sha
 
 
+def store_file(repo: Repo, content: bytes) -> str:
+    """Give the id by which a tree names this file."""
+    return content.decode() if mode_of(content) == SUBMODULE else store_blob(repo, content)
+
+
+def top_level(files: Files) -> list[tuple[str, bytes | Files]]:
+    """List the files and folders at the top, in Git's order."""
+    plain: Files = {}
+    folders: dict[str, Files] = {}
+    for path, content in files.items():
+        name, _, rest = path.partition("/")
+        if rest:
+            folders.setdefault(name, {})[rest] = content
+        else:
+            plain[name] = content
+    listed: list[tuple[str, bytes | Files]] = [*plain.items(), *folders.items()]
+    return sorted(listed, key=lambda item: f"{item[0]}/" if isinstance(item[1], dict) else item[0])
+
+
 def store_tree(repo: Repo, files: Files) -> str:
-    listing = sorted((path, store_blob(repo, content)) for path, content in files.items())
-    sha = hashlib.sha1(repr(listing).encode()).hexdigest()
+    """A tree gets the same id as Git would give it."""
+    rows = []
+    for name, content in top_level(files):
+        if isinstance(content, dict):
+            mode, sha = FOLDER.lstrip("0"), store_tree(repo, content)
+        else:
+            mode, sha = mode_of(content), store_file(repo, content)
+        rows.append(f"{mode} {name}\0".encode() + bytes.fromhex(sha))
+    listing = b"".join(rows)
+    sha = hashlib.sha1(b"tree %d\0%b" % (len(listing), listing)).hexdigest()
     repo.trees[sha] = files
     return sha
 
@@ -41,8 +91,20 @@ def commit(repo: Repo, files: Files, parents: list[str], message: str, author: s
 
 
 def edited(files: Files, edits: Edits) -> Files:
-    merged = {**files, **edits}
-    return {path: new.encode() if isinstance(new, str) else new for path, new in merged.items() if new is not None}
+    """A script stays executable, unless its new content comes with a mode."""
+    result = dict(files)
+    for path, new in edits.items():
+        if new is None:
+            result.pop(path, None)
+        elif mode_of(files.get(path)) == EXECUTABLE and not isinstance(new, WithMode):
+            result[path] = with_mode(new, EXECUTABLE)
+        else:
+            result[path] = new.encode() if isinstance(new, str) else new
+    return result
+
+
+def edits_between(old: Files, new: Files) -> dict[str, bytes | None]:
+    return {path: with_mode(new[path], mode_of(new[path])) if path in new else None for path in differing(old, new)}
 
 
 def folder(files: Files, path: str) -> Files:
@@ -84,8 +146,12 @@ def merge_base(repo: Repo, one: str, other: str) -> Commit:
     return max(shared, key=lambda each: each.id)
 
 
+def is_same(one: bytes | None, other: bytes | None) -> bool:
+    return one == other and mode_of(one) == mode_of(other)
+
+
 def differing(old: Files, new: Files) -> list[str]:
-    return sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
+    return sorted(path for path in old.keys() | new.keys() if not is_same(old.get(path), new.get(path)))
 
 
 def diff(repo: Repo, old: Files, new: Files) -> list[Change]:
@@ -117,10 +183,29 @@ def merged_files(pull: Pull) -> Files | None:
     """Give the result of merging, or None where both sides changed one file differently."""
     start = merge_base(pull.repo, pull.base_sha, pull.head_sha).files
     base, head = (pull.repo.commits[sha].files for sha in (pull.base_sha, pull.head_sha))
-    edits = {path: head.get(path) for path in differing(start, head)}
-    if any(base.get(path) not in (start.get(path), new) for path, new in edits.items()):
-        return None
+    edits = edits_between(start, head)
+    for path, new in edits.items():
+        if not is_same(base.get(path), start.get(path)) and not is_same(base.get(path), new):
+            return None
     return edited(base, edits)
+
+
+def rebase(pull: Pull, result: Files) -> Commit:
+    """Copy a pull request's commits onto its base, each with its author, date and message. Give the last copy."""
+    repo = pull.repo
+    originals = [each for each in reversed(history(repo, pull.head_sha, pull.base_sha)) if len(each.parents) == 1]
+    tip = repo.commits[pull.base_sha]
+    for original in originals:
+        edits = edits_between(repo.commits[original.parents[0]].files, original.files)
+        files = result if original is originals[-1] else edited(tip.files, edits)
+        tip = commit(repo, files, [tip.sha], original.message, original.author)
+        written = {"date": timestamp(original.created_at), **original.identities.get("author", {})}
+        tip.identities = {"author": written}
+    return tip
+
+
+def timestamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def checks(repo: Repo, sha: str) -> list[CheckRun]:

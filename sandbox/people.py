@@ -78,10 +78,14 @@ class Person(Actor):
             raise Refusal(405, str(obstacle))
         if method not in repo.merge_methods:
             raise Refusal(405, f"{method.title()} merges are not allowed on this repository.")
-        parents, title = [pull.base_sha], f"{pull.title} (#{pull.number})"
-        if method == "merge":
-            parents, title = [*parents, pull.head_sha], f"Merge pull request #{pull.number} from {pull.head}"
-        sha = git.commit(repo, files, parents, message or title, self.login).sha
+        if method == "rebase":
+            sha = git.rebase(pull, files).sha
+        elif method == "squash":
+            sha = git.commit(repo, files, [pull.base_sha], message or f"{pull.title} (#{pull.number})", pull.author).sha
+        else:
+            title = f"Merge pull request #{pull.number} from {pull.head}"
+            sha = git.commit(repo, files, [pull.base_sha, pull.head_sha], message or title, self.login).sha
+        pull.merged_commits = {commit.sha for commit in git.history(repo, sha, pull.base_sha)}
         pull.merged, pull.merged_by, pull.merge_method, pull.merge_sha = True, self.login, method, sha
         self.close(pull)
         self.move_branch(repo, pull.base, sha)

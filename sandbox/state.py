@@ -164,6 +164,7 @@ class Pull(Issue):
     merged_by: str | None = None
     merge_method: str | None = None
     merge_sha: str | None = None
+    merged_commits: set[str] = field(default_factory=set, repr=False)  # all that its merge brought to the base
     reviews: list[Review] = field(default_factory=list)
     review_comments: list[Comment] = field(default_factory=list)
     requested_reviewers: list[str] = field(default_factory=list)

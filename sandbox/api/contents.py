@@ -4,6 +4,7 @@ import base64
 import binascii
 import re
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
@@ -15,6 +16,7 @@ from sandbox.shapes import links
 from sandbox.state import Commit, Files, Json, Refusal, Repo, invalid
 
 MAX_INLINE = 1024 * 1024
+MAX_TREE_ENTRIES = 100_000  # in one recursive listing
 REVIEW_FLAGS = """dismiss_stale_reviews_on_push require_code_owner_review require_last_push_approval
     required_review_thread_resolution"""
 
@@ -75,15 +77,15 @@ def get_rules(api: Api, name: str) -> Any:
 
 def entries(repo: Repo, files: Files, recursive: bool = False) -> list[Json]:
     listed: list[Json] = []
-    for name in sorted({path.split("/")[0] for path in files}):
-        if name in files:
-            sha = git.store_blob(repo, files[name])
-            listed.append({"path": name, "mode": "100644", "type": "blob", "sha": sha, "size": len(files[name])})
-            continue
-        inside = git.folder(files, name)
-        listed.append({"path": name, "mode": "040000", "type": "tree", "sha": git.store_tree(repo, inside)})
-        if recursive:
-            listed += [entry | {"path": f"{name}/{entry['path']}"} for entry in entries(repo, inside, True)]
+    for name, content in git.top_level(files):
+        if isinstance(content, dict):
+            listed.append({"path": name, "mode": git.FOLDER, "type": "tree", "sha": git.store_tree(repo, content)})
+            if recursive:
+                listed += [entry | {"path": f"{name}/{entry['path']}"} for entry in entries(repo, content, True)]
+        else:
+            mode = git.mode_of(content)
+            kind: Json = {"type": "commit"} if mode == git.SUBMODULE else {"type": "blob", "size": len(content)}
+            listed.append({"path": name, "mode": mode, "sha": git.store_file(repo, content), **kind})
     return listed
 
 
@@ -247,20 +249,36 @@ def tree_files(repo: Repo, ref: str, status: int) -> Files:
 def get_tree(api: Api, ref: str) -> Any:
     files = tree_files(api.repo, ref, 404)
     listed = entries(api.repo, files, "recursive" in api.query)  # On GitHub any value recurses, "false" too.
-    return {"sha": git.store_tree(api.repo, files), "truncated": False, "tree": listed}
+    is_cut = "recursive" in api.query and len(listed) > MAX_TREE_ENTRIES
+    shown = listed[:MAX_TREE_ENTRIES] if is_cut else listed
+    return {"sha": git.store_tree(api.repo, files), "truncated": is_cut, "tree": shown}
+
+
+def given_file(repo: Repo, entry: Json) -> bytes | None:
+    """What an entry of a new tree puts at its path. None deletes."""
+    mode = one_of("mode", entry.get("mode", git.REGULAR), (git.REGULAR, git.EXECUTABLE, git.SYMLINK, git.SUBMODULE))
+    one_of("type", entry.get("type", "blob"), ["commit" if mode == git.SUBMODULE else "blob"])
+    if "content" in entry:
+        return git.with_mode(entry["content"], mode)
+    if entry["sha"] is None:
+        return None
+    if mode == git.SUBMODULE:
+        return git.with_mode(entry["sha"], mode)
+    return git.with_mode(repo.blobs[one_of("sha", entry["sha"], repo.blobs)], mode)
 
 
 @repo_route("POST /git/trees", "contents")
 def create_tree(api: Api) -> Any:
     repo, base = api.repo, api.body.get("base_tree")
     guard_paths(api, [entry["path"] for entry in api.body["tree"]])
-    edits = {
-        entry["path"]: entry["content"]
-        if "content" in entry
-        else repo.blobs.get(one_of("sha", entry["sha"], (None, *repo.blobs)))
-        for entry in api.body["tree"]
-    }
-    return get_tree(api, git.store_tree(repo, git.edited(tree_files(repo, base, 422) if base else {}, edits))), 201
+    before = tree_files(repo, base, 422) if base else {}
+    edits = {entry["path"]: given_file(repo, entry) for entry in api.body["tree"]}
+    files = git.edited(before, edits)
+    deletes_nothing = any(new is None and path not in before for path, new in edits.items())
+    lies_below_a_file = any(str(folder) in files for path in files for folder in PurePosixPath(path).parents)
+    if deletes_nothing or lies_below_a_file:
+        raise Refusal(422, "GitRPC::BadObjectState")
+    return get_tree(api, git.store_tree(repo, files)), 201
 
 
 @repo_route("GET /git/commits/<sha>", "contents")
@@ -307,7 +325,8 @@ def get_commit(api: Api, ref: str) -> Any:
 @repo_route("GET /commits/<path:ref>/pulls", "pull_requests")
 def list_commit_pulls(api: Api, ref: str) -> Any:
     sha = git.resolve(api.repo, ref, 422).sha
-    return api.page([pull for pull in api.repo.pulls if sha in (pull.head_sha, pull.merge_sha)], api.shapes.listed_pull)
+    pulls = [pull for pull in api.repo.pulls if sha == pull.head_sha or sha in pull.merged_commits]
+    return api.page(pulls, api.shapes.listed_pull)
 
 
 @repo_route("GET /compare/<path:span>", "contents")
