@@ -19,8 +19,10 @@ MAX_ISSUES = 5000
 MIN_USES = 5  # a label is learned if this many issues have it, and this many lack it
 MAX_LABELS = 200
 PRECISION = 0.9  # the share of past issues on which a label must have been right, to be applied
-# No label is applied below this probability, even if its many easy cases would keep the precision high enough.
-MIN_PROBABILITY = 0.7
+# A threshold that just reaches PRECISION on past issues falls short on new ones about half the time. The margin is
+# that no label is applied below this probability, even if its many easy cases would keep the precision high enough.
+# It is the lowest, in steps of 0.05, at which cross-validation shows PRECISION with 95% confidence (docs/figures.md).
+MIN_PROBABILITY = 0.85
 
 _RIDGE = 2.4  # the penalty on large weights
 _BYTES_PER_TERM = 150  # in a vocabulary, roughly

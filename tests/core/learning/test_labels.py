@@ -77,5 +77,6 @@ def test_held_out_scores_equal_those_of_refitting():
 
 def test_threshold_stops_where_precision_does():
     probabilities = np.linspace(0.99, 0.7, 30)
+    assert _threshold(probabilities, np.arange(30) < 29) == 0.85
     assert _threshold(probabilities, np.arange(30) < 12) == probabilities[11]
     assert _threshold(probabilities, np.arange(30) < 5) == np.inf
