@@ -18,6 +18,7 @@ from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Verbat
 from core.tools.diff import unified
 from core.tools.edits import no_change, replaced, rewritten
 from core.tools.file_paths import checked_path
+from core.tools.own_commits import committed, credited, trailer
 from core.tools.shape import redact_lines
 from core.tools.show import block, fields, names
 
@@ -115,7 +116,7 @@ class EditFiles(Write):
         results = call.results(context, files)
         if not results:
             raise no_change({path: text_of(context, path, entry) for path, entry in files.items() if entry})
-        message = call.credited(context)
+        message = credited(context, call.message)
         parts = [fields(message=message)]
         parts += [_shown(path, before, after) for path, (before, after) in results.items()]
         files_changed = "1 file" if len(results) == 1 else f"{len(results)} files"
@@ -129,14 +130,6 @@ class EditFiles(Write):
             also.append("create_pull_request")
         pins = {"new": not head, "blobs": _blobs(files), "message": message}
         return call.planned(title, preview="\n\n".join(parts), pins=pins, also=also)
-
-    def credited(self, context: Context) -> str:
-        """The commit's message, with the requester and the config's people as co-authors."""
-        people = []
-        if not context.request.is_automation:  # an automation has no requester
-            people.append(f"{context.request.sender} <{_noreply_address(context)}>")
-        people += [f"{person.name} <{person.email}>" for person in context.config.commits.co_authors]
-        return f"{self.message}\n\n" + "".join(f"Co-authored-by: {person}\n" for person in people)
 
     def require_same(self, files: dict[str, Any], pins: dict[str, Any]) -> None:
         if changed := [path for path, blob in _blobs(files).items() if blob != pins["blobs"][path]]:
@@ -154,7 +147,7 @@ class EditFiles(Write):
     def execute(self, context: Context, step: Step) -> Outcome:
         head = writable_head(context, self.branch)
         # An earlier try may have made the commit, or the pull request too.
-        sha = self.committed(context, step, head) if head else None
+        sha = committed(context, step, head) if head else None
         if sha is None:
             sha = self.commit(context, step, head)
         opened = None
@@ -181,7 +174,7 @@ class EditFiles(Write):
             for path, (_, after) in self.results(context, files).items()
         ]
         tree = api.send("POST", "git/trees", base_tree=last["tree"]["sha"], tree=entries)["sha"]
-        message = step.pins["message"] + _trailer(step)
+        message = step.pins["message"] + trailer(step)
         people = context.config.commits.model_dump(exclude={"co_authors"})
         sha: str = api.send("POST", "git/commits", message=message, tree=tree, parents=[parent], **people)["sha"]
         if head:
@@ -190,14 +183,9 @@ class EditFiles(Write):
             api.send("POST", "git/refs", ref=f"refs/heads/{self.branch}", sha=sha)
         return sha
 
-    def committed(self, context: Context, step: Step, head: str) -> str | None:
-        """Our commit, even if someone has pushed on top of it. Anyone who can copy its trailer can push here anyway."""
-        recent = context.api.get("commits", sha=head, per_page=100)
-        return next((each["sha"] for each in reversed(recent) if _trailer(step) in each["commit"]["message"]), None)
-
     def landed(self, context: Context, step: Step) -> Outcome | None:
         head = head_of(context, self.branch)
-        sha = head and self.committed(context, step, head)
+        sha = head and committed(context, step, head)
         opened = self.opening.landed(context, step) if self.opening else None
         if opened:  # even if it has been merged and its branch deleted since
             return self.outcome(context, sha or "", opened)
@@ -206,18 +194,6 @@ class EditFiles(Write):
     def outcome(self, context: Context, sha: str, opened: Outcome | None) -> Outcome:
         url = opened.url if opened else f"{context.repository.url}/commit/{sha}"
         return Outcome(url=url, data={"sha": sha, "branch": self.branch, **(opened.data if opened else {})})
-
-
-def _noreply_address(context: Context) -> str:
-    """The address by which GitHub credits the requester."""
-    request = context.request
-    host = context.repository.url.split("/")[2].partition(":")[0]
-    mailbox = f"{request.sender_id}+{request.sender}" if request.sender_id else request.sender
-    return f"{mailbox}@users.noreply.{host}"
-
-
-def _trailer(step: Step) -> str:
-    return f"Countersign-Step: {step.id}."
 
 
 def _blobs(files: dict[str, Any]) -> dict[str, str | None]:
