@@ -20,6 +20,7 @@ from core.settings import Settings, bad_setting
 from core.store import jobs, key_values
 from core.store.connect import open_database
 from core.store.database import Database
+from core.store.listeners import Listeners
 from core.store.permissions import StoredPermissions
 from core.tools.catalog import token_permissions
 
@@ -40,6 +41,11 @@ class Services:
     @cached_property
     def repository_cache(self) -> RepositoryCache:
         return RepositoryCache(self.github, self.policy)
+
+    @cached_property
+    def listeners(self) -> Listeners:
+        by_default = self.policy.defaults.get("automations", [])
+        return Listeners(self.database, {automation["event"] for automation in by_default})
 
     @cached_property
     def models(self) -> Models:

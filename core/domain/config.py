@@ -1,14 +1,13 @@
 """What `.github/countersign.yml` and the operator's policy may say."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError, field_validator
 
-from core.domain.config_section import Section, fold, mistake, shown
-from core.text.patterns import MOST_ALTERNATIVES, is_too_wide, negates_or_repeats
+from core.domain.automation import Automation, Stale
+from core.domain.config_section import Section, Word, fold, mistake, shown
 
 Approval = bool | Literal["auto"]
-Word = Annotated[str, Field(min_length=1, max_length=200)]
 
 _BOOLEAN = TypeAdapter(bool)
 
@@ -71,51 +70,6 @@ class Commits(Section):
     co_authors: list[Identity] = Field([], description="People named in Co-authored-by trailers.")
 
 
-class Condition(Section):
-    label: list[Word] = Field([], description="The item has one of these labels.")
-    author: list[Word] = Field([], description="One of these people opened it.")
-    draft: bool | None = Field(None, description="The pull request is, or is not, a draft.")
-    base: list[Word] = Field([], description="The pull request is against one of these branches.")
-    paths: list[Word] = Field([], description="The pull request changes a file that matches one of these patterns.")
-
-    @field_validator("base", "paths")
-    @classmethod
-    def _narrow_enough(cls, patterns: list[str]) -> list[str]:
-        for index, pattern in enumerate(patterns):
-            if negates_or_repeats(pattern):
-                cause = f"{shown(pattern)} has a group that negates or repeats, which is not supported."
-                fix = (
-                    'Leave paths out with a further pattern, as in `["**", "!docs/**"]`, and write choices as `{a,b}`. '
-                    r"For a parenthesis in a name, write `\(`."
-                )
-                raise mistake(cause, fix, index)
-            if is_too_wide(pattern):
-                cause = f"{shown(pattern)} stands for more than {MOST_ALTERNATIVES} alternatives."
-                raise mistake(cause, "Use fewer braces and `**/`, or write several patterns.", index)
-        return patterns
-
-
-class Automation(Section):
-    event: Literal[
-        "issues.opened",
-        "issues.labeled",
-        "pull_request.opened",
-        "pull_request.ready_for_review",
-        "pull_request.synchronize",
-        "workflow_run.failed",
-        "schedule",
-    ] = Field(description="What starts it.")
-    request: str = Field(min_length=1, description="What to do, as you would write it in a comment.")
-    every: Literal["hour", "day", "week"] = Field("day", description="How often a schedule runs.")
-    preset: list[str] = Field([], description="`auto`, or the presets whose tools it gets.")
-    allow: list[str] = Field(["add_labels"], description="The writes that it may make unasked.")
-    propose: list[str] = Field([], description="Further writes that its model may propose, which wait for approval.")
-    labels: list[Word] = Field(
-        ["bug", "enhancement", "question", "documentation"], description="The labels that a model may pick."
-    )
-    condition: Condition = Field(Condition(), alias="if", description="What must hold for it to run.")
-
-
 def _approval(value: Any, *place: str) -> Approval:
     try:
         return "auto" if fold(value) == "auto" else _BOOLEAN.validate_python(value)
@@ -176,6 +130,7 @@ class Config(Section):
     budgets: Budgets = Field(Budgets(), description="Limits on spending, within the operator's ceilings.")
     commits: Commits = Field(Commits(), description="Whose names the app's commits carry.")
     automations: list[Automation] = Field([], max_length=50, description="Requests that events start.")
+    stale: Stale = Field(Stale(), description="What `stale` takes, and when it warns and closes.")
 
     @field_validator("require_approval", mode="before")
     @classmethod

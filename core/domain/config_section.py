@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 from unicodedata import normalize
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
+Word = Annotated[str, Field(min_length=1, max_length=200)]
 
 _BRACES = re.compile(r"\{[^{}]*\}")  # as in `*.{js,ts}`, whose comma does not separate items of a list
 _MOST_SHOWN = 80  # characters of a name
@@ -55,7 +56,9 @@ def _tidy(value: Any, kind: Any, *place: str) -> Any:
         if isinstance(value, str) and "," in _BRACES.sub("", value):
             fix = "Write a list in square brackets, and quote an item that has a comma in it."
             raise mistake(f"{shown(value)} could be one item or several.", fix, *place)
-        return [value] if value else []
+        value = [value] if value else []
+    if get_origin(kind) is list and isinstance(value, list):
+        return [_tidy(item, get_args(kind)[0], *place) for item in value]
     if get_origin(kind) is dict and isinstance(value, dict):
         return {key: _tidy(item, get_args(kind)[1], *place, key) for key, item in value.items()}
     return value

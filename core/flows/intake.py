@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import Literal
 
 from core.config.parse import CONFIG_PATHS
-from core.domain.config import Automation
+from core.domain.automation import PROGRESS_EVENTS
 from core.domain.request import Repository
-from core.github.payloads import Envelope, Event, Words
+from core.github.payloads import Envelope, Event, Words, trigger_of
 from core.services import Services
 from core.store import ci_reports, history, jobs, repositories, subscriptions
 from core.store.database import Tx
@@ -20,12 +20,13 @@ Effect = Literal[
     "click",  # someone pressed a button on a check run
     "activity",  # an automation may listen for it, or the repository learn from it
     "lifecycle",  # the App gained or lost access
+    "rule",  # like "activity", but only where an automation is known to listen for it
     "change",  # the repository's cached name, config and labels are out of date
 ]
 
 # Every event and action that the app takes, and what each can lead to. All others are dropped.
 RELEVANT: dict[tuple[str, str], set[Effect]] = {
-    ("issue_comment", "created"): {"mention"},
+    ("issue_comment", "created"): {"mention", "rule"},
     ("issue_comment", "edited"): {"mention"},
     ("issues", "opened"): {"mention", "activity"},
     ("issues", "edited"): {"activity"},
@@ -38,7 +39,10 @@ RELEVANT: dict[tuple[str, str], set[Effect]] = {
     ("pull_request", "opened"): {"mention", "activity"},
     ("pull_request", "ready_for_review"): {"activity"},
     ("pull_request", "synchronize"): {"activity"},
-    ("pull_request_review", "submitted"): {"mention"},
+    ("pull_request", "labeled"): {"rule"},
+    ("pull_request", "closed"): {"rule"},
+    ("pull_request", "reopened"): {"rule"},
+    ("pull_request_review", "submitted"): {"mention", "rule"},
     ("pull_request_review_comment", "created"): {"mention"},
     ("pull_request_review_comment", "edited"): {"mention"},
     ("discussion", "created"): {"mention"},
@@ -67,7 +71,6 @@ RELEVANT: dict[tuple[str, str], set[Effect]] = {
 }
 _RELEVANT_NAMES = {name for name, _ in RELEVANT}
 _MENTION_NAMES = {name for (name, _), effects in RELEVANT.items() if "mention" in effects}
-_AUTOMATION_TRIGGERS = get_args(Automation.model_fields["event"].annotation)
 
 _AT_SIGNS_TRIED = 8
 _DIFF_HUNK_KEPT = 4000  # characters, from its end, where the lines that were commented on are
@@ -90,9 +93,14 @@ def read_event(services: Services, name: str, body: bytes) -> Event | None:
         return None
     if name in _MENTION_NAMES and _has_early_mention(services, body):
         return Event.read(body)
-    # Most of the rest can be dropped on two fields, which are cheaper to read than the whole event.
+    # Most of the rest can be dropped on a few fields, which are cheaper to read than the whole event.
     envelope = Envelope.read(body)
-    if (name, envelope.action) not in RELEVANT:
+    effects = RELEVANT.get((name, envelope.action))
+    if not effects:
+        return None
+    if "rule" in effects and _is_listened_for(services, name, envelope):
+        return Event.read(body)
+    if effects == {"rule"}:
         return None
     if envelope.comment and not _mentions_app(services, envelope.comment.body):
         return None
@@ -112,8 +120,8 @@ def accept(services: Services, name: str, delivery: str, body: bytes, event: Eve
     new: list[NewJob] = []
     if "mention" in effects:
         new += _mention_jobs(services, event)
-    if "activity" in effects:
-        new += _activity_jobs(services, event, delivery)
+    if ("activity" in effects and _is_awaited(services, event)) or ("rule" in effects and _has_rule(services, event)):
+        new.append(_activity_job(event, delivery))
     if "click" in effects:
         new += _click_jobs(services, event, delivery)
     if "lifecycle" in effects:
@@ -121,12 +129,15 @@ def accept(services: Services, name: str, delivery: str, body: bytes, event: Eve
     new = [replace(job, installation=event.installation.id, delivery=delivery) for job in new]
 
     changed = _changed_repository(event) if "change" in effects else None
-    if changed and name == "push" and any(path.encode() in body for path in CONFIG_PATHS):
-        # The config may have gained a schedule.
+    config_pushed = name == "push" and any(path.encode() in body for path in CONFIG_PATHS)
+    if changed and config_pushed:
+        # This job reads the config, which may have gained a schedule or another event.
         new.append(NewJob(f"schedule:{delivery}", "schedule", changed.json(), "slow", changed.installation))
     if not new and not changed:
         return False
-    stored = services.database.write(_store, new, changed)
+    stored = services.database.write(_store, new, changed, config_pushed)
+    if config_pushed:
+        services.listeners.forget()
     services.wake_relay()
     return stored
 
@@ -162,12 +173,10 @@ def _mention_jobs(services: Services, event: Event) -> list[NewJob]:
     return [NewJob(key, "mention", payload, lane, thread=jobs.thread_key(repository_id, event.item.number))]
 
 
-def _activity_jobs(services: Services, event: Event, delivery: str) -> list[NewJob]:
-    if not _is_awaited(services, event):
-        return []
+def _activity_job(event: Event, delivery: str) -> NewJob:
     # They run one at a time in each repository, so that a flood takes one worker.
     queue = f"activity:{event.where().id}"
-    return [NewJob(f"activity:{delivery}", "activity", _redacted_payload(event), "quick", thread=queue)]
+    return NewJob(f"activity:{delivery}", "activity", _redacted_payload(event), "quick", thread=queue)
 
 
 def _click_jobs(services: Services, event: Event, delivery: str) -> list[NewJob]:
@@ -199,10 +208,12 @@ def _changed_repository(event: Event) -> Repository | None:
     return event.where()
 
 
-def _store(tx: Tx, new: list[NewJob], changed: Repository | None) -> bool:
+def _store(tx: Tx, new: list[NewJob], changed: Repository | None, config_pushed: bool) -> bool:
     stored = False
     if changed:
         repositories.note_change(tx, changed)
+        if config_pushed:
+            subscriptions.expect_any(tx, changed)
         stored = True
     for job in new:
         if jobs.add(tx, job):
@@ -232,11 +243,27 @@ def _is_awaited(services: Services, event: Event) -> bool:
     if not (event.item or workflow_failed or label_renamed):
         return False
     by_someone_else = event.sender is not None and event.sender.login != services.login
-    if by_someone_else and event.trigger in _AUTOMATION_TRIGGERS:
+    if by_someone_else and event.trigger in PROGRESS_EVENTS:
         subscribed = database.read(subscriptions.events, repository_id)
         if subscribed is None or event.trigger in subscribed:  # None: the config has to be read to tell
             return True
+    elif event.can_be_on_request and _has_rule(services, event):
+        return True
     return event.teaches and database.read(history.state, repository_id) is not None
+
+
+def _is_listened_for(services: Services, name: str, envelope: Envelope) -> bool:
+    trigger = trigger_of(name, envelope.action, envelope.pull_request)
+    return envelope.repository is not None and services.listeners.hear(envelope.repository.id, trigger)
+
+
+def _has_rule(services: Services, event: Event) -> bool:
+    """Whether an automation is known to listen for this event. The app's own comments and reviews start none."""
+    if event.item is None or event.sender is None:
+        return False
+    if event.sender.login == services.login and not event.can_be_on_request:
+        return False
+    return services.listeners.hear(event.where().id, event.trigger)
 
 
 def _mentions_app(services: Services, text: str) -> bool:

@@ -83,6 +83,7 @@ class Words(Part):
     in_reply_to_id: Id | None = None  # a review comment has this instead
     path: Text = ""
     diff_hunk: Text = ""
+    state: Text = ""  # a review's verdict
 
     @property
     def by_insider(self) -> bool:
@@ -95,7 +96,18 @@ class Branch(Part):
     sha: Text = ""
 
 
-class Item(Words):
+class Merge(Part):
+    """The part of a pull request that tells whether it was merged."""
+
+    merged: bool | None = None
+    merged_at: Text = ""  # lists and issues have only this
+
+    @property
+    def is_merged(self) -> bool:
+        return bool(self.merged or self.merged_at)
+
+
+class Item(Words, Merge):
     """An issue, pull request or discussion."""
 
     number: Id
@@ -107,14 +119,22 @@ class Item(Words):
     labels: list[Named | None] | None = None
     assignees: list[User | None] | None = None
     requested_reviewers: list[User | None] | None = None
-    pull_request: Numbered | None = None  # marks an issue that is a pull request
+    pull_request: Merge | None = None  # marks an issue that is a pull request
     head: Branch | None = None
     base: Branch | None = None
+
+    @property
+    def is_pull(self) -> bool:
+        return self.pull_request is not None or self.head is not None
+
+    @property
+    def is_merged(self) -> bool:
+        return self.pull_request.is_merged if self.pull_request else super().is_merged
 
     def thread(self, discussion: bool = False) -> request.Thread:
         people = [self.user, *(self.assignees or []), *(self.requested_reviewers or [])]
         return request.Thread(
-            kind="discussion" if discussion else "pull" if self.pull_request or self.head else "issue",
+            kind="discussion" if discussion else "pull" if self.is_pull else "issue",
             number=self.number,
             node_id=self.node_id,
             title=self.title,
@@ -159,6 +179,15 @@ class Envelope(Part):
 
     action: Text = ""
     comment: Said | None = None
+    repository: Numbered | None = None
+    pull_request: Merge | None = None
+
+
+def trigger_of(name: str, action: str, pull: Merge | None) -> str:
+    """An event as an automation names it. GitHub reports a merge as a closing."""
+    if (name, action) == ("pull_request", "closed") and pull and pull.is_merged:
+        return "pull_request.merged"
+    return f"{name}.{action}"
 
 
 class Event(Part):
@@ -194,7 +223,17 @@ class Event(Part):
         """As an automation's `event` names it."""
         if self.workflow_run and self.workflow_run.failed:
             return "workflow_run.failed"
-        return f"{self.name}.{self.action}"
+        return trigger_of(self.name, self.action, self.pull_request)
+
+    @property
+    def ends_thread(self) -> bool:
+        """Whether an issue was closed or a pull request merged, which bots often do for people."""
+        return self.trigger in ("issues.closed", "pull_request.merged")
+
+    @property
+    def can_be_on_request(self) -> bool:
+        """Whether it starts automations even as the app's own doing, provided that a maintainer asked for it."""
+        return self.action in ("labeled", "closed", "reopened")
 
     @property
     def teaches(self) -> bool:

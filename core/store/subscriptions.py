@@ -8,6 +8,7 @@ from core.domain.request import Repository
 from core.store.database import Tx
 
 TRUSTED = 300  # seconds, in case the push that changed the config was never delivered
+ANY = "*"  # stands for the events of a config that was just pushed, until it has been read
 
 
 def note(tx: Tx, repository: Repository, changed_at: float, events: Collection[str], checked_at: float) -> None:
@@ -34,6 +35,19 @@ def events(tx: Tx, repository_id: int) -> list[str] | None:
         since=time.time() - TRUSTED,
     )
     return None if found is None else found.split()
+
+
+def expect_any(tx: Tx, repository: Repository) -> None:
+    """The config was pushed. Call this after `repositories.note_change`."""
+    changed_at = tx.value("SELECT changed_at FROM repositories WHERE id = :id", id=repository.id)
+    before = tx.value("SELECT events FROM watches WHERE repository_id = :id", id=repository.id) or ""
+    note(tx, repository, changed_at, {*before.split(), ANY}, checked_at=0)
+
+
+def by_repository(tx: Tx) -> dict[int, list[str]]:
+    """The events as last noted, however long ago. A repository with none is left out."""
+    rows = tx.all("SELECT repository_id, events FROM watches WHERE events != ''")
+    return {row.repository_id: row.events.split() for row in rows}
 
 
 def scheduled(tx: Tx) -> list[Repository]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from core.errors import Problem
 from core.text.outbound import code
+from core.text.wildcards import fits
 
 _LONGEST_NAME = 100  # characters that are shown, or searched for near matches
 _MOST_LISTED = 8  # labels in one error
@@ -67,6 +68,11 @@ def matching(name: str, labels: Sequence[str]) -> list[str]:
     key = _key(_words(name))
     found = index.by_spelling.get(_spelling(name)) or index.by_words.get(key) or index.by_words_after_prefix.get(key)
     return list(found or ())
+
+
+def has_any(names: Sequence[str], labels: Sequence[str]) -> bool:
+    """Whether one of the names means one of the labels. In a name, `*` matches anything."""
+    return any(matching(name, labels) or any(fits(name, label) for label in labels) for name in names)
 
 
 @lru_cache(maxsize=16)

@@ -1,22 +1,18 @@
 """Issue, pull request and workflow events: they start automations, and keep what was learned current."""
 
 import json
-import threading
 import time
 from contextlib import suppress
-from functools import cache
+from functools import partial
 
-from cachetools import TTLCache, cached
-
-from core.domain.config import Automation
+from core.domain.automation import Automation
 from core.domain.request import Repository
-from core.domain.roles import Role
 from core.errors import Problem
-from core.flows.automations.conditions import changed_paths, holds, names_author
+from core.flows.automations.causes import Cause, cause_of
+from core.flows.automations.conditions import holds, holds_for_event, subject_of
 from core.flows.automations.queueing import enqueue, job_for, queue_of, refresh_subscriptions
 from core.github.client import Client
 from core.github.payloads import Event, Item, WorkflowRun
-from core.github.roles import live_role
 from core.services import Services
 from core.store import ci_reports, history, jobs, key_values
 from core.store.database import Tx
@@ -50,8 +46,8 @@ def route_last_push(services: Services, job: Job) -> None:
 
 def _start_automations(services: Services, job: Job, event: Event) -> bool:
     """Store a job for each automation that fits the event. True if any of them will run."""
-    sender = event.sender
-    if sender is None or sender.login == services.login:
+    cause = cause_of(services, event)
+    if cause is None:
         return False
     if event.workflow_run and not event.workflow_run.failed:
         return False
@@ -70,28 +66,26 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
         item = _pull_of(api, failed)
         if item is None:
             return False
-    paths = cache(lambda: list(changed_paths(api, item)))
     thread = item.thread() if item else None
-    branch = failed.head_branch if failed else ""
+    added_label = event.label.name if event.label else ""
+    subject = subject_of(api, item, added_label, branch=failed.head_branch if failed else "")
+    is_maintainer = partial(cause.is_maintainer, api, repository.id)
     workflow_run = failed.id if failed else None
-    tested_item = item
-    if item and event.label:  # an `if` on a label is about the one that was just added
-        tested_item = item.model_copy(update={"labels": [event.label]})
     runs_per_hour = config.budgets.automation_runs_per_hour
 
     started = False
     for automation in entries:
-        # Two bots could keep each other going, so another counts only where the config names it.
-        if item and not sender.is_person and not names_author(automation.condition, item):
+        condition = automation.condition
+        if not cause.counts_for(condition, event, item):
             continue
-        if not holds(automation.condition, tested_item, paths, branch):
+        if not (holds_for_event(condition, event, item, cause.login, is_maintainer) and holds(condition, subject)):
             continue
-        trusted = sender.is_person and _role(api, repository.id, sender.login) >= Role.TRIAGE
+        trusted = is_maintainer()
         if event.label and not trusted:  # an issue template lets anyone set its labels
             continue
         payload = job_for(services, repository, automation, thread, job.created_at, workflow_run=workflow_run)
         budget = "maintainers" if trusted else "strangers"
-        occasion = _occasion(event, automation)
+        occasion = _occasion(event, cause, automation)
         will_run = services.database.write(enqueue, payload, occasion, budget, runs_per_hour, job.delivery)
         started = started or will_run
     return started
@@ -105,7 +99,7 @@ def _refresh_ci_reports(tx: Tx, job: Job, repository: Repository, branch: str) -
         jobs.add(tx, jobs.NewJob(key, "ci_ended", payload, "slow", job.installation, queue, delivery=job.delivery))
 
 
-def _occasion(event: Event, automation: Automation) -> str:
+def _occasion(event: Event, cause: Cause, automation: Automation) -> str:
     """The same for every delivery of one event. A workflow run counts once, so that re-running it cannot loop."""
     if event.workflow_run:
         return str(event.workflow_run.id)
@@ -113,7 +107,12 @@ def _occasion(event: Event, automation: Automation) -> str:
     assert item is not None
     if event.label:
         label = event.label.name if automation.condition.label else ""
-        return f"{item.number}:{item.updated_at}:{label}"
+        return f"{item.number}:{cause.write or item.updated_at}:{label}"
+    post = event.comment or event.review
+    if post:
+        return str(post.id)
+    if event.action in ("closed", "reopened") and not item.is_merged:
+        return f"{item.number}:{cause.write or item.updated_at}"
     head = item.head.sha if item.head else ""
     return f"{item.number}:{head}"
 
@@ -143,9 +142,3 @@ def _pull_of(api: Client, failed: WorkflowRun) -> Item | None:
         if pull["head"]["sha"] == failed.head_sha and pull["state"] == "open":
             return Item.of(pull)
     return None
-
-
-@cached(TTLCache(maxsize=4096, ttl=60), key=lambda api, *who: (api.api_url, *who), lock=threading.Lock())
-def _role(api: Client, repository_id: int, login: str) -> Role:
-    """Cached, so that a flood does not use up the quota. No write rests on it."""
-    return live_role(api, login)

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
+from typing import Any
 
 from pydantic.dataclasses import dataclass
 
 from core.commands.grammar import parse
-from core.domain.config import Automation, Config
+from core.domain.automation import Automation
+from core.domain.config import Config
 from core.domain.request import Grant, Repository, Request, Source, Thread
 from core.domain.roles import Role
 from core.domain.stored import Stored
@@ -22,6 +24,7 @@ from core.store.jobs import NewJob
 
 AT_ONCE = 4  # runs in one installation, which leaves half of its share of the workers to people
 _HOUR = 3600
+_ALWAYS_IN_THE_DIGEST = ("label", "author", "draft", "base", "paths")
 
 
 @dataclass
@@ -35,8 +38,11 @@ class AutomationJob(Stored):
 
 
 def digest(automation: Automation) -> str:
-    """Jobs and schedules are stored under this, so an entry without `propose` must keep the digest that it has."""
-    unused = set() if automation.propose else {"propose"}
+    """Jobs and schedules are stored under this, so an entry must keep its digest when a key is added to the schema."""
+    unused: dict[str, Any] = {key: True for key in ("propose", "stale") if not getattr(automation, key)}
+    unused["condition"] = {
+        key for key, value in automation.condition if key not in _ALWAYS_IN_THE_DIGEST and value in (None, [])
+    }
     return sha256(automation.model_dump_json(exclude=unused).encode()).hexdigest()[:16]
 
 
@@ -60,6 +66,7 @@ def refresh_subscriptions(
     if database.read(subscriptions.events, repository.id) != events:
         checked_at = 0 if bypass_cache else time.time()
         database.write(subscriptions.note, repository, changed_at, events, checked_at)
+        services.listeners.forget()
     return repository, config
 
 

@@ -2,12 +2,11 @@
 
 import time
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 
-from core.domain.config import Condition
+from core.domain.automation import Condition
 from core.domain.request import Repository
-from core.flows.automations.conditions import changed_paths, holds
+from core.flows.automations.conditions import holds, subject_of
 from core.flows.automations.queueing import enqueue, job_for, refresh_subscriptions
 from core.github.client import Client
 from core.github.payloads import Item, Repo
@@ -96,4 +95,4 @@ def _selected(api: Client, condition: Condition) -> list[int]:
     only_pulls = condition.base or condition.paths or condition.draft is not None
     listed = api.every("pulls" if only_pulls else "issues", sort="updated", direction="asc")
     items = map(Item.of, islice(listed, SELECTED_AMONG))
-    return [item.number for item in items if holds(condition, item, partial(changed_paths, api, item))]
+    return [item.number for item in items if holds(condition, subject_of(api, item))]

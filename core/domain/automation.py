@@ -1,0 +1,138 @@
+"""What the config's `automations` and `stale` may say."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from core.domain.config_section import Section, Word, fold, mistake, shown
+from core.text.expressions import BadExpression, compiled
+from core.text.patterns import MOST_ALTERNATIVES, is_too_wide, negates_or_repeats
+from core.text.wildcards import expression_in
+
+# These tell of a thread's way from its opening to its checks. While the config is unknown, one has it read.
+PROGRESS_EVENTS = (
+    "issues.opened",
+    "issues.labeled",
+    "pull_request.opened",
+    "pull_request.ready_for_review",
+    "pull_request.synchronize",
+    "workflow_run.failed",
+)
+
+_LIKE_AN_EXPRESSION = re.compile(r"^\^|\$$|\.\*|\\[\[(bdsw]|\w\|\w")
+
+
+class Condition(Section):
+    label: list[Word] = Field([], description="The item has one of these labels. `*` matches anything.")
+    author: list[Word] = Field([], description="One of these people opened it.")
+    draft: bool | None = Field(None, description="The pull request is, or is not, a draft.")
+    base: list[Word] = Field([], description="The pull request is against one of these branches.")
+    paths: list[Word] = Field([], description="The pull request changes a file that matches one of these patterns.")
+    without_label: list[Word] = Field([], description="The item has none of these labels. `*` matches anything.")
+    title: list[Word] = Field(
+        [], description="The title holds one of these texts, or fits a pattern with `*` or a `/regular expression/`."
+    )
+    first_time_contributor: bool | None = Field(
+        None, description="It is, or is not, a newcomer's first issue or first pull request here."
+    )
+    kind: list[Literal["issue", "pull_request"]] = Field([], description="The item is an issue, or a pull request.")
+    state: list[Literal["open", "closed", "merged"]] = Field([], description="The item is in one of these states.")
+    by: list[Literal["author", "others", "maintainer"]] = Field(
+        [], description="Who caused the event: the item's author, anyone else, or someone with the triage role."
+    )
+    review: list[Literal["approved", "changes_requested", "commented"]] = Field(
+        [], description="The review has one of these verdicts."
+    )
+
+    @field_validator("base", "paths")
+    @classmethod
+    def _narrow_enough(cls, patterns: list[str]) -> list[str]:
+        for index, pattern in enumerate(patterns):
+            if negates_or_repeats(pattern):
+                cause = f"{shown(pattern)} has a group that negates or repeats, which is not supported."
+                fix = (
+                    'Leave paths out with a further pattern, as in `["**", "!docs/**"]`, and write choices as `{a,b}`. '
+                    r"For a parenthesis in a name, write `\(`."
+                )
+                raise mistake(cause, fix, index)
+            if is_too_wide(pattern):
+                cause = f"{shown(pattern)} stands for more than {MOST_ALTERNATIVES} alternatives."
+                raise mistake(cause, "Use fewer braces and `**/`, or write several patterns.", index)
+        return patterns
+
+    @field_validator("title")
+    @classmethod
+    def _clearly_text_or_expression(cls, patterns: list[str]) -> list[str]:
+        for index, pattern in enumerate(patterns):
+            expression = expression_in(pattern)
+            if expression is None:
+                if _LIKE_AN_EXPRESSION.search(pattern):
+                    cause = f"{shown(pattern)} looks like a regular expression."
+                    raise mistake(cause, "Put it between slashes, as in `/^fix/`.", index)
+                continue
+            try:
+                compiled(expression, any_case=True)
+            except BadExpression as error:
+                cause = f"{shown(pattern)} is not a usable regular expression: {error}."
+                raise mistake(cause, "Correct it.", index) from None
+        return patterns
+
+
+class Stale(Section):
+    pull_requests: bool = Field(False, description="Take pull requests as well as issues.")
+    days_before_stale: int = Field(60, ge=1, le=9999, description="Idle days before the warning.")
+    days_before_close: int = Field(7, ge=-1, le=9999, description="Further idle days before closing. -1 is never.")
+    only_labels: list[Word] = Field([], description="Take only items with all of these labels.")
+    any_of_labels: list[Word] = Field([], description="Take only items with one of these labels.")
+    exempt_labels: list[Word] = Field([], description="Spare items with one of these labels.")
+    label: str = Field("", max_length=50, description="Goes on with the warning, and comes off with new activity.")
+    message: str = Field("", max_length=1500, description="The warning, in place of the usual one.")
+
+    @field_validator("days_before_close", mode="before")
+    @classmethod
+    def _never(cls, given: Any) -> Any:
+        return -1 if fold(given) == "never" else given
+
+    def under(self, own: "Stale | None") -> "Stale":
+        """These settings, but for those that an automation sets for itself."""
+        return self.model_copy(update=own.model_dump(exclude_unset=True)) if own else self
+
+
+class Automation(Section):
+    event: Literal[
+        "issues.opened",
+        "issues.labeled",
+        "issues.closed",
+        "issues.reopened",
+        "issue_comment.created",
+        "pull_request.opened",
+        "pull_request.ready_for_review",
+        "pull_request.synchronize",
+        "pull_request.labeled",
+        "pull_request.closed",
+        "pull_request.merged",
+        "pull_request.reopened",
+        "pull_request_review.submitted",
+        "workflow_run.failed",
+        "schedule",
+    ] = Field(description="What starts it.")
+    request: str = Field(min_length=1, description="What to do, as you would write it in a comment.")
+    every: Literal["hour", "day", "week"] = Field("day", description="How often a schedule runs.")
+    preset: list[str] = Field([], description="`auto`, or the presets whose tools it gets.")
+    allow: list[str] = Field(["add_labels"], description="The writes that it may make unasked.")
+    propose: list[str] = Field([], description="Further writes that its model may propose, which wait for approval.")
+    labels: list[Word] = Field(
+        ["bug", "enhancement", "question", "documentation"], description="The labels that a model may pick."
+    )
+    condition: Condition = Field(Condition(), alias="if", description="What must hold for it to run.")
+    stale: Stale | None = Field(None, description="Settings for `stale` that hold for this entry alone.")
+
+    @model_validator(mode="after")
+    def _condition_suits_the_event(self) -> Self:
+        if self.condition.review and self.event != "pull_request_review.submitted":
+            fix = "Use the event `pull_request_review.submitted`."
+            raise mistake(f"`{self.event}` has no review.", fix, "if", "review")
+        if self.condition.by and self.event == "schedule":
+            raise mistake("Nobody causes a schedule.", "For who opened an item, use `author`.", "if", "by")
+        return self

@@ -1,0 +1,40 @@
+"""Which repositories' automations listen for which events, kept in memory so that dropping a delivery reads nothing."""
+
+import threading
+import time
+from contextlib import suppress
+
+from core.errors import StoreUnavailable
+from core.store import subscriptions
+from core.store.database import Database
+
+FRESH = 1.0  # seconds after which another process's change is seen
+
+
+class Listeners:
+    def __init__(self, database: Database, everywhere: set[str]) -> None:
+        """`everywhere`: the events of the operator's default automations."""
+        self._database = database
+        self._everywhere = everywhere
+        self._by_repository: dict[int, list[str]] = {}
+        self._good_until = 0.0
+        self._lock = threading.Lock()
+
+    def hear(self, repository_id: int, trigger: str) -> bool:
+        if time.monotonic() >= self._good_until:
+            self._read()
+        events = self._by_repository.get(repository_id, ())
+        return trigger in events or subscriptions.ANY in events or trigger in self._everywhere
+
+    def forget(self) -> None:
+        """Call this after changing a subscription."""
+        with self._lock:
+            self._good_until = 0.0
+
+    def _read(self) -> None:
+        with self._lock:
+            if time.monotonic() < self._good_until:  # another thread has just read them
+                return
+            with suppress(StoreUnavailable):  # what was last read stands in
+                self._by_repository = self._database.read(subscriptions.by_repository)
+            self._good_until = time.monotonic() + FRESH

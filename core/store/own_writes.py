@@ -1,0 +1,64 @@
+"""For whom the app changed a thread. On GitHub, every such change bears only the app's name."""
+
+from dataclasses import dataclass
+
+from core.domain.request import Request
+from core.domain.writes import Plan
+from core.store import actions, approvals
+from core.store.database import Tx
+
+_OPENED_BEFORE = approvals.LIFETIME + 24 * 3600  # seconds by which a run can precede its write
+
+
+@dataclass(frozen=True)
+class OwnWrite:
+    id: str
+    plan: Plan
+    request: Request
+    commands: list[str]
+
+
+def adding(tx: Tx, repository_id: int, number: int, label: str, at: float) -> OwnWrite | None:
+    """The latest write that put this label on. `at` is GitHub's time for that."""
+    for write in _latest_first(tx, repository_id, number, at):
+        if label.lower() in (name.lower() for name in write.plan.arguments.get("labels") or ()):
+            return write
+    return None
+
+
+def removing(tx: Tx, repository_id: int, number: int, label: str, at: float) -> OwnWrite | None:
+    for write in _latest_first(tx, repository_id, number, at):
+        if write.plan.tool == "remove_label" and write.plan.arguments["label"].lower() == label.lower():
+            return write
+    return None
+
+
+def setting_state(tx: Tx, repository_id: int, number: int, state: str, at: float) -> OwnWrite | None:
+    """The latest write that left the thread `open` or `closed`."""
+    for write in _latest_first(tx, repository_id, number, at):
+        left = "closed" if write.plan.tool == "close_issue" else write.plan.arguments.get("state")
+        if left == state:
+            return write
+    return None
+
+
+def _latest_first(tx: Tx, repository_id: int, number: int, at: float) -> list[OwnWrite]:
+    """A write that is still being sent counts, since its webhook can outrun GitHub's answer."""
+    rows = tx.all(
+        """SELECT a.run_id, a.id, r.request, r.commands FROM runs r JOIN actions a ON a.run_id = r.id
+        WHERE r.repository_id = :repository AND r.created_at > :since AND a.state IN ('sending', 'done', 'unknown')
+        AND (a.document LIKE :target OR (a.tool = 'create_issue' AND a.result LIKE :created))
+        ORDER BY a.sent_at DESC""",
+        repository=repository_id,
+        since=at - _OPENED_BEFORE,
+        target=f'%"target":{number},%',
+        created=f'%"number":{number}}}%',
+    )
+    run_ids = {row.run_id for row in rows}
+    by_id = {action.id: action for run_id in run_ids for action in actions.of_run(tx, run_id)}
+    writes = []
+    for row in rows:
+        action = by_id[row.id]
+        if not action.result.outcome.data.get("unchanged"):
+            writes.append(OwnWrite(row.id, action.plan, Request.read(row.request), (row.commands or "").split()))
+    return writes
