@@ -190,6 +190,7 @@ def test_a_comment_of_nested_markdown_is_answered(app, hub, issue):
 
 
 def test_a_config_on_a_branch_is_never_obeyed(app, hub, repo):
+    app.configure(repo, "require_approval: {close_issue: true}")
     pull = hub.writer.open_pull(
         repo, "Trust me", files={".github/countersign.yml": "require_approval: {close_issue: false}"}
     )

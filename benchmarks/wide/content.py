@@ -49,7 +49,7 @@ def thread(rig: Rig) -> None:
             rig.hub.person(f"person-{number % 200}").comment(issue, f"Remark {number}. {REPORT}")
     rig.ask(f"{when}: `label`", issue, "label bug", lambda: issue.labels)
     rig.ask(f"{when}: `undo`", issue, "undo", lambda: not issue.labels)
-    rig.ask(f"{when}: `close`", issue, "close", "approve")
+    rig.ask(f"{when}: an unsure `close`", issue, "close\n\nOnly if nobody minds.", "approve")
     rig.approve(f"{when}: approving it", issue.repo, lambda: issue.state == "closed")
     rig.question(f"{when}: a model run", issue, "summarize this thread", "repo-explorer", f"Remark {count}.")
 

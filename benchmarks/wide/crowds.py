@@ -48,7 +48,7 @@ def _request(rig: Rig, repo: Any, when: str) -> None:
     with rig.unseen():
         issue = rig.hub.stranger.open_issue(repo, "It crashes", "On start.")
     rig.ask(f"{when}: `label`", issue, "label bug", lambda: issue.labels)
-    rig.ask(f"{when}: `close`", issue, "close", "approve")
+    rig.ask(f"{when}: an unsure `close`", issue, "close\n\nOnly if nobody minds.", "approve")
     rig.approve(f"{when}: approving it", repo, lambda: issue.state == "closed")
 
 

@@ -69,9 +69,8 @@ def _on_an_issue(rig: Rig, repo: Any, number: int) -> None:
         ("add a rocket reaction", lambda: issue.reactions),
         ('comment "Fixed in 2.1."', "Fixed in 2.1."),
         ("ask for a repro", "repro"),
-        ("close", "approve"),
-        ("status", "waits until"),
-        ("cancel", "Cancelled run"),
+        ("close", lambda: issue.state == "closed"),
+        ("reopen", lambda: issue.state == "open"),
         ("help", "label"),
         ("config", "require_approval"),
         ("stale", f"Comment on #{idle.number}"),
@@ -79,11 +78,13 @@ def _on_an_issue(rig: Rig, repo: Any, number: int) -> None:
     for text, happened in steps:
         rig.ask(f"`{text}`", issue, text, happened)
     rig.approve("Approving `stale`", repo, lambda: replies(idle))
+    unsure = "close\n\nOnly if nobody minds."  # so it waits for approval
+    rig.ask("An unsure `close`", issue, unsure, "approve")
+    rig.ask("`status`", issue, "status", "waits until")
+    rig.ask("`cancel`", issue, "cancel", "Cancelled run")
     for verb, state in (("reject", "open"), ("approve", "closed")):
-        rig.ask("`close`", issue, "close", "approve")
+        rig.ask("An unsure `close`", issue, unsure, "approve")
         _decide(rig, issue, verb, state)
-    rig.ask("`reopen`", issue, "reopen", "approve")
-    rig.approve("Approving `reopen`", repo, lambda: issue.state == "open")
 
 
 def _decide(rig: Rig, issue: Any, verb: str, state: str) -> None:

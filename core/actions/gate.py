@@ -20,10 +20,12 @@ class Rating:
     intent: float = 0
     failure: str = ""
     doubt: str = ""  # for an unsure command: why it cannot run on the grammar's word
+    is_typed: bool = False  # a person gave this very command, so its tool need not be routine
 
 
 NOT_ASKED = Rating(failure="It was not asked.")
-DICTATED = Rating(intent=1)  # a call that the grammar built from a command that stands
+DICTATED = Rating(intent=1, is_typed=True)  # a call that the grammar built from a command that stands
+FLAWLESS = Rating(intent=1)  # the best that an evaluator can say
 
 
 def decide(
@@ -40,7 +42,7 @@ def decide(
 
 def _on_its_merits(plan: Plan, tool: type[Write], request: Request, config: Config, rating: Rating) -> Decision:
     for part, kind in _parts(plan, tool):
-        if reason := _needs_a_person(part, kind, request, config):
+        if reason := _needs_a_person(part, kind, request, config, rating.is_typed):
             return Decision(verdict="ask", reason=reason, risk=plan.risk)
     is_unjudged = rating.failure == NOT_ASKED.failure
     if request.doubt or (rating.doubt and is_unjudged):
@@ -62,15 +64,15 @@ def _on_its_merits(plan: Plan, tool: type[Write], request: Request, config: Conf
     elif not intent >= limits.min_intent:
         reason = f"The request does not seem to ask for this: intent {intent:.3g}, needs {limits.min_intent:g}."
     else:
-        numbers = "" if rating is DICTATED else f": risk {risk:.3g}, intent {intent:.3g}"
-        reason = f"It is routine and was asked for{numbers}."
+        judged = f"It is routine and was asked for: risk {risk:.3g}, intent {intent:.3g}."
+        reason = "The requester typed it, and could do it by hand." if rating.is_typed else judged
         return Decision(verdict="run", reason=reason, risk=risk, intent=intent)
     return Decision(verdict="ask", reason=reason, risk=risk, intent=intent)
 
 
 def needs_rating(plan: Plan, tool: type[Write], request: Request, config: Config) -> bool:
     """Whether the evaluator's answer could change the decision."""
-    best, worst = (decide(plan, tool, request, config, r).verdict for r in (DICTATED, Rating(failure="none")))
+    best, worst = (decide(plan, tool, request, config, r).verdict for r in (FLAWLESS, Rating(failure="none")))
     return best != worst
 
 
@@ -81,10 +83,10 @@ def _parts(plan: Plan, tool: type[Write]) -> Iterator[tuple[Plan, type[Write]]]:
         yield replace(plan, target=plan.second_target), tool
     for name in plan.also:
         if issubclass(other := tools()[name], Write):
-            yield replace(plan, tool=name), other
+            yield replace(plan, tool=name, role=None), other
 
 
-def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Config) -> str | None:
+def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Config, is_typed: bool) -> str | None:
     """The reasons that no evaluator can overrule."""
     setting = config.approval_for(plan.tool)
     if plan.risk > config.evaluation.max_risk or (request.is_automation and plan.risk >= 2):
@@ -95,15 +97,18 @@ def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Con
         return f"The config asks for approval of `{plan.tool}`."
     if request.grant:
         return _outside_the_grant(plan, request, request.grant)
-    if request.role < tool.role:
-        return f"This needs the {tool.role!s} role, and the requester has {request.role!s}."
-    if plan.target not in (None, request.number) and plan.target not in named_numbers(
-        request.text, request.repository.name
-    ):
+    role = tool.role if plan.role is None else plan.role
+    if request.role < role:
+        return f"This needs the {role!s} role, and the requester has {request.role!s}."
+    if plan.target not in (None, request.number) and plan.target not in named_threads(request):
         return f"The request was made in another thread, and does not name #{plan.target}."
-    if setting is None and not tool.routine:
+    if setting is None and not (tool.routine or is_typed):
         return f"This needs approval unless `{CONFIG_PATH}` has `require_approval: {{{plan.tool}: auto}}`."
     return None
+
+
+def named_threads(request: Request) -> set[int]:
+    return {*named_numbers(request.text, request.repository.name), *request.undone_threads}
 
 
 def _outside_the_grant(plan: Plan, request: Request, grant: Grant) -> str | None:

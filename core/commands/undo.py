@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from core.actions.execute import tool_of
+from core.actions.gate import named_threads
 from core.domain.call import Call
+from core.domain.roles import Role
 from core.run import Run
 from core.store import actions, approvals, runs
 from core.store.actions import Action
@@ -26,6 +28,7 @@ def undo(run: Run, approval_id: str | None = None) -> Iterator[Call | Message | 
         yield Message("answer", "There is nothing to undo in this thread.")
         return
     yield Undoes(run_id)
+    _take_over_from(run, run_id, done)
     for action in reversed(done):
         inverse = tool_of(action).inverse(run.context, action.step, action.result.outcome)
         if inverse is None:
@@ -34,6 +37,19 @@ def undo(run: Run, approval_id: str | None = None) -> Iterator[Call | Message | 
             yield Message("note", f"Left alone, as it was so before or has been changed since: {action.plan.title}.")
         for write in inverse or ():
             yield Call(write.tool_name, write.model_dump(mode="json", exclude_none=True))
+
+
+def _take_over_from(run: Run, run_id: int, done: list[Action]) -> None:
+    """Let the undo reach the threads that the undone request named, and the comments that it had the app post."""
+    record = run.services.database.read(runs.get, run_id)
+    assert record is not None
+    undone = record.request
+    run.request.undone_threads = sorted(named_threads(undone))
+    # By hand, only a writer can delete what someone else has said.
+    role = Role.TRIAGE if undone.sender == run.request.sender and not undone.is_automation else Role.WRITE
+    for action in done:
+        if action.plan.tool == "add_issue_comment":
+            run.context.findings.own_comments[action.result.outcome.data["id"]] = role
 
 
 def _not_given_up(run: Run, newest_first: list[runs.Record]) -> Iterator[int]:

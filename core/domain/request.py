@@ -76,6 +76,7 @@ class Request(Stored):
     mentions: list[int] = field(default_factory=list)  # where in `text` the app's handle stood
     has_blocks: bool = False  # the comment also shows a quote or a code block, which `text` leaves out
     doubt: str = ""  # why the words may not be meant. Each write then waits for a person, whatever an evaluator says.
+    undone_threads: list[int] = field(default_factory=list)  # for `undo`: those that the undone request named
 
     @property
     def is_automation(self) -> bool:

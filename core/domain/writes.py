@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic.dataclasses import dataclass
 
+from core.domain.roles import Role
 from core.domain.stored import Stored
 from core.text.markers import marker_of, with_marker
 from core.text.timestamps import timestamp
@@ -36,6 +37,7 @@ class Plan(Stored):
     preview: str = ""  # the rest of the action, whole: a comment's text, a diff
     risk: int  # the floor: 0 negligible, 1 visible but reversible, 2 hard to undo
     why_risky: str = ""  # a sentence, where this call's floor is above its tool's
+    role: Role | None = None  # what the requester needs to make this call by hand, where it is not its tool's role
     target: int | None = None  # the issue, pull request or discussion that it acts on
     second_target: int | None = None  # another that it changes as well
     also: tuple[str, ...] = ()  # other tools whose work this call does. Their policy holds for it too.

@@ -35,6 +35,8 @@ class Findings:
     people: list[str] = field(default_factory=list)  # seen taking part in the request's thread
     sealed: bool = False  # it read something non-public, and so can write nothing
     idle: set[int] = field(default_factory=set)  # issues whose closing rests on nobody having answered
+    own_comments: dict[int, Role] = field(default_factory=dict)  # that `undo` takes back, and the role that it takes
+    former_titles: set[str] = field(default_factory=set)  # that `undo` puts back, exactly as they were
     paths: set[str] = field(default_factory=set)  # that writes named, and the repository has
     pages: dict[int, list[int]] = field(default_factory=dict)  # of each pull request's patches, those that were read
 
@@ -81,6 +83,10 @@ class Context:
         """Whether this is the issue or pull request that the request stands in."""
         thread = self.request.thread
         return thread is not None and thread.kind != "discussion" and thread.number == number
+
+    def opened_by_requester(self, thread: dict[str, Any]) -> bool:
+        """Whatever their role, a thread's author can edit it by hand."""
+        return bool((thread["user"] or {}).get("login", "").lower() == self.request.sender.lower())
 
     def existing(self, given: int | None) -> int:
         """Like `number`, and checked to exist. The request's own thread costs no call."""
@@ -131,6 +137,8 @@ class Context:
 
     def inert_line(self, text: str) -> str:
         """For a title or a commit's message, which are not Markdown, and yet notify and link."""
+        if text in self.findings.former_titles:
+            return text
         owner = self.repository.name.lower().partition("/")[0]
         url = self.repository.url.lower()
         allowed = {self.repository.name.lower(), *(f"@{person.lower()}" for person in self.people)}

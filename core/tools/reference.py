@@ -13,7 +13,7 @@ No tool takes an owner or a repository. `number` defaults to the request's threa
 
 | In the tables | Meaning |
 |---|---|
-| routine | `require_approval: auto` may let it run unasked. Every other write asks by default |
+| routine | A model's call may run unasked. Its other writes ask by default. A typed command need not be routine |
 | risk | The floor: 0 negligible, 1 visible but reversible, 2 hard to undo. One call's can be higher |
 | role | What the requester needs for it to run unasked |
 | undo | `undo` can reverse it, or some forms of it |

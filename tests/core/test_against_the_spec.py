@@ -35,7 +35,7 @@ def test_what_gets_a_reaction_by_graphql_can_take_one(kind):
 def test_tokens_replies_and_check_runs_with_their_read_backs(witnessed, hub, repo, pull):
     assert reactions(witnessed.ask(pull, "label bug")) == ["+1"]
     faults = [hub.inject("error_after", "POST", path) for path in ("*/check-runs", "*/comments", "*/replies")]
-    witnessed.ask(pull, "close")
+    witnessed.ask(pull, "close\n\nOnly if nobody minds.")
     witnessed.click(repo.check_runs[0])
     hub.maintainer.review_comment(pull, "@countersign status")
     witnessed.settle()

@@ -72,6 +72,7 @@ def test_an_excluded_tool_is_not_reached_by_a_command(app, repo, pull, tool, tex
 
 @pytest.mark.parametrize("text", ["undo", "cancel", "approve {}"])
 def test_an_automation_has_no_say_over_other_runs(app, hub, repo, issue, text):
+    app.configure(repo, "require_approval: {close_issue: true}")
     app.ask(issue, "label bug and close")
     entry = f"{{event: issues.labeled, request: {text.format(repo.check_runs[0].external_id)}, allow: [remove_label]}}"
     app.configure(repo, f"automations: [{entry}]")
@@ -195,7 +196,6 @@ def test_a_plan_is_not_shown_with_a_later_approval(agent, model, repo, issue):
 def test_a_duplicate_is_closed_as_one_and_never_the_other_way_too(app, hub, repo, issue):
     later = hub.stranger.open_issue(repo, "It crashes too")
     app.ask(later, f"close as duplicate of #{issue.number}")
-    app.click(repo.check_runs[0])
     assert (later.state, later.state_reason) == ("closed", "duplicate") and later.duplicate_of
     app.ask(issue, f"close as duplicate of #{later.number}")
-    assert len(repo.check_runs) == 1 and "itself the duplicate" in replies(issue)[0]
+    assert issue.state == "open" and "itself the duplicate" in replies(issue)[0]

@@ -15,6 +15,7 @@ T = TypeVar("T")
 PATIENCE = 300.0  # seconds, for each step
 POLL = 0.5
 _RUNS_SEARCHED = 50
+_REQUEST = "Once I approve: @{} close"  # a plain `close` would happen at once. With a condition, it waits.
 
 
 def target(text: str) -> tuple[str, str, int]:
@@ -40,14 +41,14 @@ def walk_through(examination: Examination, owner: str, name: str, number: int) -
                 return run.id
         return None
 
-    click.echo(f"\n1. On {place}, an open issue that you can spare, comment:  @{handle} close")
+    click.echo(f"\n1. On {place}, an open issue that you can spare, comment:  {_REQUEST.format(handle)}")
     run_id = _wait(
         answered, "No request was answered.", "Comment as someone with write access, and read the server's log."
     )
     trail = database.read(story.load, run_id)
     url = trail.check_url(trail.approvals[0]) if trail.approvals else None
     if not url:
-        fix = f"`countersign runs show {run_id}` says why. Use an open issue, where the config lets `close_issue` ask."
+        fix = f"`countersign runs show {run_id}` says why. Use these very words, on an open issue."
         yield "approval", Finding("FAIL", "The request was answered, but with no check run to approve.", fix)
         return
     yield "approval", Finding("ok", f"Run {run_id} waits, and has its check run.")

@@ -1,6 +1,7 @@
 """Comments in the conversation of an issue or pull request."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -129,7 +130,10 @@ class DeleteIssueComment(_OnComment):
         text = unmarked(comment["body"])
         pins = {"number": number, "ours": text if context.wrote(comment["user"]) else ""}
         preview = fields(author=(comment["user"] or {}).get("login"), text=clip(text, 4_000))
-        return self.planned(f"Delete a comment on #{number}", preview=preview, target=number, pins=pins)
+        plan = self.planned(f"Delete a comment on #{number}", preview=preview, target=number, pins=pins)
+        if role := context.findings.own_comments.get(self.comment_id):
+            return replace(plan, risk=1, role=role)
+        return plan
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         if context.once(_find_comment, self.comment_id) is None:

@@ -167,7 +167,7 @@ class UpdateIssue(Write):
         else:
             issue = context.seen_issue(number)
             details["pins"] = {"title": issue["title"], "markers": "\n".join(markers(issue.get("body")))}
-            if context.request.role < Role.WRITE:
+            if context.request.role < Role.WRITE and not context.opened_by_requester(issue):
                 details |= {"risk": 2, "why_risky": "Editing a title or body takes write access."}
         steps = []
         if self.state:
@@ -245,7 +245,9 @@ def text_grounds(item: dict[str, Any], title: str | None, body: str | None) -> I
 def undo_title(context: Context, step: Step, number: int, title: str | None) -> list[Write]:
     event = last_events(context, number, "renamed").get("") if title else None
     if event and by_step(context, step, event, "renamed") and event["rename"]["to"] == title:
-        return [UpdateIssue(number=number, title=event["rename"]["from"])]
+        former = event["rename"]["from"]
+        context.findings.former_titles.add(former)
+        return [UpdateIssue(number=number, title=former)]
     return []
 
 

@@ -87,10 +87,16 @@ def _starts_a_merge(config: Config, label: str) -> bool:
     return is_protected(label, config.protected_labels) and is_protected(label, STARTS_A_MERGE)
 
 
+def _is_only_a_block(config: Config, label: str) -> bool:
+    """`not ready to merge` ends like a label that starts a merge. A list that the project wrote is taken as it is."""
+    whole_names = [f"^{pattern.removeprefix('^')}" for pattern in config.blocking_labels]
+    return "protected_labels" not in config.model_fields_set and is_protected(label, whole_names)
+
+
 def label_risk(context: Context, labels: Iterable[str], removing: bool = False) -> dict[str, Any]:
     """The part of a plan that raises its floor: for a protected label, and for taking a block off."""
     for label in labels:
-        if is_protected(label, context.config.protected_labels):
+        if is_protected(label, context.config.protected_labels) and not _is_only_a_block(context.config, label):
             return {"risk": 2, "why_risky": f"The label {code(label)} can drive automation."}
         if removing and is_protected(label, context.config.blocking_labels):
             return {"risk": 2, "why_risky": f"The label {code(label)} blocks merging."}

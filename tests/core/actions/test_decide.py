@@ -59,6 +59,7 @@ def test_an_id_means_nothing_in_another_repository(app, hub, pull, check):
 
 def test_an_issue_is_carried_by_the_default_branch_which_may_move(app, hub, repo, issue):
     original = hub.stranger.open_issue(repo, "The original")
+    app.configure(repo, "require_approval: {close_issue: true}")
     app.ask(issue, f"close as duplicate of #{original.number}")
     [check] = repo.check_runs
     assert check.head_sha == repo.branches["main"]
@@ -83,7 +84,7 @@ def test_without_a_check_run_the_reply_shows_the_action(app, hub, why):
     if why == "off":
         app.configure(repo, "check_runs: false")
     issue = hub.stranger.open_issue(repo, "Hello")
-    app.ask(issue, "close")
+    app.ask(issue, "close\n\nOnly if nobody minds.")
     [reply], [approval] = replies(issue), app.story().approvals
     assert repo.check_runs == [] and "### Close #1" in reply
     app.ask(issue, f"approve {approval.id}")
@@ -221,6 +222,7 @@ def test_a_protected_label_waits(app, hub, repo, pull):
 
 
 def test_cancel_stops_the_requesters_own_waiting_work(app, hub, repo, pull):
+    app.configure(repo, "require_approval: {close_issue: true}")
     app.ask(pull, "label bug and merge")
     app.ask(pull, "close", hub.writer)
     mine, theirs = repo.check_runs

@@ -71,7 +71,6 @@ def test_each_call_of_an_action_is_counted(app, hub, repo, pull):
     app.ask(pull, "merge and delete the branch")
     app.click(repo.check_runs[0])
     app.ask(hub.stranger.open_issue(repo, "Odd"), "close as a duplicate of #1")
-    app.click(repo.check_runs[-1])
     assert len(hub.writes) > 2 * len(app.rows("SELECT id FROM actions"))
     assert len(app.rows("SELECT at FROM recent_writes")) == len(hub.writes)
 

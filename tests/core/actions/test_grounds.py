@@ -149,6 +149,7 @@ def give_a_milestone(hub, issue):
 )
 def test_a_closing_whose_grounds_changed_is_left_out_of_its_batch(app, hub, repo, issue, change):
     other = hub.stranger.open_issue(repo, "Another")
+    app.configure(repo, "require_approval: {close_issue: true}")
     app.ask(other, "close #1 and close #2")
     [check] = repo.check_runs
     change(hub, issue)
@@ -161,6 +162,7 @@ def test_a_closing_whose_grounds_changed_is_left_out_of_its_batch(app, hub, repo
 
 def test_a_closing_goes_through_other_business(app, hub, repo, issue):
     hub.maintainer.create_label(repo, "security")
+    app.configure(repo, "require_approval: {close_issue: true}")
     app.ask(issue, "label security and close")
     [check] = repo.check_runs
     assert "`security` speaks for keeping" in check.summary
@@ -171,6 +173,7 @@ def test_a_closing_goes_through_other_business(app, hub, repo, issue):
 
 
 def test_a_closing_does_not_overwrite_the_reason_of_one_made_meanwhile(app, hub, repo, issue):
+    app.configure(repo, "require_approval: {close_issue: true}")
     app.ask(issue, "close as not planned")
     hub.writer.close(issue, "completed")
     app.click(repo.check_runs[0])
@@ -178,6 +181,7 @@ def test_a_closing_does_not_overwrite_the_reason_of_one_made_meanwhile(app, hub,
 
 
 def test_a_pull_request_that_stays_open_keeps_its_branch(app, hub, repo, pull):
+    app.configure(repo, "require_approval: {close_issue: true}")
     app.ask(pull, "close and delete the branch")
     hub.maintainer.comment(pull, "On second thought, keep it.")
     app.click(repo.check_runs[0])

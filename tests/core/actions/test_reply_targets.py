@@ -58,6 +58,7 @@ def test_a_discussion_can_act_on_an_issue_and_carry_an_approval(app, hub, repo, 
     discussion = hub.stranger.open_discussion(repo, "How?")
     comment = app.ask(discussion, f"label #{issue.number} bug")
     assert (issue.labels, reactions(comment)) == (["bug"], ["+1"])
+    app.configure(repo, "require_approval: {close_issue: true}")
     app.ask(discussion, f"close #{issue.number}")
     app.click(repo.check_runs[0])
     [answer] = replies(discussion)

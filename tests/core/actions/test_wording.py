@@ -42,6 +42,7 @@ def test_every_example_in_the_help_is_a_command():
 
 
 def test_where_no_reply_can_be_posted_the_check_run_and_the_trail_remain(app, hub, repo, issue):
+    app.configure(repo, "require_approval: {close_issue: true}")
     hub.inject("error", "POST", "*/comments", times=None, status=403)
     app.ask(issue, "close")
     failures = [entry.text for entry in app.story().trace if entry.kind == "post_failed"]
@@ -53,14 +54,6 @@ def test_where_no_reply_can_be_posted_the_check_run_and_the_trail_remain(app, hu
 def test_several_actions_are_a_list(app, pull):
     app.ask(pull, "label bug and merge")
     assert [line[:3] for line in replies(pull)[0].splitlines()[:3]] == ["- ✅", "- ⏳", ""]
-
-
-def test_the_opt_in_that_a_reply_gives_works(app, repo, issue):
-    app.ask(issue, "close")
-    app.configure(repo, re.search("`(require_approval: .*?)`", replies(issue)[0])[1])
-    assert issue.state == "open"
-    app.ask(issue, "close")
-    assert issue.state == "closed"
 
 
 def test_with_no_check_run_the_reply_shows_each_action_once(app, repo, pull):

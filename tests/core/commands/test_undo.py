@@ -24,6 +24,7 @@ def test_it_leaves_what_was_there_before_or_changed_since(app, hub, issue):
 
 
 def test_deleting_a_comment_passes_the_gate_and_can_be_tried_again(app, repo, issue):
+    app.configure(repo, "require_approval: {delete_issue_comment: true}")
     app.ask(issue, 'comment "Oops"')
     app.ask(issue, "undo")
     app.ask(issue, "cancel")
@@ -34,6 +35,7 @@ def test_deleting_a_comment_passes_the_gate_and_can_be_tried_again(app, repo, is
 
 
 def test_after_a_rejected_undo_the_next_goes_further_back(app, repo, issue):
+    app.configure(repo, "require_approval: {delete_issue_comment: true}")
     app.ask(issue, "label bug")
     app.ask(issue, 'comment "Oops"')
     app.ask(issue, "undo")
@@ -44,16 +46,15 @@ def test_after_a_rejected_undo_the_next_goes_further_back(app, repo, issue):
 
 
 def test_the_button_reopens_once_however_often_it_is_pressed(app, hub, repo, issue):
+    app.configure(repo, "require_approval: {close_issue: true}")
     app.ask(issue, "close")
     app.click(repo.check_runs[0])
     assert repo.check_runs[0].buttons == ["undo"]
     app.click(repo.check_runs[0], "undo", hub.triager)
-    assert len(repo.check_runs) == 1
+    assert issue.state == "closed"
     hub.writer.click(repo.check_runs[0], "undo")
     app.click(repo.check_runs[0], "undo", hub.writer)
-    [_, reopening] = repo.check_runs
-    app.click(reopening)
-    assert issue.state == "open"
+    assert [event.event for event in issue.events] == ["closed", "reopened"]
 
 
 def test_a_branch_comes_back_and_a_merge_does_not(app, repo, pull):
@@ -73,5 +74,4 @@ def test_a_title_comes_back(agent, model, repo, issue):
     agent.click(repo.check_runs[0])
     assert issue.title == "Crash on start"
     agent.click(repo.check_runs[0], "undo")
-    agent.click(repo.check_runs[1])
     assert issue.title == "It crashes"

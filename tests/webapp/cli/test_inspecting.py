@@ -112,10 +112,10 @@ def test_eval_intent_with_the_grammar_alone(score):
         ('comment "Thanks"', "add_issue_comment", {"body": "Thanks"}, True),
         ('comment "Thanks"', "add_issue_comment", {"body": "No thanks"}, False),
         ("re-run failed checks", "rerun_workflow_run", {"run_id": 7}, True),
-        ("close", "close_issue", {}, False),
+        ("close", "close_issue", {}, True),
     ]
     rows = [SCENE | {"message": text, "tool": tool, "args": args} for text, tool, args, _ in cases]
-    assert score("intent", rows) == (0, {"rows": 14, "scored": 0, "run_by_grammar": 5}, [{"auto": c[3]} for c in cases])
+    assert score("intent", rows) == (0, {"rows": 14, "scored": 0, "run_by_grammar": 6}, [{"auto": c[3]} for c in cases])
 
 
 def test_eval_intent_with_an_evaluator(score, model):

@@ -79,10 +79,16 @@ def test_a_wrong_clock(app, repo, monkeypatch):
 
 @pytest.mark.parametrize(("button", "state", "failed"), [("approve", "closed", set()), ("reject", "open", {"write"})])
 def test_the_live_walk(app, hub, repo, issue, monkeypatch, button, state, failed):
-    acts = iter([lambda: app.ask(issue, "close"), lambda: app.click(repo.check_runs[0], button)])
+    words = "Once I approve: @countersign close"
+
+    def ask():
+        hub.maintainer.comment(issue, words)
+        app.settle()
+
+    acts = iter([ask, lambda: app.click(repo.check_runs[0], button)])
     monkeypatch.setattr(live_approval, "time", type("Clock", (), {**vars(time), "sleep": lambda _: next(acts)()}))
     failures, output = examine(app, "--live", "acme/widgets#1", typed="y\nn\ny\n")
-    assert (issue.state, failures.keys()) == (state, failed) and "@countersign close" in output
+    assert (issue.state, failures.keys()) == (state, failed) and words in output
 
 
 def test_the_live_walk_needs_an_issue():
