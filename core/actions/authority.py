@@ -11,6 +11,6 @@ def authorise(run: Run) -> bool:
 
 
 def may_ask(run: Run) -> bool:
-    """No config lets anyone below triage ask, so a stranger costs no read of it."""
+    """No config lets anyone below triage ask in their own right."""
     role = run.request.role
     return role >= Role.TRIAGE and role >= Role[run.repo.config.respond_to.upper()]

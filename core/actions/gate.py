@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from core.config.parse import CONFIG_PATH
 from core.domain.config import Config
 from core.domain.request import Grant, Request
 from core.domain.writes import Decision
@@ -34,6 +33,8 @@ def decide(
     if sealed:
         return Decision(verdict="refuse", reason="This run has seen non-public findings, so it can write nothing.")
     decision = _on_its_merits(plan, tool, request, config, rating)
+    if request.is_outsiders and decision.verdict == "ask":  # an outsider never starts an approval
+        return replace(decision, verdict="refuse", reason=f"{decision.reason} A maintainer has to ask for it.")
     doubt = request.doubt or rating.doubt
     if doubt and decision.verdict == "ask":
         return replace(decision, reason=f"{doubt} {decision.reason}".strip())
@@ -48,7 +49,8 @@ def _on_its_merits(plan: Plan, tool: type[Write], request: Request, config: Conf
     if request.doubt or (rating.doubt and is_unjudged):
         return Decision(verdict="ask", reason="", risk=plan.risk)  # the doubt is the whole reason
     if request.is_automation:
-        return Decision(verdict="run", reason=f"The automation allows `{plan.tool}`.", risk=plan.risk)
+        allowed_by = "shortcut" if request.is_outsiders else "automation"
+        return Decision(verdict="run", reason=f"The {allowed_by} allows `{plan.tool}`.", risk=plan.risk)
     skips_evaluator = config.approval_for(plan.tool) is False and "auto" not in map(config.approval_for, plan.also)
     if skips_evaluator and not rating.doubt:
         return Decision(verdict="run", reason=f"The config lets `{plan.tool}` run unasked.", risk=plan.risk)
@@ -103,15 +105,18 @@ def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Con
     if plan.target not in (None, request.number) and plan.target not in named_threads(request):
         return f"The request was made in another thread, and does not name #{plan.target}."
     if setting is None and not (tool.routine or is_typed):
-        return f"This needs approval unless `{CONFIG_PATH}` has `require_approval: {{{plan.tool}: auto}}`."
+        return "This is no routine change, and it was not given as a plain command."
     return None
 
 
 def named_threads(request: Request) -> set[int]:
-    return {*named_numbers(request.text, request.repository.name), *request.undone_threads}
+    words = "\n".join([request.text, *request.shortcuts])
+    return {*named_numbers(words, request.repository.name), *request.undone_threads}
 
 
 def _outside_the_grant(plan: Plan, request: Request, grant: Grant) -> str | None:
+    if grant.is_lent:  # its calls are the config's own sentence, so no list of tools is needed
+        return None if plan.target in (None, request.number) else "A shortcut acts only on its own thread."
     if plan.tool not in grant.allow:
         return f"The automation's `allow` list does not name `{plan.tool}`."
     if plan.target is None or plan.target not in (request.number, *grant.targets):

@@ -3,28 +3,40 @@
 from collections.abc import Iterator
 
 from core.actions.receipt.render import render
+from core.commands import shortcuts
 from core.commands.needs import missing_extras
-from core.config.parse import CONFIG_PATHS, describe
+from core.config.parse import CONFIG_PATHS, describe_changes
+from core.domain.config import Config
 from core.errors import Problem
 from core.run import Run
 from core.store import jobs, runs, story
 from core.store.messages import Message
-from core.text.outbound import fence
+from core.tools.builtin.pulls import seen_pull
 from core.tools.changed import Changed
 
 
-def show_help(run: Run, lost: bool = False) -> Iterator[Message]:
-    handle = run.services.identity.slug
-    model = run.services.models.configured
-    yield Message("answer", render("help", handle=handle, model=model, lost=lost, terminal=run.in_terminal))
+def show_help(run: Run) -> Iterator[Message]:
+    """Only what can be done in this thread, in short lines."""
+    thread = run.request.thread
+    is_open = thread is None or thread.state == "open"
+    is_closed_pull = thread is not None and thread.kind == "pull" and not is_open
+    text = render(
+        "help",
+        handle=run.services.identity.slug,
+        model=run.services.models.configured,
+        terminal=run.in_terminal,
+        place=thread.kind if thread else "nowhere",
+        is_open=is_open,
+        is_merged=is_closed_pull and seen_pull(run.context, None)["merged"],
+        shortcuts=run.repo.config.shortcuts,
+    )
+    yield Message("answer", text)
 
 
 def show_config(run: Run) -> Iterator[Message]:
     """On a pull request that changes the file, also what it would become. That is checked, and never obeyed."""
     if not run.repo.config_problem:
-        yield Message("answer", f"The policy in effect here:\n\n{fence(describe(run.repo.config), 'yaml')}")
-        for problem in missing_extras(run.repo.config):
-            yield Message("note", problem.markdown)
+        yield from _shown(run.repo.config, is_proposed=False)
     thread = run.request.thread
     if thread is None or thread.kind != "pull":
         return
@@ -34,7 +46,13 @@ def show_config(run: Run) -> Iterator[Message]:
         if isinstance(proposed, Problem):
             yield Message("answer", f"This pull request's config is not valid. {proposed.markdown}")
         else:
-            yield Message("answer", f"This pull request would make it:\n\n{fence(describe(proposed), 'yaml')}")
+            yield from _shown(proposed, is_proposed=True)
+
+
+def _shown(config: Config, is_proposed: bool) -> Iterator[Message]:
+    yield Message("answer", render("config", changes=describe_changes(config), is_proposed=is_proposed))
+    for problem in (*shortcuts.mistakes(config), *missing_extras(config)):
+        yield Message("note", problem.markdown)
 
 
 def status(run: Run) -> Iterator[Message]:

@@ -13,9 +13,10 @@ from core.tools.builtin.pulls import any_pull
 FAILED_RUNS = ("failure", "timed_out", "cancelled")
 
 
-def dictated_comment(run: Run, number: int | None, body: str) -> Iterator[Call]:
-    """It names its requester, so that nobody can speak as the app."""
-    named = body if run.in_terminal or run.request.is_automation else f"@{run.request.sender} says:\n\n{body}"
+def dictated_comment(run: Run, number: int | None, body: str, is_saved: bool = False) -> Iterator[Call]:
+    """It names its requester, so that nobody can speak as the app. A saved reply is the project's own word."""
+    speaks_for_itself = is_saved or run.in_terminal or run.request.is_automation
+    named = body if speaks_for_itself else f"@{run.request.sender} says:\n\n{body}"
     yield _comment(run, number, named)
 
 

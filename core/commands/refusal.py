@@ -8,4 +8,5 @@ from core.store.messages import Message
 
 
 def not_understood(run: Run) -> Iterator[Message]:
-    return show_help(run, lost=True)
+    yield Message("answer", "I did not understand that, and no model is set up. Nothing was done.")
+    yield from show_help(run)

@@ -72,7 +72,7 @@ def expand(run: Run, calls: Sequence[Call]) -> Expansion:
 
 
 def _yielded_by(run: Run, call: Call) -> Iterator[Yielded]:
-    commands = COMMANDS | _IN_AUTOMATIONS if run.request.is_automation else COMMANDS
+    commands = COMMANDS | _IN_AUTOMATIONS if run.request.is_unattended else COMMANDS
     if call.name not in commands:
         yield call
         return

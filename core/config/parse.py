@@ -70,11 +70,21 @@ def repository_config(files: Mapping[str, bytes], policy: Policy) -> Config:
 
 def describe(config: Config) -> str:
     """The config as YAML that reads back the same."""
-    import yaml
-
     data = config.model_dump(by_alias=True)
     for section in (data, *data["automations"]):
         section["preset"] = section["preset"] or "auto"
+    return _as_yaml(data)
+
+
+def describe_changes(config: Config) -> str:
+    """The same, with only what differs from the defaults. Empty if nothing does."""
+    data = config.model_dump(by_alias=True, exclude_defaults=True)
+    return _as_yaml(data) if data else ""
+
+
+def _as_yaml(data: dict[str, Any]) -> str:
+    import yaml
+
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)
 
 
@@ -86,6 +96,8 @@ def json_schema() -> dict[str, Any]:
             field.pop("title", None)
             if field.get("items", {}).get("type") == "string":
                 field["type"] = ["array", "string"]  # a list of one may be written without brackets
+    shortcuts = schema["properties"]["shortcuts"]
+    shortcuts["additionalProperties"] = {"anyOf": [{"type": "string"}, shortcuts["additionalProperties"]]}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": CONFIG_PATH}
 
 

@@ -6,6 +6,7 @@ from pydantic import Field, TypeAdapter, ValidationError, field_validator
 
 from core.domain.automation import Automation, Stale
 from core.domain.config_section import Section, Word, fold, mistake, shown
+from core.domain.shortcut import MOST_SHORTCUTS, Shortcut, named
 
 Approval = bool | Literal["auto"]
 
@@ -129,6 +130,10 @@ class Config(Section):
     terms: Terms = Field(Terms(), description="Further words for the router.")
     budgets: Budgets = Field(Budgets(), description="Limits on spending, within the operator's ceilings.")
     commits: Commits = Field(Commits(), description="Whose names the app's commits carry.")
+    shortcuts: dict[str, Shortcut] = Field(
+        {}, max_length=MOST_SHORTCUTS, description="The project's own commands: a sentence of commands for each name."
+    )
+    slash_commands: bool = Field(False, description="Take lines such as `/kind bug` as commands, with no mention.")
     automations: list[Automation] = Field([], max_length=50, description="Requests that events start.")
     stale: Stale = Field(Stale(), description="What `stale` takes, and when it warns and closes.")
 
@@ -142,6 +147,11 @@ class Config(Section):
             return approval
         fix = "Write `auto`, or name each tool that needs no evaluator: `require_approval: {add_labels: false}`."
         raise mistake("Approval cannot be turned off for every tool at once.", fix)
+
+    @field_validator("shortcuts")
+    @classmethod
+    def _shortcut_names(cls, given: dict[str, Shortcut]) -> dict[str, Shortcut]:
+        return named(given)
 
     def approval_for(self, tool: str) -> Approval | None:
         """True: always ask. "auto": opted in. False: no evaluator. None: the tool's own default."""

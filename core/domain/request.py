@@ -49,13 +49,14 @@ class Source(Stored):
 
 @dataclass
 class Grant(Stored):
-    """What an automation's entry in the config permits, in place of a person's role and intent."""
+    """What an automation or an open shortcut in the config permits, in place of a person's role and intent."""
 
     allow: list[str]
     labels: list[str]
     propose: list[str] = field(default_factory=list)  # further writes for its model, which wait for approval
     presets: list[str] = field(default_factory=list)
     targets: list[int] = field(default_factory=list)  # for a schedule: the items that code selected
+    is_lent: bool = False  # to an outsider, for a shortcut's sentence
 
     def lists(self, tool: str) -> bool:
         """Whether the automation's model may call this write at all."""
@@ -72,15 +73,31 @@ class Request(Stored):
     sender: str
     sender_id: int = 0
     role: Role
-    grant: Grant | None = None  # only an automation has one
+    grant: Grant | None = None  # only an automation or an outsider's shortcut has one
     mentions: list[int] = field(default_factory=list)  # where in `text` the app's handle stood
     has_blocks: bool = False  # the comment also shows a quote or a code block, which `text` leaves out
     doubt: str = ""  # why the words may not be meant. Each write then waits for a person, whatever an evaluator says.
     undone_threads: list[int] = field(default_factory=list)  # for `undo`: those that the undone request named
+    shortcuts: list[str] = field(default_factory=list)  # the config's sentences for the shortcuts that `text` gives
+    is_mention: bool = True  # false for slash commands in a comment that does not name the app
 
     @property
     def is_automation(self) -> bool:
+        """Its authority is the config's. An outsider's shortcut counts too: it is a rule that their comment starts."""
         return self.grant is not None
+
+    @property
+    def is_outsiders(self) -> bool:
+        return self.grant is not None and self.grant.is_lent
+
+    @property
+    def is_unattended(self) -> bool:
+        """Nobody asked, so nobody waits for an answer."""
+        return self.is_automation and not self.is_outsiders
+
+    @property
+    def may_use_a_model(self) -> bool:
+        return self.is_mention and not self.is_outsiders
 
     @property
     def number(self) -> int | None:

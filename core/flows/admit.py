@@ -1,14 +1,19 @@
 """From a stored mention to a request, if its sender may ask. This only reads GitHub."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from core.actions.authority import may_ask
 from core.domain.request import Request, Source
 from core.domain.roles import Role
 from core.errors import Problem
+from core.flows import outsiders
+from core.flows.automations.queueing import refresh_subscriptions
 from core.flows.read_ahead import glance_at, read_role_and_ahead
+from core.flows.slash_commands import find_slash_request
 from core.github.payloads import Event, Words
 from core.run import Run
 from core.services import Services
@@ -17,6 +22,7 @@ from core.text.mail import may_hold_copied_mail
 from core.text.mention import Addressed, find_request
 from core.text.outbound import code, fence
 from core.text.secrets import REDACTED
+from core.text.slash_lines import has_slash_line
 
 _SOURCES: dict[str, Any] = {
     "issue_comment": "comment",
@@ -41,53 +47,112 @@ class Admitted:
 def admit(services: Services, job: Job) -> Admitted | None:
     """None if the sender gets no reply."""
     event = Event.read(job.payload)
-    words = event.words
-    sender = event.sender
-    assert words is not None and sender is not None
-    repository_id = event.where().id
-    # A role check made after the mention has already found no access, so a stranger's backlog costs one call in all.
-    if job.created_at < services.last_seen_as_stranger(repository_id, sender.login):
+    admitted = _unchecked(services, job, job, event)
+    if admitted is None:
         return None
-    addressed, obstacle = _read(event, words, services.identity.slug)
-    if addressed is None:
-        return None
-
-    run = Run.of(services, job, job.id, _request(event, words, addressed, job), job.created_at)
-    looked_at = time.time()
-    # GitHub's mark on the comment only says whether reading ahead is likely to pay. The live role decides.
-    run.request.role = read_role_and_ahead(run) if words.by_insider else run.repo.role_of(sender.login)
-    services.note_stranger(repository_id, sender.login, looked_at if run.request.role < Role.TRIAGE else None)
-    if may_ask(run) or _only_decides(run.request):
-        return Admitted(run, obstacle)
+    run = admitted.run
+    run.request.role = _role_of_sender(run, event)
+    admitted = _with_slash_commands(admitted, event, job)
+    if admitted is None or may_ask(run) or _only_decides(run.request):
+        return admitted
+    if admitted.obstacle is None and outsiders.lend_authority(run) and outsiders.is_within_rate(run):
+        return Admitted(run, outsiders.obstacle(run))
     return None
 
 
 def admit_to_give_up(services: Services, job: Job, failed: Job) -> Run | None:
     """A run for the reply that gives up on a mention. Only the role decides, since the config may be what failed."""
     event = Event.read(failed.payload)
-    assert event.words is not None
-    addressed, _ = _read(event, event.words, services.identity.slug)
-    if addressed is None:
+    admitted = _unchecked(services, job, failed, event)
+    if admitted and not admitted.run.request.is_mention:
+        admitted = _with_slash_commands(admitted, event, failed)
+    if admitted is None:
         return None
-    run = Run.of(services, job, failed.id, _request(event, event.words, addressed, failed), failed.created_at)
+    run = admitted.run
     run.request.role = run.repo.role_of(run.request.sender)
     return run if run.request.role >= Role.TRIAGE else None
 
 
-def _read(event: Event, words: Words, handle: str) -> tuple[Addressed | None, Problem | None]:
+def _unchecked(services: Services, job: Job, mention: Job, event: Event) -> Admitted | None:
+    """The request as far as it can be read without GitHub. `job` does the work, and `mention` stored the event."""
+    words = event.words
+    assert words is not None
+    handle = services.identity.slug
+    addressed, obstacle = _read(event, words, partial(find_request, handle=handle))
+    is_mention = addressed is not None
+    if not is_mention and _may_hold_slash_commands(event):
+        # A first reading, for the reads ahead. The config has yet to say whether it counts.
+        addressed, obstacle = _read(event, words, partial(find_slash_request, handle=handle, shortcuts=()))
+        addressed = addressed or _UNREAD
+    if addressed is None:
+        return None
+    request = _request(event, words, addressed, mention)
+    request.is_mention = is_mention
+    return Admitted(Run.of(services, job, mention.id, request, mention.created_at), obstacle)
+
+
+def _role_of_sender(run: Run, event: Event) -> Role:
+    assert event.words is not None
+    services = run.services
+    repository_id = run.request.repository.id
+    sender = run.request.sender
+    # A role check made after the mention has already found no access, so a stranger's backlog costs one call in all.
+    if run.job.created_at < services.last_seen_as_stranger(repository_id, sender):
+        return Role.NONE
+    looked_at = time.time()
+    # GitHub's mark on the comment only says whether reading ahead is likely to pay. The live role decides.
+    role = read_role_and_ahead(run) if event.words.by_insider else run.repo.role_of(sender)
+    services.note_stranger(repository_id, sender, looked_at if role < Role.TRIAGE else None)
+    return role
+
+
+def _may_hold_slash_commands(event: Event) -> bool:
+    return event.action != "edited" and event.words is not None and has_slash_line(event.words.body)
+
+
+def _with_slash_commands(admitted: Admitted, event: Event, mention: Job) -> Admitted | None:
+    """The request as the config has it read. None if, so read, the comment asks nothing."""
+    if not _may_hold_slash_commands(event):
+        return admitted
+    assert event.words is not None
+    run = admitted.run
+    request = run.request
+    # This lets the intake drop the next such comment, where the config does not ask for them.
+    refresh_subscriptions(run.services, request.repository, mention.created_at)
+    config = run.repo.config
+    if not config.slash_commands:
+        return admitted if request.is_mention else None
+    find = partial(find_slash_request, handle=run.services.identity.slug, shortcuts=config.shortcuts)
+    addressed, obstacle = _read(event, event.words, find)
+    if addressed is None:
+        return None
+    request.text = addressed.text
+    request.mentions = addressed.mentions
+    request.has_blocks = addressed.has_blocks
+    request.doubt = _doubt_about(addressed)
+    return Admitted(run, obstacle)
+
+
+def _read(
+    event: Event, words: Words, find: Callable[[str], Addressed | None]
+) -> tuple[Addressed | None, Problem | None]:
     """What was said to the app, if anything, and why it can only be answered, if so."""
     is_edit = event.action == "edited"
     try:
-        addressed = find_request(words.body, handle)
+        addressed = find(words.body)
         if addressed and is_edit:
             before = (event.changes or {}).get("body", {}).get("from")
-            mention_is_new = before is not None and find_request(before, handle) is None
+            mention_is_new = before is not None and find(before) is None
             return (addressed, _EDITED) if mention_is_new else (None, None)
     except Problem as too_large:
         return (None, None) if is_edit else (_UNREAD, too_large)
     if addressed and REDACTED in addressed.text[addressed.mentions[0] :]:
         return addressed, _CREDENTIAL
     return addressed, None
+
+
+def _doubt_about(addressed: Addressed) -> str:
+    return _COPIED_MAIL if may_hold_copied_mail(addressed.text) else ""
 
 
 def _request(event: Event, words: Words, addressed: Addressed, job: Job) -> Request:
@@ -107,7 +172,7 @@ def _request(event: Event, words: Words, addressed: Addressed, job: Job) -> Requ
         text=addressed.text,
         mentions=addressed.mentions,
         has_blocks=addressed.has_blocks,
-        doubt=_COPIED_MAIL if may_hold_copied_mail(addressed.text) else "",
+        doubt=_doubt_about(addressed),
         at=written.timestamp() if written else job.created_at,
         sender=event.sender.login,
         sender_id=event.sender.id,

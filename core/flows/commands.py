@@ -58,7 +58,7 @@ def carry_out(services: Services, job: Job) -> None:
     run = Run.opened_by(services, job)
     execute_unasked(run, run.journal.read(actions.of_run))
     publish(run)
-    if run.request.is_automation:
+    if run.request.is_unattended:
         log_failure(run)
         ci_comment.show(run)
 
@@ -76,7 +76,8 @@ def propose_slow_commands(services: Services, job: Job) -> NextStep:
     meaning = meaning_of(run)
     if record.kind == "model" or meaning.is_for_the_model:  # an earlier try found so, or the labels have changed
         return models.open_run(run)
-    may_ask_the_model = services.models.configured and not (run.request.is_automation or run.repo.config_problem)
+    is_for_a_person = run.request.may_use_a_model and not run.request.is_automation
+    may_ask_the_model = services.models.configured and is_for_a_person and not run.repo.config_problem
     if meaning.names != {"triage"} or not may_ask_the_model:
         return propose_commands(run, meaning)
     calls = [Call("triage", {**call.args, "or_model": True}) for call in meaning.calls]

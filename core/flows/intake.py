@@ -13,6 +13,7 @@ from core.store import ci_reports, history, jobs, repositories, subscriptions
 from core.store.database import Tx
 from core.store.jobs import NewJob
 from core.text.secrets import redact
+from core.text.slash_lines import has_slash_line
 
 # What an event can lead to. The first four are kinds of job.
 Effect = Literal[
@@ -102,7 +103,8 @@ def read_event(services: Services, name: str, body: bytes) -> Event | None:
         return Event.read(body)
     if effects == {"rule"}:
         return None
-    if envelope.comment and not _mentions_app(services, envelope.comment.body):
+    comment = envelope.comment
+    if comment and not _mentions_app(services, comment.body) and not has_slash_line(comment.body):
         return None
     return Event.read(body)
 
@@ -163,7 +165,7 @@ def _mention_jobs(services: Services, event: Event) -> list[NewJob]:
         return []
     if event.action == "opened" and event.changes:  # the issue was moved here from another repository
         return []
-    if not _mentions_app(services, words.body):
+    if not _mentions_app(services, words.body) and not _may_be_slash_commands(services, event):
         return []
     repository_id = event.repository.id
     # The signature covers no header, so the key is the comment's id and not the delivery's.
@@ -268,6 +270,13 @@ def _has_rule(services: Services, event: Event) -> bool:
 
 def _mentions_app(services: Services, text: str) -> bool:
     return services.mention in text.lower()
+
+
+def _may_be_slash_commands(services: Services, event: Event) -> bool:
+    if event.action == "edited" or event.words is None or not has_slash_line(event.words.body):
+        return False
+    subscribed = services.database.read(subscriptions.events, event.where().id)
+    return subscribed is None or subscriptions.SLASH_COMMANDS in subscribed  # None: the config has to be read to tell
 
 
 def _has_early_mention(services: Services, body: bytes) -> bool:

@@ -1,8 +1,9 @@
 """What a request's words ask for."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 
+from core.commands import shortcuts
 from core.commands.grammar import Reading, Scene, read_comment
 from core.commands.table import ONLY_READ
 from core.domain.call import Call
@@ -27,9 +28,14 @@ class Meaning:
 
 def meaning_of(run: Run) -> Meaning:
     request = run.request
-    has_model = run.services.models.configured
+    has_model = run.services.models.configured and request.may_use_a_model
+    config = run.repo.config
+    scene = scene_of(request, run.repo.labels, has_model, config.shortcuts)
     try:
-        reading = read_comment(request.text, request.mentions, scene_of(request, run.repo.labels, has_model))
+        reading = read_comment(request.text, request.mentions, scene)
+        if reading:
+            request.shortcuts = [config.shortcuts[name].do for name in shortcuts.names_in(reading.calls)]
+            reading = replace(reading, calls=shortcuts.spelt_out(reading.calls, config, scene))
     except Problem as cannot_apply:
         return Meaning(messages=[messages.problem(cannot_apply)])
 
@@ -44,7 +50,9 @@ def meaning_of(run: Run) -> Meaning:
     return Meaning(reading.calls, doubt)
 
 
-def scene_of(request: Request, labels: Callable[[], Sequence[str]], has_model: bool = True) -> Scene:
+def scene_of(
+    request: Request, labels: Callable[[], Sequence[str]], has_model: bool = True, shortcuts: Collection[str] = ()
+) -> Scene:
     thread = request.thread
     return Scene(
         number=thread.number if thread and thread.kind != "discussion" else None,
@@ -53,6 +61,7 @@ def scene_of(request: Request, labels: Callable[[], Sequence[str]], has_model: b
         author=thread.author if thread else None,
         labels=labels,
         has_model=has_model,
+        shortcuts=shortcuts,
     )
 
 

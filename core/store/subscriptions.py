@@ -8,6 +8,7 @@ from core.domain.request import Repository
 from core.store.database import Tx
 
 TRUSTED = 300  # seconds, in case the push that changed the config was never delivered
+SLASH_COMMANDS = "slash_commands"  # noted beside the events, where the config turns them on
 ANY = "*"  # stands for the events of a config that was just pushed, until it has been read
 
 

@@ -59,7 +59,7 @@ def _parsed_request(body: str, handle: str) -> Addressed | None:
     if not mentions or not _are_shown(len(mentions), source, f"@{handle.lower()}"):
         return None
     last_word = len(text.rstrip(_PUNCTUATION))
-    dictated = _dictated(text, handle)
+    dictated = dictated_text(text, handle)
     addressing = mentions[:1] + [
         found
         for found in mentions[1:]
@@ -119,7 +119,7 @@ def _has_blocks(source: str) -> bool:
     return has_set_off_element or any(span.kind in ("quote", "fence", "indented") for span in found)
 
 
-def _dictated(text: str, handle: str) -> range:
+def dictated_text(text: str, handle: str) -> range:
     """Where the text of a dictated comment stands, if there is one."""
     dictation = re.search(rf"@{re.escape(handle)}{_DICTATION}", text, re.I)
     return range(*dictation.span("text")) if dictation else range(0)
@@ -128,7 +128,7 @@ def _dictated(text: str, handle: str) -> range:
 def _not_own(source: str, found: list[Span], handle: str) -> Iterator[Edit]:
     """The edits that take out code blocks, quotes, collapsed sections and what a mail client added."""
     # A block within a dictated comment is part of it, and the comment must not be posted without it.
-    dictated = _dictated(source, handle)
+    dictated = dictated_text(source, handle)
     blocks = [(span.start, span.end) for span in found if span.kind in ("fence", "indented", "footnote")]
     for start, end in blocks:
         if start in dictated:

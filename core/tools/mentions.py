@@ -34,6 +34,8 @@ def mentionable(request: Request, commenters: Iterable[str], check: Callable[[st
                 people.add(login)
             else:
                 people.discard(login)
+    for sentence in request.shortcuts:  # a writer committed these too
+        people.update(named_people(sentence), orders_to_bots(sentence).values())
     return people | {request.sender.lower()}
 
 

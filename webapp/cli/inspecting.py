@@ -66,10 +66,14 @@ def config() -> None:
 @click.argument("file", type=arguments.FILE)
 def check(file: Path) -> None:
     """Validate FILE, and print the policy that it gives under COUNTERSIGN_POLICY."""
+    from core.commands import shortcuts
     from core.commands.needs import missing_extras
     from core.config.parse import describe
 
     _settings, effective = arguments.load(file)
+    mistake = next(shortcuts.mistakes(effective), None)
+    if mistake:
+        raise mistake
     click.echo(describe(effective), nl=False)
     for problem in missing_extras(effective):
         click.echo(f"Warning: {problem}", err=True)

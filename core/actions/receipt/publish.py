@@ -51,7 +51,7 @@ def _answer(run: Run, story: Story) -> None:
 
 
 def _needs_no_answer(run: Run, story: Story) -> bool:
-    if run.request.is_automation:  # an automation with nothing to say says nothing
+    if run.request.is_unattended:  # an automation with nothing to say says nothing
         said = story.said("answer") or story.said("closing") or story.approvals
         return story.run.sealed or not (said or any(action.state == "dry_run" for action in story.actions))
     # The answer to `cancel` lists what the run had done.
@@ -60,7 +60,7 @@ def _needs_no_answer(run: Run, story: Story) -> bool:
 
 def _answer_briefly(run: Run, story: Story) -> bool:
     """With a reaction, or by naming the limit on replies. False if a full reply is still due."""
-    if run.request.is_automation or story.run.state == "cancelled" or story.run.kind == "model":
+    if run.request.is_unattended or story.run.state == "cancelled" or story.run.kind == "model":
         return False
     if _shows_itself(story):
         return not run.repo.config.dry_run and react(run, "+1")

@@ -1,7 +1,7 @@
 """One command's words: the slots that a phrasing may hold, and what filled them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -37,6 +37,7 @@ class Scene:
     author: str | None
     labels: Callable[[], Sequence[str]]
     has_model: bool = True  # which may make sense of a command that the grammar cannot apply
+    shortcuts: Collection[str] = ()  # the names of the project's own commands
 
 
 class NoCommand(Exception):

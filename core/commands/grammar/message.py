@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from core.commands.grammar.clause import FIRST_QUOTE, QUOTE, Clause, NoCommand, Phrasing, Scene, cannot_apply
 from core.commands.grammar.phrasings import PHRASINGS
+from core.commands.grammar.shortcut_names import shortcut_in
 from core.domain.call import Call
 from core.errors import Problem
 from core.text.inbound import BLOCK, OMITTED
@@ -98,6 +99,8 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
 
     With no model to pass it to, a command that cannot apply raises the reason.
     """
+    if name := shortcut_in(text.strip(" \n.!"), scene.shortcuts):  # even if it is a courtesy, such as `thanks`
+        return [Call("shortcut", {"name": name})]
     if _NOTHING.fullmatch(text):
         return [Call("help", {})]
     quotes: list[str] = []
@@ -211,6 +214,8 @@ class _Reader:
     ) -> tuple[list[Call], tuple[int | None, ...]] | None:
         opened = words[before.end() :] if (before := _BEFORE.match(words)) else words
         for text in dict.fromkeys([_AFTER.sub("", opened), opened]):
+            if not is_question and (name := self._shortcut(text, place)):
+                return [Call("shortcut", {"name": name})], (self.scene.number,)
             for phrasing, found in _fitting(text):
                 if phrasing.only_reads or not is_question:
                     try:
@@ -219,6 +224,15 @@ class _Reader:
                         if failure.reason:
                             self.reasons.setdefault(last, failure.reason)
         return None
+
+    def _shortcut(self, words: str, place: _Place) -> str | None:
+        """It outranks a built-in command. But in "label bug and needs-repro", the last word is a label if it can be."""
+        if not self.scene.shortcuts or (place.carries and place.threads != (self.scene.number,)):
+            return None
+        typed = _QUOTE_MARK.sub(lambda mark: self.quotes[ord(mark[0]) - FIRST_QUOTE], words)
+        name = shortcut_in(typed, self.scene.shortcuts)
+        is_a_label = name and place.after_labels and matching(typed, self.scene.labels())
+        return None if is_a_label else name
 
     def _build(
         self, phrasing: Phrasing, found: re.Match[str], place: _Place

@@ -63,6 +63,8 @@ def refresh_subscriptions(
     if isinstance(config, Problem):
         config = Config()
     events = sorted({automation.event for automation in config.automations})
+    if config.slash_commands:
+        events.append(subscriptions.SLASH_COMMANDS)
     if database.read(subscriptions.events, repository.id) != events:
         checked_at = 0 if bypass_cache else time.time()
         database.write(subscriptions.note, repository, changed_at, events, checked_at)
@@ -107,7 +109,9 @@ def _uses_model(services: Services, request: Request) -> bool:
     if not services.models.configured:
         return False
     repository, changed_at = services.database.read(repositories.latest, request.repository, request.at)
-    scene = scene_of(request, partial(services.repository_cache.labels, repository, changed_at, fresh=False))
+    config = services.repository_cache.config(repository, changed_at)
+    labels = partial(services.repository_cache.labels, repository, changed_at, fresh=False)
+    scene = scene_of(request, labels, shortcuts=config.shortcuts if isinstance(config, Config) else ())
     try:
         return parse(request.text, scene) is None
     except Problem:

@@ -10,6 +10,7 @@ from functools import cache
 import structlog
 
 from core.actions.receipt.render import render
+from core.commands import shortcuts
 from core.commands.grammar import Scene, read_comment
 from core.domain.call import Call
 from core.domain.request import Request
@@ -18,6 +19,7 @@ from core.errors import Problem, RetryLater
 from core.flows.late import reread
 from core.flows.late.reread import Moment, Post
 from core.flows.late.reversal import Change, any_opposed, change_of_event, changes_of_calls, only_reads
+from core.flows.slash_commands import find_slash_request
 from core.github.payloads import Event
 from core.run import Run
 from core.store import approvals, jobs, late, runs
@@ -44,7 +46,7 @@ _QUESTION = re.compile(
 
 
 def read_again(run: Run) -> bool:
-    """Read a late request again, and give it a doubt if it was overtaken. False if it is gone."""
+    """Read a late request again, and give it a doubt if it was overtaken. False if it is to be dropped."""
     request = run.request
     if not run.services.database.read(_is_late, run):
         return True
@@ -58,7 +60,7 @@ def read_again(run: Run) -> bool:
         request.doubt = render("overtaken", by="edit")
     else:
         request.doubt = _overtaken(run, _commands_in(run, Post(request.sender, delivered.body), request.number))
-    return True
+    return not (request.doubt and request.is_outsiders)
 
 
 def click_is_overtaken(run: Run, approval: Approval, person: str) -> bool:
@@ -103,22 +105,28 @@ def _moment(request: Request) -> Moment:
 def _commands_in(run: Run, post: Post, number: int | None) -> list[Call] | None:
     """The commands in a post, sure or not. None if it asks the app for something in other words."""
     thread = run.request.thread
+    config = run.repo.config
     scene = Scene(
         number=None if thread and thread.kind == "discussion" else number,
         is_pull=thread is not None and (thread.kind == "pull" or number != thread.number),
         sender=post.author,
         author=thread.author if thread else None,
         labels=lambda: run.context.labels(False),
+        shortcuts=config.shortcuts,
     )
+    handle = run.services.identity.slug
     try:
-        addressed = find_request(post.body, run.services.identity.slug)
+        if config.slash_commands:
+            addressed = find_slash_request(post.body, handle, config.shortcuts)
+        else:
+            addressed = find_request(post.body, handle)
         if addressed is None:
             return []
         reading = read_comment(addressed.text, addressed.mentions, scene)
+        if reading:
+            return shortcuts.spelt_out(reading.calls, config, scene)
     except Problem:
         return []
-    if reading:
-        return reading.calls
     return [] if _QUESTION.fullmatch(addressed.text) else None
 
 

@@ -37,4 +37,4 @@ def test_a_push_of_yaml_is_searched_for_schedules(app, hub, repo):
 def test_config_on_a_pull_request_shows_what_yaml_would_make_it(app, hub, repo):
     pull = hub.writer.open_pull(repo, "Try a dry run", files={YAML: "dry_run: true"}, branch="dry")
     app.ask(pull, "config")
-    assert "dry_run: true" in replies(pull)[0].partition("would make it")[2]
+    assert "dry_run: true" in replies(pull)[0].partition("With this pull request")[2]

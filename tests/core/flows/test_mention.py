@@ -68,7 +68,7 @@ def test_failed_checks_are_run_again(app, hub, pull):
         ("frobnicate", "did not understand"),
         ("help", "label bug"),
         ("status", "Nothing is running"),
-        ("config", "min_intent: 0.6"),
+        ("config", "every setting at its default"),
         ("merge", "pull request"),
         ("re-run failed checks on #1", "not a pull request"),
         ("label nosuch", "UNKNOWN_LABEL"),

@@ -67,4 +67,5 @@ def test_a_first_merge_is_proposed_in_five(cold, pull, in_rounds):
 def test_nothing_is_read_ahead_for_a_stranger(cold, hub, issue, in_rounds):
     others = in_rounds()
     cold.ask(issue, "label bug", hub.stranger)
-    assert others == ["POST access_tokens", "GET permission"]
+    assert others[:2] == ["POST access_tokens", "GET permission"]
+    assert sorted(others[2:]) == ["GET countersign.yaml", "GET countersign.yml"]  # it may open a shortcut to them

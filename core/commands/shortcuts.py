@@ -1,0 +1,94 @@
+"""From a shortcut's name to the commands of its sentence."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from core.commands.grammar import Scene, parse
+from core.config.parse import CONFIG_PATH
+from core.domain.call import Call
+from core.domain.config import Config
+from core.domain.shortcut import CONTROL_WORDS, Shortcut
+from core.errors import Problem
+from core.text.outbound import code
+
+# These wait for approval, act later, or reach beyond the thread, so the config cannot lend them to an outsider.
+_NEVER_LENT = {"merge_pull_request", "delete_branch", "release", "release_notes", "stale"}
+_MOST_WORDS_IN_A_LABEL = 6
+
+
+def names_in(calls: Sequence[Call]) -> list[str]:
+    return [call.args["name"] for call in calls if call.name == "shortcut"]
+
+
+def spelt_out(calls: Sequence[Call], config: Config, scene: Scene) -> list[Call]:
+    """The calls, with each shortcut replaced by its commands. Raises a Problem if those cannot apply here."""
+    commands = []
+    for call in calls:
+        if call.name == "shortcut":
+            name = call.args["name"]
+            commands += _commands_of(name, config.shortcuts[name], scene)
+        else:
+            commands.append(call)
+    return commands
+
+
+def mistakes(config: Config) -> Iterator[Problem]:
+    """One for each shortcut that works neither on an issue nor on a pull request, whatever the labels are."""
+    for name, shortcut in config.shortcuts.items():
+        labels = partial(_possible_labels, shortcut.do)
+        on_an_issue = Scene(number=1, is_pull=False, sender="sender", author="author", labels=labels)
+        on_a_pull = replace(on_an_issue, is_pull=True)
+        problems = [_problem_of(name, shortcut, scene) for scene in (on_an_issue, on_a_pull)]
+        if problems[0] and problems[1]:
+            yield problems[0]
+
+
+def _problem_of(name: str, shortcut: Shortcut, scene: Scene) -> Problem | None:
+    try:
+        _commands_of(name, shortcut, scene)
+    except Problem as problem:
+        return problem
+    return None
+
+
+def _commands_of(name: str, shortcut: Shortcut, scene: Scene) -> list[Call]:
+    """A sentence holds only built-in commands, so a shortcut can take the name of one and still use it."""
+    sentence = shortcut.sentence(scene.sender, scene.author)
+    try:
+        calls = parse(sentence, replace(scene, shortcuts=(), has_model=False))
+    except Problem as problem:
+        raise Problem(problem.code, f"The shortcut {code(name)} cannot run. {problem.cause}", problem.fix) from None
+    if calls is None:
+        raise _invalid(name, f"is not made of commands: {code(shortcut.do[:200])}.", "Reword it")
+    if any(call.name in CONTROL_WORDS for call in calls):
+        raise _invalid(name, "has a command that controls the app, such as `approve` or `undo`.", "Take that out")
+    if shortcut.who != "maintainers" and not all(_can_be_lent(call, scene) for call in calls):
+        cause = f"has `who: {shortcut.who}`, which covers only what happens at once and stays in its thread."
+        raise _invalid(name, cause, "Take out `who`, or the command that goes further,")
+    return [_as_saved_reply(call) if call.name == "add_issue_comment" else call for call in calls]
+
+
+def _can_be_lent(call: Call, scene: Scene) -> bool:
+    """The gate has the last word: it also knows which labels are protected."""
+    return call.name not in _NEVER_LENT and "number" in call.args and call.args["number"] == scene.number
+
+
+def _as_saved_reply(call: Call) -> Call:
+    return Call(call.name, {**call.args, "is_saved": True})
+
+
+def _invalid(name: str, cause: str, fix: str) -> Problem:
+    return Problem("CONFIG_INVALID", f"The shortcut {code(name)} {cause}", f"{fix} in `{CONFIG_PATH}`.")
+
+
+def _possible_labels(sentence: str) -> list[str]:
+    """With no repository at hand, any few words of the sentence between two joints may be a label."""
+    labels = set()
+    for part in re.split(r",|\band\b|\n", sentence[:2000]):
+        words = part.split()
+        for start in range(len(words)):
+            labels.add(" ".join(words[start : start + _MOST_WORDS_IN_A_LABEL]))
+            labels.add(words[start].strip("+-/"))
+    return sorted(labels)

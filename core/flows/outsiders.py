@@ -1,0 +1,162 @@
+"""A shortcut with `who` lends the config's authority to someone who has none: for that sentence, on that thread."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import structlog
+
+from core.commands import shortcuts
+from core.commands.grammar import read_comment
+from core.domain.call import Call
+from core.domain.request import Grant
+from core.domain.roles import Role
+from core.errors import Problem
+from core.flows.late.reread import is_person
+from core.flows.late.reversal import Change, change_of_event, changes_of_calls
+from core.flows.meaning import meaning_of, scene_of
+from core.run import Run
+from core.store import actions, key_values, runs
+from core.store.database import Tx
+from core.text.label_names import matching
+from core.tools.show import names
+
+log = structlog.get_logger()
+
+MOST_FOR_ONE = 10  # uses an hour by one person in a repository
+MOST_FOR_ALL = 100
+_HOUR = 3600
+_ASK_A_MAINTAINER = "Ask a maintainer."
+
+
+def lend_authority(run: Run) -> bool:
+    """If the comment plainly gives shortcuts that are open to its sender, and nothing else, make them the request.
+
+    The sender's own words go no further than this.
+    """
+    request = run.request
+    config = run.repo.config
+    author = request.thread.author if request.thread else None
+    open_ones = [name for name, shortcut in config.shortcuts.items() if shortcut.is_open_to(request.sender, author)]
+    if not open_ones or request.doubt or run.repo.config_problem:
+        return False
+    try:
+        reading = read_comment(request.text, request.mentions, scene_of(request, list, False, open_ones))
+    except Problem:
+        return False
+    if reading is None or reading.doubt:
+        return False
+    given = shortcuts.names_in(reading.calls)
+    if len(given) != len(reading.calls):
+        return False
+    request.text = "\n".join(dict.fromkeys(given))
+    request.mentions = []
+    request.grant = Grant(allow=[], labels=[], is_lent=True)
+    return True
+
+
+def is_within_rate(run: Run) -> bool:
+    """Past the limit a person is told once, by `obstacle`, and then ignored."""
+    uses_by_sender, uses_by_all = run.services.database.write(_count_use, run)
+    is_within = uses_by_sender <= MOST_FOR_ONE + 1 and uses_by_all <= MOST_FOR_ALL + 1
+    if not is_within:
+        log.info("dropped", why="Too many shortcuts from outsiders", url=run.request.source.url)
+    return is_within
+
+
+def obstacle(run: Run) -> Problem | None:
+    """Why the sentence is not run for this person. That refuses all of it."""
+    uses_by_sender, uses_by_all = run.services.database.write(_count_use, run)
+    if uses_by_sender > MOST_FOR_ONE or uses_by_all > MOST_FOR_ALL:
+        cause = f"One person can use {MOST_FOR_ONE} shortcuts an hour here, and all contributors {MOST_FOR_ALL}."
+        return Problem("RATE_LIMITED", cause, "Try again in an hour. Until then, further ones get no reply.")
+    calls = meaning_of(run).calls
+    number = run.request.number
+    wanted = changes_of_calls(calls, number)
+    if not wanted:
+        return None
+    return _held_by_another(run, wanted) or _undoing_a_maintainer(run, wanted)
+
+
+def _count_use(tx: Tx, run: Run) -> tuple[int, int]:
+    """Which use of the last hour this is: of its sender's, and of everyone's. Each job counts once."""
+    key = f"shortcuts:{run.request.repository.id}"
+    sender = run.request.sender.lower()
+    now = time.time()
+    uses = [use for use in key_values.get(tx, key) or [] if use["at"] > now - _HOUR]
+    earlier = [use for use in uses if use["job"] < run.job.id]
+    by_sender = 1 + sum(use["sender"] == sender for use in earlier)
+    by_all = 1 + len(earlier)
+    is_ignored = by_sender > MOST_FOR_ONE + 1 or by_all > MOST_FOR_ALL + 1
+    if not is_ignored and all(use["job"] != run.job.id for use in uses):
+        key_values.put(tx, key, [*uses, {"job": run.job.id, "sender": sender, "at": now}])
+    return by_sender, by_all
+
+
+def _held_by_another(run: Run, wanted: Sequence[Change]) -> Problem | None:
+    sender = run.request.sender.lower()
+    assignments = [change for change in wanted if change.what == "assignee"]
+    takes_it = any(change.becomes == "on" and change.name.lower() == sender for change in assignments)
+    if not takes_it:
+        return None
+    assignees = [user["login"] for user in run.context.seen_issue(None)["assignees"]]
+    if not assignees or sender in map(str.lower, assignees):
+        return None
+    return Problem("REFUSED", f"#{run.request.number} is already assigned to {names(assignees)}.", _ASK_A_MAINTAINER)
+
+
+def _undoing_a_maintainer(run: Run, wanted: Sequence[Change]) -> Problem | None:
+    number = run.context.number(None)
+    guarded = [change for change in wanted if not _is_the_senders_to_make(run, change, wanted)]
+    if not guarded:
+        return None
+    latest = {}
+    for event in run.repo.api.every("issues/{}/events", number):
+        if made := change_of_event(event, number):
+            latest[made.what, made.name.lower()] = made, event
+    for made, event in latest.values():
+        # For an assignment, GitHub may give the assignee as the actor.
+        actor = event.get("assigner") or event["actor"]
+        if any(_undoes(change, made) for change in guarded) and _by_a_maintainer(run, made, actor):
+            cause = f"That would undo a maintainer's change to the {made.what} of #{number}."
+            return Problem("REFUSED", cause, _ASK_A_MAINTAINER)
+    return None
+
+
+def _undoes(change: Change, made: Change) -> bool:
+    replaces_it = change.what == made.what and change.what in ("title", "milestone")
+    return replaces_it or change.opposes(made)
+
+
+def _is_the_senders_to_make(run: Run, change: Change, wanted: Sequence[Change]) -> bool:
+    """Anyone may give up their own assignment. And swapping one label for another hands a turn back."""
+    if change.what == "assignee":
+        return change.becomes == "off" and change.name.lower() == run.request.sender.lower()
+    if change.what != "label":
+        return False
+    labels = [other for other in wanted if other.what == "label"]
+    present = [label["name"] for label in run.context.seen_issue(None)["labels"]]
+    takes_one_off = any(other.becomes == "off" and matching(other.name, present) for other in labels)
+    return takes_one_off and any(other.becomes == "on" for other in labels)
+
+
+def _by_a_maintainer(run: Run, made: Change, actor: dict[str, str] | None) -> bool:
+    """What the app did counts as a maintainer's, unless the journal shows that the config alone caused it."""
+    if not run.context.wrote(actor):
+        return actor is not None and is_person(actor) and run.context.role_of(actor["login"]) >= Role.TRIAGE
+    for change, by_the_config in _changes_in_the_journal(run):
+        if replace(change, name=change.name.lower()) == replace(made, name=made.name.lower()):
+            return not by_the_config
+    return True
+
+
+def _changes_in_the_journal(run: Run) -> Iterator[tuple[Change, bool]]:
+    """The latest first, each with whether no person asked for it or approved it."""
+    database = run.services.database
+    for record in database.read(runs.in_thread, run.request):
+        for action in database.read(actions.of_run, record.id):
+            if action.state != "done" or action.result.outcome.data.get("unchanged"):
+                continue
+            by_the_config = record.request.is_automation and action.approval_id is None
+            for change in changes_of_calls([Call(action.plan.tool, action.plan.arguments)], run.request.number):
+                yield change, by_the_config

@@ -1,0 +1,48 @@
+"""`help` and `config`."""
+
+import re
+
+import pytest
+
+from core.commands.grammar import Scene, parse
+from tests.harness import replies
+
+
+def commands_in(reply):
+    return re.findall(r"`([^`@][^`]*)`", "\n".join(line for line in reply.splitlines() if line.startswith("- ")))
+
+
+@pytest.mark.parametrize(
+    ("place", "offered", "left_out"),
+    [
+        ("issue", "close as not planned", "merge"),
+        ("closed issue", "reopen", "close"),
+        ("pull", "merge", "similar"),
+        ("merged pull", "delete the branch", "reopen"),
+        ("discussion", 'comment "text"', "assign me"),
+    ],
+)
+def test_help_fits_the_thread_and_a_phone(app, hub, repo, issue, pull, place, offered, left_out):
+    thread = pull if "pull" in place else issue
+    if place == "closed issue":
+        hub.maintainer.close(issue)
+    elif place == "merged pull":
+        hub.maintainer.merge(pull)
+    elif place == "discussion":
+        thread = hub.stranger.open_discussion(repo, "A question")
+    app.ask(thread, "help")
+    [reply] = replies(thread)
+    commands = commands_in(reply)
+    assert offered in commands and left_out not in commands
+    assert "|" not in reply and max(map(len, reply.splitlines())) <= 100
+    scene = Scene(1, thread is pull, "ann", "bob", lambda: ["bug", "question", "hold"], has_model=False)
+    assert [command for command in commands if not parse(command, scene)] == []
+
+
+def test_config_shows_only_what_differs_from_the_defaults(app, repo, issue):
+    app.ask(issue, "config")
+    app.configure(repo, "respond_to: triage\nevaluation: {min_intent: 0.8}\n")
+    app.ask(issue, "config")
+    unchanged, changed = replies(issue)
+    assert "every setting at its default" in unchanged
+    assert "```yaml\nevaluation:\n  min_intent: 0.8\n```" in changed
