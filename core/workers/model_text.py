@@ -7,8 +7,9 @@ from core.domain.call import Call
 from core.errors import Problem
 from core.run import Run
 from core.store.actions import Action
-from core.tools.builtin.files import Edit
 from core.tools.catalog import tools
+from core.tools.file_changes import Edit
+from core.workers.follow_ups import own_words
 from core.workers.routing.presets import Route
 
 DICTATED_WORDS = 4  # in a row, shared by a request and a comment
@@ -38,7 +39,7 @@ def attributed(run: Run, call: Call) -> Call:
     body = call.args.get("body") if isinstance(call.args, dict) else None
     if run.in_terminal or request.is_automation or "comment" not in call.name or not isinstance(body, str):
         return call
-    if not _is_dictated(body, request.text):
+    if not any(_is_dictated(body, words) for words in (request.text, *own_words(run))):
         return call
     # The name comes first, where no open comment or fence in the body can swallow it.
     return Call(call.name, {**call.args, "body": f"*At the request of @{request.sender}:*\n\n{body}"})

@@ -1,6 +1,7 @@
 """Changing files: several edits as one commit on a branch, and the pull request for it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -8,36 +9,21 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from core.parallel import parallel
 from core.text.outbound import code
-from core.text.secrets import REDACTED, holds_credential
-from core.tools.arguments import Branch, invalid, refused, void
+from core.tools import suggestions
+from core.tools.arguments import Branch, invalid, void
 from core.tools.builtin.branches import head_of, writable_head
-from core.tools.builtin.pulls import CreatePullRequest
+from core.tools.builtin.pulls import CreatePullRequest, open_pull
 from core.tools.builtin.repository import Path, text_of
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Verbatim, Write
-from core.tools.diff import unified
-from core.tools.edits import no_change, replaced, rewritten
+from core.tools.edits import no_change
+from core.tools.file_changes import Change, Content, Edit, changes_from
 from core.tools.file_paths import checked_path
 from core.tools.own_commits import committed, credited, trailer
-from core.tools.shape import redact_lines
-from core.tools.show import block, fields, names
-
-Content = Annotated[Verbatim, Field(max_length=1_000_000)]
+from core.tools.show import fields, names
+from core.tools.syntax import require_valid_syntax
 
 _FILE_MODES = ("100644", "100755")  # Git's, for a regular file and an executable one
-
-
-class Edit(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-    path: Path
-    old: Content | None = None
-    new: Content
-
-    def applied(self, text: str | None) -> str:
-        if self.old:
-            return replaced(self.path, text or "", self.old, self.new)
-        return rewritten(text, self.new) if text else self.new
 
 
 class Opening(BaseModel):
@@ -67,7 +53,7 @@ def _folders(path: str) -> list[str]:
 
 class EditFiles(Write):
     """Commit edits to branch, made from base if new. Each replaces old, which must occur once; without old, new is the
-    whole file. pull_request also opens one."""
+    whole file; or it renames or deletes. pull_request also opens one. Edits to a fork's branch become suggestions."""
 
     permissions = ("contents", "pull_requests")
     repeatable = True
@@ -79,7 +65,7 @@ class EditFiles(Write):
 
     @property
     def paths(self) -> list[str]:
-        return list(dict.fromkeys(edit.path for edit in self.edits))
+        return list(dict.fromkeys(path for edit in self.edits for path in edit.paths))
 
     @property
     def opening(self) -> CreatePullRequest | None:
@@ -90,38 +76,40 @@ class EditFiles(Write):
         found = parallel(*(partial(context.api.find, "contents/{path}", path, ref=ref) for path in self.paths))
         return dict(zip(self.paths, found, strict=True))
 
-    def results(self, context: Context, files: dict[str, Any]) -> dict[str, tuple[str | None, str]]:
-        """The text of each file that changes, before and after."""
-        before = {path: None if entry is None else text_of(context, path, entry) for path, entry in files.items()}
-        after: dict[str, str] = {}
-        for edit in self.edits:
-            after[edit.path] = edit.applied(after.get(edit.path, before[edit.path]))
-        return {path: (before[path], text) for path, text in after.items() if text != before[path]}
+    def changes(self, context: Context, files: dict[str, Any]) -> list[Change]:
+        existing = [path for path, entry in files.items() if entry is not None]
+        return changes_from(self.edits, existing, lambda path: text_of(context, path, files[path]))
+
+    def checked_changes(self, context: Context, commit: str) -> tuple[list[Change], dict[str, Any]]:
+        """What the edits make of that commit's files, and those files as they are."""
+        entries, files = parallel(lambda: _entries(context, commit, self.paths), lambda: self.files(context, commit))
+        context.findings.paths.update(path for path in self.paths if path in entries)
+        for path in self.paths:
+            _mode(path, entries, self.paths)  # refuses what is not a regular file
+        changes = self.changes(context, files)
+        if not changes:
+            raise no_change({path: text_of(context, path, entry) for path, entry in files.items() if entry})
+        require_valid_syntax(changes)
+        return changes, files
 
     def plan(self, context: Context) -> Plan:
-        edits = [edit.model_copy(update={"path": checked_path(edit.path)}) for edit in self.edits]
+        edits = [edit.checked() for edit in self.edits]
         base = self.base or context.repository.default_branch
         call = self.having(edits=edits, base=base, message=context.inert_line(self.message.strip()))
+        fork = None if self.pull_request else suggestions.pull_from_fork(context, self.branch)
+        if fork:
+            return call.plan_suggestions(context, fork)
         head, start = parallel(lambda: context.once(writable_head, self.branch), lambda: head_of(context, base))
         if not start or base == self.branch:
             raise invalid(f"{code(base)} cannot be the base.", "Name another branch that exists, or leave it out.")
-        entries, files, _ = parallel(
-            lambda: _entries(context, head or start, call.paths),
-            lambda: call.files(context, head or start),
+        (changes, files), _ = parallel(
+            lambda: call.checked_changes(context, head or start),
             lambda: call.opening.require_new(context) if call.opening else None,
         )
-        context.findings.paths.update(path for path in call.paths if path in entries)
-        for path in call.paths:
-            _mode(path, entries, call.paths)  # refuses what is not a regular file
-        results = call.results(context, files)
-        if not results:
-            raise no_change({path: text_of(context, path, entry) for path, entry in files.items() if entry})
         message = credited(context, call.message)
-        parts = [fields(message=message)]
-        parts += [_shown(path, before, after) for path, (before, after) in results.items()]
-        files_changed = "1 file" if len(results) == 1 else f"{len(results)} files"
+        parts = [fields(message=message), *(change.shown() for change in changes)]
         place = code(self.branch) if head else f"a new branch {code(self.branch)} from {code(base)}"
-        title = f"Change {files_changed} on {place}"
+        title = f"Change {_counted(changes)} on {place}"
         also = []
         if opening := self.pull_request:
             kind = "draft pull request" if opening.draft else "pull request"
@@ -131,11 +119,26 @@ class EditFiles(Write):
         pins = {"new": not head, "blobs": _blobs(files), "message": message}
         return call.planned(title, preview="\n\n".join(parts), pins=pins, also=also)
 
+    def plan_suggestions(self, context: Context, pull: dict[str, Any]) -> Plan:
+        changes, files = self.checked_changes(context, pull["head"]["sha"])
+        review = suggestions.review_of(context, pull, changes, self.message)
+        return self.planned(
+            f"Suggest changes to {_counted(changes)} of #{pull['number']}",
+            preview=suggestions.preview_of(review),
+            why_risky="It suggests code, and so waits like any edit.",
+            target=pull["number"],
+            pins={"pull": pull["number"], "review": review, "blobs": _blobs(files)},
+            also=["create_pull_request_review"],
+        )
+
     def require_same(self, files: dict[str, Any], pins: dict[str, Any]) -> None:
         if changed := [path for path, blob in _blobs(files).items() if blob != pins["blobs"][path]]:
             raise void(f"{names(changed)} changed since this was proposed.")
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
+        if "review" in pins:  # every write on a pull request already rests on its head
+            open_pull(context, pins["pull"])
+            return
         source = f"refs/heads/{self.base if pins['new'] else self.branch}"
         head, files = parallel(lambda: context.once(writable_head, self.branch), lambda: self.files(context, source))
         text = f"The branch {code(self.branch)} {'exists' if head else 'does not exist yet'}."
@@ -145,6 +148,8 @@ class EditFiles(Write):
             yield Ground(name=f"file {path}", value=blob or "absent", text=text)
 
     def execute(self, context: Context, step: Step) -> Outcome:
+        if "review" in step.pins:
+            return suggestions.post(context, step)
         head = writable_head(context, self.branch)
         # An earlier try may have made the commit, or the pull request too.
         sha = committed(context, step, head) if head else None
@@ -169,10 +174,7 @@ class EditFiles(Write):
             lambda: _entries(context, parent, self.paths),  # a mode can change while its blob stays the same
         )
         self.require_same(files, step.pins)
-        entries = [
-            {"path": path, "mode": _mode(path, present, self.paths), "type": "blob", "content": after}
-            for path, (_, after) in self.results(context, files).items()
-        ]
+        entries = _tree_entries(self.changes(context, files), present)
         tree = api.send("POST", "git/trees", base_tree=last["tree"]["sha"], tree=entries)["sha"]
         message = step.pins["message"] + trailer(step)
         people = context.config.commits.model_dump(exclude={"co_authors"})
@@ -184,6 +186,8 @@ class EditFiles(Write):
         return sha
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
+        if "review" in step.pins:
+            return suggestions.posted(context, step)
         head = head_of(context, self.branch)
         sha = head and committed(context, step, head)
         opened = self.opening.landed(context, step) if self.opening else None
@@ -216,14 +220,26 @@ def _mode(path: str, entries: dict[str, dict[str, Any]], written: list[str]) -> 
     return mode
 
 
-def _shown(path: str, before: str | None, after: str) -> str:
-    patch = unified(before or "", after)
-    if holds_credential("\n".join(row[1:] for row in patch.split("\n") if row.startswith("+"))):
-        raise refused(f"A changed line of {code(path)} holds what looks like a credential.", "Take it out.")
-    if after.count(REDACTED) > (before or "").count(REDACTED) and holds_credential(before or ""):
-        raise invalid(f"`{REDACTED}` would replace a value in {code(path)} that you were not shown.", "Edit around it.")
-    heading = f"{code(path)} (new)" if before is None else code(path)
-    return f"{heading}\n\n{block(redact_lines(patch), 'diff')}"
+def _tree_entries(changes: list[Change], present: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    """What a new tree has in place of the old one's entries. A file takes its mode along to its new name."""
+    written = [change.path for change in changes if change.path]
+    entries = {}
+    for change in changes:
+        if change.origin and change.origin not in written:
+            entries[change.origin] = {"mode": _mode(change.origin, present, []), "sha": None}
+        if change.path is None:
+            continue
+        _mode(change.path, present, written)  # refuses what is not a regular file
+        mode = _mode(change.origin, present, []) if change.origin else _FILE_MODES[0]
+        if change.origin and change.after is None:
+            entries[change.path] = {"mode": mode, "sha": present[change.origin]["sha"]}
+        else:
+            entries[change.path] = {"mode": mode, "content": change.after}
+    return [{"path": path, "type": "blob", **entry} for path, entry in entries.items()]
+
+
+def _counted(changes: list[Change]) -> str:
+    return "1 file" if len(changes) == 1 else f"{len(changes)} files"
 
 
 class CreateOrUpdateFile(Write):
@@ -244,7 +260,7 @@ class CreateOrUpdateFile(Write):
     def plan(self, context: Context) -> Plan:
         plan = self.as_edit(context).plan(context)
         call = self.having(path=checked_path(self.path), message=plan.arguments["message"])
-        return call.planned(plan.title, preview=plan.preview, pins=plan.pins)
+        return replace(plan, tool=self.tool_name, arguments=call.model_dump(mode="json"))
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         return self.as_edit(context).grounds(context, pins)

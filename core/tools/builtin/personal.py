@@ -10,11 +10,11 @@ from core.domain.roles import Role
 from core.text.outbound import code
 from core.tools.arguments import Page, invalid, refused
 from core.tools.builtin.comments import Body
-from core.tools.builtin.files import Content
 from core.tools.builtin.search import Query
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Title, Write
 from core.tools.evidence import created, marked
+from core.tools.file_changes import Content
 from core.tools.grounds import unedited
 from core.tools.shape import WHOLE, listing, pick
 from core.tools.show import block, fields, names

@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from core.text.invisible import reveal
-from core.tools.builtin.files import Edit
+from core.tools.file_changes import Edit
 from tests.core.tools.conftest import problem
 from tests.core.workers.scripts import FINISH, rates
 

@@ -1,0 +1,51 @@
+"""Refuse an edit after which a file no longer parses."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+import structlog
+
+from core.text.outbound import code
+from core.tools.arguments import invalid
+from core.tools.file_changes import Change
+
+LANGUAGES = {".py": "Python", ".pyi": "Python", ".json": "JSON", ".yml": "YAML", ".yaml": "YAML", ".toml": "TOML"}
+PATIENCE = 10.0  # seconds, for all the files of one call
+
+_PARSERS = Path(__file__).with_name("parsers.py")
+_log = structlog.get_logger()
+
+
+def require_valid_syntax(changes: Iterable[Change]) -> None:
+    """Only a file that parsed before is held to it, so that templates, dialects and newer syntax pass."""
+    edited = [change for change in changes if change.before and change.after is not None and _language(change)]
+    if not edited:
+        return
+    for change, fault in zip(edited, _faults(edited), strict=True):
+        if fault:
+            name = code(change.path or "")
+            cause = f"After these edits, {name} is no longer valid {_language(change)}: {code(fault)}."
+            raise invalid(cause, "Correct the edits and call again.")
+
+
+def _language(change: Change) -> str | None:
+    """None also where a rename changes it."""
+    before = LANGUAGES.get(PurePosixPath(change.origin or "").suffix.lower())
+    after = LANGUAGES.get(PurePosixPath(change.path or "").suffix.lower())
+    return after if before == after else None
+
+
+def _faults(edited: list[Change]) -> list[str]:
+    """In a process of its own, since a hostile file can make any of these parsers very slow, or use up memory."""
+    files = json.dumps([[_language(change), change.before, change.after] for change in edited])
+    command = [sys.executable, "-P", "-W", "ignore", str(_PARSERS)]
+    try:
+        answer = subprocess.run(command, input=files, capture_output=True, text=True, timeout=PATIENCE, check=True)
+        faults: list[str] = json.loads(answer.stdout)
+    except (subprocess.SubprocessError, OSError, ValueError) as error:
+        _log.warning("syntax_not_checked", cause=type(error).__name__)
+        return ["" for _ in edited]
+    return faults

@@ -1,0 +1,65 @@
+"""A script that reads files as JSON, each `[language, before, after]`, and writes the fault that each has gained.
+
+It only parses: nothing in a file is run, imported or constructed. It imports nothing of the app, so it starts quickly.
+"""
+
+import json
+import resource
+import symtable
+import sys
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+
+MOST_MEMORY = 512 * 2**20  # bytes
+LONGEST_FAULT = 200  # characters
+
+
+def _check_yaml(text: str) -> None:
+    import yaml  # takes longer to load than all the rest
+
+    try:
+        for _ in yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+            pass
+    except yaml.MarkedYAMLError as error:
+        where = f" (line {error.problem_mark.line + 1})" if error.problem_mark else ""
+        raise ValueError(f"{error.problem}{where}") from None
+    except yaml.YAMLError as error:
+        raise ValueError(str(error)) from None
+
+
+def _check_python(text: str) -> None:
+    try:
+        symtable.symtable(text, "<edited>", "exec")  # parses, and keeps no tree
+    except SyntaxError as error:
+        raise ValueError(f"{error.msg} (line {error.lineno})") from None
+
+
+_CHECKS: dict[str, Callable[[str], object]] = {
+    "Python": _check_python,
+    "JSON": json.loads,
+    "YAML": _check_yaml,
+    "TOML": tomllib.loads,
+}
+
+
+def _fault(language: str, text: str) -> str:
+    try:
+        _CHECKS[language](text.removeprefix("\ufeff"))
+    except ValueError as error:
+        return str(error)[:LONGEST_FAULT]
+    return ""
+
+
+def _new_fault(language: str, before: str, after: str) -> str:
+    try:
+        fault = _fault(language, after)
+        return fault if fault and not _fault(language, before) else ""
+    except (RecursionError, MemoryError):  # too deep or too large to tell
+        return ""
+
+
+if __name__ == "__main__":
+    with suppress(ValueError, OSError):  # macOS has no such limit
+        resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
+    json.dump([_new_fault(*file) for file in json.load(sys.stdin)], sys.stdout)

@@ -1,0 +1,165 @@
+"""`edit_files` deletes and renames, checks syntax, and suggests on a fork."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.errors import Problem
+from core.tools import syntax
+from core.tools.diff import unified
+from core.tools.file_changes import Change, Edit, changes_from
+from core.tools.suggestions import suggestions_for
+from sandbox import git
+from tests.core.workers.scripts import FINISH, rates
+from tests.harness import replies
+
+CODE = "".join(f"line_{number} = {number}\n" for number in range(1, 31))
+
+
+@pytest.fixture
+def propose(agent, model):
+    """Has a model propose these edits, and returns what it was told if they were refused."""
+
+    def propose(thread, *edits, branch="work"):
+        call = ("edit_files", {"branch": branch, "message": "Tidy up", "edits": list(edits)})
+        model.script, model.judge = [[call], [FINISH]], rates("pr-author")
+        agent.ask(thread, "tidy the code up")
+        return model.chats[-1].messages[-1]["content"]
+
+    return propose
+
+
+def test_files_are_deleted_and_renamed_in_one_commit(agent, hub, repo, issue, propose):
+    script = git.with_mode("echo\n", git.EXECUTABLE)
+    hub.maintainer.push(repo, {"old.bin": b"\xff\x00", "logo.png": b"\x89\xfe", "a.py": CODE, "run": script})
+    propose(
+        issue,
+        {"path": "old.bin", "delete": True},
+        {"path": "logo.png", "rename_to": "art/logo.png", "new": ""},
+        {"path": "a.py", "rename_to": "b.py", "old": "= 30", "new": "= 0"},
+        {"path": "run", "rename_to": "bin/run"},
+    )
+    [check] = repo.check_runs
+    assert "`old.bin` (deleted)" in check.summary and "`b.py` (renamed from `a.py`)" in check.summary
+    agent.click(check)
+    files = repo.commits[repo.branches["work"]].files
+    assert files.keys().isdisjoint(["old.bin", "logo.png", "a.py", "run"])
+    assert files["art/logo.png"] == b"\x89\xfe" and files["b.py"].decode() == CODE.replace("= 30", "= 0")
+    assert git.mode_of(files["bin/run"]) == git.EXECUTABLE
+
+
+def test_a_deletion_is_void_once_the_file_has_changed(agent, hub, repo, issue, propose):
+    hub.maintainer.push(repo, {"a.py": CODE})
+    propose(issue, {"path": "a.py", "delete": True})
+    hub.maintainer.push(repo, {"a.py": "new = 1\n"})
+    agent.click(repo.check_runs[0])
+    assert "work" not in repo.branches and "void" in replies(issue)[0]
+
+
+@pytest.mark.parametrize(
+    ("edit", "why"),
+    [
+        ({"path": "a.py", "rename_to": ".github/workflows/ci.yml"}, "is a workflow"),
+        ({"path": ".github/countersign.yml", "delete": True}, "own config"),
+        ({"path": "a.py", "old": "line_2 = 2", "new": "line_2 = (2"}, "no longer valid Python: `'(' was never closed"),
+    ],
+)
+def test_a_refused_edit_goes_back_to_the_model(hub, repo, issue, propose, edit, why):
+    hub.maintainer.push(repo, {"a.py": CODE})
+    assert why in propose(issue, edit) and not repo.check_runs
+
+
+def changed(*edits):
+    return changes_from([Edit(**edit) for edit in edits], ["a", "b"], str.upper)
+
+
+def test_edits_apply_in_order():
+    assert changed({"path": "a", "rename_to": "c"}, {"path": "c", "rename_to": "a"}) == []
+    assert changed({"path": "a", "delete": True}, {"path": "a", "new": "x"}) == [Change("a", "a", "A", "x")]
+    assert changed({"path": "b", "delete": True}, {"path": "a", "rename_to": "b"}) == [
+        Change("a", "b"),
+        Change("b", None),
+    ]
+    for edit in ({"path": "a", "rename_to": "b"}, {"path": "c", "delete": True}):
+        with pytest.raises(Problem):
+            changed(edit)
+    for edit in ({"path": "a"}, {"path": "a", "delete": True, "new": "x"}, {"path": "a", "old": "A", "rename_to": "c"}):
+        with pytest.raises(ValueError, match=r"give new|stands alone"):
+            changed(edit)
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [("a.json", "\ufeff{}", "{,}"), ("a.YML", "a: !Ref b\n---\nc: 1\n", "a: [\n"), ("a.toml", "a = 1\n", "a = \n")],
+)
+def test_a_file_that_parsed_must_still_parse(path, before, after):
+    with pytest.raises(Problem, match="no longer valid"):
+        syntax.require_valid_syntax([Change(path, path, before, after)])
+
+
+def test_what_did_not_parse_before_or_is_hard_to_tell_passes(monkeypatch):
+    passing = [
+        ("tsconfig.json", "{} // one", "{} // two"),
+        ("chart.yaml", "{{- if .a }}\na: 1\n", "{{- if .b }}\na: 1\n"),
+        ("two.py", "print 1\n", "print 2\n"),
+        ("warns.py", "a = 1\n", "a = '\\d'\nraise SystemExit(1)\n"),
+        ("deep.json", "[]", "[" * 100_000),
+    ]
+    syntax.require_valid_syntax(Change(path, path, before, after) for path, before, after in passing)
+    broken = [Change("a.json", "a.json", "{}", "{")]
+    monkeypatch.setattr(syntax, "PATIENCE", 0)
+    syntax.require_valid_syntax(broken)
+    monkeypatch.undo()
+    with pytest.raises(Problem):
+        syntax.require_valid_syntax(broken)
+
+
+@pytest.fixture
+def fork(hub, repo):
+    hub.maintainer.push(repo, {"a.py": CODE})
+    files = {"a.py": CODE.replace("line_5 = 5", "line_5 = 50")}
+    return hub.stranger.open_pull(repo, "Five", files=files, branch="main", fork=True)
+
+
+def test_on_a_fork_a_fix_waits_and_is_then_suggested(agent, repo, fork, propose):
+    before = dict(repo.branches)
+    propose(
+        fork,
+        {"path": "a.py", "old": "line_5 = 50\nline_6 = 6\n", "new": "line_5 = 55\n"},
+        {"path": "a.py", "old": "line_29 = 29", "new": "line_29 = 0"},
+        {"path": "b.py", "new": "more = 1\n"},
+        branch="main",
+    )
+    [check] = repo.check_runs
+    assert not fork.reviews and "line_5 = 55" in check.summary
+    agent.click(check)
+    [review], [comment] = fork.reviews, fork.review_comments
+    assert (comment.path, comment.start_line, comment.line) == ("a.py", 5, 6)
+    assert comment.body == "```suggestion\nline_5 = 55\n```"
+    assert "+line_29 = 0" in review.body and "+more = 1" in review.body and repo.branches == before
+
+
+def test_suggestions_are_void_once_the_fork_has_moved(agent, hub, repo, fork, propose):
+    propose(fork, {"path": "a.py", "old": "= 50", "new": "= 55"}, branch="main")
+    hub.stranger.push(fork.fork, {"a.py": "other = 1\n"}, "main")
+    agent.click(repo.check_runs[0])
+    assert not fork.reviews and "void" in replies(fork)[0]
+
+
+ROWS = st.lists(st.sampled_from(["a", "b", "c", "", "```"]), min_size=1, max_size=8)
+
+
+@given(ROWS, ROWS)
+def test_applying_the_suggestions_gives_the_edited_file(old, new):
+    before, after = ("".join(f"{row}\n" for row in rows) for rows in (old, new))
+    found = suggestions_for(unified(before, after), unified("", before))
+    rows = list(old)
+    for suggestion in reversed(found):
+        rows[suggestion.first - 1 : suggestion.last] = suggestion.body.split("\n")[1:-1]
+    assert rows == (new if found else old)
+
+
+def test_a_suggestion_that_would_have_to_be_defused_is_not_made():
+    patch = unified("", "a\n")
+    assert suggestions_for(unified("a\n", "b\n"), patch)
+    assert not suggestions_for(unified("a\n", "@dependabot merge\n"), patch)
