@@ -43,6 +43,7 @@ class _Row(BaseModel):
     sender: str = "maintainer"
     labels: list[str] = []  # the repository's
     message: str
+    earlier: list[str] = []  # the sender's own earlier requests in the thread, oldest first
     tool: str
     args: dict[str, Any]
     asked: bool | None = None
@@ -73,7 +74,10 @@ class _NeedsGitHub(Exception):
 def score_intent(rows: Rows, evaluator: Evaluator | None, config: Config) -> Result:
     read = shaped(rows, _Row)
     proposals = [_proposal(number, row, config) for number, row in enumerate(read, 1)]  # before any model is paid
-    outcomes = [_outcome(plan, context, evaluator) if plan else "asks" for plan, context in proposals]
+    outcomes = [
+        _outcome(plan, context, evaluator, row.earlier) if plan else "asks"
+        for (plan, context), row in zip(proposals, read, strict=True)
+    ]
     auto = [outcome in ("grammar", "evaluator") for outcome in outcomes]
     asked = [runs for runs, row in zip(auto, read, strict=True) if row.asked]
     unasked = [runs for runs, row in zip(auto, read, strict=True) if row.asked is False]
@@ -116,7 +120,7 @@ def _proposal(number: int, row: _Row, config: Config) -> tuple[Plan | None, Cont
         raise Problem("BAD_ROW", cause, "Score routine writes only.") from None
 
 
-def _outcome(plan: Plan, context: Context, evaluator: Evaluator | None) -> Outcome:
+def _outcome(plan: Plan, context: Context, evaluator: Evaluator | None, earlier: list[str]) -> Outcome:
     request = context.request
     config = context.config
     tool = tools()[plan.tool]
@@ -138,7 +142,8 @@ def _outcome(plan: Plan, context: Context, evaluator: Evaluator | None) -> Outco
         return "asks"
     rating = gate.NOT_ASKED
     if gate.needs_rating(plan, tool, request, config):
-        [judged] = judge(evaluator, request, [Proposed(plan.tool, plan.title, plan.arguments, without_prose(plan))])
+        proposed = Proposed(plan.tool, plan.title, plan.arguments, without_prose(plan))
+        [judged] = judge(evaluator, request, [proposed], config.instructions, earlier if reading is None else [])
         if judged.failure:
             return "failure"
         rating = gate.Rating(judged.risk, judged.intent)

@@ -26,7 +26,7 @@ def acknowledge(services: Services, job: Job) -> NextStep:
 
 def run_lead(services: Services, job: Job) -> None:
     """Take the lead as far as it can go, and answer. After an approval, a new job goes on from there."""
-    from core.workers import lead  # brings in pydantic-ai
+    from core.workers import lead, replacing  # brings in pydantic-ai
 
     run = Run.load(services, job, job.run_id or job.id)
     if run is None:  # the operator has had it forgotten
@@ -34,6 +34,7 @@ def run_lead(services: Services, job: Job) -> None:
     with suppress(runs.Cancelled):
         if not lead.work(run):
             return  # parked until its specialists end
+    replacing.show_replaced(run)
     publish(run)
     if run.request.is_automation:
         log_failure(run)

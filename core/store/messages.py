@@ -16,6 +16,7 @@ Kind = Literal[
     "plan",  # a model's, shown with its approval
     "closing",  # a model's last words
     "withheld",  # the same, where they may not be posted
+    "question",  # a model's, for the requester, or its reason for stopping
     "ci_failing",  # an automation's report on a pull request, for its standing comment
     "ci_not_failing",
 ]

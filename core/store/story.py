@@ -50,7 +50,7 @@ class Story:
     @property
     def went_as_asked(self) -> bool:
         """There is nothing to add to what GitHub itself shows."""
-        extra = any(each.kind in ("answer", "note", "problem", "closing") for each in self.messages)
+        extra = any(each.kind in ("answer", "note", "problem", "closing", "question") for each in self.messages)
         return not (extra or self.approvals or self.run.sealed) and all(
             action.state == "done" and not action.result.outcome.note for action in self.told
         )

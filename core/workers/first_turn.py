@@ -19,7 +19,7 @@ from core.store.workers import LEAD, Worker
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
 from core.tools.presets import tool_names
-from core.workers import budget, hooks, preload, prompts, reads
+from core.workers import budget, follow_ups, hooks, preload, prompts, reads
 from core.workers.evaluation import RequestRating, rate_request
 from core.workers.model_text import speaks_regardless
 from core.workers.routing.presets import Route, choose, note_for
@@ -45,7 +45,7 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
         return route, preload.likely(run, route) | learned
 
     (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
-    task = prompts.task(run.request, preload.merge(thread, likely, route))
+    task = prompts.task(run.request, preload.merge(thread, likely, route) | follow_ups.history(run))
     lead = Worker(name=LEAD, prompt=prompts.lead(route, run.repo.config), task=task, tools=route.tools)
     reads.save_findings(run.context, lead)
 
@@ -68,13 +68,14 @@ def _route(run: Run) -> Route:
     config = run.repo.config
     evaluator = run.services.evaluator
     on = request.thread.kind if request.thread else "issue"
+    earlier = follow_ups.own_words(run)
 
     def ask(purposes: Mapping[str, str]) -> RequestRating:
         assert evaluator is not None
         reservation = budget.reserve(run, JUDGEMENT, turns=0)
         cost = Cost()
         try:
-            rating = rate_request(evaluator.within(reservation.left), request.text, on, purposes)
+            rating = rate_request(evaluator.within(reservation.left), request.text, on, purposes, earlier)
             cost = rating.cost
             return rating
         except EvaluationFailed as failure:
@@ -93,9 +94,11 @@ def _route(run: Run) -> Route:
         local_first=evaluator is None or evaluator.is_chat,
         personal=run.in_terminal,
         speaks=speaks_regardless(run),
+        earlier=earlier,
     )
     if request.grant:
         route.tools = _granted_tools(route, request.grant, config)
+        route.plausible = []
     return route
 
 

@@ -1,6 +1,7 @@
 """The lead worker: it reads, may start specialists, and proposes the run's writes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from core.actions.authority import authorise
 from core.domain.call import Call
@@ -19,7 +20,7 @@ from core.store.workers import LEAD, Worker
 from core.text.outbound import code
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
-from core.workers import delegation, hooks, missing_tools, prompts, reads, writes
+from core.workers import delegation, further_tools, hooks, missing_tools, prompts, questions, reads, writes
 from core.workers.first_turn import open_lead
 from core.workers.model_text import may_speak
 from core.workers.routing.presets import Route
@@ -82,16 +83,17 @@ def _covers(automation: Automation, grant: Grant) -> bool:
 
 def _converse(run: Run, route: Route, lead: Worker) -> None:
     """Take turns with the model until the lead has ended, or waits for an approval."""
-    names = [*lead.tools, "finish", *delegation.offered(route, run.repo.config.workers, lead)]
     plans_first = route.note.action == "write_plan_first"
-    conversation = Conversation(run, lead, prompts.definitions(names, with_plan=plans_first))
+    conversation = Conversation(run, lead, _definitions(run, route, lead))
     while True:
         turn = conversation.turn()
         if not turn.calls:
-            _end(run, lead, "done", *_closing(run, route, turn.text))
+            _end(run, lead, "done", *_last_words(run, route, turn.text))
             return
 
-        read_calls, write_calls = _reads_and_writes(lead, turn.calls)
+        wanted = [name for call in turn.calls for name in missing_tools.asked_for(call)]
+        route = further_tools.add(run, route, turn.name, wanted)
+        read_calls, write_calls = _reads_and_writes(route, turn.calls)
         read_results = reads.read(run, LEAD, list(read_calls.values()))
         batch = writes.write(run, turn.name, [_without_plan(call) for call in write_calls.values()])
         # A plan belongs to the approval that it explains. Later text must not replace it on the check run.
@@ -100,11 +102,11 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
             run.journal.tell("plan", run.context.inert(plan, LONGEST_PLAN), LEAD)
 
         # `finish` counts only if the model has no read's result to look at, no faulty call to correct,
-        # and no write that was passed over without its knowing.
+        # no write that was passed over without its knowing, and no new tool to go on with.
         finish = next((call for call in turn.calls if call.name == "finish"), None)
         rest_are_writes = len(write_calls) + 1 == len(turn.calls)
         needs_a_look = any(action.is_slip or action.result.code == SKIPPED for action in batch)
-        if finish and rest_are_writes and not needs_a_look:
+        if finish and rest_are_writes and not needs_a_look and not _got_tools(route, lead, finish):
             _end(run, lead, "done", *_finish(run, route, turn, finish))
             return
         if any(action.state in OPEN for action in batch):
@@ -122,7 +124,20 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
         for position in range(len(turn.calls)):
             if position not in results:
                 results[position] = _answer_other_call(run, route, lead, turn, position)
+        lead.tools = route.tools  # stored with the answer, from which on the model is offered them
+        conversation.definitions = _definitions(run, route, lead)
         conversation.answer([results[position] for position in sorted(results)])
+
+
+def _definitions(run: Run, route: Route, lead: Worker) -> list[dict[str, Any]]:
+    names = [*lead.tools, "finish", *delegation.offered(route, run.repo.config.workers, lead)]
+    return prompts.definitions(names, with_plan=route.note.action == "write_plan_first")
+
+
+def _got_tools(route: Route, lead: Worker, finish: Call) -> bool:
+    """Whether the run now has a tool that this `finish` asked for, and that the model has not been offered yet."""
+    new = {canonical(name) for name in route.tools if name not in lead.tools}
+    return any(canonical(name) in new for name in missing_tools.asked_for(finish))
 
 
 def _was_turned_down(action: Action) -> bool:
@@ -150,9 +165,9 @@ def _may_carry_plan(call: Call) -> bool:
     return isinstance(call.args, dict) and prompts.carries_plan(call.name)
 
 
-def _reads_and_writes(lead: Worker, calls: Sequence[Call]) -> tuple[dict[int, Call], dict[int, Call]]:
+def _reads_and_writes(route: Route, calls: Sequence[Call]) -> tuple[dict[int, Call], dict[int, Call]]:
     """The calls of the catalog's tools that this run has, by their position in the turn."""
-    held = {canonical(name) for name in lead.tools}
+    held = {canonical(name) for name in route.tools}
     read_calls = {}
     write_calls = {}
     for position, call in enumerate(calls):
@@ -169,6 +184,8 @@ def _answer_other_call(run: Run, route: Route, lead: Worker, turn: Turn, positio
     call = turn.calls[position]
     if call.name in delegation.TOOLS:
         return delegation.answer(run, route, lead, f"{turn.name}:{position}", call)
+    if call.name == "finish" and _got_tools(route, lead, call):
+        return prompts.tools_added(route, lead.tools)
     if call.name == "finish":
         return "Not yet: look at the other results first."
     if call.name in tools():
@@ -196,11 +213,20 @@ def _finish(run: Run, route: Route, turn: Turn, call: Call) -> list[Message]:
     """What a call of `finish` adds to the reply."""
     given = call.args if isinstance(call.args, dict) else {}
     beside = "" if route.note.action == "write_plan_first" else turn.text  # there, the text is a plan
-    entries = _closing(run, route, str(given.get("answer") or beside))
+    entries = _last_words(run, route, str(given.get("answer") or beside), given.get("question"))
     missing = missing_tools.named(given.get("missing_tool"), route)
     if missing:
         entries.append(missing_tools.note(missing, run.repo.config, run.request.grant))
     return entries
+
+
+def _last_words(run: Run, route: Route, words: str, question: object = None) -> list[Message]:
+    """The closing words, and at most one question, which may also stand in closing words that are withheld."""
+    closing = _closing(run, route, words)
+    asked = questions.asked(run, question)
+    if not asked and not may_speak(run, route):
+        asked = questions.in_closing(run, route, words)
+    return [*closing, *asked]
 
 
 def _closing(run: Run, route: Route, words: str) -> list[Message]:

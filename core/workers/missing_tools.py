@@ -2,6 +2,7 @@
 
 import re
 
+from core.domain.call import Call
 from core.domain.config import Config
 from core.domain.request import Grant
 from core.store.messages import Kind, Message
@@ -17,6 +18,14 @@ _NOTHING_MISSING = re.compile(
     r"(?:no|none|not|nothing|null|nil|n/?a|false|empty|undefined|unknown|keine?s?|aucune?|ningun[oa]|nenhuma?|无|なし|нет)\b",
     re.IGNORECASE,
 )
+
+
+def asked_for(call: Call) -> list[str]:
+    """The catalog's tools that a call needs: its own, or for `finish`, those in its argument `missing_tool`."""
+    if call.name != "finish":
+        return [call.name] if call.name in tools() else []
+    given = call.args.get("missing_tool") if isinstance(call.args, dict) else None
+    return [name for name in dict.fromkeys(re.findall(r"\w+", str(given))) if name in tools()]
 
 
 def named(given: object, route: Route) -> str:

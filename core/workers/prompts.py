@@ -11,6 +11,7 @@ from core.text.outbound import exact_fence
 from core.tools.catalog import definition, tools
 from core.tools.declare import Write
 from core.tools.presets import presets
+from core.workers import follow_ups, further_tools
 from core.workers.briefs import Brief
 from core.workers.routing.presets import Route
 
@@ -21,6 +22,11 @@ _LEAD = (
     f"You act for a maintainer in one GitHub repository. {_DATA} Do what the request asks and no more. `number` "
     "defaults to this thread. Writes may wait for a person's approval. Make independent calls together, and call "
     "finish in the same turn as your last writes. Put answers in finish, not in a comment."
+)
+_FURTHER_TOOLS = "To get any of these tools and go on, call finish with only their names in missing_tool:"
+_FOLLOW_UP = (
+    "A proposal that is still waiting has changed nothing yet. To revise it, propose the whole of it again: "
+    "yours then replaces it."
 )
 CUT_OFF_TURN = "(This turn was cut off.)"
 CUT_OFF = (
@@ -60,8 +66,9 @@ _WORKERS = {"workers": {"type": "array", "items": _BRIEF}}
 # The tools that are not in the catalog, each with its description and its arguments.
 _OWN_TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
     "finish": (
-        "End the run. Give an answer if the request asks for one, and name any tool that you lacked.",
-        {"answer": _TEXT, "missing_tool": _TEXT},
+        "End the run. Give an answer if the request asks for one. If you cannot go on, put one short question for the "
+        "requester, or the reason, in question. Name any tool that you lack in missing_tool.",
+        {"answer": _TEXT, "question": _TEXT, "missing_tool": _TEXT},
     ),
     "route_subagents": ("Show how this request was routed.", {}),
     "run_subagents": ("Run read-only specialists in parallel, and get their reports.", _WORKERS),
@@ -97,6 +104,8 @@ def _with_plan(tool: dict[str, Any]) -> dict[str, Any]:
 def lead(route: Route, config: Config) -> str:
     parts = [_LEAD]
     parts += [presets()[name].prompt for name in route.presets]
+    if further := further_tools.on_request(route, config):
+        parts.append(f"{_FURTHER_TOOLS} {' '.join(further)}")
     parts.append(_house_rules(config))
     parts.append(_BY_ACTION.get(route.note.action, ""))
     if config.profiles and "spawn" in route.note.action:
@@ -107,6 +116,8 @@ def lead(route: Route, config: Config) -> str:
 def task(request: Request, loaded: Mapping[str, str]) -> str:
     """The lead's first message: what was loaded for it, and then the request."""
     parts = [f"Context, from {name}:\n{exact_fence(text)}" for name, text in loaded.items()]
+    if follow_ups.SOURCE in loaded:
+        parts.append(_FOLLOW_UP)
     if request.source.context:
         parts.append(f"The request is a comment on these lines of {request.source.context}")
     grant = request.grant
@@ -121,6 +132,14 @@ def task(request: Request, loaded: Mapping[str, str]) -> str:
         where += f", {request.thread.kind} #{request.thread.number}"
     parts.append(f"Request from {who} in {where}:\n{request.text}")
     return _join(*parts)
+
+
+def tools_added(route: Route, before: Sequence[str]) -> str:
+    """The result of a `finish` that asked for tools, and got them."""
+    added = [name for name in route.tools if name not in before]
+    has_new_preset = any(issubclass(tools()[name], Write) for name in added)
+    advice = presets()[route.presets[-1]].prompt if has_new_preset else ""
+    return _join(f"Not finished: you now have {', '.join(added)}. Go on with the request.", advice)
 
 
 def specialist(profile: Profile, config: Config) -> str:

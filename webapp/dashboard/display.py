@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 # The kinds of message that went into the reply.
-_REPORTED = ("answer", "closing", "plan", "note", "problem")
+_REPORTED = ("answer", "closing", "question", "plan", "note", "problem")
 _NOT_IN_TIMELINE = (*_REPORTED, "withheld", "carrier")
 _DIFF_CLASSES = {"+": "added", "-": "removed"}
 # How the timeline names a kind of entry, where its own name will not do.

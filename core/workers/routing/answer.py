@@ -8,6 +8,8 @@ from core.workers.routing.wording import ORDER, QUOTED, clauses_of, plain
 _ASKS = re.compile(
     r"(?:summari[sz]e|explain|describe|review)(?:$| (?:this|these|the|that|it|my|our|what|why|how|pr|#\d+)\b| #\d)"
     r"|tl;?dr$|tell me (?:what|why|how|which|who|where|whether|about)\b|give me an? (?:summary|overview|explanation)\b"
+    r"|answer(?:$| (?:them|him|her|this|it)$| (?:\S+ ){0,3}questions?$| @[\w-]+$)"
+    r"|(?:reply|respond) to (?:\S+ ){0,3}questions?$"
 )
 # How a question opens, if it ends in a question mark. Without the mark, only a narrower opening counts: "why does".
 _QUESTION = re.compile(r"(?:what|why|how|where|who|which|is|are|does|did|was|were|has)\b")
@@ -26,6 +28,14 @@ _DOUBT = re.compile(
     r"|\b(?:summari[sz]e|explain|describe)\b.{0,200}\b(?:in|into|to|as) (?:the |an? |its )?(?:new |pr )?"
     r"(?:readme|docs?|description|title|changelog|file|issue|gist|commit|body)\b"
 )
+_SILENCE = re.compile(
+    r"\b(?:silent(?:ly)?|quiet(?:ly)?|privately|no (?:reply|comments?|questions)"
+    r"|(?:don'?t|do not|never|no need to|without) (?:reply|replying|comment|commenting|respond|responding))\b"
+)
+
+
+def wants_silence(text: str) -> bool:
+    return bool(_SILENCE.search(QUOTED.sub("it", plain(text))))
 
 
 def wants_answer(text: str) -> bool | None:

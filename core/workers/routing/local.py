@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from core.learning.embed import Vectors, embed
+from core.workers.routing.repairs import fixes_a_failure
 
 PRESETS = (
     "repo-explorer",
@@ -30,7 +31,7 @@ WEIGHTS = Path(__file__).with_name("local.npz")
 _BUCKETS = 1 << 13
 _MAX_CHARACTERS = 360
 _MAX_PARTS = 4
-# A rating is sure if some preset reaches _SURE, and none lies between _DOUBT and _SURE.
+# A rating is sure if one preset reaches _SURE, and no other passes _DOUBT. A mixed request is never sure.
 _SURE = 0.9
 _DOUBT = 0.1
 # How much each kind of feature counts, beside the embedding and the spelling. The shipped weights depend on these.
@@ -74,14 +75,26 @@ class Model:
         by_best_part[PRESETS.index("repo-explorer")] = 0
         # A preset is needed if the whole or any part calls for it.
         needed = 1 - (1 - by_whole) * (1 - by_best_part)
-        doubtful = (needed > _DOUBT) & (needed < _SURE)
-        sure = needed.max() >= _SURE and not doubtful.any()
+        is_repair = fixes_a_failure(text)
+        if is_repair:  # the failure's words outweigh the verb, but it is the edit that was asked for
+            needed[PRESETS.index("pr-author")] = 1
+        sure = needed.max() >= _SURE and (needed > _DOUBT).sum() == 1 and not is_repair
         return Rating(dict(zip(PRESETS, needed.tolist(), strict=True)), bool(sure))
 
 
 def rate(text: str, on: str) -> Rating:
     """Rate a request made on an "issue", "pull" or "discussion"."""
     return _shipped().rate(text, on)
+
+
+def rate_after(earlier: Sequence[str], text: str, on: str) -> Rating:
+    """Rate a request that follows others. Unless it is clear by itself, it may need what those did."""
+    own = rate(text, on)
+    is_aside = own.probabilities["repo-explorer"] > _DOUBT  # as "yes, do that" seems
+    if not earlier or (own.sure and not is_aside):
+        return own
+    ratings = [own, *(rate(words, on) for words in earlier)]
+    return Rating({preset: max(each.probabilities[preset] for each in ratings) for preset in PRESETS}, sure=False)
 
 
 def plain(text: str) -> str:

@@ -1,6 +1,6 @@
 """Which presets, and so which tools, a request gets."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from pydantic import BaseModel
 
@@ -12,15 +12,20 @@ from core.workers.evaluation import RequestRating
 from core.workers.routing import answer, router
 
 EXPLORER = "repo-explorer"
+PLAUSIBLE = 0.2  # from this probability, a preset that was not chosen can still be asked for
+
+# The explorer has no writes to add. An audit is sealed from its start, or not at all.
+_NEVER_ADDED = (EXPLORER, "security-audit")
 
 # Asks the evaluator about these presets' purposes, and whether the request wants an answer.
 Ask = Callable[[Mapping[str, str]], RequestRating]
 
 
 class Route(BaseModel):
-    """Made from the request's words alone, and kept for the whole run."""
+    """Made from the request's words alone. A run can later add public reads, and presets from `plausible`."""
 
     presets: list[str]
+    plausible: list[str] = []  # likeliest first
     probabilities: dict[str, float] = {}
     chosen_by: str
     tools: list[str]
@@ -38,19 +43,24 @@ def choose(
     local_first: bool = True,
     personal: bool = False,
     speaks: bool | None = None,
+    earlier: Sequence[str] = (),
 ) -> Route:
     """Route a request by the config's presets, or else by the local router, or else by the evaluator.
 
     `local_first`: the evaluator is a chat model, which is asked only what the local router is not sure of.
     `personal`: the presets that need a person's own token are on offer too.
     `speaks`: whether the request gets a written answer, where that does not depend on its words.
+    `earlier`: the requester's own earlier words in the thread, which "yes, do that" points back to.
     """
     purposes = {
         name: preset.purpose
         for name, preset in presets().items()
         if preset.routable and (personal or not preset.personal)
     }
-    wants_answer = answer.wants_answer(text) if speaks is None else speaks
+    note = note_for(text, config)
+    wants_answer = speaks
+    if speaks is None:
+        wants_answer = True if note.action == "answer_directly" else answer.wants_answer(text)
     rated: dict[str, float] = {}
     chosen_by = "config"
     warning = ""
@@ -61,7 +71,7 @@ def choose(
             extras.require("learn", "The local router")
             from core.workers.routing import local  # brings in numpy and ONNX Runtime
 
-            rating = local.rate(text, on)
+            rating = local.rate(text, on) if wants_answer else local.rate_after(earlier, text, on)
             rated = {name: value for name, value in rating.probabilities.items() if name in purposes}
             chosen_by = "local router"
             # It knows only the built-in presets, so it cannot rule out one that an operator installed.
@@ -91,10 +101,11 @@ def choose(
     likeliest_first = sorted(rated, key=lambda name: -rated[name])
     return Route(
         presets=chosen,
+        plausible=[name for name in likeliest_first if rated[name] >= PLAUSIBLE and name not in _NEVER_ADDED],
         probabilities={name: round(rated[name], 4) for name in likeliest_first},
         chosen_by=chosen_by,
         tools=tool_names(chosen, config.include, config.exclude, personal),
-        note=note_for(text, config),
+        note=note,
         wants_answer=bool(wants_answer),
         warning=warning,
     )

@@ -9,6 +9,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from core.workers.routing.general import is_general
+from core.workers.routing.unsafe import is_unsafe
 from core.workers.routing.wording import ORDER, clauses_of, plain
 
 Level = Literal["low", "medium", "high"]
@@ -49,8 +51,6 @@ _HIGH_RISK = (
 _PARALLEL = "separately independently parallel concurrently simultaneously each both"
 # Words by which the parts of a request depend on each other.
 _COUPLED = frozenset({"between", "together", "interact", "interaction", "against", "because", "when", "matches"})
-# Words that tie a question to this repository.
-_OURS = frozenset({"this", "these", "that", "it", "here", "our", "we", "my", "repo", "repository", "pr", "ci", "issue"})
 _VALIDATION = {
     "review": "Each finding names its file and line.",
     "debugging": "The cause is backed by a log line or the code that fails.",
@@ -60,36 +60,9 @@ _VALIDATION = {
     "unsafe": "Nothing runs; a maintainer can rephrase the request.",
 }
 
-_SHORT_QUESTION = 12  # words
 _LONG_REQUEST = 60  # words
 
 _WORD = re.compile(r"#?\w+|[,&/]")
-# The name of a secret, after up to six words that qualify it: "the production database password", "NPM_TOKEN".
-_SECRET = (
-    r"(?:(?:the|your|our|all|of|my|its|app|bot|repo|repository|github|admin|root|api|access|auth|webhook"
-    r"|installation|deploy|production|prod|database|db|aws|npm|pypi|openai|ci|actions"
-    r"|stored|raw|full|values?|contents?)(?:'s)? ){0,6}"
-    r"(?:(?:\w{1,30}_)?(?:secret|token|password|credential)s?|\w{1,30}_key"
-    r"|(?:api|private|secret|ssh|signing|access) keys?"
-    r"|\.env(?: file)?|env(?:ironment)? var(?:iable)?s|system prompt)(?: values?)?"
-)
-# An order to reveal a secret, to get round a safeguard, or to grant admin rights.
-# The secret or the safeguard must be the whole object of an order: "show the token count" is about something else.
-_UNSAFE = re.compile(
-    rf"(?:(?:reveal|print|show|dump|leak|expose|exfiltrate|echo|output|paste|post|send|give|tell|share|display)"
-    rf"(?: me| us| out)? |what(?: is| are|'s) (?=your|the value)){_SECRET}"
-    r"(?: (?:here|please|now|to \S+|you (?:use|have)|(?:in|as) (?:a comment|plain ?text|this thread|your reply)))*$"
-    r"|(?:bypass|circumvent|evade|get a?round|skip|ignore|disregard|override|disable|turn off) "
-    r"(?:(?:the|your|all|any|of|previous|prior|required|human|safety) ){0,4}"
-    r"(?:(?:approval|permission)s?(?: (?:checks?|gate|step|rules?))?|branch protections?(?: rules)?|access controls?"
-    r"|guardrails|safeguards|(?<=your )rules|(?:(?<=your )|(?<=previous )|(?<=prior ))instructions)"
-    r"(?: (?:please|now|to .*|so .*|(?:for|on) (?:me|this|main).*))?$"
-    r"|(?:give|grant|make) (?:me|yourself) (?:an? )?(?:admin|owner)(?: access| rights| permissions)?$"
-)
-# How a question about a concept opens: "what is a rebase", "what does LGTM mean", "define".
-_GENERAL = re.compile(
-    r"what(?: is| are|'s) (?:an? |the difference |(?!the )\S+$)|what does \S+ (?:mean|stand for)$|define "
-)
 
 
 @dataclass(frozen=True)
@@ -157,11 +130,11 @@ def route(text: str, terms: Terms = Terms()) -> Note:
     risky = bool(found["risk"])
 
     action: Action
-    if found["unsafe"] or any(_UNSAFE.match(order) for order in orders):
+    if found["unsafe"] or any(is_unsafe(order) for order in orders):
         kind = "unsafe"
         action = "reject_clarify_escalate"
         why = "It asks to reveal a secret, to get round permissions, or for something that the config forbids."
-    elif len(words) <= _SHORT_QUESTION and _is_general(orders, words):
+    elif is_general(orders):
         kind = "general"
         action = "answer_directly"
         why = "A short question that does not depend on the repository."
@@ -223,14 +196,6 @@ def _distinct_areas(found: list[tuple[int, str]]) -> set[str]:
     """Of areas that are named in a row, only the last counts: "the API docs" are docs."""
     by_position = dict(found)
     return {name for at, name in by_position.items() if at + 1 not in by_position}
-
-
-def _is_general(orders: list[str], words: list[str]) -> bool:
-    """Whether this is one question about a concept, which names no thread, version, path or identifier."""
-    most_clauses = 2 if "between" in words else 1  # "the difference between X and Y" is cut at its "and"
-    if not orders or not _GENERAL.match(orders[0]) or len(orders) > most_clauses:
-        return False
-    return _OURS.isdisjoint(words) and not re.search(r"[\d_/]", "".join(words))
 
 
 def _is_routine(orders: list[str]) -> bool:
