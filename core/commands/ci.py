@@ -16,15 +16,15 @@ def why_ci_failing(run: Run, number: int | None) -> Iterator[Message]:
     """On an issue, the question is about the default branch."""
     request = run.request
     on_issue = request.thread is not None and (request.thread.kind, request.number) == ("issue", number)
-    head = any_pull(run.context, number)["head"] if number and not on_issue else None
-    if head and number and request.is_automation and number == request.number:
+    pull = any_pull(run.context, number) if number and not on_issue else None
+    if pull and number and request.is_automation and number == request.number:
         # First, so that a workflow run that ends during the diagnosis is heard.
-        run.services.database.write(ci_reports.follow, request.repository.id, head["ref"], number)
-        found = diagnose(run.context, head["sha"], lines=LINES)
+        run.services.database.write(ci_reports.follow, request.repository.id, pull["head"]["ref"], number)
+        found = diagnose(run.context, lines=LINES, pull=pull)
         yield Message("ci_failing" if found.failed else "ci_not_failing", report(run, found))
         return
     failed_run = request.source.parent_id if request.is_automation and not number else None
-    found = diagnose(run.context, head["sha"] if head else None, failed_run, lines=LINES)
+    found = diagnose(run.context, run_id=failed_run, lines=LINES, pull=pull)
     if found.failed or not request.is_automation:
         yield Message("answer", report(run, found))
 

@@ -59,7 +59,7 @@ def _refresh(run: Run) -> bool:
     pull = run.repo.api.find("pulls/{}", run.request.number)
     if pull is None:
         return False
-    found = diagnose(run.context, pull["head"]["sha"], lines=ci.LINES)
+    found = diagnose(run.context, lines=ci.LINES, pull=pull)
     if run.context.findings.sealed:
         return False
     text = "\n\n".join([ci.report(run, found), *run.context.findings.notes])

@@ -11,6 +11,7 @@ from core.text.inbound import visible
 from core.tools.arguments import Id, Ref
 from core.tools.builtin.branches import commit_of
 from core.tools.builtin.checks import PASSING, check_runs, current_ref, states_of, statuses
+from core.tools.ci_comparison import Tries, changed_paths, named_in, on_branch, tries_at
 from core.tools.ci_logs.download import job_excerpt
 from core.tools.ci_logs.excerpt import Excerpt
 from core.tools.context import Context
@@ -35,6 +36,10 @@ class Failure:
     job_id: int | None = None
     run_id: int | None = None
     alike: list[str] = field(default_factory=list)  # the names of other jobs that failed in the same way
+    on_base: str = ""  # "passed" or "failed", if the job of this name has ended on the base branch lately
+    passed_earlier: bool = False  # on this same commit
+    times_failed: int | None = None  # on this commit, if it was re-run and never passed
+    changed_files: list[str] = field(default_factory=list)  # those of the pull request that `lines` name
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ class Diagnosis:
     failures: list[Failure]
     pending: list[str]
     passed: int
+    base: str = ""  # the branch that failures are compared with
+    passed_on_rerun: list[str] = field(default_factory=list)  # the names of checks that failed on this commit at first
 
     @property
     def failed(self) -> int:
@@ -53,8 +60,45 @@ class Diagnosis:
         return sum(1 + len(failure.alike) for failure in self.failures if failure.conclusion == "cancelled")
 
 
-def diagnose(context: Context, ref: str | None = None, run_id: int | None = None, lines: int = 60) -> Diagnosis:
-    """What failed in one run, or on a commit: by default the request's pull request's head, or the default branch's."""
+def diagnose(
+    context: Context, ref: str | None = None, run_id: int | None = None, lines: int = 60, pull: Any = None
+) -> Diagnosis:
+    """What failed in one run, or on a commit: by default a pull request's head, or else the default branch's.
+
+    `pull` is the pull request in question, by default the request's own.
+    """
+    thread = context.request.thread
+    if pull is None and thread and thread.kind == "pull":
+        pull = context.api.get("pulls/{}", thread.number)
+    found, tries = _failures(context, ref or (pull["head"]["sha"] if pull else None), run_id, lines)
+    is_of_pull = pull is not None and pull["head"]["sha"] == found.ref
+    return _compared(context, found, tries, pull if is_of_pull else None)
+
+
+def _compared(context: Context, found: Diagnosis, tries: Tries, pull: Any) -> Diagnosis:
+    """Set each failure beside the base branch, its other tries, and the pull request's files."""
+    found = replace(found, passed_on_rerun=tries.passed_on_rerun)
+    if not found.failed:
+        return found
+    base = pull["base"]["ref"] if pull else context.repository.default_branch
+    states, paths = parallel(
+        lambda: on_branch(context, base, [failure.name for failure in found.failures], apart_from=found.ref),
+        lambda: changed_paths(context, pull["number"]) if pull else [],
+    )
+    failures = [
+        replace(
+            failure,
+            on_base=states.get(failure.name, ""),
+            passed_earlier=failure.name in tries.passed_earlier,
+            times_failed=tries.always_failed.get(failure.name),
+            changed_files=named_in(failure.lines, paths),
+        )
+        for failure in found.failures
+    ]
+    return replace(found, failures=failures, base=base if states else "")
+
+
+def _failures(context: Context, ref: str | None, run_id: int | None, lines: int) -> tuple[Diagnosis, Tries]:
     api = context.api
     others = []
     if run_id:
@@ -73,12 +117,15 @@ def diagnose(context: Context, ref: str | None = None, run_id: int | None = None
         runs = _latest_runs(found)
         states = states_of(checks, reported)
         others = _outside_actions(checks, reported)
-    failures = _from_runs(context, [run for run in runs if run["conclusion"] not in PASSING], lines)
+    failures, tries = parallel(
+        lambda: _from_runs(context, [run for run in runs if run["conclusion"] not in PASSING], lines),
+        lambda: tries_at(context, sha),
+    )
     named = {name for failure in failures for name in (failure.name, *failure.alike)}
     failures += [other for other in others if other.name not in named]
     pending = [name for name, state in states.items() if state == "pending"]
     passed = list(states.values()).count("passed")
-    return Diagnosis(sha, failures, pending, passed)
+    return Diagnosis(sha, failures, pending, passed), tries
 
 
 def failed(item: dict[str, Any]) -> bool:
@@ -182,7 +229,8 @@ def _from_status(status: dict[str, Any]) -> Failure:
 
 
 class GetCiFailureContext(Read):
-    """Get failed jobs, steps and key log lines for a ref or a run; by default, this pull request."""
+    """Get failed jobs, steps and key log lines for a ref or a run, by default this pull request, with how each job
+    does on the base branch and on re-runs."""
 
     permissions = ("actions", "checks", "statuses", "contents", "pull_requests")
     ref: Ref | None = None
@@ -190,9 +238,9 @@ class GetCiFailureContext(Read):
 
     def read(self, context: Context) -> Any:
         found = asdict(diagnose(context, self.ref, self.run_id))
-        shown = "name alike conclusion run_id job_id steps lines"
+        shown = "name alike conclusion run_id job_id steps on_base passed_earlier times_failed changed_files lines"
         failures = []
         for failure in found["failures"]:
             log = "\n".join(failure["lines"])
             failures.append(pick(failure | {"lines": log}, shown, limit=12_000))
-        return found | {"failures": failures}
+        return pick(found, "ref pending passed base passed_on_rerun") | {"failures": failures}
