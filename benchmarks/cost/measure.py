@@ -45,6 +45,8 @@ class Script:
         self.ended = False
 
     def __call__(self, messages: list[dict[str, Any]], offered: list[str]) -> Any:
+        if offered == ["verdict"]:  # the check of a review's finding, which counts like any other call
+            return [("verdict", {"reason": "The code does that.", "verdict": "holds"})]
         seen = "\n".join(message["content"] for message in messages)
         lacking = [fact for fact in self.task.facts if fact.sign not in seen]
         wanted = [getattr(fact, self.side) for fact in lacking if not any(each in lacking for each in fact.after)]

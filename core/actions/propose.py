@@ -48,7 +48,7 @@ def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
                 return replace(prepared, risk=2, why_risky=why)
             return prepared
         except Problem as problem:
-            return refused(batch, call.name, _target_of(run, call), problem)
+            return refused(batch, call.name, target_of(run, call), problem)
 
     alone = [index for index, call in enumerate(calls) if not _is_planned_in_order(call)]
     checked = dict(zip(alone, parallel(*(partial(check, index) for index in alone)), strict=True))
@@ -64,7 +64,7 @@ def _is_planned_in_order(call: Call) -> bool:
     return tool is not None and issubclass(tool, Write) and tool.planned_in_order
 
 
-def _target_of(run: Run, call: Call) -> int | None:
+def target_of(run: Run, call: Call) -> int | None:
     """The thread that a call meant, though it has no plan."""
     try:
         tool = parse(canonical(call.name), call.args)

@@ -38,6 +38,7 @@ class Plan(Stored):
     risk: int  # the floor: 0 negligible, 1 visible but reversible, 2 hard to undo
     why_risky: str = ""  # a sentence, where this call's floor is above its tool's
     role: Role | None = None  # what the requester needs to make this call by hand, where it is not its tool's role
+    routine: bool = False  # this call is routine, though its tool is not: the review that a request asks for
     target: int | None = None  # the issue, pull request or discussion that it acts on
     second_target: int | None = None  # another that it changes as well
     also: tuple[str, ...] = ()  # other tools whose work this call does. Their policy holds for it too.

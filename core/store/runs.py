@@ -24,6 +24,7 @@ class Record:
     request: Request
     created_at: float
     sealed: bool = False
+    may_review: bool = False  # it is sealed, but may post a security review of the changed lines
     route: str | None = None
     turns: int = 0
     tokens: int = 0
@@ -36,6 +37,10 @@ class Record:
     read_private: bool = False  # it has read what is one person's alone
 
 
+# The values of the column `sealed`, besides 0.
+_WHOLLY = 1
+_BUT_FOR_A_REVIEW = 2
+
 COLUMNS = """id, kind, state, request, route, sealed, turns, tokens, dollars, created_at, deadline, answered_at,
 commands, undoes, cancelled_by, read_private"""
 
@@ -44,6 +49,7 @@ def record(row: Any) -> Record:
     columns = row._asdict()
     columns["request"] = Request.read(row.request)
     columns["sealed"] = bool(row.sealed)
+    columns["may_review"] = row.sealed == _BUT_FOR_A_REVIEW
     columns["read_private"] = bool(row.read_private)
     columns["commands"] = None if row.commands is None else row.commands.split()
     return Record(**columns)
@@ -128,7 +134,12 @@ def set_route(tx: Tx, run_id: int, route: str) -> None:
 
 
 def seal(tx: Tx, run_id: int) -> None:
-    tx.run("UPDATE runs SET sealed = 1 WHERE id = :id", id=run_id)
+    tx.run("UPDATE runs SET sealed = :how WHERE id = :id", id=run_id, how=_WHOLLY)
+
+
+def seal_but_for_a_review(tx: Tx, run_id: int) -> None:
+    """A run that is wholly sealed stays so."""
+    tx.run("UPDATE runs SET sealed = :how WHERE id = :id AND sealed = 0", id=run_id, how=_BUT_FOR_A_REVIEW)
 
 
 def note_private_read(tx: Tx, run_id: int) -> None:

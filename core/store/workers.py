@@ -31,6 +31,8 @@ class Worker(BaseModel):
     notes: list[str] = []  # this and the next: what its reads left behind
     pages: dict[int, set[int]] = {}
     output: str = ""
+    reviewed_head: str = ""  # the commit that it was shown for a review
+    verdicts: dict[str, tuple[str, str]] = {}  # on its review's findings, each with its reason, while they are checked
 
     @property
     def depth(self) -> int:

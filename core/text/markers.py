@@ -3,6 +3,8 @@
 import re
 
 REQUESTER = "<!-- countersign-requester:{} -->"  # who had a pull request written
+REVIEWED = "<!-- countersign-review:{}:{} -->"  # a review's focus, and the commit that it covers
+_REVIEWED = re.compile(REVIEWED.format(r"(\w+)", r"(\w+)"))
 _MARKER = re.compile(r"<!-- countersign[:-][^<>]* -->")
 
 
@@ -24,6 +26,15 @@ def markers(body: str | None) -> list[str]:
         elif line:
             break
     return found[::-1]
+
+
+def reviewed(body: str | None) -> tuple[str, str]:
+    """The focus and the commit of a review that was asked for. For any other post, both are empty."""
+    for marker in markers(body):
+        found = _REVIEWED.fullmatch(marker)
+        if found:
+            return found[1], found[2]
+    return "", ""
 
 
 def unmarked(body: str | None) -> str:

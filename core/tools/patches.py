@@ -9,6 +9,7 @@ from core.tools.shape import clip, redact_lines
 Side = Literal["LEFT", "RIGHT"]
 
 PATCH_BUDGET = 36_000  # characters of patches in one result
+UNREAD = "Not read, or not whole, in #{}:"  # opens the note on a pull request's files
 _LONGEST_LINE = 1_000  # characters
 _ENTRY_OVERHEAD = 60  # characters that a file's entry takes besides its path and its patch
 
@@ -76,14 +77,15 @@ def numbered(patch: str) -> str:
     for line in lines(patch):
         if line.hunk != hunk:
             rows.append("...")
-        if line.old is None:
-            rows.append(f"{line.new}+{line.text}")
-        elif line.new is None:
-            rows.append(f"{line.old}-{line.text}")
-        else:
-            rows.append(f"{line.new} {line.text}")
+        rows.append(numbered_row(line))
         hunk = line.hunk
     return "\n".join(rows)
+
+
+def numbered_row(line: Line) -> str:
+    if line.old is None:
+        return f"{line.new}+{line.text}"
+    return f"{line.old}-{line.text}" if line.new is None else f"{line.new} {line.text}"
 
 
 def reading_order(file: dict[str, Any]) -> Kind:

@@ -1,6 +1,7 @@
 """Pure functions from a story to Markdown. The sentences are in `templates/`."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -30,6 +31,8 @@ def render(template: str, /, **values: Any) -> str:
 
 def reply(story: Story, handle: str, dashboard: str | None) -> str:
     if story.run.sealed and story.run.request.source.kind != "terminal":
+        if story.run.may_review:
+            return _of_the_review_alone(story, handle, dashboard)
         return render("sealed", story=story, dashboard=dashboard)
     # What was done and what waits is never cut. Answers get the room that is left.
     objections = render("objections", story=story)
@@ -38,6 +41,14 @@ def reply(story: Story, handle: str, dashboard: str | None) -> str:
     room = COMMENT_LIMIT - len(objections.encode()) - len(receipt.encode()) - 4
     parts = [objections, cut(answers, max(room, 200)), receipt]
     return redact(cut("\n\n".join(filter(None, parts)), COMMENT_LIMIT))
+
+
+def _of_the_review_alone(story: Story, handle: str, dashboard: str | None) -> str:
+    """The reply to a security review in public. Nothing that a model chose is in it, not even as a refusal."""
+    passed_the_gate = [action for action in story.actions if action.decision.verdict != "refuse"]
+    public = replace(story, actions=passed_the_gate, messages=[])
+    parts = [render("sealed_review", story=public, dashboard=dashboard), render("receipt", story=public, handle=handle)]
+    return redact(cut("\n\n".join(parts), COMMENT_LIMIT))
 
 
 def failure(story: Story, approval: Approval) -> str | None:

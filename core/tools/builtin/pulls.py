@@ -17,7 +17,7 @@ from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import created, marked
 from core.tools.grounds import find_pull
-from core.tools.patches import Kind, file_pages, reading_order
+from core.tools.patches import UNREAD, Kind, file_pages, reading_order
 from core.tools.shape import WHOLE, listing, pick
 from core.tools.show import changes, fields, names, sentence
 from core.tools.threads import as_seen, latest_comments, reviews_of
@@ -89,7 +89,7 @@ def _files(context: Context, number: int, page: int) -> dict[str, Any]:
         read.append(page)
         unread = _unread_paths(pages, read)
         # This note replaces the one that an earlier page left.
-        opening = f"Not read, or not whole, in #{number}:"
+        opening = UNREAD.format(number)
         context.findings.notes[:] = [note for note in context.findings.notes if not note.startswith(opening)]
         if unread:
             context.note(f"{opening} {len(unread) + unlisted:,} of {total:,} files, such as {names(unread[:5])}.")

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from core.domain.roles import Role
 from core.errors import Problem, RetryLater, Unavailable
 from core.parallel import parallel
-from core.text.markers import markers
+from core.text.markers import REVIEWED, reviewed
 from core.tools.already import already_so
 from core.tools.arguments import Id, Logins, Name, Page, invalid, refused
 from core.tools.builtin.comments import Body, thread_of
@@ -41,7 +41,7 @@ _RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { c
 _COLLAPSE = "mutation($id: ID!) { minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) { clientMutationId } }"
 
 
-def _threads(context: Context, number: int) -> Iterator[dict[str, Any]]:
+def review_threads(context: Context, number: int) -> Iterator[dict[str, Any]]:
     after = None
     while True:
         found = context.query(_THREADS, number=number, after=after)["pullRequest"]["reviewThreads"]
@@ -77,7 +77,7 @@ class ListPullRequestReviewThreads(Read):
 
     def read(self, context: Context) -> Any:
         number = context.number(self.number)
-        threads = sorted(_threads(context, number), key=lambda thread: thread["isResolved"])
+        threads = sorted(review_threads(context, number), key=lambda thread: thread["isResolved"])
         end = self.page * _THREADS_PER_PAGE
         fields = "thread_id=id path line resolved=isResolved outdated=isOutdated count=comments.totalCount"
         shown = []
@@ -97,13 +97,17 @@ class Finding(BaseModel):
     body: Body
 
     @property
+    def first_line(self) -> int:
+        return self.start_line or self.line
+
+    @property
     def place(self) -> str:
         lines = f"{self.start_line}-{self.line}" if self.start_line else self.line
         place = names([f"{self.path}:{lines}"])
         return f"{place} (before the change)" if self.side == "LEFT" else place
 
     def ordered(self) -> "Finding":
-        first, last = sorted((self.start_line or self.line, self.line))
+        first, last = sorted((self.first_line, self.line))
         return self.model_copy(update={"line": last, "start_line": first if first < last else None})
 
     def repeats(self, thread: dict[str, Any]) -> bool:
@@ -114,28 +118,13 @@ class Finding(BaseModel):
         return thread["path"] == self.path and SequenceMatcher(None, new, old, autojunk=False).ratio() >= enough
 
     def is_within(self, patch: str) -> bool:
-        return commentable(patch, self.side, self.start_line or self.line, self.line)
+        return commentable(patch, self.side, self.first_line, self.line)
 
     def for_github(self) -> dict[str, Any]:
         comment = self.model_dump(exclude_none=True)
         if self.start_line:
             comment["start_side"] = self.side
         return comment
-
-
-def _settled_threads(context: Context, number: int) -> list[dict[str, Any]]:
-    """Our own findings that a person resolved."""
-    try:
-        resolved = [thread for thread in _threads(context, number) if thread["resolvedBy"]]
-    except Problem:
-        return []
-    settled = []
-    for thread in resolved:
-        comments = thread["comments"]["nodes"]
-        is_ours = comments and context.wrote(as_rest(comments[0])["user"])
-        if is_ours and not thread["resolvedBy"]["login"].endswith("[bot]"):
-            settled.append(thread)
-    return settled
 
 
 class CreatePullRequestReview(Write):
@@ -160,18 +149,15 @@ class CreatePullRequestReview(Write):
         number = context.number(self.number)
         paths = {finding.path for finding in self.comments}
         changed = Changed(context.api, number)  # afresh, since the head may have moved
-        pull, files, settled = parallel(
+        pull, files = parallel(
             lambda: seen_pull(context, number),
             lambda: changed.until(lambda listed: paths <= {file["filename"] for file in listed}) if paths else [],
-            lambda: _settled_threads(context, number) if self.comments else [],
         )
         patches = {file["filename"]: file.get("patch") or "" for file in files}
         body = self.body
         inline = []
         for finding in (each.ordered() for each in self.comments):
-            if any(finding.repeats(thread) for thread in settled):
-                context.note(f"A finding at {finding.place} was left out, because a person resolved it earlier.")
-            elif finding.is_within(patches.get(finding.path, "")):
+            if finding.is_within(patches.get(finding.path, "")):
                 inline.append(finding)
             else:  # one such comment would make GitHub refuse the whole review
                 body += f"\n\n{finding.place}, outside the diff:\n\n{finding.body}"
@@ -189,24 +175,27 @@ class CreatePullRequestReview(Write):
 
     def execute(self, context: Context, step: Step) -> Outcome:
         comments = [finding.for_github() for finding in self.comments]
+        focus = step.pins.get("focus", "")
+        covered = f"\n\n{REVIEWED.format(focus, step.pins['reviewed'])}" if focus else ""
         review = {
             "event": "COMMENT",
             "commit_id": step.pins["head"],
-            "body": step.mark(self.body),
+            "body": step.mark(self.body + covered),
             "comments": comments,
         }
         posted = context.api.send("POST", "pulls/{}/reviews", self.number, **review)
         # The review is posted, so no failure from here on may make it look otherwise.
         with suppress(Problem, RetryLater, Unavailable):
-            self.collapse_earlier(context, posted["id"])
+            if focus and not step.pins["since"]:
+                self.collapse_earlier(context, posted["id"], focus)
         return created(posted)
 
-    def collapse_earlier(self, context: Context, new_id: int) -> None:
-        """Mark our last reviews before this one as outdated."""
+    def collapse_earlier(self, context: Context, new_id: int, focus: str) -> None:
+        """This review covers everything, so mark our last ones with the same focus as outdated."""
         earlier = [
             review
             for review in context.api.every("pulls/{}/reviews", self.number)
-            if context.wrote(review["user"]) and markers(review["body"]) and review["id"] != new_id
+            if context.wrote(review["user"]) and reviewed(review["body"])[0] == focus and review["id"] != new_id
         ]
         for review in earlier[-_MOST_COLLAPSED:]:
             context.api.graphql(_COLLAPSE, id=review["node_id"])

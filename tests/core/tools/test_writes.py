@@ -144,7 +144,7 @@ def test_a_team_is_asked_by_its_slug(world):
             world.plan("request_reviewers", **arguments)
 
 
-def test_reviews_move_drop_and_collapse(world):
+def test_a_review_moves_findings_outside_the_diff_into_its_body(world):
     world.ask(world.pull)
     inside = {"path": "note.txt", "line": 2, "body": "This line repeats the one above, so remove it."}
     world.do("create_pull_request_review", body="First", comments=[inside, inside | {"line": 9, "body": "Far"}])
@@ -152,16 +152,9 @@ def test_reviews_move_drop_and_collapse(world):
         len(world.pull.review_comments) == 1 and "`note.txt:9`, outside the diff:\n\nFar" in world.pull.reviews[0].body
     )
 
-    world.hub.writer.resolve(world.pull.review_comments[0])
-    again = inside | {"body": "This line repeats the one above it, so please remove it."}
-    action = world.propose("create_pull_request_review", body="Second", comments=[again, inside | {"body": "No test."}])
+    action = world.propose("create_pull_request_review", body="Second", comments=[inside | {"body": "No test."}])
     action.execute()
     assert [each.body for each in world.pull.review_comments[1:]] == ["No test."]
-    assert [review.minimized for review in world.pull.reviews] == ["outdated", None]
-
-    world.hub.inject("error", "POST", "/graphql")
-    assert world.do("create_pull_request_review", body="Third").outcome.url
-    world.github.faults.clear()  # the injected error is no answer of GitHub's
     world.hub.writer.push(world.pull, {"x": "y"})
     with problem("APPROVAL_VOID"):
         action.recheck()

@@ -3,36 +3,6 @@
 from tests.core.workers.scripts import FINISH, answer, prompt, rates
 from tests.harness import BOT, replies
 
-INLINE = {"path": "src/fix.py", "line": 1, "body": "Name what was fixed.\n```suggestion\ncrash_fixed = True\n```"}
-OUTSIDE = {"path": "README.md", "line": 1, "body": "Mention it here."}
-
-
-def review(agent, model, pull, *findings):
-    model.script = [
-        [("create_pull_request_review", {"event": "APPROVE", "body": "Good.", "comments": findings}), FINISH]
-    ]
-    model.judge = rates("code-review")
-    agent.ask(pull, "review this")
-    agent.click(pull.repo.check_runs[-1])
-
-
-def test_a_review_is_one_post_that_only_comments(agent, model, pull):
-    review(agent, model, pull, INLINE, OUTSIDE)
-    [posted], [inline] = pull.reviews, pull.review_comments
-    assert (posted.state, posted.commit) == ("COMMENTED", pull.head_sha) and "Mention it here." in posted.body
-    assert (inline.path, inline.line, inline.body) == tuple(INLINE.values())
-    assert len(model.chats) == 1 and "fixed = True" in prompt(model.chats[0])
-
-
-def test_repeated_reviews_collapse_and_leave_out_resolved_findings(agent, model, hub, pull):
-    review(agent, model, pull, INLINE)
-    hub.writer.resolve(pull.review_comments[0])
-    review(agent, model, pull, INLINE)
-    review(agent, model, pull)
-    assert [bool(each.minimized) for each in pull.reviews] == [True, True, False]
-    assert len(pull.review_comments) == 1
-    assert ["resolved it earlier" in reply for reply in replies(pull)] == [False, True, False]
-
 
 def test_a_fix_becomes_a_pull_request_after_one_approval(agent, model, hub):
     repo = hub.add_repo("acme/sums", files={"src/sums.py": "def add(a, b):\n    return a - b\n"})
