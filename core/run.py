@@ -12,7 +12,7 @@ from core.services import Services
 from core.store import jobs, repositories, runs
 from core.store.journal import Journal
 from core.tools.context import Context
-from core.tools.snapshot import Snapshot
+from core.tools.memo import Memo
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Run:
     request: Request
     journal: Journal
     repo: LiveRepository
-    _snapshot: Snapshot = field(default_factory=Snapshot)
+    _memo: Memo = field(default_factory=Memo)
     _context: Context | None = None
 
     @classmethod
@@ -77,10 +77,15 @@ class Run:
 
     def context_under(self, config: Config) -> Context:
         """For reading ahead, while the repository's own config is on its way. The reads are kept for `context`."""
-        push_api = self.services.github.push_reader(self.request.repository)
-        login = self.services.login
         return Context(
-            self.repo.api, self.request, config, login, self.repo.labels, snapshot=self._snapshot, push_api=push_api
+            self.repo.api,
+            self.request,
+            config,
+            self.services.login,
+            self.repo.labels,
+            memo=self._memo,
+            push_api=self.services.github.push_reader(self.request.repository),
+            snapshots=self.services.snapshots,
         )
 
     def follow_up(self, key: str, kind: str, payload: str = "{}", *, in_order: bool = False) -> jobs.NewJob:

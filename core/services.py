@@ -23,6 +23,7 @@ from core.store.database import Database
 from core.store.listeners import Listeners
 from core.store.permissions import StoredPermissions
 from core.tools.catalog import token_permissions
+from core.tools.snapshots.cache import SnapshotCache
 
 
 @dataclass
@@ -46,6 +47,10 @@ class Services:
     def listeners(self) -> Listeners:
         by_default = self.policy.defaults.get("automations", [])
         return Listeners(self.database, {automation["event"] for automation in by_default})
+
+    @cached_property
+    def snapshots(self) -> SnapshotCache:
+        return SnapshotCache(self.settings.countersign_home / "snapshots")
 
     @cached_property
     def models(self) -> Models:

@@ -10,6 +10,7 @@ import structlog
 from celery import Celery
 
 from core.flows import periodic
+from core.flows.snapshot_upkeep import SnapshotUpkeep
 from core.store import clock, jobs, key_values, scheduler
 from core.store.database import Tx
 from tasks.dispatcher import Dispatcher
@@ -38,6 +39,7 @@ class Relay:
         self.apps = apps
         self.turns = scheduler.Turns(self.services.policy.pace)
         self.heartbeat = f"worker:{socket.gethostname()}:{uuid4().hex[:8]}" if threads else None
+        self.snapshots = SnapshotUpkeep(self.services)
         self.publishing = threading.Event()
         self._stopped = threading.Event()
 
@@ -76,6 +78,7 @@ class Relay:
                     extra_looks = max(0, extra_looks - 1)
                     chores_due = time.monotonic() + (SECOND_LOOK if extra_looks else CHORES)
                     self.services.wake_relay()
+                self.snapshots.sweep()
             except Exception as error:  # without this thread, every lease would run out
                 log.warning("sweep_failed", error=str(error))
                 chores_due = 0.0

@@ -38,7 +38,7 @@ def recheck(run: Run, batch: Sequence[Action], approver: str) -> Recheck:
     """In one round: each action's grounds, and the tokens that will be needed."""
     if not batch:
         return Recheck()
-    run.context.snapshot.clear()
+    run.context.memo.clear()
     checks = [partial(_problem, run, action, batch[:index], approver) for index, action in enumerate(batch)]
     tokens = [partial(_token_problem, run, action) for action in batch]
     problems = parallel(*checks, *tokens)

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from core.actions.approve import Denied, decide_approval
@@ -25,6 +26,7 @@ from core.settings import Settings, bad_setting
 from core.store import approvals, jobs, run_state
 from core.store.database import Database
 from core.text.secrets import holds_credential
+from core.tools.snapshots.cache import SnapshotCache
 
 HANDLE = "countersign"
 RUN = 1  # the first job of a new database
@@ -64,6 +66,7 @@ def personal_services(
         database.migrate()
         services = Services(settings, policy, database, token, identity, request.sender)
         services.repository_cache = _PersonalCache(token, policy, request.role >= Role.TRIAGE, dry_run)
+        services.snapshots = SnapshotCache(Path(folder) / "snapshots")
         services.enqueue(jobs.NewJob("request", "terminal", request.json()))
         try:
             yield services

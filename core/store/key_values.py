@@ -21,6 +21,11 @@ def get(tx: Tx, name: str) -> Any:
     return json.loads(tx.value("SELECT value FROM facts WHERE name = :name", name=name) or "null")
 
 
+def starting_with(tx: Tx, prefix: str) -> dict[str, Any]:
+    rows = tx.all("SELECT name, value FROM facts WHERE name LIKE :pattern", pattern=f"{prefix}%")
+    return {name: json.loads(value) for name, value in rows}
+
+
 def forget(tx: Tx, name: str) -> None:
     tx.run("DELETE FROM facts WHERE name = :name", name=name)
 

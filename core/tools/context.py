@@ -15,8 +15,9 @@ from core.github.client import Client
 from core.github.roles import live_role
 from core.text.outbound import inert
 from core.tools.changed import Changed
+from core.tools.memo import Memo
 from core.tools.mentions import is_person, mentionable
-from core.tools.snapshot import Snapshot
+from core.tools.snapshots.cache import SnapshotCache
 
 T = TypeVar("T")
 
@@ -51,9 +52,10 @@ class Context:
     findings: Findings = field(default_factory=Findings)
     files: dict[int, Changed] = field(default_factory=dict)  # of each pull request, as this job first read them
     files_lock: threading.Lock = field(default_factory=threading.Lock)  # reads made together share what is listed
-    snapshot: Snapshot = field(default_factory=Snapshot)  # cleared for each proposal and each click
+    memo: Memo = field(default_factory=Memo)  # cleared for each proposal and each click
     push_api: Client | None = None
     earlier: tuple[Plan, ...] = ()  # the writes of the same batch that will be made before the one being checked
+    snapshots: SnapshotCache | None = None  # of the repository's code, which `core.tools.code` reads
 
     def after(self, earlier: Iterable[Plan]) -> "Context":
         return replace(self, earlier=tuple(earlier))
@@ -104,7 +106,7 @@ class Context:
 
     def once(self, read: Callable[..., T], *arguments: Hashable) -> T:
         """`read(context, *arguments)`, called once for a proposal or a click. For `plan` and `grounds`."""
-        return self.snapshot.get((read, arguments), lambda: read(self, *arguments))
+        return self.memo.get((read, arguments), lambda: read(self, *arguments))
 
     def seen_issue(self, given: int | None) -> Any:
         """Like `issue`, and read once."""
@@ -112,7 +114,7 @@ class Context:
 
     def role_of(self, login: str) -> Role:
         """Read once."""
-        return self.snapshot.get((live_role, login.lower()), lambda: live_role(self.api, login))
+        return self.memo.get((live_role, login.lower()), lambda: live_role(self.api, login))
 
     def wrote(self, user: dict[str, Any] | None) -> bool:
         """Whether this author or actor is us."""
@@ -133,7 +135,7 @@ class Context:
         return mentionable(self.request, self.findings.people, self._is_person)
 
     def _is_person(self, login: str) -> bool:
-        return self.snapshot.get((is_person, login), lambda: is_person(self.api, login))
+        return self.memo.get((is_person, login), lambda: is_person(self.api, login))
 
     def inert_line(self, text: str) -> str:
         """For a title or a commit's message, which are not Markdown, and yet notify and link."""

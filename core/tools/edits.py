@@ -13,6 +13,7 @@ from core.text.invisible import reveal
 from core.text.outbound import code
 from core.tools.arguments import invalid
 from core.tools.diff import counterparts
+from core.tools.windows import copied_numbers, has_numbers
 
 BOM = "\ufeff"
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -25,6 +26,8 @@ class _Line(NamedTuple):
 
 def replaced(path: str, text: str, old: str, new: str) -> str:
     """The text with `new` in place of `old`, which must occur once. A lone line end stands for all of its kind."""
+    _refuse_line_numbers(text, old, at_least=1)
+    _refuse_line_numbers(text, new, at_least=2)
     old = _with_invisible(old, text)
     new = _with_invisible(new, text)
     if _converts_line_ends(old, new):
@@ -47,6 +50,7 @@ def replaced(path: str, text: str, old: str, new: str) -> str:
 
 def rewritten(text: str, new: str) -> str:
     """`new` in place of the whole text. Lines that read as before stay as they were."""
+    _refuse_line_numbers(text, new, at_least=2)
     mark = BOM if text.startswith(BOM) or new.startswith(BOM) else ""
     text = text.removeprefix(BOM)
     new = _with_invisible(new.removeprefix(BOM), text)
@@ -70,6 +74,12 @@ def no_change(texts: Mapping[str, str]) -> Problem:
                 r'To convert them to LF, use `edit_files` with `old` "\r\n" and `new` "\n".',
             )
     return invalid("These edits change nothing.", "Read the files again.")
+
+
+def _refuse_line_numbers(text: str, written: str, at_least: int) -> None:
+    """A read shows each line after its number. A file whose own lines start that way can still be edited."""
+    if copied_numbers(written) >= at_least and written not in text and not has_numbers(text):
+        raise invalid("This edit holds line numbers, which the file lacks.", "Leave out the `12|` before each line.")
 
 
 def _converts_line_ends(old: str, new: str) -> bool:

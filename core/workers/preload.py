@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from core.domain.call import Call
 from core.domain.request import Request
+from core.parallel import parallel
 from core.run import Run
 from core.store.workers import LEAD
 from core.text.references import named_numbers
-from core.workers import reads
+from core.workers import likely_files, project_rules, reads
 from core.workers.routing.presets import Route
 
 MOST_NAMED = 3  # threads, and files, that a request names
@@ -32,6 +33,17 @@ def thread(run: Run) -> dict[str, str]:
 
 
 def likely(run: Run, route: Route) -> dict[str, str]:
+    """What this route's work usually needs."""
+    context = run.context.for_read_tool()
+    rules, guessed, files = parallel(
+        lambda: project_rules.for_prompt(context, route),
+        lambda: _guessed_reads(run, route),
+        lambda: likely_files.for_prompt(context, route),
+    )
+    return {**rules, **guessed, **files}
+
+
+def _guessed_reads(run: Run, route: Route) -> dict[str, str]:
     """A guess that fails, such as a word that only looks like a file's name, is left out."""
     calls = [call for call in _guesses(run.request, route) if call.name not in run.repo.config.exclude]
     loaded = _load(run, calls)

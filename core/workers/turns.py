@@ -31,6 +31,7 @@ from core.store.trace import Entry
 from core.store.workers import LEAD, Worker
 from core.text.secrets import redact
 from core.workers import budget, hooks, prompts, reads
+from core.workers.shrinking import shrunk
 
 LIKELY_OUTPUT = 1000  # tokens, reserved before each call
 LONGEST_CALL = 300.0  # seconds, and twice as long for a model that thinks
@@ -128,7 +129,8 @@ class Conversation:
         """The answer, what was reserved for it, and whether the budget lowered its length limit."""
         models = self.run.services.models
         model = self.worker.model
-        sent = len(ModelMessagesTypeAdapter.dump_json(self.messages)) + len(json.dumps(self.definitions))
+        messages = shrunk(self.messages)
+        sent = len(ModelMessagesTypeAdapter.dump_json(messages)) + len(json.dumps(self.definitions))
         tokens = sent // BYTES_PER_TOKEN
         estimate = Cost(tokens + LIKELY_OUTPUT, models.worst_cost(tokens, LIKELY_OUTPUT, model))
         reservation = budget.reserve(self.run, estimate, turns=1)
@@ -138,7 +140,7 @@ class Conversation:
             affordable = LIKELY_OUTPUT + models.affordable_output(self._share_of(reservation.left), model)
             patience = 2 * LONGEST_CALL if thinks else LONGEST_CALL
             response = models.request(
-                self.messages,
+                messages,
                 self.definitions,
                 model=model,
                 timeout=min(patience, reservation.seconds_left),

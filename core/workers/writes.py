@@ -53,7 +53,7 @@ def _is_comment(tool: str) -> bool:
 
 
 def _decide(run: Run, batch: str, calls: Sequence[Call], earlier: list[Action]) -> list[Action]:
-    run.context.snapshot.clear()  # an earlier turn may have changed what it read
+    run.context.memo.clear()  # an earlier turn may have changed what it read
     # A comment may report any write of its turn, so it comes after them all, and shares their fate.
     in_order = sorted(calls, key=lambda call: _is_comment(call.name))
     planned = propose.plan(run, batch, [attributed(run, call) for call in in_order])

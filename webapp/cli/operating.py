@@ -103,7 +103,7 @@ def forget(repo: str) -> None:
 
     This cannot be undone. `runs export` makes a copy first.
     """
-    from core.store import retention
+    from core.store import removals, retention
 
     database = _database()
     scopes = database.read(retention.scopes_named, repo)
@@ -111,6 +111,7 @@ def forget(repo: str) -> None:
         raise click.ClickException(f"Nothing is kept of a repository called `{repo}`. Give its latest OWNER/NAME.")
     for scope in scopes:
         database.write(retention.forget_copies, scope)
+        database.write(removals.announce, scope)  # each node then deletes its snapshots
     forgotten = 0
     left = 0
     for repository_id in {scope.repository_id for scope in scopes if scope.repository_id}:

@@ -8,14 +8,16 @@ from pydantic import Field
 from core.github.roles import live_role
 from core.text.outbound import code
 from core.tools.arguments import Id, Name, Page, Ref, invalid
+from core.tools.code import cached_text, commit_of
 from core.tools.context import Context
 from core.tools.declare import Read
-from core.tools.shape import paged, pick, redact_lines
+from core.tools.shape import paged, pick
+from core.tools.snapshots.snapshot import as_read
+from core.tools.windows import window
 
 Path = Annotated[str, Field(max_length=1000)]
 
 FILE_LIMIT = 10_000_000  # bytes
-WINDOW = 30_000  # characters of a file in one result
 ENTRIES = 500  # of a tree in one result
 
 
@@ -25,6 +27,13 @@ def tidy(path: str) -> str:
 
 def text_file(context: Context, path: str, ref: str | None) -> str:
     return text_of(context, path, context.api.get("contents/{path}", path, ref=ref))
+
+
+def file_text(context: Context, path: str, ref: str | None = None) -> str:
+    """The whole file as a model reads it, but not yet redacted. Without a ref, at the commit that matters."""
+    commit = commit_of(context, ref)
+    text = cached_text(context, path, commit)
+    return as_read(text_file(context, path, commit)) if text is None else text
 
 
 def text_of(context: Context, path: str, entry: Any) -> str:
@@ -51,28 +60,17 @@ class GetRepository(Read):
 
 
 class GetFileContent(Read):
-    """Read a file at ref, a branch, tag or commit; by default the default branch."""
+    """Read 150 lines of a file, or up to 500 with end_line. The `12|` before each is not in the file. ref is a branch,
+    tag or commit; by default this pull request's head, or else the default branch."""
 
     permissions = ("contents",)
     path: Path
     ref: Ref | None = None
     start_line: Id = 1
+    end_line: Id | None = None
 
     def read(self, context: Context) -> Any:
-        text = text_file(context, tidy(self.path), self.ref).removeprefix("\ufeff").replace("\r\n", "\n")
-        lines = redact_lines(text).removesuffix("\n").split("\n")
-        if self.start_line > len(lines):
-            raise invalid(f"The file has only {len(lines)} lines.", "Give a lower start_line.")
-        shown = []
-        size = 0
-        for line in lines[self.start_line - 1 :]:
-            if size > WINDOW:
-                break
-            shown.append(line if len(line) <= WINDOW else f"{line[:WINDOW]} [the rest of this line is cut]")
-            size += len(line) + 1
-        last = self.start_line + len(shown) - 1
-        more = f". There is more: ask for start_line {last + 1}" if last < len(lines) else ""
-        return "\n".join([f"[lines {self.start_line}-{last} of {len(lines)}{more}]", *shown])
+        return window(file_text(context, tidy(self.path), self.ref), self.start_line, self.end_line)
 
 
 class GetRepositoryTree(Read):
@@ -86,10 +84,11 @@ class GetRepositoryTree(Read):
     def read(self, context: Context) -> Any:
         api = context.api
         folder = tidy(f"{self.path}/")
-        tree = api.get("git/trees/{path}", self.ref or context.repository.default_branch, recursive=1)
+        ref = self.ref or commit_of(context)
+        tree = api.get("git/trees/{path}", ref, recursive=1)
         entries = [each for each in tree["tree"] if each["type"] != "tree"]
         if tree["truncated"]:  # past 100,000 entries, go one level at a time
-            level = api.get("contents/{path}", folder, ref=self.ref) if folder else api.get("contents", ref=self.ref)
+            level = api.get("contents/{path}", folder, ref=ref) if folder else api.get("contents", ref=ref)
             entries = level if isinstance(level, list) else []
         paths = [f"{each['path']}/" if each["type"] == "dir" else each["path"] for each in entries]
         if folder:

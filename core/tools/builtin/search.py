@@ -1,21 +1,38 @@
 """Searches, confined to the repository twice over: in the query, and in the results."""
 
 import re
+import time
+from contextlib import suppress
+from itertools import chain
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from core.tools.arguments import Page
+from core.errors import Problem
+from core.text.patterns import is_too_wide, selects_path
+from core.tools.arguments import Page, Ref, invalid
 from core.tools.builtin.issues import is_here
+from core.tools.builtin.repository import Path, tidy
+from core.tools.code import changes_left_out, commit_of, default_commit, snapshot_at
 from core.tools.context import Context
 from core.tools.declare import Read
 from core.tools.shape import PAGE, listing, paged, pick
+from core.tools.snapshots.archive import NoSnapshot
+from core.tools.snapshots.search import Found, Pattern, compiled, search
+from core.tools.snapshots.snapshot import Snapshot
 from core.tools.threads import issue_line
+from core.tools.windows import numbered
+
+LONGEST_SEARCH = 5.0  # seconds in a snapshot
+_LINES_SHOWN = 60  # on one page, whose files share them
+_UNSEARCHED_NAMED = 5
 
 Query = Annotated[str, Field(min_length=1, max_length=256)]
 
 # A qualifier that could widen a search, such as `repo:other/name` or `-org:"x"`.
 _SCOPE = re.compile(r"""-?\b(?:repo|org|user|owner|enterprise):(?:"[^"]*"|[^\s()]*)""", re.IGNORECASE)
+# Models often write a pattern without saying so. Such a query is tried as one, if no line holds it as it is.
+_LIKE_A_PATTERN = re.compile(r"\\[^\\]|\.[*+]|[\w)]\|[\w(]|^\^|\$$|\][*+]")
 _KIND = re.compile(r"\b(?:is|type):(?:issue|pr|pull-request)\b", re.IGNORECASE)
 
 
@@ -27,18 +44,73 @@ def confined(context: Context, query: str) -> str:
 
 
 class SearchCode(Read):
-    """Search the default branch's code."""
+    """Find the lines that hold a text or, with regex, fit an RE2 pattern. Ignores case. path is a file, folder or glob.
+    ref is as for get_file_content."""
 
     permissions = ("contents",)
     query: Query
+    regex: bool = False
+    path: Path = ""
+    ref: Ref | None = None
     page: Page = 1
 
     def read(self, context: Context) -> Any:
+        if is_too_wide(self.path):
+            raise invalid("path has too many alternatives.", "Give a simpler glob.")
+        pattern = compiled(self.query, self.regex)
+        commit = commit_of(context, self.ref)
+        try:
+            with snapshot_at(context, commit) as snapshot:
+                return self.in_snapshot(snapshot, changes_left_out(context, commit, snapshot), pattern)
+        except NoSnapshot as cause:
+            result = self.on_github(context)
+            if self.regex or commit != default_commit(context):
+                result["note"] = f"There is no snapshot: {cause}. GitHub searched the default branch, for words only."
+            return result
+
+    def in_snapshot(self, snapshot: Snapshot, fetched: dict[str, str | None], pattern: Pattern) -> dict[str, Any]:
+        """`fetched` has files that the snapshot lacks."""
+        deadline = time.monotonic() + LONGEST_SEARCH
+
+        def look_for(pattern: Pattern) -> Found:
+            files = chain(fetched.items(), snapshot.files())
+            wanted = ((path, text) for path, text in files if text and self.covers(path))
+            return search(wanted, pattern, self.page * PAGE, deadline)
+
+        found = look_for(pattern)
+        if not (found.files or found.timed_out or self.regex) and _LIKE_A_PATTERN.search(self.query):
+            with suppress(Problem):  # it was plain text after all
+                found = look_for(compiled(self.query, is_pattern=True))
+        paths = list(found.files)[(self.page - 1) * PAGE :]
+        items = [_matches(path, found.files[path], _LINES_SHOWN // len(paths)) for path in paths]
+        result = paged(items, self.page, found.has_more)
+        if found.timed_out:
+            result["note"] = "The search ran out of time before the last file. Give a path, or a simpler pattern."
+        unsearched = [path for path in snapshot.left_out() if path not in fetched and self.covers(path)]
+        if unsearched:
+            result["not_searched"] = {"total": len(unsearched), "such_as": unsearched[:_UNSEARCHED_NAMED]}
+        return result
+
+    def on_github(self, context: Context) -> dict[str, Any]:
         url = context.api.url("/search/code", q=confined(context, self.query), per_page=PAGE, page=self.page)
         response = context.api.call("GET", url, accept="application/vnd.github.text-match+json")
         ours = [hit for hit in response.json()["items"] if hit["repository"]["id"] == context.repository.id]
-        items = [pick(hit, "path matches=text_matches.fragment") for hit in ours]
+        items = [pick(hit, "path matches=text_matches.fragment") for hit in ours if self.covers(hit["path"])]
         return paged(items, self.page, more=bool(response.linked("next")))
+
+    def covers(self, path: str) -> bool:
+        """A name with no folder is also looked for in every folder, and one with brackets is also taken as it is."""
+        wanted = tidy(self.path)
+        if wanted in ("", ".") or f"{path}/".startswith(f"{wanted}/"):
+            return True
+        return selects_path([wanted], path) or path.endswith(f"/{wanted}")
+
+
+def _matches(path: str, lines: list[tuple[int, str]], most: int) -> dict[str, Any]:
+    item: dict[str, Any] = {"path": path, "lines": [numbered(number, line) for number, line in lines[:most]]}
+    if len(lines) > most:
+        item["more_lines"] = len(lines) - most
+    return item
 
 
 class SearchIssues(Read):

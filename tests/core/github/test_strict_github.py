@@ -34,6 +34,7 @@ def test_a_young_token_is_tried_again_in_graphql(app, hub, repo):
 @pytest.mark.parametrize("secondary", [False, True])
 def test_a_spent_search_limit_fails_only_that_search(agent, model, hub, repo, issue, tool, secondary):
     agent.configure(repo, "preset: repo-explorer")
+    hub.inject("error", "GET", "*/tarball/*", times=None)  # with a snapshot, code is not searched on GitHub
     if secondary:
         hub.inject("secondary_limit", "GET", "/search/*", times=None, seconds=600)
     else:

@@ -61,7 +61,7 @@ READS = {
     "get_repository": (lambda w: {}, '"default_branch":"main"'),
     "list_branches": (lambda w: {}, '"name":"add/note"'),
     "get_branch_rules": (scripted("GET ~/rules/branches/main", branch="main"), '"type":"commit_message_pattern"'),
-    "get_file_content": (lambda w: {"path": "./note.txt", "ref": "add/note"}, "[lines 1-2 of 2]\none\ntwo"),
+    "get_file_content": (lambda w: {"path": "./note.txt", "ref": "add/note"}, "[lines 1-2 of 2]\n1|one\n2|two"),
     "get_repository_tree": (lambda w: {"path": "src/"}, '"items":["src/widget.py"]'),
     "get_collaborator_permission": (lambda w: {"login": "@triager"}, '"role":"triage"'),
     "list_commits": (lambda w: {"ref": "add/note", "path": "note.txt"}, '"login":"writer"'),

@@ -57,7 +57,7 @@ class World:
         return run_read(parse(tool, arguments), self.context)
 
     def plan(self, tool, /, **arguments):
-        self.context.snapshot.clear()
+        self.context.memo.clear()
         plan = prepare(parse(tool, arguments), self.context)
         return Journalled(self, Plan.read(plan.json()))
 
@@ -81,7 +81,7 @@ class Journalled:
         self.step = Step(f"step{next(_steps)}", plan.pins, time.time())
 
     def recheck(self, approver="maintainer"):
-        self.world.context.snapshot.clear()
+        self.world.context.memo.clear()
         require_same_grounds(self.tool, self.plan, self.world.context)
         self.tool.recheck(self.world.context, self.plan.pins, approver)
 

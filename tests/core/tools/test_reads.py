@@ -65,11 +65,11 @@ def test_a_large_fork_is_read_source_first_and_the_rest_is_named(world):
 
 
 def test_a_long_file_comes_in_windows(world):
-    world.hub.writer.push(world.repo, {"long.txt": "".join(f"line {n}\r\n" for n in range(1, 5001)), "b": b"\xff\x00"})
+    world.hub.writer.push(world.repo, {"long.txt": "".join(f"line {n}\r\n" for n in range(1, 301)), "b": b"\xff\x00"})
     first = world.read("get_file_content", path="long.txt").split("\n")
     rest = world.read("get_file_content", path="long.txt", start_line=len(first)).split("\n")
     assert f"start_line {len(first)}]" in first[0]
-    assert first[1:] + rest[1:] == [f"line {n}" for n in range(1, 5001)]
+    assert first[1:] + rest[1:] == [f"{n}|line {n}" for n in range(1, 301)]
     for path in ("b", "src", "../../other/contents/x"):
         with problem("VALIDATION_FAILED"):
             world.read("get_file_content", path=path)

@@ -49,7 +49,7 @@ def test_what_a_request_names_is_read_first_and_a_wrong_guess_is_dropped(agent, 
     model.script = [answer("Yes.")]
     agent.ask(pull, f"does README.md cover #{issue.number}, #999 and node.js?")
     shown = prompt(model.chats[0])
-    assert "[lines 1-2 of 2]\na\nFORKED" in shown and "On start." in shown and "NOT_FOUND" not in shown
+    assert "[lines 1-2 of 2]\n1|a\n2|FORKED" in shown and "On start." in shown and "NOT_FOUND" not in shown
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-class Snapshot:
+class Memo:
     """Each read is made once, so that a plan and its grounds describe the same state, and share their calls."""
 
     def __init__(self) -> None:

@@ -1,0 +1,105 @@
+"""Four signals, each from 0 to 1, are added for a file. The sum counts for less if the file is not source."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from core.tools.file_kinds import FileKind
+from core.tools.locate.clues import TITLE_WEIGHT, Clues
+from core.tools.locate.index import File, Index
+
+Scores = dict[int, float]  # by the number of a file
+
+_BY_KIND = {
+    FileKind.SOURCE: 1.0,
+    FileKind.SETTINGS: 0.5,
+    FileKind.TEST: 0.3,
+    FileKind.DOCS: 0.3,
+    FileKind.BORROWED: 0.3,
+}
+_LESSER_SIGNAL = 0.3  # the weight of definitions, and of a path's words
+_NAMED = 0.6  # the weight of being the one file that the text names
+_SEPARATOR = re.compile(r"[/\\.]+|::")
+
+
+def rank(index: Index, clues: Clues, most: int) -> list[str]:
+    """Paths, the likeliest first. A file that no clue leads to is left out."""
+    files = index.files()
+    words = _bm25(index, "contents", clues.phrases)
+    # BM25 takes a long file's length against it, but more code is also more that a report can be about.
+    words = {number: score * math.log(1 + files[number].size) for number, score in words.items()}
+    signals = [
+        (1.0, _scaled(words, files)),
+        (_LESSER_SIGNAL, _scaled(_bm25(index, "paths", clues.title_words), files)),
+        (_LESSER_SIGNAL, _scaled(_definitions(index, clues.names), files, at_least=TITLE_WEIGHT)),
+        (_NAMED, _named(files, clues.places)),
+    ]
+    totals: Scores = defaultdict(float)
+    for weight, scores in signals:
+        for number, score in scores.items():
+            totals[number] += weight * score * _BY_KIND[files[number].kind]
+    best_first = sorted(totals, key=lambda number: (-totals[number], files[number].path))
+    return [files[number].path for number in best_first[:most]]
+
+
+def _scaled(scores: Scores, files: Mapping[int, File], at_least: float = 0) -> Scores:
+    """So that the best file has 1 once its kind is counted, unless its score is below `at_least`."""
+    best = max((score * _BY_KIND[files[number].kind] for number, score in scores.items()), default=0)
+    return {number: score / max(best, at_least) for number, score in scores.items() if score}
+
+
+def _bm25(index: Index, table: Literal["contents", "paths"], phrases: Mapping[str, float]) -> Scores:
+    scores: Scores = defaultdict(float)
+    for phrase, weight in phrases.items():
+        for number, score in index.scores(table, phrase):
+            scores[number] += weight * score
+    return scores
+
+
+def _definitions(index: Index, names: Mapping[str, float]) -> Scores:
+    """The files that define a name share its weight."""
+    scores: Scores = defaultdict(float)
+    for name, weight in names.items():
+        defining = index.defining(name)
+        for number in defining:
+            scores[number] += weight / len(defining)
+    return scores
+
+
+def _named(files: Mapping[int, File], places: Iterable[str]) -> Scores:
+    """The files that a path, a link, a stack frame or a module's name stands for. The more, the less each counts."""
+    by_name: dict[str, list[tuple[int, list[str]]]] = defaultdict(list)
+    for number, file in files.items():
+        parts = _SEPARATOR.split(file.path.lower())
+        by_name[_SEPARATOR.split(file.path.lower().rpartition("/")[2].lstrip("."))[0]].append((number, parts))
+    scores: Scores = defaultdict(float)
+    for place in places:
+        written = _SEPARATOR.split(place.lower())
+        fits: dict[int, int] = defaultdict(int)
+        for at, part in enumerate(written):
+            for number, parts in by_name.get(part, ()):
+                fits[number] = max(fits[number], _parts_in_common(written, at, parts))
+        longest = max(fits.values(), default=0)
+        best = [number for number, fit in fits.items() if fit == longest > 1]
+        for number in best:
+            scores[number] = max(scores[number], 1 / len(best))
+    spread = math.sqrt(max(1, sum(scores.values())))
+    return {number: score / spread for number, score in scores.items()}
+
+
+def _parts_in_common(written: list[str], at: int, parts: list[str]) -> int:
+    """How many parts in a row are the same, around the file's name at `written[at]`: folders, and its extension."""
+    name_at = len(parts) - 1 - parts[::-1].index(written[at])
+    folders = _same_start(written[:at][::-1], parts[:name_at][::-1])
+    return folders + _same_start(written[at:], parts[name_at:])
+
+
+def _same_start(one: list[str], other: list[str]) -> int:
+    count = 0
+    for mine, theirs in zip(one, other, strict=False):
+        if mine != theirs:
+            break
+        count += 1
+    return count

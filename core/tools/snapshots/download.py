@@ -1,0 +1,50 @@
+"""Making a snapshot from GitHub: the commit's tree says what there is, and its archive brings the content."""
+
+import time
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from core.errors import Problem, RetryLater, Unavailable
+from core.github.client import Client
+from core.tools.snapshots import archive, snapshot
+from core.tools.snapshots.archive import NoSnapshot
+
+LONGEST_DOWNLOAD = 60  # seconds
+_FILE_MODES = ("100644", "100755")  # Git's, for a regular file and an executable one
+
+
+def download(api: Client, commit: str, file: Path) -> None:
+    """A repository also serves the commits of its pull requests from forks, so no other repository is called."""
+    try:
+        blobs = _blobs(api, commit)
+        with TemporaryFile(dir=file.parent) as packed:
+            _fetch_archive(api, commit, packed)
+            packed.seek(0)
+            snapshot.write(file, archive.regular_files(packed), blobs)
+    except (Problem, RetryLater, Unavailable) as error:
+        raise NoSnapshot("GitHub did not send its archive") from error
+
+
+def _blobs(api: Client, commit: str) -> dict[str, str]:
+    """The ids of the files that a snapshot can hold. A repository past the limits is found out before any download."""
+    tree = api.get("git/trees/{}", commit, recursive=1)
+    if tree["truncated"]:
+        raise NoSnapshot("it has more files than GitHub lists")
+    files = [entry for entry in tree["tree"] if entry["mode"] in _FILE_MODES]
+    archive.require_within_limits(len(files), sum(entry["size"] for entry in files))
+    small = [entry for entry in files if entry["size"] <= archive.LARGEST_FILE]
+    return {entry["path"]: entry["sha"] for entry in small if archive.is_plain(entry["path"])}
+
+
+def _fetch_archive(api: Client, commit: str, packed: IO[bytes]) -> None:
+    deadline = time.monotonic() + LONGEST_DOWNLOAD
+
+    def keep(piece: bytes) -> None:
+        if packed.tell() + len(piece) > archive.MOST_BYTES:
+            raise NoSnapshot(f"its archive has more than {archive.MOST_BYTES:,} bytes")
+        if time.monotonic() > deadline:
+            raise NoSnapshot(f"its archive took more than {LONGEST_DOWNLOAD} seconds")
+        packed.write(piece)
+
+    api.download(keep, "tarball/{}", commit)
