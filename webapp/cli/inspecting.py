@@ -9,6 +9,8 @@ import click
 from core import extras
 from webapp.cli import arguments
 
+_EVALS = ["routing", "intent", "labels", "duplicates", "locate"]
+
 
 @click.command()
 @arguments.request
@@ -88,7 +90,7 @@ def schema() -> None:
 
 
 @click.command("eval")
-@click.argument("kind", type=click.Choice(["routing", "intent", "labels", "duplicates"], case_sensitive=False))
+@click.argument("kind", type=click.Choice(_EVALS, case_sensitive=False))
 @click.argument("file", type=arguments.FILE)
 @click.option("--train", type=arguments.FILE, help="For labels: the issues to learn from.")
 @click.option("--predictions", type=click.Path(dir_okay=False, path_type=Path), help="Write a JSON line for each row.")
@@ -116,6 +118,10 @@ def evaluate(
         from core.evals.learning import score_duplicates, score_labels
 
         predicted, scores = score_labels(rows, read_rows(train)) if train else score_duplicates(rows)
+    elif kind == "locate":
+        from core.evals.locate import score_locate
+
+        predicted, scores = score_locate(rows, file.parent)
     else:
         from core.evals.intent import score_intent
         from core.evals.routing import score_routing
