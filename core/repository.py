@@ -46,7 +46,7 @@ class RepositoryCache:
     def read_config(self, repository: Repository, ref: str | None = None) -> Config | Problem:
         """Both spellings of the file's name are asked for in one round."""
         try:
-            contents = parallel(*(partial(self._config_file, repository, path, ref) for path in CONFIG_PATHS))
+            contents = parallel(*(partial(self.read_file, repository, path, ref) for path in CONFIG_PATHS))
             files = {path: data for path, data in zip(CONFIG_PATHS, contents, strict=True) if data is not None}
             return repository_config(files, self.policy)
         except Refusal:
@@ -54,7 +54,8 @@ class RepositoryCache:
         except Problem as invalid:
             return invalid
 
-    def _config_file(self, repository: Repository, path: str, ref: str | None) -> bytes | None:
+    def read_file(self, repository: Repository, path: str, ref: str | None = None) -> bytes | None:
+        """About a megabyte of it at most."""
         data = bytearray()
 
         def keep(chunk: bytes) -> bool:
@@ -115,6 +116,10 @@ class LiveRepository:
 
     def labels(self, fresh: bool = False) -> list[str]:
         return self._cache.labels(self._repository, self.changed_at, fresh)
+
+    def file(self, path: str) -> bytes | None:
+        """From the default branch, and never cached."""
+        return self._cache.read_file(self._repository, path)
 
     def role_of(self, login: str) -> Role:
         """Never cached."""

@@ -117,7 +117,8 @@ def named_threads(request: Request) -> set[int]:
 def _outside_the_grant(plan: Plan, request: Request, grant: Grant) -> str | None:
     if grant.is_lent:  # its calls are the config's own sentence, so no list of tools is needed
         return None if plan.target in (None, request.number) else "A shortcut acts only on its own thread."
-    if plan.tool not in grant.allow:
+    takes_back = plan.tool == "remove_label" and plan.arguments["label"] in grant.takes_back
+    if plan.tool not in grant.allow and not takes_back:
         return f"The automation's `allow` list does not name `{plan.tool}`."
     if plan.target is None or plan.target not in (request.number, *grant.targets):
         return "An automation acts unasked only on its own thread."

@@ -15,11 +15,11 @@ def missing_extras(config: Config) -> list[Problem]:
     return [
         extras.missing("learn", f"The automation for `{automation.event}`")
         for automation in config.automations
-        if _commands_in(automation.request) & _NEED_LEARN
+        if commands_in(automation.request) & _NEED_LEARN
     ]
 
 
-def _commands_in(request: str) -> set[str]:
+def commands_in(request: str) -> set[str]:
     try:
         reading = read_comment(request, [], _AN_ISSUE)
     except Problem:  # it does not apply to an issue

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from core.commands import ci, control, expansions, refusal, releases, stale, triage, unattended, undo
+from core.commands import ci, control, expansions, labelers, refusal, releases, stale, triage, unattended, undo
 from core.commands.decisions import DECISIONS
 from core.commands.undo import Undoes
 from core.domain.call import Call
@@ -33,6 +33,8 @@ COMMANDS: dict[str, Command] = {
     "release_notes": releases.release_notes,
     "release": releases.release,
     "stale": stale.stale,
+    "label_by_paths": labelers.label_by_paths,
+    "label_by_size": labelers.label_by_size,
 }
 _IN_AUTOMATIONS: dict[str, Command] = {
     "add_labels": unattended.add_labels,
@@ -43,7 +45,7 @@ SKIP_THE_QUEUE = {*DECISIONS, "status"}
 WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
 ONLY_READ = {"help", "status", "config", "similar", "why_ci_failing", "release_notes"}
 # These run beside the model runs, so that they hold up no other command.
-SLOW = {"triage", "similar", "why_ci_failing", "release_notes", "release", "stale"}
+SLOW = {"label_by_paths", "triage", "similar", "why_ci_failing", "release_notes", "release", "stale"}
 
 
 @dataclass

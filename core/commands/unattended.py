@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
+from core.commands.label_history import LabelHistory
 from core.domain.call import Call
 from core.errors import Problem
 from core.run import Run
 from core.store import messages
 from core.store.messages import Message
 from core.tools.builtin.labels import resolved
-from core.tools.evidence import removed_labels
 
 
 def add_labels(run: Run, number: int | None, labels: list[str]) -> Iterator[Call]:
     """A label that was taken off stays off."""
-    removed = {name.lower() for name in removed_labels(run.context, run.context.number(number))}
-    if wanted := [label for label in resolved(run.context, labels) if label.lower() not in removed]:
+    history = LabelHistory(run, run.context.number(number))
+    if wanted := [label for label in resolved(run.context, labels) if not history.stays_off(label)]:
         yield Call("add_labels", {"number": number, "labels": wanted})
 
 

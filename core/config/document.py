@@ -3,6 +3,7 @@
 Every scalar but null stays a string, for the schema to convert: a label named `no` or `1.10` keeps its spelling.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +15,7 @@ from core.errors import Problem
 MAX_BYTES = 128 * 1024
 MAX_DEPTH = 16
 MAX_VALUES = 10_000
-MAX_CHARACTERS = 4 * MAX_BYTES  # once aliases are expanded
+GROWTH = 4  # how many times its largest size a file may have once aliases are expanded
 
 _USUAL_HINT = "Indent with spaces, not tabs; close each bracket; quote text that holds `: ` or starts with `*` or `@`."
 # What pasting from a web page leaves behind.
@@ -31,13 +32,16 @@ class Document:
     """One YAML file. It is read once, and can then say on which line a value stands."""
 
     name: str  # as errors show it
+    spelling: Callable[[object], str] = fold  # keys that this makes equal are the same key
+    max_bytes: int = MAX_BYTES
+    max_values: int = MAX_VALUES
     lines: dict[tuple[str, ...], int] = field(default_factory=dict)  # by the folded keys that lead to a value
     values: int = 0  # read so far
     characters: int = 0  # read so far
 
     def read(self, data: bytes) -> Any:
-        if len(data) > MAX_BYTES:
-            raise self.problem(None, f"The file is larger than {MAX_BYTES // 1024} KB.", "Shorten it.")
+        if len(data) > self.max_bytes:
+            raise self.problem(None, f"The file is larger than {self.max_bytes // 1024} KB.", "Shorten it.")
         try:
             self._scan(data)
             root = yaml.compose(data, _Loader)
@@ -55,7 +59,7 @@ class Document:
 
     def line_of(self, place: Place) -> int | None:
         """The line of that value, or of the nearest one around it."""
-        keys = tuple(map(fold, place))
+        keys = tuple(map(self.spelling, place))
         while keys and keys not in self.lines:
             keys = keys[:-1]
         return self.lines.get(keys)
@@ -88,8 +92,9 @@ class Document:
         self._check_depth(depth, line)
         self.values += 1
         self.characters += len(node.value)
-        if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
-            cause = f"The file exceeds {MAX_VALUES:,} values or {MAX_CHARACTERS // 1024} KB, counting any aliases."
+        max_characters = GROWTH * self.max_bytes
+        if self.values > self.max_values or self.characters > max_characters:
+            cause = f"The file exceeds {self.max_values:,} values or {max_characters // 1024} KB, counting any aliases."
             raise self.problem(line, cause, "Shorten it, or use fewer aliases.")
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place, depth + 1)
@@ -106,7 +111,7 @@ class Document:
             if key.value[:1].isspace():  # it looks indented, but YAML reads it at the outer level
                 raise self.problem(line, "This line is indented with no-break spaces.", "Use ordinary ones.")
             self.characters += len(key.value)
-            name = fold(key.value)
+            name = self.spelling(key.value)
             if name in own:
                 cause = f"{shown(key.value)} is already set on line {self.lines[*place, name]}."
                 raise self.problem(line, cause, "Keep one of the two.")
@@ -119,5 +124,5 @@ class Document:
             if not isinstance(inherited, dict):
                 raise self.problem(self.lines[*place, "<<"], "`<<` can only merge keys.", "Point it at a mapping.")
             for name, item in inherited.items():
-                own.setdefault(fold(name), (name, item))
+                own.setdefault(self.spelling(name), (name, item))
         return dict(own.values())

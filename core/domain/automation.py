@@ -19,6 +19,8 @@ PROGRESS_EVENTS = (
     "pull_request.synchronize",
     "workflow_run.failed",
 )
+# Rules on these pass a thread back and forth, so a label that a rule took off may come back.
+TAKING_TURNS = ("issue_comment.created", "pull_request_review.submitted", "issues.reopened", "pull_request.reopened")
 
 _LIKE_AN_EXPRESSION = re.compile(r"^\^|\$$|\.\*|\\[\[(bdsw]|\w\|\w")
 

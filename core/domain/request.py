@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic.dataclasses import dataclass
 
+from core.domain.automation import Stale
 from core.domain.roles import Role
 from core.domain.stored import Stored
 
@@ -56,6 +57,9 @@ class Grant(Stored):
     propose: list[str] = field(default_factory=list)  # further writes for its model, which wait for approval
     presets: list[str] = field(default_factory=list)
     targets: list[int] = field(default_factory=list)  # for a schedule: the items that code selected
+    event: str = ""  # that started the automation
+    takes_back: list[str] = field(default_factory=list)  # its own earlier labels, which it may take off unasked
+    stale: Stale | None = None  # the settings of `stale` for an entry that has some of its own
     is_lent: bool = False  # to an outsider, for a shortcut's sentence
 
     def lists(self, tool: str) -> bool:

@@ -77,8 +77,9 @@ def keep_only(tx: Tx, installation: int, repositories: Collection[int]) -> None:
 def stale_actions(tx: Tx, repository_id: int) -> list[Any]:
     """What `stale` has proposed in a repository, oldest first."""
     return tx.all(
-        """SELECT tool, a.state, document, result, r.created_at FROM runs r JOIN actions a ON a.run_id = r.id
-        WHERE repository_id = :id AND tool IN ('add_issue_comment', 'close_issue')
+        """SELECT tool, a.state, document, result, r.created_at, r.request
+        FROM runs r JOIN actions a ON a.run_id = r.id
+        WHERE repository_id = :id AND tool IN ('add_issue_comment', 'close_issue', 'remove_label')
         AND commands LIKE '%stale%' ORDER BY r.id""",
         id=repository_id,
     )

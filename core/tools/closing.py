@@ -1,16 +1,21 @@
 """What the closing of an issue or pull request rests on."""
 
+from dataclasses import replace
 from typing import Any
 
+from core.domain.automation import Stale
 from core.domain.roles import Role
 from core.parallel import parallel
+from core.text.label_names import has_any
+from core.text.timestamps import seconds_of
 from core.tools.builtin.labels import spares
 from core.tools.context import Context
-from core.tools.declare import Ground
+from core.tools.declare import Ground, Step
 from core.tools.fixes import is_being_fixed
 from core.tools.foresight import foreseen
-from core.tools.grounds import unedited
-from core.tools.replies import is_decision_or_query, replies_since_request, says_nothing_against
+from core.tools.grounds import find_pull, unedited
+from core.tools.memo import Memo
+from core.tools.replies import is_decision_or_query, read_posts, replies_since_request, says_nothing_against
 from core.tools.show import names
 
 
@@ -34,12 +39,40 @@ def closing_grounds(context: Context, number: int, idle: bool) -> list[Ground]:
         *comments,
     ]
     for label in sorted({label["name"] for label in issue["labels"]}):
-        if spares(label, context.config, idle):
+        is_sparing = spares_idle(context, label) if idle else spares(label, context.config, idle=False)
+        if is_sparing:
             text = f"The label {names([label])} speaks for keeping #{number} open."
             grounds.append(Ground(name=f"label {label}", text=text, against=True))
-    if idle and is_being_fixed(context, number):
+    if idle and "pull_request" in issue:
+        head = context.once(find_pull, number)["head"]["sha"]
+        text = f"Nobody has pushed to #{number} since this was proposed."
+        if_changed = f"Someone pushed to #{number} after this was proposed."
+        grounds.append(Ground(name="pushed", value=head, text=text, if_changed=if_changed))
+    elif idle and is_being_fixed(context, number):
         grounds.append(Ground(name="fix", text=f"An open pull request fixes #{number}.", against=True))
     return grounds
+
+
+def stale_settings(context: Context) -> Stale:
+    grant = context.request.grant
+    return grant.stale if grant and grant.stale else context.config.stale
+
+
+def spares_idle(context: Context, label: str) -> bool:
+    return spares(label, context.config, idle=True) or has_any(stale_settings(context).exempt_labels, [label])
+
+
+def has_woken(context: Context, number: int, step: Step) -> bool:
+    """Whether an idle thread was answered since its closing was proposed. Writes are paced, so that can be long ago."""
+    context = replace(context, memo=Memo())
+    issue = context.seen_issue(number)
+    if any(ground.name not in step.accepted for ground in _comments(context, number, idle=True)):
+        return True
+    if "pull_request" not in issue:
+        return False
+    # A push shows only in the thread's time, which says nothing of it once there has been a comment as well.
+    was_touched = seconds_of(issue["updated_at"]) > context.request.at
+    return was_touched and not read_posts(context, number, is_pull=True)["comment"]
 
 
 def state_of(issue: dict[str, Any]) -> str:

@@ -10,7 +10,7 @@ from core.domain.request import Repository
 from core.errors import Problem
 from core.flows.automations.causes import Cause, cause_of
 from core.flows.automations.conditions import holds, holds_for_event, subject_of
-from core.flows.automations.queueing import enqueue, job_for, queue_of, refresh_subscriptions
+from core.flows.automations.queueing import automations_of, enqueue, job_for, queue_of, refresh_subscriptions
 from core.github.client import Client
 from core.github.payloads import Event, Item, WorkflowRun
 from core.services import Services
@@ -52,7 +52,7 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
     if event.workflow_run and not event.workflow_run.failed:
         return False
     repository, config = refresh_subscriptions(services, event.where(), job.created_at)
-    entries = [automation for automation in config.automations if automation.event == event.trigger]
+    entries = [automation for automation in automations_of(config) if automation.event == event.trigger]
     if not entries:
         return False
     if event.action == "synchronize" and job.kind == "activity":  # it comes back as a job of the kind "pushed"
@@ -83,7 +83,7 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
         trusted = is_maintainer()
         if event.label and not trusted:  # an issue template lets anyone set its labels
             continue
-        payload = job_for(services, repository, automation, thread, job.created_at, workflow_run=workflow_run)
+        payload = job_for(services, repository, config, automation, thread, job.created_at, workflow_run=workflow_run)
         budget = "maintainers" if trusted else "strangers"
         occasion = _occasion(event, cause, automation)
         will_run = services.database.write(enqueue, payload, occasion, budget, runs_per_hour, job.delivery)

@@ -46,6 +46,18 @@ def digest(automation: Automation) -> str:
     return sha256(automation.model_dump_json(exclude=unused).encode()).hexdigest()[:16]
 
 
+def automations_of(config: Config) -> list[Automation]:
+    """The config's entries, and for each label of `stale` one by which a comment takes it off."""
+    own_settings = [automation.stale for automation in config.automations if automation.stale]
+    labels = {settings.label for settings in [config.stale, *own_settings] if settings.label}
+    implied = []
+    for label in sorted(labels):
+        quoted = f"`{label}`" if '"' in label else f'"{label}"'
+        entry = {"event": "issue_comment.created", "request": f"unlabel {quoted}", "allow": ["remove_label"]}
+        implied.append(Automation.model_validate({**entry, "if": {"label": [label]}}))
+    return [*config.automations, *implied]
+
+
 def refresh_subscriptions(
     services: Services, seen: Repository, seen_at: float, *, bypass_cache: bool = False
 ) -> tuple[Repository, Config]:
@@ -62,7 +74,7 @@ def refresh_subscriptions(
         config = services.repository_cache.config(repository, changed_at)
     if isinstance(config, Problem):
         config = Config()
-    events = sorted({automation.event for automation in config.automations})
+    events = sorted({automation.event for automation in automations_of(config)})
     if config.slash_commands:
         events.append(subscriptions.SLASH_COMMANDS)
     if database.read(subscriptions.events, repository.id) != events:
@@ -75,6 +87,7 @@ def refresh_subscriptions(
 def job_for(
     services: Services,
     repository: Repository,
+    config: Config,
     automation: Automation,
     thread: Thread | None,
     at: float,
@@ -100,6 +113,8 @@ def job_for(
             labels=automation.labels,
             presets=automation.preset,
             targets=list(targets),
+            event=automation.event,
+            stale=config.stale.under(automation.stale) if automation.stale else None,
         ),
     )
     return AutomationJob(request=request, entry=digest(automation), uses_model=_uses_model(services, request))

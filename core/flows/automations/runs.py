@@ -3,7 +3,7 @@
 from core.domain.config import Config
 from core.errors import Problem, RetryLater
 from core.flows import routing
-from core.flows.automations.queueing import AutomationJob, digest
+from core.flows.automations.queueing import AutomationJob, automations_of, digest
 from core.run import Run
 from core.services import Services
 from core.store.jobs import Job, NextStep
@@ -20,7 +20,7 @@ def route_automation(services: Services, job: Job) -> NextStep | None:
     run = Run.of(services, job, job.id, payload.request, job.created_at)
     _leave_calls_to_people(run)
     config = run.repo.config
-    if not any(digest(automation) == payload.entry for automation in config.automations):
+    if not any(digest(automation) == payload.entry for automation in automations_of(config)):
         return None  # it was taken out of the config while it waited
     refusal = _over_budget(config, payload.over_budget) if payload.over_budget else None
     return routing.route(run, refusal)

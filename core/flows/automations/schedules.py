@@ -4,7 +4,9 @@ import time
 from contextlib import suppress
 from itertools import islice
 
-from core.domain.automation import Condition
+from core.commands import stale
+from core.commands.needs import commands_in
+from core.domain.automation import Automation, Condition
 from core.domain.request import Repository
 from core.flows.automations.conditions import holds, subject_of
 from core.flows.automations.queueing import enqueue, job_for, refresh_subscriptions
@@ -67,10 +69,10 @@ def start_schedules(services: Services, job: Job) -> None:
                 continue
             targets = []
             if automation.condition != Condition():  # it has an `if`
-                targets = _selected(services.github.reader(repository), automation.condition)
+                targets = _selected(services.github.reader(repository), automation)
                 if not targets:
                     continue
-            payload = job_for(services, repository, automation, thread=None, at=time.time(), targets=targets)
+            payload = job_for(services, repository, config, automation, None, time.time(), targets)
             occasion = str(_period(automation.every))
             services.database.write(enqueue, payload, occasion, "schedules", runs_per_hour, delivery="")
 
@@ -90,9 +92,12 @@ def _survey_job(installation_id: int, day: int) -> NewJob:
     return NewJob(f"survey:{installation_id}:{day}", "survey", lane="slow", installation=installation_id)
 
 
-def _selected(api: Client, condition: Condition) -> list[int]:
+def _selected(api: Client, automation: Automation) -> list[int]:
     """The numbers of the open items that the `if` selects, idlest first."""
+    condition = automation.condition
+    # The threads that `stale` has warned are the least idle, and it must still find them.
+    most = stale.SCANNED if "stale" in commands_in(automation.request) else SELECTED_AMONG
     only_pulls = condition.base or condition.paths or condition.draft is not None
     listed = api.every("pulls" if only_pulls else "issues", sort="updated", direction="asc")
-    items = map(Item.of, islice(listed, SELECTED_AMONG))
+    items = map(Item.of, islice(listed, most))
     return [item.number for item in items if holds(condition, subject_of(api, item))]

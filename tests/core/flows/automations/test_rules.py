@@ -201,3 +201,18 @@ def test_mistakes_are_named(entry, message):
 def test_an_entry_without_the_later_keys_keeps_its_digest():
     entry = Automation.model_validate({"event": "issues.opened", "request": "triage", "if": {"label": "bug"}})
     assert digest(entry) == "20d6629204bf8c68"
+
+
+def test_rules_on_reviews_and_replies_take_turns_with_a_label(app, hub, repo, pull):
+    asks = "event: pull_request_review.submitted, request: label question, if: {review: changes_requested}"
+    answers = "event: issue_comment.created, request: unlabel question, allow: remove_label, if: {by: author}"
+    automate(app, repo, asks, answers)
+    seen = []
+    for _ in range(2):
+        hub.maintainer.review(pull, "Why?", "CHANGES_REQUESTED")
+        app.settle()
+        seen.append(list(pull.labels))
+        hub.writer.comment(pull, "Because.")
+        app.settle()
+        seen.append(list(pull.labels))
+    assert seen == [["question"], [], ["question"], []]
