@@ -36,6 +36,7 @@ class Services:
     login: str  # whom our writes appear under
     settle_seconds: float = 12  # GitHub may still apply a write for ten seconds after it was sent
     work_waiting: threading.Event = field(default_factory=threading.Event)  # wakes this process's relay
+    watched_repositories: frozenset[int] = frozenset()  # those with a standing order that a webhook can hurry
     _strangers: TTLCache[Any, float] = field(default_factory=lambda: TTLCache(20_000, 24 * 3600))
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

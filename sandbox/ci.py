@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from sandbox import git
+from sandbox.acts import Actor
 from sandbox.state import CheckRun, Pull, Repo, Status, Workflow, WorkflowRun
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ def head_of(target: Repo | Pull) -> tuple[Repo, str]:
 class Ci:
     def __init__(self, hub: "Sandbox") -> None:
         self.hub = hub
+        self.runner = Actor(hub, "github-actions[bot]")
 
     def check(self, target: Repo | Pull, name: str, conclusion: str | None = "success", summary: str = "") -> CheckRun:
         repo, sha = head_of(target)
@@ -24,12 +26,16 @@ class Ci:
         check = CheckRun(repo, name, sha, status, conclusion, summary=summary or None, ours=False)
         with self.hub.changing():
             repo.ci_checks.append(check)
+            self.runner.emit(repo, "check_run", "completed" if conclusion else "created", check_run=check)
         return check
 
     def status(self, target: Repo | Pull, context: str, state: str = "success") -> None:
         repo, sha = head_of(target)
         with self.hub.changing():
-            repo.statuses.append(Status(sha, context, state))
+            repo.statuses.append(status := Status(sha, context, state))
+            commit = self.hub.shapes.commit(repo, repo.commits[sha])
+            about = {"sha": sha, "name": repo.full_name, "commit": commit, "branches": []}
+            self.runner.emit(repo, "status", None, **self.hub.shapes.status(repo, status), **about)
 
     def run(self, target: Repo | Pull, jobs: Mapping[str, tuple[str | None, str]], workflow: str = "CI") -> WorkflowRun:
         repo, sha = head_of(target)

@@ -6,7 +6,7 @@ from uuid import uuid4
 from celery import Celery
 
 from core.store.jobs import Lane
-from tasks import approvals, automations, broker, requests, upkeep  # noqa: F401  (importing declares the tasks)
+from tasks import approvals, automations, broker, orders, requests, upkeep  # noqa: F401  (importing declares the tasks)
 from tasks.dispatcher import Dispatcher
 
 

@@ -11,7 +11,7 @@ from celery import Celery
 
 from core.flows import periodic
 from core.flows.snapshot_upkeep import SnapshotUpkeep
-from core.store import clock, jobs, key_values, scheduler
+from core.store import clock, jobs, key_values, orders, scheduler
 from core.store.database import Tx
 from tasks.dispatcher import Dispatcher
 from tasks.step import task_for
@@ -93,6 +93,9 @@ class Relay:
             log.info("swept", jobs=taken_back)
         if mended := clock.mend(tx, self.services.policy.pace):
             log.warning("clock_went_back", waits_mended=mended)
+        if orders.offer_due(tx):
+            self.services.wake_relay()
+        self.services.watched_repositories = orders.watched_repositories(tx)
         if self.heartbeat:
             key_values.put(tx, self.heartbeat, True)
         # With no worker alive nothing is published, so ids do not pile up in the broker.

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from core.errors import Problem
 from core.settings import Settings
-from core.store import key_values, run_state
+from core.store import key_values, orders, run_state
 from core.store.connect import open_database
 from core.store.database import Database, Tx
 from webapp.runtime import Runtime
@@ -80,16 +80,18 @@ def _swap(file: Path, target: Path) -> str | None:
 
 
 def _hold_back(tx: Tx) -> tuple[int, int]:
-    """Cancel the waiting approvals and fail the unfinished jobs, and return how many there were of each.
+    """Cancel the standing orders and waiting approvals, and fail the unfinished jobs. Returns the last two counts.
 
     The backup cannot know what was decided, sent or fetched from GitHub after it was made.
     """
     waiting = tx.all("SELECT run_id FROM approvals WHERE state = 'pending'")
-    for row in waiting:
-        run_state.cancel(tx, row.run_id, 0, None, "Cancelled, since the database was restored from a backup.")
+    reason = "Cancelled, since the database was restored from a backup."
+    for run_id in {*(row.run_id for row in waiting), *orders.live_runs(tx)}:
+        run_state.cancel(tx, run_id, 0, None, reason)
     tx.run("UPDATE runs SET state = 'failed' WHERE state = 'running'")
     sql = """UPDATE jobs SET state = 'failed', thread = NULL, error = :error
-    WHERE state NOT IN ('done', 'failed') AND installation != 0"""  # the others are the app's own chores
+    WHERE state NOT IN ('done', 'failed') AND installation != 0  -- the others are the app's own chores
+    AND kind != 'order'  -- a look at an order that has ended only says so"""
     held = tx.run(sql, error=_HELD)
     key_values.put(tx, "born", time.time())  # catch-up recovers no delivery from before this
     return len(waiting), held

@@ -9,6 +9,7 @@ from typing import TypeVar
 import structlog
 
 from core.actions.dependencies import hindrance
+from core.actions.orders import arm
 from core.errors import Paced, Problem, RateLimited, RetryLater, Unreachable
 from core.github.client import Client
 from core.run import Run
@@ -109,8 +110,10 @@ def execute(run: Run, batch: Sequence[Action]) -> None:
             problem = STOPPED if stopped else hindrance(action, batch[:index])
             if problem:
                 _end(run, action, "skipped", Result.of(problem))
-        if action.state in ("ready", "sending"):
-            _perform(run, action)
+        if action.state == "ready" and action.plan.when:
+            arm(run, action)
+        elif action.state in ("ready", "sending") and not action.plan.when:  # only its own look makes an order's write
+            perform(run, action)
         if action.approval_id is not None and action.state in ("failed", "unknown"):
             stopped = True
 
@@ -126,7 +129,18 @@ def execute_unasked(run: Run, batch: Sequence[Action]) -> None:
             action.approval_id = None
 
 
-def _perform(run: Run, action: Action) -> None:
+def resolve_doubt(run: Run, action: Action) -> None:
+    """Read a repeatable write back. One that never arrived is made ready again, and is not sent."""
+    _mend_time_of_sending(run, action)
+    try:
+        outcome = read_back(run, action.step.sent_at, partial(tool_of(action).landed, run.context, action.step))
+    except Problem as problem:
+        return _end(run, action, "unknown", Result.of(problem))
+    return _end(run, action, "done", Result(outcome=outcome)) if outcome else _end(run, action, "ready", Result())
+
+
+def perform(run: Run, action: Action) -> None:
+    """Make one write that is ready, or settle one that is in doubt."""
     in_doubt = action.state == "sending"
     try:
         tool = tool_of(action)

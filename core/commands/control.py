@@ -9,7 +9,7 @@ from core.config.parse import CONFIG_PATHS, describe_changes
 from core.domain.config import Config
 from core.errors import Problem
 from core.run import Run
-from core.store import jobs, runs, story
+from core.store import jobs, orders, runs, story
 from core.store.messages import Message
 from core.tools.builtin.pulls import seen_pull
 from core.tools.changed import Changed
@@ -58,7 +58,13 @@ def _shown(config: Config, is_proposed: bool) -> Iterator[Message]:
 def status(run: Run) -> Iterator[Message]:
     database = run.services.database
     stories = [database.read(story.load, record.id) for record in unfinished_runs(run)]
-    yield Message("answer", render("status", stories=stories, queued=len(jobs_in_line(run))))
+    standing = [(order, _giver(run, order)) for order in database.read(orders.live_in_thread, run.request)]
+    stories = [each for each in stories if not each.only_stands]
+    yield Message("answer", render("status", stories=stories, orders=standing, queued=len(jobs_in_line(run))))
+
+
+def _giver(run: Run, order: orders.Order) -> str:
+    return run.sibling(order.run_id).request.sender
 
 
 def unfinished_runs(run: Run) -> list[runs.Record]:

@@ -1,15 +1,17 @@
 """`approve`, `reject` and `cancel`. Unlike other commands they propose nothing: they decide on what was proposed."""
 
 from core.actions.approve import decide_approval
+from core.actions.orders import withdraw
 from core.actions.receipt.publish import publish
 from core.actions.receipt.render import render
 from core.commands.control import jobs_in_line
 from core.commands.which_approval import approval_meant
 from core.domain.call import Call
+from core.domain.orders import subject_of
 from core.errors import Problem
 from core.github.payloads import Event
 from core.run import Run
-from core.store import jobs, messages, run_state, runs, story
+from core.store import jobs, messages, orders, run_state, runs, story
 from core.store.database import Tx
 from core.store.messages import Message
 from core.text.outbound import code
@@ -24,7 +26,7 @@ def carry_out(run: Run, call: Call) -> Message:
         if run.request.doubt:
             raise _unsure(run, call)
         if call.name == "cancel":
-            return _cancel(run)
+            return _cancel(run, call.args.get("subject"))
         return _decide(run, call.args["id"], call.name)
     except Problem as problem:
         return messages.problem(problem)
@@ -48,18 +50,20 @@ def _decide(run: Run, short_id: str | None, verb: str) -> Message:
     return Message("decided", f"{ended.id} of run {asked.id}: {ended.state}")
 
 
-def _cancel(run: Run) -> Message:
-    """Stop the requester's own running and waiting work in this thread."""
+def _cancel(run: Run, subject: str | None) -> Message:
+    """Stop the requester's own work here, and the thread's standing orders. With a subject, only what is about it."""
     sender = run.request.sender
     database = run.services.database
-    in_line = [job for job in jobs_in_line(run) if _sender_of(job) == sender]
+    in_line = [job for job in jobs_in_line(run) if _sender_of(job) == sender and subject is None]
 
     def stop(tx: Tx, _: int) -> int:
         dropped = [job for job in in_line if runs.get(tx, job.id) is None]
         for job in dropped:
             jobs.drop(tx, job.id)
+        withdraw(tx, run, subject)
         for record in runs.in_thread(tx, run.request, unfinished=True):
-            if record.id < run.id and record.request.sender == sender and not record.request.is_automation:
+            is_own = record.request.sender == sender and not record.request.is_automation
+            if record.id < run.id and is_own and _has_work_on(story.load(tx, record.id), subject):
                 run_state.cancel(tx, record.id, run.job.id, sender, f"Cancelled by {code(sender)}.", by_run=run.id)
         return len(dropped)
 
@@ -68,7 +72,15 @@ def _cancel(run: Run) -> Message:
     stories = [database.read(story.load, record.id) for record in reversed(cancelled)]
     for each in stories:
         publish(run.sibling(each.run.id))
-    return Message("answer", render("cancelled", stories=stories, dropped=dropped))
+    withdrawn = database.read(orders.withdrawn_by, run.request, run.id)
+    return Message("answer", render("cancelled", stories=stories, dropped=dropped, orders=withdrawn, subject=subject))
+
+
+def _has_work_on(told: story.Story, subject: str | None) -> bool:
+    """Besides standing orders. Those end by themselves, since one may still have to leave a merge queue."""
+    if told.only_stands:
+        return False
+    return subject is None or any(subject_of(action.plan) == subject for action in told.actions)
 
 
 def _sender_of(job: jobs.Job) -> str | None:

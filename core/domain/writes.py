@@ -7,6 +7,7 @@ from pydantic.dataclasses import dataclass
 
 from core.domain.roles import Role
 from core.domain.stored import Stored
+from core.domain.when import When
 from core.text.markers import marker_of, with_marker
 from core.text.timestamps import timestamp
 
@@ -44,6 +45,7 @@ class Plan(Stored):
     also: tuple[str, ...] = ()  # other tools whose work this call does. Their policy holds for it too.
     pins: dict[str, Any] = field(default_factory=dict)  # what it was planned against: a head, blobs, the state before
     grounds: list[Ground] = field(default_factory=list)  # read only if it has to wait
+    when: When | None = None  # for a standing order: the condition on which it is made
 
     @property
     def objections(self) -> list[str]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from core.github.payloads import Event
 from core.github.refusals import Refusal
 from core.services import Services
-from core.store import jobs, removals, retention, run_state, runs
+from core.store import jobs, orders, removals, retention, run_state, runs
 from core.store.database import Tx
 from core.store.jobs import Job
 
@@ -56,6 +56,7 @@ def follow_installation(services: Services, job: Job) -> None:
 
 def _delete_copies(services: Services, scope: retention.Scope) -> None:
     """What a job is still using is left to the usual pruning. The survey that follows deletes what was learned."""
+    services.database.write(orders.delete_in, scope.installation, scope.repository_id)
     services.database.write(removals.announce, scope)
     services.snapshots.remove(scope.installation, scope.repository_id)
     while services.database.write(retention.prune_runs_in, scope):

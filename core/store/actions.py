@@ -1,7 +1,7 @@
 """The journal of writes.
 
 waiting -> ready -> sending -> done, failed or unknown. `sending` is on disk before GitHub is called, so a write found
-in that state may or may not have happened.
+in that state may or may not have happened. A standing order's write is `armed` while it waits for its condition.
 """
 
 import secrets
@@ -19,7 +19,7 @@ from core.store.database import Tx
 
 State = Literal[
     "waiting", "ready", "sending", "done", "failed", "unknown",
-    "refused", "dry_run", "repeat", "skipped", "rejected", "void", "expired", "cancelled",
+    "refused", "dry_run", "repeat", "skipped", "rejected", "void", "expired", "cancelled", "armed", "disarmed",
 ]  # fmt: skip
 OPEN = ("waiting", "ready", "sending")
 SKIPPED = "SKIPPED"  # the code of a write that was not made because of an earlier one
@@ -127,6 +127,15 @@ def end(tx: Tx, run_id: int, action: Action, state: State, result: Result) -> No
         result=result.json(),
         now=time.time(),
     )
+
+
+def move(tx: Tx, run_id: int, position: int, former: Sequence[State], state: State, result: Result) -> bool:
+    """For a standing order's write. False unless it was in one of the `former` states."""
+    sql = """UPDATE actions SET state = :state, result = :result, ended_at = :ended_at
+    WHERE run_id = :run AND position = :position AND state = :former"""
+    ended_at = None if state in ("armed", "ready") else time.time()
+    values = {"run": run_id, "position": position, "state": state, "result": result.json(), "ended_at": ended_at}
+    return any(tx.run(sql, former=each, **values) for each in former)
 
 
 def withdraw(tx: Tx, run_id: int, action: Action, result: Result) -> None:

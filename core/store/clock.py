@@ -42,4 +42,10 @@ def mend(tx: Tx, pace: Pace | None) -> int:
     )
     # Otherwise no missed delivery would be looked for until that time.
     catch_ups = tx.run("DELETE FROM facts WHERE name = 'caught_up' AND at > :future", future=future)
-    return delays + leases + pauses + paces + catch_ups
+    looks = tx.run(
+        """UPDATE orders SET due_at = :now, looked_at = :now, paced_until = :now, checks_seen = ''
+        WHERE due_at IS NOT NULL AND looked_at > :future""",
+        now=now,
+        future=future,
+    )
+    return delays + leases + pauses + paces + catch_ups + looks

@@ -1,10 +1,10 @@
 """Every change of a run's state.
 
-A run is `running`, perhaps `waiting` for an approval in between, and ends as `done` or `failed`. `settle` works that
-out from its journal. Only a cancellation, giving up and the operator's retry set a state from outside.
+A run is `running`, perhaps `waiting` for an approval or a standing order in between, and ends as `done` or `failed`.
+`settle` works that out from its journal. Only a cancellation, giving up and the operator's retry set one from outside.
 """
 
-from core.store import actions, approvals, messages, runs, workers
+from core.store import actions, approvals, messages, orders, runs, workers
 from core.store.database import Tx
 from core.store.messages import Message
 from core.store.story import FAILED, Story, load
@@ -29,12 +29,18 @@ def cancel(tx: Tx, run_id: int, job_id: int, by: str | None, reason: str, by_run
     tx.run("UPDATE runs SET cancelled_by = :by_run WHERE id = :id", id=run_id, by_run=by_run)
     for approval in approvals.of_run(tx, run_id):
         approvals.close(tx, approval, "cancelled", job_id, by, reason)
+    for order in orders.of_run(tx, run_id):
+        orders.disarm(tx, order, reason, by_run)
     tx.run("UPDATE actions SET state = 'cancelled' WHERE run_id = :run AND state = 'ready'", run=run_id)
     messages.add(tx, run_id, Message("note", reason))
 
 
 def give_up(tx: Tx, run_id: int) -> None:
+    """Its standing orders get no further look, which would only fail in the same way."""
     _set(tx, run_id, "failed")
+    for order in orders.of_run(tx, run_id):
+        orders.end(tx, order, "disarmed", "The app had to give up on it.")
+        orders.stop_looking(tx, order)
 
 
 def retry(tx: Tx, run_id: int) -> None:
@@ -45,7 +51,7 @@ def _state_of(story: Story, lead: workers.Worker | None) -> runs.State:
     if story.run.state in ("cancelled", "failed"):
         return story.run.state
     states = {action.state for action in story.told}
-    if "waiting" in states:
+    if "waiting" in states or any(order.is_live for order in story.orders):
         return "waiting"
     if states & {"ready", "sending"} or (lead and lead.state in ("running", "blocked")):
         return "running"

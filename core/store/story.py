@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from core.store import actions, approvals, messages, posts, runs, trace
+from core.store import actions, approvals, messages, orders, posts, runs, trace
 from core.store.actions import Action
 from core.store.approvals import Approval
 from core.store.database import Tx
 from core.store.messages import Message
+from core.store.orders import Order
 from core.store.trace import Entry
 
 FAILED = ("failed", "unknown", "void")
@@ -20,6 +21,7 @@ class Story:
     messages: list[Message]
     trace: list[Entry]
     posts: dict[str, posts.Post]
+    orders: list[Order]
 
     def said(self, kind: str, since: float = 0) -> list[str]:
         """The messages of one kind, without the repeats that a retried job leaves."""
@@ -33,6 +35,10 @@ class Story:
         batches = {action.batch for action in self.under(approval)}
         skipped = [action for action in self.actions if action.result.code == actions.SKIPPED]
         return [action for action in skipped if action.batch in batches and action.approval_id is None]
+
+    def is_ordered(self, action: Action) -> bool:
+        """Whether it has become a standing order, which tells by itself how it ends."""
+        return any(order.position == action.position for order in self.orders)
 
     def check_url(self, approval: Approval) -> str | None:
         post = self.posts.get(f"check:{approval.id}")
@@ -48,10 +54,16 @@ class Story:
         ]
 
     @property
+    def only_stands(self) -> bool:
+        """All that is left of the run is standing orders."""
+        is_undecided = any(approval.state == "pending" for approval in self.approvals)
+        return bool(self.orders) and not is_undecided
+
+    @property
     def went_as_asked(self) -> bool:
         """There is nothing to add to what GitHub itself shows."""
         extra = any(each.kind in ("answer", "note", "problem", "closing", "question") for each in self.messages)
-        return not (extra or self.approvals or self.run.sealed) and all(
+        return not (extra or self.approvals or self.orders or self.run.sealed) and all(
             action.state == "done" and not action.result.outcome.note for action in self.told
         )
 
@@ -68,4 +80,6 @@ def load(tx: Tx, run_id: int) -> Story:
     assert record is not None
     listed = actions.of_run(tx, run_id)
     asked = approvals.of_run(tx, run_id) if any(action.approval_id for action in listed) else []
-    return Story(record, listed, asked, messages.of_run(tx, run_id), trace.of_run(tx, run_id), posts.of_run(tx, run_id))
+    told = messages.of_run(tx, run_id)
+    logged = trace.of_run(tx, run_id)
+    return Story(record, listed, asked, told, logged, posts.of_run(tx, run_id), orders.of_run(tx, run_id))

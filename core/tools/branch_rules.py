@@ -32,6 +32,12 @@ def parameters(rules: Rules, kind: str) -> list[dict[str, Any]]:
     return [rule.get("parameters") or {} for rule in rules if rule["type"] == kind]
 
 
+def review_decision(context: Context, number: int) -> str | None:
+    """APPROVED, CHANGES_REQUESTED or REVIEW_REQUIRED. None where no review is needed."""
+    decision: str | None = context.query(_DECISION, number=number)["pullRequest"]["reviewDecision"]
+    return decision
+
+
 def needs_review(context: Context, pull: dict[str, Any], rules: Rules) -> bool:
     wanted = ("required_approving_review_count", "require_code_owner_review", "require_last_push_approval")
     if any(rule.get(key) for rule in parameters(rules, "pull_request") for key in wanted):
@@ -40,6 +46,6 @@ def needs_review(context: Context, pull: dict[str, Any], rules: Rules) -> bool:
         return False
     # Only an administrator may read classic protection, but a pull request has a decision where it needs reviews.
     try:
-        return context.query(_DECISION, number=pull["number"])["pullRequest"]["reviewDecision"] is not None
+        return review_decision(context, pull["number"]) is not None
     except Problem:
         return True

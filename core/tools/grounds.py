@@ -4,20 +4,25 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
+from core.domain.orders import REMINDER, subject_of
 from core.parallel import parallel
 from core.text.outbound import code
 from core.text.secrets import redact
 from core.tools.context import Context
 from core.tools.declare import Ground, Plan, Write
 from core.tools.moved_head import has_head_moved
+from core.tools.order_grounds import for_order
 
 
 def read_grounds(tool: Write, plan: Plan, context: Context, at_click: bool = False) -> list[Ground]:
     """Those that every write has, and the tool's own."""
+    if plan.when and subject_of(plan) == REMINDER:  # it is wanted whatever becomes of the thread
+        return []
     common, own = parallel(
         lambda: _pull_request(context, plan.target, at_click), lambda: list(tool.grounds(context, plan.pins))
     )
-    return [_as_stored(ground) for ground in [*common, *own]]
+    grounds = for_order(context, plan, [*common, *own]) if plan.when else [*common, *own]
+    return [_as_stored(ground) for ground in grounds]
 
 
 def differences(shown: Sequence[Ground], now: Sequence[Ground]) -> list[str]:

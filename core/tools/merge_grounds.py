@@ -59,7 +59,7 @@ def review_grounds(context: Context, number: int, head: str) -> list[Ground]:
             if len(history[login]) > 1:  # each further request is an objection of its own
                 grounds.append(Ground(name=f"changes requested in {latest['id']}", text=text, against=True))
 
-    approved = f"Approving reviews: {_listed(sorted(approvers)) or 'none'}."
+    approved = f"Approving reviews: {listed(sorted(approvers)) or 'none'}."
     grounds.append(Ground(name="approvals", text=approved))
     grounds += [Ground(name=f"approved by {login}", value=True, text=approved) for login in approvers]
     if others:
@@ -104,8 +104,8 @@ def check_grounds(states: dict[str, str]) -> Iterator[Ground]:
     """A failed check is also one that has not passed, so running it again raises no new objection."""
     failed = [name for name, state in states.items() if state == "failed"]
     running = [name for name, state in states.items() if state == "pending"]
-    have_failed = f"Checks have failed: {_listed(failed)}."
-    are_running = f"Checks are still running: {_listed(running)}."
+    have_failed = f"Checks have failed: {listed(failed)}."
+    are_running = f"Checks are still running: {listed(running)}."
     for name in failed:
         yield Ground(name=f"failed: {name}", text=have_failed, against=True)
         yield Ground(name=f"not passed: {name}", text=have_failed, against=True)
@@ -126,6 +126,6 @@ def state_grounds(pull: dict[str, Any], automatic: bool) -> Iterator[Ground]:
         yield Ground(name="behind", text=f"#{number} is behind its base.", against=True)
 
 
-def _listed(values: list[str]) -> str:
+def listed(values: list[str]) -> str:
     more = f" and {len(values) - MOST_NAMED} more" if len(values) > MOST_NAMED else ""
     return names(values[:MOST_NAMED]) + more

@@ -40,6 +40,14 @@ def enqueue(pull: Pull, head: str) -> None:
     pull.queued = True
 
 
+def dequeue(api: Api, pull: Pull) -> None:
+    if not pull.queued:
+        raise Refusal(422, "Pull request is not in the merge queue.")
+    pull.queued = False
+    pull.merge_request = None
+    api.actor.emit_thread(pull, "dequeued", reason="MANUAL")
+
+
 @repo_route("PUT /pulls/<int:number>/merge-async", "contents")
 def merge_async(api: Api, number: int) -> Any:
     """Only for a merge queue. The rules are checked afterwards, here at the second look at the request."""

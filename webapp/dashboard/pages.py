@@ -15,6 +15,7 @@ from webapp.runtime import Runtime
 
 RUNS_A_PAGE = 50
 MOST_WAITING = 10
+MOST_ORDERS = 50
 DAYS = 14
 _LARGEST_ID = 2**63 - 1
 _FILTERS = ("repository", "person", "state")
@@ -56,7 +57,11 @@ def blueprint(runtime: Runtime) -> Blueprint:
         found = database().read(reports.latest, chosen, RUNS_A_PAGE + 1, before)
         waiting = []
         if not (before or chosen.state):
-            waiting = database().read(reports.latest, replace(chosen, state="waiting"), MOST_WAITING + 1)
+            undecided = replace(chosen, state="waiting", undecided=True)
+            waiting = database().read(reports.latest, undecided, MOST_WAITING + 1)
+        standing = []
+        if not before and chosen.state in ("", "waiting"):
+            standing = database().read(reports.standing_orders, chosen, MOST_ORDERS + 1)
         return render_template(
             "dashboard/runs.html",
             names=names,
@@ -64,6 +69,8 @@ def blueprint(runtime: Runtime) -> Blueprint:
             runs=found[:RUNS_A_PAGE],
             older=len(found) > RUNS_A_PAGE,
             waiting=[database().read(story.load, run.id) for run in waiting[:MOST_WAITING]],
+            orders=standing[:MOST_ORDERS],
+            more_orders=len(standing) > MOST_ORDERS,
             delays=database().read(reports.delays, chosen),
             more_waiting=len(waiting) > MOST_WAITING,
             filters={name: request.args[name] for name in _FILTERS if request.args.get(name)},

@@ -123,6 +123,9 @@ class Examination:
         fix = f"Subscribe under Permissions & events {_IN_SETTINGS}."
         if missing == ["check_run"]:  # GitHub usually sends an App the events of its own check runs unasked
             yield Finding("note", "The App is not subscribed to check_run, so its buttons may do nothing.", fix)
+        elif missing == ["status"]:
+            late = "so `merge when green` learns of a commit status only at its next look"
+            yield Finding("note", f"The App is not subscribed to status, {late}.", fix)
         elif missing:
             raise _wrong(f"The App is not subscribed to {', '.join(missing)}.", fix)
         else:

@@ -56,7 +56,7 @@ def failure(story: Story, approval: Approval) -> str | None:
     if approval.decided_at is None or story.run.sealed:
         return None
     later = story.actions[story.under(approval)[0].position :]
-    failed = [action for action in later if action.state in FAILED]
+    failed = [action for action in later if action.state in FAILED and not story.is_ordered(action)]
     problems = story.said("problem", approval.decided_at)
     if not (failed or problems):
         return None

@@ -1,0 +1,1 @@
+"""Standing orders: looking at their conditions, firing them, and telling people how they ended."""

@@ -1,0 +1,47 @@
+"""An order that proposes a command once a pull request is merged. The proposal is a run of its own."""
+
+import time
+from dataclasses import replace
+
+from pydantic.dataclasses import dataclass
+
+from core.domain.request import Request
+from core.domain.stored import Stored
+from core.flows import commands
+from core.flows.meaning import Meaning
+from core.run import Run
+from core.services import Services
+from core.store import jobs, orders, runs
+from core.store.database import Tx
+from core.store.jobs import Job, NextStep
+from core.store.orders import Order
+
+
+@dataclass
+class _Fired(Stored):
+    """The payload of the job that proposes."""
+
+    request: Request
+    order: str
+
+
+def fire(tx: Tx, _: int, order: Order, request: Request) -> None:
+    """The command is asked for as of now, so that what was said and pushed meanwhile does not speak against it."""
+    if not orders.end(tx, order, "done"):
+        return
+    thread = request.thread
+    if thread and thread.number == order.number:
+        thread = replace(thread, state="closed")
+    payload = _Fired(request=replace(request, thread=thread, at=time.time()), order=order.id).json()
+    jobs.add(tx, jobs.NewJob(f"after_merge:{order.id}", "after_merge", payload, "slow", order.installation))
+
+
+def propose(services: Services, job: Job) -> NextStep | None:
+    if services.database.read(runs.get, job.id):
+        return commands.CARRY_OUT
+    fired = _Fired.read(job.payload)
+    order = services.database.read(orders.get, fired.order)
+    if order is None:  # the App has left the repository
+        return None
+    run = Run.of(services, job, job.id, fired.request, order.created_at)
+    return commands.propose_commands(run, Meaning([order.call]))

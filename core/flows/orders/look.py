@@ -1,0 +1,186 @@
+"""One look at a standing order: it fires, goes on waiting, or is disarmed.
+
+A look may be cut short anywhere. The next one starts from what the order and its action show in the journal.
+"""
+
+import json
+import re
+import time
+from dataclasses import replace
+
+import structlog
+
+from core.actions.execute import perform, resolve_doubt, tool_of
+from core.actions.recheck import MENDABLE, require_same_grounds
+from core.domain.orders import HOUR
+from core.domain.roles import Role
+from core.domain.writes import Outcome
+from core.errors import Problem, Unavailable
+from core.flows.orders import after_merge, conditions, telling
+from core.flows.orders.conditions import Wait
+from core.flows.orders.recheck import request_as_of_now, require_still_allowed
+from core.flows.quota import leave_calls_to_people
+from core.run import Run
+from core.services import Services
+from core.store import actions, orders
+from core.store.actions import Action, Result
+from core.store.database import Tx
+from core.store.jobs import Job
+from core.store.orders import Order
+from core.tools.builtin.queue import place_in_queue
+
+log = structlog.get_logger()
+
+MOST_REFUSALS = 3
+_PATIENCE = 72 * HOUR  # past its time, for which an order waits for its config or the App's access to be mended
+_QUEUE_LAG = 60  # seconds for which GitHub may not yet show a pull request in the queue that accepted it
+# GitHub refuses so for a moment after another merge, or after the last check has passed.
+_PASSING_REFUSAL = re.compile(r"base branch was modified|\b(?:is|are) (?:expected|in progress|queued)", re.IGNORECASE)
+
+
+def look(services: Services, job: Job) -> None:
+    order = services.database.read(orders.get, json.loads(job.payload)["order"])
+    run = Run.load(services, job, order.run_id) if order else None
+    if order is None or run is None:
+        return
+    run.journal.write(lambda tx, _: orders.begin_look(tx, order, conditions.next_look(order)))
+    action = _action_of(run, order)
+    if action and action.state == "sending":
+        resolve_doubt(run, action)
+    _record_outcome(run, order)
+
+    current = services.database.read(orders.get, order.id)
+    if current and current.is_live and current.refusals == order.refusals and _fires(run, current):
+        action = _action_of(run, order)
+        assert action is not None
+        perform(run, action)
+        _record_outcome(run, order)
+    ended = services.database.read(orders.get, order.id)
+    if ended and not ended.is_live:
+        telling.wind_up(run, ended, _action_of(run, order))
+    elif ended and ended.state != order.state:
+        telling.update_reply(run)
+
+
+def _action_of(run: Run, order: Order) -> Action | None:
+    return next((each for each in run.journal.read(actions.of_run) if each.position == order.position), None)
+
+
+def _fires(run: Run, order: Order) -> bool:
+    """Check a live order, and record what was found. True if its action is now ready to be made."""
+    action = _action_of(run, order)
+    try:
+        leave_calls_to_people(run)
+        wait = _check(run, order, action)
+    except Unavailable as outage:  # an outage must not use up the job's tries, and so end the order
+        log.warning("order_not_checked", error=str(outage))
+        run.journal.write(lambda tx, _: orders.hurry(tx, order, orders.SECONDS_A_LOOK))
+        return False
+    except Problem as problem:
+        if problem.code not in MENDABLE or time.time() > order.ends_at + _PATIENCE:
+            run.journal.write(_end, order, problem)
+            return False
+        wait = Wait(problem.markdown, alert=problem.code, checks_seen=order.checks_seen)
+    if wait:
+        _go_on_waiting(run, order, wait)
+        return False
+    if action is None or order.state == "queued":
+        return False
+    return run.journal.write(actions.move, action.position, ("armed",), "ready", Result())
+
+
+def _check(run: Run, order: Order, action: Action | None) -> Wait | None:
+    """None if it has nothing more to wait for. Raises what disarms it."""
+    if order.state == "queued":
+        assert action is not None
+        return _follow_queue(run, order, action)
+    conditions.require_in_time(order)
+    if run.repo.config_problem:
+        raise run.repo.config_problem
+    if action:
+        require_same_grounds(tool_of(action), action.plan, run.context)
+    if wait := conditions.wait_of(run.context, order):
+        return wait
+    if action:
+        require_still_allowed(run, order, action)
+    else:
+        run.journal.write(after_merge.fire, order, request_as_of_now(run, Role.WRITE))
+    return None
+
+
+def _follow_queue(run: Run, order: Order, action: Action) -> Wait | None:
+    """The queue merges it. Until then, whatever would have disarmed the order still does."""
+    place = place_in_queue(run.context, order.number)
+    if place["merged"]:
+        run.journal.write(_merged_by_the_queue, order, action)
+        return None
+    conditions.require_in_time(order)
+    require_same_grounds(tool_of(action), action.plan, run.context)
+    shown_by = order.unchanged_since + _QUEUE_LAG
+    if place["isInMergeQueue"]:
+        return Wait(order.reason)
+    if time.time() < shown_by:
+        return Wait(order.reason, until=shown_by)
+    raise Problem("DEQUEUED", f"#{order.number} has left the merge queue unmerged. Its timeline says why.", "")
+
+
+def _merged_by_the_queue(tx: Tx, run_id: int, order: Order, action: Action) -> None:
+    if orders.end(tx, order, "done"):
+        merged = Result(outcome=Outcome(url=action.result.outcome.url))
+        actions.move(tx, run_id, action.position, ("armed",), "done", merged)
+
+
+def _end(tx: Tx, _: int, order: Order, problem: Problem) -> None:
+    orders.end(tx, order, "disarmed", problem.cause)
+
+
+def _go_on_waiting(run: Run, order: Order, wait: Wait) -> None:
+    """An alert is posted before it is counted, under a name that a second try would give it too."""
+    found = replace(order, reason=wait.reason, alert=wait.alert, checks_seen=wait.checks_seen)
+    if wait.checks_seen and wait.checks_seen != order.checks_seen:
+        found.unchanged_since = time.time()
+    if wait.alert and wait.alert != order.alert:
+        telling.alert(run, found)
+        found.alerts += 1
+
+    def save(tx: Tx, _: int) -> None:
+        orders.save_progress(tx, found)
+        if wait.until:
+            orders.look_by(tx, order, wait.until)
+
+    run.journal.write(save)
+
+
+def _record_outcome(run: Run, seen: Order) -> None:
+    """Move the order on by what became of its write. One that was not sent is armed again, to be checked afresh."""
+
+    def record(tx: Tx, run_id: int) -> None:
+        order = orders.get(tx, seen.id)
+        action = next((each for each in actions.of_run(tx, run_id) if each.position == seen.position), None)
+        if order and action and action.state not in ("armed", "disarmed", "sending"):
+            _after_a_try(tx, order, action)
+
+    if seen.position is not None:
+        run.journal.write(record)
+
+
+def _after_a_try(tx: Tx, order: Order, action: Action) -> None:
+    result = action.result
+    is_queued = (
+        action.state == "done" and action.plan.pins.get("queue") and result.outcome.note.startswith("Not merged")
+    )
+    may_pass = action.state == "failed" and _PASSING_REFUSAL.search(result.error) and order.refusals + 1 < MOST_REFUSALS
+    if is_queued:
+        waiting = replace(order, state="queued", reason=result.outcome.note, unchanged_since=time.time())
+    elif may_pass:
+        waiting = replace(order, refusals=order.refusals + 1, reason=result.error)
+    elif action.state == "ready":
+        waiting = order
+    else:
+        orders.end(tx, order, "done" if action.state == "done" else "disarmed", result.error)
+        return
+    if orders.save_progress(tx, waiting):
+        actions.move(tx, order.run_id, action.position, (action.state,), "armed", Result(outcome=result.outcome))
+        orders.look_by(tx, order, time.time() + orders.SECONDS_A_LOOK)
+    elif not order.is_live:  # it was withdrawn while its write was on the way
+        actions.move(tx, order.run_id, action.position, (action.state,), "disarmed", Result(error=order.reason))

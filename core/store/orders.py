@@ -1,0 +1,216 @@
+"""Standing orders: a journalled action or a command, and the condition that it waits for.
+
+armed -> done or disarmed. In a merge queue it is `queued` in between. `due_at` is the time of its next look, and is
+cleared once it has ended and people have been told. Only a look fires an order, and its looks run one at a time.
+"""
+
+import json
+import secrets
+import time
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from core.domain.call import Call
+from core.domain.request import Request
+from core.domain.when import Kind
+from core.store import actions, jobs, runs
+from core.store.actions import Result
+from core.store.database import Tx
+
+State = Literal["armed", "queued", "done", "disarmed"]
+
+# However many webhooks come, an order gets one look in this many seconds on average, after a first burst.
+SECONDS_A_LOOK = 30
+BURST = 20
+_OFFERED_AT_ONCE = 200
+_OFFERED_AGAIN_AFTER = 60  # seconds, if the look has not set another time by then
+LIVE = "orders.due_at IS NOT NULL AND orders.state IN ('armed', 'queued')"
+
+
+@dataclass(kw_only=True)
+class Order:
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    run_id: int  # of the request that gave it
+    position: int | None = None  # of its action in that run
+    command: str | None = None  # or else the command that it proposes, as JSON
+    installation: int
+    repository_id: int
+    number: int  # the thread that it is about
+    head: str = ""  # the commit whose checks it waits for
+    kind: Kind
+    subject: str
+    title: str
+    state: State = "armed"
+    reason: str = ""  # what it waits for, or why it was disarmed
+    created_at: float
+    ends_at: float  # when it fires, if it waits for a time. Any other lapses then.
+    due_at: float | None = 0
+    looked_at: float = 0
+    paced_until: float = 0  # moves on with each look, which bounds their rate
+    checks_seen: str = ""  # a fingerprint of the checks, while all have passed
+    unchanged_since: float = 0  # when those checks were first seen, or when it joined the merge queue
+    alert: str = ""  # the trouble that people were last told of, while it lasts
+    alerts: int = 0
+    refusals: int = 0  # by GitHub, of its write
+    withdrawn_by: int | None = None  # the run whose reply says that it has ended
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in ("armed", "queued")
+
+    @property
+    def call(self) -> Call:
+        assert self.command is not None
+        return Call(**json.loads(self.command))
+
+
+def stored_command(call: Call) -> str:
+    return json.dumps({"name": call.name, "args": call.args}, sort_keys=True)
+
+
+def add(tx: Tx, order: Order) -> None:
+    names = [each.name for each in fields(Order)]
+    placeholders = ", ".join(f":{name}" for name in names)
+    tx.run(f"INSERT INTO orders ({', '.join(names)}) VALUES ({placeholders})", **vars(order))
+
+
+def _select(tx: Tx, where: str, **values: Any) -> list[Order]:
+    rows = tx.all(f"SELECT * FROM orders WHERE {where} ORDER BY created_at, position, title", **values)
+    return [Order(**row._asdict()) for row in rows]
+
+
+def get(tx: Tx, order_id: str) -> Order | None:
+    return next(iter(_select(tx, "id = :id", id=order_id)), None)
+
+
+def of_run(tx: Tx, run_id: int) -> list[Order]:
+    return _select(tx, "run_id = :id", id=run_id)
+
+
+def live_on(tx: Tx, repository_id: int, number: int) -> list[Order]:
+    return _select(tx, f"{LIVE} AND repository_id = :id AND number = :number", id=repository_id, number=number)
+
+
+def live_at(tx: Tx, repository_id: int, head: str) -> list[Order]:
+    return _select(tx, f"{LIVE} AND repository_id = :id AND head = :head", id=repository_id, head=head)
+
+
+def live_in_thread(tx: Tx, request: Request) -> list[Order]:
+    """Those about the request's thread, and those that were given in it."""
+    where = f"""{LIVE} AND repository_id = :id
+    AND (number = :number OR run_id IN (SELECT id FROM runs WHERE repository_id = :id AND number = :number))"""
+    return _select(tx, where, id=request.repository.id, number=request.number)
+
+
+def withdrawn_by(tx: Tx, request: Request, run_id: int) -> list[Order]:
+    return _select(tx, "repository_id = :id AND withdrawn_by = :run", id=request.repository.id, run=run_id)
+
+
+def count_by_subject(tx: Tx, repository_id: int) -> dict[str, int]:
+    """Of the live ones."""
+    sql = f"SELECT subject, count(*) AS total FROM orders WHERE {LIVE} AND repository_id = :id GROUP BY subject"
+    return {row.subject: row.total for row in tx.all(sql, id=repository_id)}
+
+
+def live_runs(tx: Tx) -> list[int]:
+    return [row.run_id for row in tx.all(f"SELECT DISTINCT run_id FROM orders WHERE {LIVE}")]
+
+
+def watched_repositories(tx: Tx) -> frozenset[int]:
+    """Those where a webhook may bear on an order."""
+    rows = tx.all(f"SELECT DISTINCT repository_id FROM orders WHERE {LIVE} AND subject != 'reminder'")
+    return frozenset(row.repository_id for row in rows)
+
+
+def offer_due(tx: Tx) -> int:
+    """Add a job for each look that has come due. Returns how many there were."""
+    now = time.time()
+    rows = tx.all(
+        "SELECT * FROM orders WHERE due_at <= :now ORDER BY due_at LIMIT :most", now=now, most=_OFFERED_AT_ONCE
+    )
+    for row in rows:
+        look_now(tx, Order(**row._asdict()))
+    return len(rows)
+
+
+def look_now(tx: Tx, order: Order) -> None:
+    """One job that has yet to start serves for all who ask."""
+    queue = f"order:{order.id}"
+    if not tx.one("SELECT 1 FROM jobs WHERE thread = :queue AND state IN ('pending', 'queued')", queue=queue):
+        key = f"{queue}:{secrets.token_hex(8)}"
+        payload = json.dumps({"order": order.id})
+        jobs.add(tx, jobs.NewJob(key, "order", payload, "slow", order.installation, queue, order.run_id))
+    sql = "UPDATE orders SET due_at = :at WHERE id = :id AND due_at < :at"
+    tx.run(sql, id=order.id, at=time.time() + _OFFERED_AGAIN_AFTER)
+
+
+def hurry(tx: Tx, order: Order, delay: float = 0) -> None:
+    """Bring the next look forward, as far as the bound on looks allows."""
+    now = time.time()
+    at = max(now + delay, order.paced_until - BURST * SECONDS_A_LOOK)
+    if at <= now:
+        look_now(tx, order)
+    else:
+        look_by(tx, order, at)
+
+
+def look_by(tx: Tx, order: Order, at: float) -> None:
+    tx.run("UPDATE orders SET due_at = :at WHERE id = :id AND due_at > :at", id=order.id, at=at)
+
+
+def begin_look(tx: Tx, order: Order, next_at: float) -> None:
+    """The next look is fixed before this one reads anything, so it comes however this one ends."""
+    now = time.time()
+    tx.run(
+        """UPDATE orders SET due_at = :next_at, looked_at = :now, paced_until = :paced_until
+        WHERE id = :id AND due_at IS NOT NULL""",
+        id=order.id,
+        next_at=next_at,
+        now=now,
+        paced_until=min(max(now, order.paced_until), now + BURST * SECONDS_A_LOOK) + SECONDS_A_LOOK,
+    )
+
+
+def save_progress(tx: Tx, order: Order) -> bool:
+    """What a look has found. False if the order has ended meanwhile."""
+    runs.lock(tx, order.run_id)
+    return bool(
+        tx.run(
+            f"""UPDATE orders SET state = :state, reason = :reason, checks_seen = :checks_seen, alert = :alert,
+            unchanged_since = :unchanged_since, alerts = :alerts, refusals = :refusals WHERE id = :id AND {LIVE}""",
+            **vars(order),
+        )
+    )
+
+
+def end(tx: Tx, order: Order, state: State, reason: str = "", by_run: int | None = None) -> bool:
+    """False if it has ended already. An action that is being sent is left to the look that sends it."""
+    runs.lock(tx, order.run_id)
+    sql = f"UPDATE orders SET state = :state, reason = :reason, withdrawn_by = :by WHERE id = :id AND {LIVE}"
+    if not tx.run(sql, id=order.id, state=state, reason=reason, by=by_run):
+        return False
+    if state == "disarmed" and order.position is not None:
+        actions.move(tx, order.run_id, order.position, ("armed", "ready"), "disarmed", Result(error=reason))
+    return True
+
+
+def disarm(tx: Tx, order: Order, reason: str, by_run: int | None = None) -> None:
+    """From outside a look. The look that follows tells people, and leaves the merge queue."""
+    if end(tx, order, "disarmed", reason, by_run):
+        look_now(tx, order)
+
+
+def stop_looking(tx: Tx, order: Order) -> None:
+    tx.run("UPDATE orders SET due_at = NULL WHERE id = :id", id=order.id)
+
+
+def delete_in(tx: Tx, installation: int, repository_id: int | None) -> None:
+    """With the looks that have yet to start, which would keep their runs from being pruned."""
+    scope = "installation = :installation AND repository_id = coalesce(:repository, repository_id)"
+    tx.run(
+        f"""UPDATE jobs SET state = 'done', thread = NULL WHERE state IN ('pending', 'queued') AND kind = 'order'
+        AND run_id IN (SELECT run_id FROM orders WHERE {scope})""",
+        installation=installation,
+        repository=repository_id,
+    )
+    tx.run(f"DELETE FROM orders WHERE {scope}", installation=installation, repository=repository_id)
