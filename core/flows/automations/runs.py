@@ -1,15 +1,13 @@
 """From an automation's job to a run, which then takes the steps that a person's request would."""
 
 from core.domain.config import Config
-from core.errors import Problem, RetryLater
+from core.errors import Problem
 from core.flows import routing
 from core.flows.automations.queueing import AutomationJob, automations_of, digest
+from core.flows.quota import leave_calls_to_people
 from core.run import Run
 from core.services import Services
 from core.store.jobs import Job, NextStep
-
-CALLS_LEFT_TO_PEOPLE = 500  # of an installation's hourly quota
-_WAIT_FOR_QUOTA = 300  # seconds
 
 
 def route_automation(services: Services, job: Job) -> NextStep | None:
@@ -18,25 +16,12 @@ def route_automation(services: Services, job: Job) -> NextStep | None:
         return routing.route_again(run)
     payload = AutomationJob.read(job.payload)
     run = Run.of(services, job, job.id, payload.request, job.created_at)
-    _leave_calls_to_people(run)
+    leave_calls_to_people(run)
     config = run.repo.config
     if not any(digest(automation) == payload.entry for automation in automations_of(config)):
         return None  # it was taken out of the config while it waited
     refusal = _over_budget(config, payload.over_budget) if payload.over_budget else None
     return routing.route(run, refusal)
-
-
-def _leave_calls_to_people(run: Run) -> None:
-    """Writes are paced where they are made. This holds back a flood of runs that only read."""
-
-    def is_low() -> bool:
-        left = run.services.app.quota.get(run.request.repository.installation)
-        return left is not None and left < CALLS_LEFT_TO_PEOPLE
-
-    if is_low():
-        run.repo.api.get("")  # any answer tells whether the quota has been refilled
-        if is_low():
-            raise RetryLater(_WAIT_FOR_QUOTA, "Automations leave the rest of the hourly quota to people")
 
 
 def _over_budget(config: Config, whose: str) -> Problem:
