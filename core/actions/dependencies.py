@@ -11,6 +11,7 @@ from core.tools.foresight import merges_later
 
 BOOKKEEPING = ("add_labels", "remove_label", "add_assignees", "remove_assignees")
 COMMENTS = ("add_issue_comment", "add_discussion_comment", "reply_to_review_comment", "create_pull_request_review")
+BACKPORT = "backport_pull_request"
 
 
 def is_a_models(action: Action) -> bool:
@@ -23,6 +24,8 @@ def depends_on(action: Action, earlier: Action, before: Sequence[Action]) -> boo
     plan = action.plan
     if touch_the_same(plan, earlier.plan):
         return True
+    if are_backports(plan, earlier.plan):
+        return False
     is_elsewhere = plan.target is not None and earlier.plan.target not in (None, plan.target)
     # In a series, such as closing three issues and commenting on each, every thread stands by itself.
     if is_elsewhere and any(
@@ -35,6 +38,11 @@ def depends_on(action: Action, earlier: Action, before: Sequence[Action]) -> boo
         return False
     is_bookkeeping = plan.risk == 0 or (plan.tool in BOOKKEEPING and plan.risk == 1)
     return not is_bookkeeping
+
+
+def are_backports(plan: Plan, other: Plan) -> bool:
+    """Each stands by itself, so a conflict on one branch holds up no other."""
+    return plan.tool == other.tool == BACKPORT
 
 
 def touch_the_same(plan: Plan, other: Plan) -> bool:

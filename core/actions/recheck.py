@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from core.actions.dependencies import depends_on, without
+from core.actions.dependencies import BACKPORT, are_backports, depends_on, without
 from core.actions.execute import tool_of, writer
 from core.actions.propose import require_allowed
 from core.domain.roles import Role
@@ -70,6 +70,7 @@ def _dependents(
             closing
             for closing in closings
             if closing.position < action.position
+            and not are_backports(closing.plan, action.plan)
             and (closing.plan.target == action.plan.target or depends_on(action, closing, before))
         ]
         if needed and action not in settled:
@@ -119,7 +120,9 @@ def _token_problem(run: Run, action: Action) -> Problem | None:
 
 
 def _can_be_left_out(action: Action, batch: Sequence[Action]) -> bool:
-    """A closing stands by itself, unless deleting a branch would close the pull request all the same."""
+    """A backport stands by itself. So does a closing, unless deleting a branch would close the pull request anyway."""
+    if action.plan.tool == BACKPORT:
+        return True
     if "close_issue" not in (action.plan.tool, *action.plan.also):
         return False
     on_a_pull = any(ground.name == "head" for ground in action.plan.grounds)

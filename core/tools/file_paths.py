@@ -16,13 +16,17 @@ def checked_path(given: str) -> str:
     """The path from the repository's root. Raises a Problem if it is barred, or is not a plain path."""
     path = given.removeprefix("./").removeprefix("/")
     parts = _parts_as_checked_out(path)
-    if _BARRED.match("/".join(part for part in parts if part)):
+    if is_barred(path):
         raise refused(f"{names([given])} is a workflow or this app's own config.", "A person must change it.")
     has_odd_part = any(not part or part in _GIT_FOLDER for part in parts)
     has_odd_character = "\\" in path or reveal(path) != path or not path.isprintable()
     if has_odd_part or has_odd_character:
         raise invalid(f"{names([given])} is not a plain path.", "Write it from the root, like `src/app.py`.")
     return path
+
+
+def is_barred(path: str) -> bool:
+    return bool(_BARRED.match("/".join(part for part in _parts_as_checked_out(path) if part)))
 
 
 def _parts_as_checked_out(path: str) -> list[str]:

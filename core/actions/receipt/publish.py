@@ -3,6 +3,7 @@
 import time
 from functools import partial
 
+from core.actions.dependencies import BACKPORT
 from core.actions.posts import post, react
 from core.actions.propose import declared
 from core.actions.receipt import render
@@ -53,9 +54,14 @@ def _answer(run: Run, story: Story) -> None:
 def _needs_no_answer(run: Run, story: Story) -> bool:
     if run.request.is_unattended:  # an automation with nothing to say says nothing
         said = story.said("answer") or story.said("closing") or story.approvals
-        return story.run.sealed or not (said or any(action.state == "dry_run" for action in story.actions))
+        return story.run.sealed or not (said or any(map(_is_worth_telling, story.actions)))
     # The answer to `cancel` lists what the run had done.
     return story.run.state == "cancelled" and story.run.cancelled_by is not None
+
+
+def _is_worth_telling(action: actions.Action) -> bool:
+    """Of an automation's actions. A backport that cannot be made is left to a person, who has to hear of it."""
+    return action.state == "dry_run" or (action.state == "refused" and action.plan.tool == BACKPORT)
 
 
 def _answer_briefly(run: Run, story: Story) -> bool:
