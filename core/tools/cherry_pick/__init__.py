@@ -1,0 +1,1 @@
+"""Cherry-picking with no clone: a three-way merge of trees that are read through the API."""

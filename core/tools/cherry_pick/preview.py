@@ -1,0 +1,81 @@
+"""A pick as its approver sees it: a diff for each text file, and the ids of whatever is not text."""
+
+from collections.abc import Sequence
+
+from core.errors import Problem
+from core.tools.cherry_pick.line_merge import is_binary
+from core.tools.cherry_pick.objects import Objects, too_large
+from core.tools.cherry_pick.pick import Pick
+from core.tools.cherry_pick.renames import find_renames
+from core.tools.cherry_pick.trees import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, File, Read
+from core.tools.context import Context
+from core.tools.diff import unified
+from core.tools.shape import redact_lines
+from core.tools.show import block, names
+
+MOST_SHOWN = 50_000  # bytes. The rest of a check run's summary is for the message, the pull request and the grounds
+
+_MODES = {REGULAR: "a regular file", EXECUTABLE: "executable", SYMLINK: "a symbolic link", SUBMODULE: "a submodule"}
+
+
+def shown(context: Context, pick: Pick) -> str:
+    objects = Objects(context)
+
+    def read(files: Sequence[File]) -> list[bytes]:
+        stored = [file for file in files if file.sha not in pick.contents]
+        contents = pick.contents | dict(zip([file.sha for file in stored], objects.read(stored), strict=True))
+        return [contents[file.sha] for file in files]
+
+    moved = find_renames(pick.before, pick.after, pick.before.keys() - pick.after.keys(), read).moved
+    origins = {new: old for old, new in moved.items()}
+    parts = []
+    size = 0
+    for path in pick.paths:
+        if path in moved:
+            continue
+        origin = origins.get(path, path)
+        old, new = pick.before.get(origin), pick.after.get(path)
+        part = f"{_heading(path, origin, old, new)}\n\n{_difference(path, old, new, read)}".strip()
+        parts.append(part)
+        size += len(part.encode()) + 2
+        if size > MOST_SHOWN:
+            raise too_large(f"An approver is shown the whole diff, and this one is over {MOST_SHOWN:,} bytes.")
+    return "\n\n".join(parts)
+
+
+def _heading(path: str, origin: str, old: File | None, new: File | None) -> str:
+    remarks = []
+    if origin != path:
+        remarks.append(f"renamed from {names([origin])}")
+    if old is None or new is None:
+        remarks.append("deleted" if old else "new")
+    if old and new and old.mode != new.mode:
+        remarks.append(f"was {_mode(old)}, and is now {_mode(new)}")
+    elif (file := new or old) and file.mode != REGULAR:
+        remarks.append(_mode(file))
+    return f"{names([path])} ({'; '.join(remarks)})" if remarks else names([path])
+
+
+def _mode(file: File) -> str:
+    return f"{_MODES.get(file.mode, 'a file')}, mode {file.mode}"
+
+
+def _difference(path: str, old: File | None, new: File | None, read: Read) -> str:
+    if old and new and old.sha == new.sha:
+        return ""
+    files = [file for file in (old, new) if file]
+    contents = read(files) if all(file.is_readable for file in files) else []
+    if not contents or any(map(is_binary, contents)):
+        return f"Binary, or not shown as text. Before: {_by_id(old)}. After: {_by_id(new)}."
+    texts = [content.decode(errors="backslashreplace") for content in contents]
+    try:
+        patch = unified(texts[0] if old else "", texts[-1] if new else "")
+    except Problem:
+        raise too_large(f"{names([path])} is too long and repetitive to show its diff.") from None
+    return block(redact_lines(patch), "diff") if patch else ""
+
+
+def _by_id(file: File | None) -> str:
+    if file is None:
+        return "nothing"
+    return f"the commit {file.sha}" if file.mode == SUBMODULE else f"the blob {file.sha}, of {file.size:,} bytes"
