@@ -232,6 +232,10 @@ def load_settings(environ: Mapping[str, str] | None = None) -> Settings:
         raise bad_setting(name.upper(), "is not valid", fix) from None
 
 
+def has_saved_credentials(home: Path) -> bool:
+    return (home / CREDENTIALS).exists()
+
+
 def save_credentials(home: Path, values: Mapping[str, object]) -> Path:
     """Add settings to the home folder's file, all at once and for this user's eyes only."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)

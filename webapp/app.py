@@ -13,7 +13,7 @@ from webapp.runtime import Runtime
 from webapp.setup import flow
 
 PAGES_AT_ONCE = 4  # of the server's 16 threads. The others stay free for deliveries, however slow a page is.
-_ALWAYS_SERVED = ("static", "health.alive", "health.ready", "webhook.store")
+_ALWAYS_SERVED = ("static", "health.alive", "health.ready", "setup.whoami", "webhook.store")
 _POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 
@@ -51,9 +51,12 @@ def create_app(runtime: Runtime) -> Flask:
 
 
 def _add_security_headers(response: Response) -> Response:
-    # The one page that posts a form to GitHub says so, and has a script that submits it.
-    extra = "script-src 'self'" if g.get("posts_to_github") else "form-action 'self'"
-    response.headers["Content-Security-Policy"] = f"{_POLICY}; {extra}"
+    directives = [_POLICY]
+    if g.get("posts_to_github") or g.get("has_script"):
+        directives.append("script-src 'self'; connect-src 'self'")
+    if not g.get("posts_to_github"):
+        directives.append("form-action 'self'")
+    response.headers["Content-Security-Policy"] = "; ".join(directives)
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Referrer-Policy"] = "same-origin"
     response.headers.setdefault("Cache-Control", "no-store")

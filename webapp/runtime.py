@@ -29,6 +29,7 @@ class Runtime:
         self.services: services.Services | None = None
         self.node: Node | None = None
         self.setup_token: str | None = None
+        self.has_had_a_delivery = False  # at the webhook. One that catch-up fetched does not count.
         self._only_one = FileLock(settings.countersign_home / "serve.lock", thread_local=False)
         self._stopped = threading.Event()
 
@@ -58,6 +59,11 @@ class Runtime:
         self.services = started
         if working:
             threading.Thread(target=self._attend, args=(started, self.node), name="attendant", daemon=True).start()
+
+    def move_to(self, address: str) -> None:
+        assert self.services is not None
+        self.settings = self.settings.model_copy(update={"countersign_url": address})
+        self.services.settings = self.settings
 
     def stop(self) -> None:
         self._stopped.set()

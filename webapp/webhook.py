@@ -57,6 +57,7 @@ def blueprint(runtime: Runtime) -> Blueprint:
     def store() -> Response:
         delivery: Delivery = request.environ[_DELIVERY]
         assert runtime.services is not None
+        runtime.has_had_a_delivery = True
         try:
             is_new = intake.accept(runtime.services, delivery.name, delivery.id, delivery.body, delivery.event)
         except StoreUnavailable as error:

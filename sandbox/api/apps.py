@@ -57,6 +57,12 @@ def get_hook_config(api: Api) -> Any:
     return {"url": api.hub.webhook_url or "", "content_type": "json", "secret": "********", "insecure_ssl": "0"}
 
 
+@route("PATCH /app/hook/config", "jwt")
+def update_hook_config(api: Api) -> Any:
+    api.hub.webhook_url = api.body.get("url", api.hub.webhook_url)
+    return get_hook_config(api)
+
+
 def delivery_shape(delivery: Delivery) -> Json:
     payload, status = delivery.payload, delivery.status
     return {

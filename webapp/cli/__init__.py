@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from core.errors import Problem, RetryLater, Unavailable
-from webapp.cli import asking, inspecting, operating, running
+from webapp.cli import asking, inspecting, moving, operating, running
 
 
 class _Group(click.Group):
@@ -24,7 +24,15 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[running.demo, running.serve, running.worker, asking.ask, *inspecting.COMMANDS, *operating.COMMANDS],
+    commands=[
+        running.demo,
+        running.serve,
+        running.worker,
+        asking.ask,
+        *inspecting.COMMANDS,
+        *operating.COMMANDS,
+        moving.address,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="countersign-app")

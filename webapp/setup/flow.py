@@ -1,145 +1,180 @@
-"""`/setup`: register the App, take its credentials, go live, and watch the first delivery arrive."""
+"""`/setup`: register the App, take its credentials, go live, and watch the first delivery arrive.
 
-import base64
+A form that is refused is answered by a redirect to its page, so that Back and Reload keep what was typed.
+"""
+
 import hmac
 import json
 import secrets
 import threading
-import time
-from typing import Any
+from dataclasses import dataclass, field
 
-import structlog
 from cachetools import TTLCache
-from flask import Blueprint, abort, g, redirect, render_template, request, url_for
+from flask import Blueprint, Response, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from core.errors import Problem
-from core.github.client import JSON, fill
-from core.github.refusals import http_error
-from core.github.transport import exchange
-from core.settings import Settings, save_credentials
+from core.errors import Problem, RetryLater, Unavailable
 from core.store import reports
+from webapp.dashboard.sign_in import CALLBACK
 from webapp.runtime import Runtime
-from webapp.setup import form, manifest
-
-log = structlog.get_logger()
+from webapp.setup import address, form, manifest
+from webapp.setup.registration import Registration, UnknownCode, go_live, redeem
 
 _CLOSED = "Set-up opens only with the link that `countersign serve` printed, and only until an App is registered."
+_HOUR = 3600  # for which GitHub's code lasts too
 
 
-def blueprint(runtime: Runtime) -> Blueprint:
-    pages = Blueprint("setup", __name__, url_prefix="/setup")
-    # Both are keyed by the `state` that passes through GitHub, whose code lasts an hour too.
-    begun: TTLCache[str, form.Choices] = TTLCache(maxsize=100, ttl=3600)
-    registered: TTLCache[str, float] = TTLCache(maxsize=1, ttl=3600)
-    lock = threading.Lock()
+@dataclass
+class _Draft:
+    """What was last typed into a form, and what is wrong with it."""
 
-    @pages.route("", methods=["GET", "POST"])
-    def begin() -> ResponseReturnValue:
-        token = runtime.setup_token
-        settings = runtime.settings
+    answers: dict[str, str] = field(default_factory=dict)
+    problem: str = ""
+    unreached: str = ""  # an address that does not lead here. It may merely not be up yet.
+
+    def reaches_us(self, given: str, mark: str) -> bool:
+        """Or else the operator has been told that it does not, and goes on all the same."""
+        if self.answers.get("anyway") == given or given == _browser_address():
+            return True
+        self.problem = address.fault(given, mark) or ""
+        self.unreached = given if self.problem else ""
+        return not self.problem
+
+
+class _Setup:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.draft = _Draft()
+        self.mark_without_an_app = f"Countersign, {secrets.token_hex(8)}"
+        # Both are keyed by the `state` that passes through GitHub.
+        self.begun: TTLCache[str, form.Choices] = TTLCache(maxsize=100, ttl=_HOUR)
+        self.registered: TTLCache[str, Registration] = TTLCache(maxsize=1, ttl=_HOUR)
+        self.lock = threading.Lock()
+
+    def mark(self) -> str:
+        return address.mark_of_app(self.runtime.settings) if self.runtime.services else self.mark_without_an_app
+
+    def whoami(self) -> Response:
+        return Response(self.mark(), mimetype="text/plain")
+
+    def begin(self) -> ResponseReturnValue:
+        token = self.runtime.setup_token
         if not token or not hmac.compare_digest(token.encode(), request.args.get("token", "").encode()):
             abort(404, _CLOSED)
-        problem = None
         if request.method == "POST":
-            try:
-                return leave_for_github(form.read(request.form, settings))
-            except Problem as invalid:
-                problem = invalid
-        page = render_template(
+            return self._take_the_form() or redirect(url_for(".begin", token=token), 303)
+        return render_template(
             "setup/form.html",
-            settings=settings,
-            problem=problem,
+            settings=self.runtime.settings,
+            draft=self.draft,
             guess="" if form.is_local(request.host_url) else f"https://{request.host}",
             sets={"full": manifest.permissions(triage_only=False), "triage": manifest.permissions(triage_only=True)},
         )
-        status = 400 if problem else 200
-        return page, status
 
-    def leave_for_github(choices: form.Choices) -> str:
+    def _take_the_form(self) -> str | None:
+        """The page that leads on to GitHub. None if the form has to be shown again."""
+        draft = self.draft = _Draft(request.form.to_dict())
+        try:
+            choices = form.read(draft.answers, self.runtime.settings)
+        except Problem as invalid:
+            draft.problem = f"{invalid.cause} {invalid.fix}"
+            return None
+        public = str(choices.settings.countersign_url)
+        if not draft.reaches_us(public, self.mark()):
+            return None
         state = secrets.token_urlsafe(24)
-        address = str(choices.settings.countersign_url)
-        with lock:
-            begun[state] = choices
-        browser_address = address if request.origin is None or request.origin == "null" else request.origin
-        organization = bool(choices.organization)
-        document = manifest.build(choices.name, address, browser_address, choices.triage_only, organization)
+        with self.lock:
+            self.begun[state] = choices
+        is_up = "anyway" not in draft.answers
+        document = manifest.build(
+            choices.name, public, _browser_address(), choices.triage_only, bool(choices.organization), is_up
+        )
         g.posts_to_github = True
         action = f"{choices.registration_url}?state={state}"
         return render_template("setup/leave.html", action=action, manifest=json.dumps(document))
 
-    @pages.get("/created")
-    def created() -> ResponseReturnValue:
+    def created(self) -> ResponseReturnValue:
         state = request.args.get("state", "")
-        with lock:
-            choices = begun.get(state)
-            if not runtime.setup_token or choices is None:
-                abort(404, _CLOSED)
-            values = _credentials(choices.settings, request.args.get("code", ""))
-            runtime.setup_token = None
-            registered[state] = time.time()
-        # GitHub gives these once. So whatever fails from here on, they are either on disk or on the page.
-        stored = False
-        trouble = None
-        try:
-            if choices.store:
-                save_credentials(runtime.settings.countersign_home, values)
-                stored = True
-            given = runtime.settings.model_dump(exclude_unset=True)
-            given.update({name.lower(): value for name, value in values.items()})
-            runtime.start(Settings(**given))
-            log.info("registered", app=values["GITHUB_APP_ID"], stored=stored)
-        except Exception as error:
-            log.exception("setup_failed")
-            trouble = str(error)
-        if stored and not trouble:
+        with self.lock:
+            registration = self.registered.get(state)
+            if registration is None:
+                choices = self.begun.get(state)
+                if not self.runtime.setup_token or choices is None:
+                    abort(404, _CLOSED)
+                try:
+                    registration = redeem(request.args.get("code", ""), choices)
+                except UnknownCode:
+                    return self._interrupted(choices, cause=""), 400
+                except (Problem, RetryLater, Unavailable) as error:
+                    return self._interrupted(choices, error.cause if isinstance(error, Problem) else f"{error}."), 503
+                self.runtime.setup_token = None
+                self.registered[state] = registration
+                self.draft = _Draft()
+            elif not registration.trouble:  # the page was loaded again, and credentials are shown once
+                return redirect(url_for(".progress", state=state))
+            go_live(self.runtime, registration)
+        if registration.is_stored and not registration.trouble:
             return redirect(url_for(".progress", state=state))
-        return render_template("setup/credentials.html", values={} if stored else values, trouble=trouble, state=state)
+        return render_template("setup/credentials.html", registration=registration, state=state)
 
-    @pages.get("/progress")
-    def progress() -> ResponseReturnValue:
+    def _interrupted(self, choices: form.Choices, cause: str) -> str:
+        """The App exists, and we do not have its credentials. With no `cause`, GitHub will not give them any more."""
+        again = url_for(".begin", token=self.runtime.setup_token)
+        return render_template("setup/interrupted.html", cause=cause, apps=choices.apps_url, again=again)
+
+    def progress(self) -> ResponseReturnValue:
         state = request.args.get("state", "")
-        services = runtime.services
-        with lock:
-            since = registered.get(state)
-        if since is None or services is None:  # GitHub sends whoever installs the App here, later too
+        with self.lock:
+            registration = self.registered.get(state)
+        services = self.runtime.services
+        if registration is None:  # GitHub sends whoever installs the App here, later too
             return redirect(url_for("home"))
-        delivery = services.database.read(reports.first_delivery, since)
-        settings = services.settings
-        slug = services.identity.slug
-        apps = "github-apps" if settings.github_api_url.endswith("/api/v3") else "apps"  # Enterprise Server's path
-        installed = bool(delivery or request.args.get("installation_id"))
-        page = render_template(
+        if services is None:
+            return redirect(url_for(".created", state=state))
+        if request.method == "POST":
+            if not self.runtime.has_had_a_delivery:  # from then on, only the command line can move the App
+                self._take_another_address()
+            return redirect(url_for(".progress", state=state), 303)
+        # Catch-up also stores what GitHub could not deliver.
+        was_sent = services.database.read(reports.first_delivery, registration.at) is not None
+        g.has_script = True
+        return render_template(
             "setup/progress.html",
-            handle=slug,
-            address=settings.countersign_url,
-            install=f"{settings.web_url}/{apps}/{slug}/installations/new?state={state}",
-            installed=installed,
-            delivery=delivery,
+            registration=registration,
+            state=state,
+            draft=self.draft,
+            address=services.settings.countersign_url,
+            callback=CALLBACK,
+            was_sent=was_sent,
+            installed=was_sent or "installation_id" in request.args,
+            arrived=self.runtime.has_had_a_delivery,
         )
-        if delivery:
-            return page
-        seconds = 2 if installed else 10
-        return page, {"Refresh": str(seconds)}
 
+    def _take_another_address(self) -> None:
+        runtime = self.runtime
+        assert runtime.services is not None
+        draft = self.draft = _Draft(request.form.to_dict())
+        try:
+            given = form.public_address(draft.answers.get("address", ""), runtime.settings.github_api_url)
+            if draft.reaches_us(given, self.mark()):
+                address.move(runtime.services.app, runtime.settings, given)
+                runtime.move_to(given)
+        except Problem as problem:
+            draft.problem = f"{problem.cause} {problem.fix}"
+        except (RetryLater, Unavailable, OSError) as error:
+            draft.problem = f"{error}. Try again."
+
+
+def _browser_address() -> str:
+    """The address by which the operator's browser has just reached this server."""
+    return request.host_url.rstrip("/") if request.origin in (None, "null") else str(request.origin)
+
+
+def blueprint(runtime: Runtime) -> Blueprint:
+    pages = Blueprint("setup", __name__)
+    setup = _Setup(runtime)
+    pages.add_url_rule(address.PATH, view_func=setup.whoami)
+    pages.add_url_rule("/setup", view_func=setup.begin, methods=["GET", "POST"])
+    pages.add_url_rule("/setup/created", view_func=setup.created)
+    pages.add_url_rule("/setup/progress", view_func=setup.progress, methods=["GET", "POST"])
     return pages
-
-
-def _credentials(settings: Settings, code: str) -> dict[str, Any]:
-    """Trade GitHub's code for the new App's settings."""
-    url = settings.github_api_url + fill("/app-manifests/{}/conversions", code)
-    response = exchange("POST", url, {"Accept": JSON})
-    if response.status in (404, 422):
-        abort(400, "GitHub does not know this code, which works once and for an hour. Open the set-up link again.")
-    if not response.is_success:
-        raise http_error(response)
-    app = response.json()
-    return {
-        "GITHUB_APP_ID": app["id"],
-        "GITHUB_PRIVATE_KEY": base64.b64encode(app["pem"].encode()).decode(),  # one line suits every platform's form
-        "GITHUB_WEBHOOK_SECRET": app["webhook_secret"],
-        "GITHUB_CLIENT_ID": app["client_id"],
-        "GITHUB_CLIENT_SECRET": app["client_secret"],
-        "GITHUB_API_URL": settings.github_api_url,
-        "COUNTERSIGN_URL": settings.countersign_url,
-    }

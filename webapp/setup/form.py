@@ -14,6 +14,7 @@ from core.errors import Problem
 from core.settings import Settings
 
 _LONGEST_NAME = 34  # of an App
+_HOST = re.compile(r"\w+://[^/]*|git@[^:/]+:|[\w-]+(?:\.[\w-]+)+(?::\d+)?(?=/|$)")  # a login has no dot
 
 
 @dataclass(frozen=True)
@@ -23,22 +24,26 @@ class Choices:
     name: str
     triage_only: bool
     store: bool
+    address_is_fixed: bool  # by the environment
+
+    @property
+    def apps_url(self) -> str:
+        owner = f"/organizations/{self.organization}" if self.organization else ""
+        return f"{self.settings.web_url}{owner}/settings/apps"
 
     @property
     def registration_url(self) -> str:
-        owner = f"/organizations/{self.organization}" if self.organization else ""
-        return f"{self.settings.web_url}{owner}/settings/apps/new"
+        return f"{self.apps_url}/new"
 
 
 def read(form: Mapping[str, str], settings: Settings) -> Choices:
     """What the environment sets is not asked, since it would win at the next start."""
-    address = settings.countersign_url or _public_address(form.get("address", ""))
     api = settings.github_api_url
     server = form.get("server", "").strip()
     if server and "github_api_url" not in settings.model_fields_set:
         api = _api_of(server)
-    if is_local(address) and not is_local(api):
-        raise _bad("GitHub cannot reach an address on this machine.", "Start a tunnel, and give its address.")
+    address = settings.countersign_url or public_address(form.get("address", ""), api)
+    _require_reachable(address, api)
     organization = _organization(form.get("organization", ""))
     return Choices(
         settings=settings.model_copy(update={"countersign_url": address, "github_api_url": api}),
@@ -46,18 +51,33 @@ def read(form: Mapping[str, str], settings: Settings) -> Choices:
         name=_app_name(form.get("name", ""), organization),
         triage_only=form.get("permissions") == "triage",
         store=form.get("keep") != "show",
+        address_is_fixed=settings.countersign_url is not None,
     )
 
 
-def _public_address(given: str) -> str:
-    return _origin(given.strip().removesuffix("/webhook"), "public")
+def public_address(given: str, api: str) -> str:
+    """From the address as people paste it. `api` is that of the GitHub which has to reach it."""
+    address = _origin(given.strip().rstrip("/").removesuffix("/webhook"), "public")
+    _require_reachable(address, api)
+    return address
+
+
+def _require_reachable(address: str, api: str) -> None:
+    if is_local(address) and not is_local(api):
+        raise _bad("GitHub cannot reach an address on this machine.", "Start a tunnel, and give its address.")
 
 
 def _organization(given: str) -> str:
-    """From its login, with or without `@`, or its address. Empty for a personal account."""
-    last_segment = given.strip().rstrip("/").rpartition("/")[2]
-    login = last_segment.removeprefix("@")
-    if not re.fullmatch(r"[\w-]{0,39}", login, re.ASCII):
+    """From its login, the name of one of its repositories, or the address of one of its pages. Empty for a person."""
+    path = re.split(r"[?#]", given.strip())[0]
+    on_a_host = _HOST.match(path)
+    segments = [segment for segment in path[on_a_host.end() if on_a_host else 0 :].split("/") if segment]
+    if len(segments) > 1 and segments[0].lower() in ("orgs", "organizations"):
+        del segments[0]
+    login = segments[0].strip().removeprefix("@") if segments else ""
+    if on_a_host and login.lower() in ("", "orgs", "organizations", "settings", "enterprises"):
+        raise _bad("That address names no organization.", "Write the organization's login, such as `acme`.")
+    if given.strip() and not re.fullmatch(r"[\w-]{1,39}", login, re.ASCII):
         raise _bad("That is not an organization's login.", "Write it as it stands in the organization's address.")
     return login
 

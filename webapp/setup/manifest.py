@@ -45,7 +45,9 @@ def events(granted: Mapping[str, str]) -> list[str]:
     return sorted({name for name, _ in RELEVANT if name.startswith(allowed)})
 
 
-def build(name: str, address: str, browser_address: str, triage_only: bool, organization: bool) -> dict[str, Any]:
+def build(
+    name: str, address: str, browser_address: str, triage_only: bool, organization: bool, is_up: bool = True
+) -> dict[str, Any]:
     from webapp.dashboard.sign_in import CALLBACK  # brings in Flask and Celery, which `doctor` does without
 
     granted = permissions(triage_only)
@@ -59,7 +61,7 @@ def build(name: str, address: str, browser_address: str, triage_only: bool, orga
         "hook_attributes": {"url": f"{address}/webhook"},
         # The credentials come back by the way that is known to work, even if the public address does not yet.
         "redirect_url": f"{browser_address}/setup/created",
-        "setup_url": f"{address}/setup/progress",
+        "setup_url": f"{address if is_up else browser_address}/setup/progress",
         "callback_urls": [address + CALLBACK],
         "default_permissions": granted,
         "default_events": events(granted),

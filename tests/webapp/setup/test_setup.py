@@ -13,7 +13,7 @@ from tests.webapp.process import Serve, until
 from tests.webapp.visitor import chromium, needs_chromium
 from webapp.app import create_app
 from webapp.runtime import Runtime
-from webapp.setup import flow, form, manifest
+from webapp.setup import form, manifest, registration
 
 
 @needs_chromium
@@ -67,23 +67,65 @@ def test_a_triage_app_shown_once_after_github_failed_once(runtime, hub, tmp_path
     back = register(client, runtime, permissions="triage", keep="show")
     assert (hub.app.permissions["contents"], "actions" in hub.app.permissions) == ("read", False)
     hub.inject("error", "POST", "/app-manifests/*")
-    assert client.get(back).status_code == 503
+    failed = client.get(back)
+    assert failed.status_code == 503 and "Try again" in failed.text and "Go to the runs" not in failed.text
     shown = client.get(back)
     values = dict(re.findall(r"^([A-Z_]+)=(.*)$", html.unescape(shown.text), re.M))
     settings = load_settings(values | {"COUNTERSIGN_HOME": str(tmp_path)})
     assert settings.private_key == hub.env()["GITHUB_PRIVATE_KEY"] and shown.headers["Cache-Control"] == "no-store"
     assert not (tmp_path / "credentials.env").exists()
-    assert (client.get(back).status_code, client.get("/readyz").status_code) == (404, 200)
+    again = client.get(back, follow_redirects=True).text
+    assert "Install on repositories" in again and hub.app.webhook_secret not in again
+    assert client.get("/readyz").status_code == 200
 
 
 def test_credentials_that_cannot_be_stored_are_shown(runtime, hub, monkeypatch):
     def full(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(flow, "save_credentials", full)
+    monkeypatch.setattr(registration, "save_credentials", full)
     client = create_app(runtime).test_client()
     page = client.get(register(client, runtime)).text
     assert "No space left" in page and f"GITHUB_WEBHOOK_SECRET={hub.app.webhook_secret}" in page
+
+
+def test_one_failure_after_the_registration_is_not_felt(runtime, hub, monkeypatch):
+    monkeypatch.setattr(registration, "PAUSES", (0, 0))
+    client = create_app(runtime).test_client()
+    back = register(client, runtime)
+    hub.inject("error", "GET", "/app")
+    assert "Nearly there" in client.get(back, follow_redirects=True).text
+
+
+def test_a_longer_outage_leaves_a_way_on(runtime, hub, monkeypatch):
+    monkeypatch.setattr(registration, "PAUSES", (0, 0))
+    client = create_app(runtime).test_client()
+    back = register(client, runtime)
+    hub.inject("error", "GET", "/app", times=3)
+    page = client.get(back).text
+    assert "could not start" in page and "/installations/new" in page and "Try again" in page
+    assert "Nearly there" in client.get(back, follow_redirects=True).text
+
+
+def test_credentials_that_were_lost_on_the_way_are_explained(runtime, hub):
+    client = create_app(runtime).test_client()
+    back = register(client, runtime, organization="acme")
+    hub.inject("error_after", "POST", "/app-manifests/*")
+    client.get(back)
+    page = client.get(back).text
+    assert "/organizations/acme/settings/apps" in page and f"/setup?token={runtime.setup_token}" in page
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("acme", " @acme ", "acme/widgets", "acme/", "github.com/acme", "https://github.com/acme/widgets/issues/1"),
+        *("https://github.com/orgs/acme/repositories", "https://github.com/organizations/acme/settings/apps"),
+        *("https://git.example.com/acme?tab=repositories", "git@github.com:acme/widgets.git", "orgs/acme"),
+    ],
+)
+def test_the_organization_as_people_paste_it(typed):
+    assert form.read({"address": "bot.example.com", "organization": typed}, Settings()).organization == "acme"
 
 
 @pytest.mark.parametrize(("organization", "level"), [(True, "read"), (False, None)])
@@ -121,7 +163,8 @@ def test_where_the_app_is_registered(answers, registration, api):
 @pytest.mark.parametrize(
     "answers",
     [{"address": each} for each in ("", "http://localhost:3000", "ftp://a.example.com", "a.example.com/bot")]
-    + [{"organization": "a b?"}, {"name": "n" * 35}],
+    + [{"organization": each} for each in ("a b?", "https://github.com/", "github.com/settings/apps", "/")]
+    + [{"name": "n" * 35}],
 )
 def test_bad_answers_are_refused(answers):
     with pytest.raises(Problem):
