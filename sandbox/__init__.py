@@ -33,6 +33,7 @@ checked, so a stranger can click. `thread` is an Issue, Pull or Discussion; `fil
     edit(thread, title=None, body=None, base=None)       react(thread_or_comment, content)
     label(thread, *names)   unlabel(thread, name)        assign(thread, *logins)   unassign(thread, *logins)
     close(thread, reason="completed")   reopen(thread)   ready_for_review(pull)    merge(pull, method="merge")
+    lock(thread, reason=None)   unlock(thread)
     review(pull, body="", state="COMMENTED") -> Review   (or APPROVED, CHANGES_REQUESTED)
     review_comment(pull, body, path=None, line=None, reply_to=None) -> Comment      resolve(review_comment)
     push(repo_or_pull, files, branch=None, message=...) -> sha     creates the branch if need be; synchronizes pulls
@@ -51,10 +52,11 @@ State: plain dataclasses (state.py), to assert on, or to set directly where no w
     Repo      id full_name threads{number} issues pulls discussions labels{name} branches{name: sha} tags commits{sha}
               check_runs (the App's own) ci_checks statuses runs dispatches releases milestones[title] alerts{kind: []}
               protected{branch: Rules(reviews=0, checks=[], merge_queue=False)} merge_methods read(path, ref=None)
+              closed_milestones{title} issue_types[name] teams[slug] (looking one up needs the permission `members`)
     Issue     number title body author state state_reason duplicate_of labels[name] assignees[login] milestone
-              comments reactions events html_url created_at updated_at
+              type locked lock_reason pinned comments reactions events html_url created_at updated_at
     Pull      an Issue, and head (branch) head_sha base fork draft merged merge_method reviews review_comments
-              requested_reviewers
+              requested_reviewers requested_teams
     Comment   id author body reactions minimized reply_to; on a diff also path line start_line resolved
     Reaction  content author
     CheckRun  id name head_sha status conclusion external_id title summary text actions[dict] buttons[identifier]

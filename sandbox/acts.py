@@ -139,6 +139,20 @@ class Actor:
             self.record(thread, "reopened")
 
     @act
+    def lock(self, thread: Issue, reason: str | None = None) -> None:
+        if not thread.locked:
+            thread.locked = True
+            thread.lock_reason = reason
+            self.record(thread, "locked")
+
+    @act
+    def unlock(self, thread: Issue) -> None:
+        if thread.locked:
+            thread.locked = False
+            thread.lock_reason = None
+            self.record(thread, "unlocked")
+
+    @act
     def comment(self, thread: Issue, body: str, reply_to: Comment | None = None) -> Comment:
         check_text("body", body)
         comment = Comment(thread, self.login, body, reply_to)

@@ -15,7 +15,20 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from sandbox import git
-from sandbox.api import actions, apps, archives, checks, contents, graphql, issues, merging, pulls, releases, search  # noqa: F401
+from sandbox.api import (  # noqa: F401
+    actions,
+    apps,
+    archives,
+    checks,
+    contents,
+    graphql,
+    housekeeping,
+    issues,
+    merging,
+    pulls,
+    releases,
+    search,
+)
 from sandbox.api.routing import blueprint
 from sandbox.ci import Ci
 from sandbox.faults import Call, Fault, Kind

@@ -105,12 +105,25 @@ class Shapes:
         }
 
     def milestone(self, repo: s.Repo, number: int) -> Json:
+        title = repo.milestones[number - 1]
         states = Counter(thread.state for thread in repo.threads.values() if thread.milestone == number)
         return {
             **fields(repo), **links(f"{repo.url}/milestones/{number}", "html labels"), "id": number, "number": number,
-            "title": repo.milestones[number - 1], "state": "open",
+            "title": title, "state": "closed" if title in repo.closed_milestones else "open",
             "description": None, "due_on": None, "closed_at": None,
             "creator": self.user("maintainer"), "open_issues": states["open"], "closed_issues": states["closed"],
+        }
+
+    def issue_type(self, name: str) -> Json:
+        number = zlib.crc32(name.encode())
+        return {"id": number, "node_id": f"IssueType_{number}", "name": name, "description": None, "is_enabled": True}
+
+    def team(self, repo: s.Repo, slug: str) -> Json:
+        number = zlib.crc32(slug.encode())
+        return {
+            **links(f"{self.hub.url}/orgs/{repo.owner}/teams/{slug}", "html members repositories"),
+            "id": number, "node_id": f"Team_{number}", "name": slug, "slug": slug, "type": "organization",
+            "description": None, "permission": "push", "parent": None,
         }
 
     def authored(self, repo: s.Repo, login: str) -> Json:
@@ -135,10 +148,12 @@ class Shapes:
             **links(url, "labels comments events"), "repository_url": repo.url, "body": issue.body or None,
             "labels": [self.label(repo, repo.labels[name]) for name in issue.labels], "assignees": assignees,
             "milestone": self.milestone(repo, issue.milestone) if issue.milestone else None,
-            "locked": False, "active_lock_reason": None, "closed_at": stamp(issue.closed_at),
+            "locked": issue.locked, "active_lock_reason": issue.lock_reason, "closed_at": stamp(issue.closed_at),
             "comments": len(issue.comments), "reactions": self.reactions(url, issue.reactions),
             **({"assignee": next(iter(assignees), None)} if self.legacy else {}),
         }
+        if issue.type:
+            shape["type"] = self.issue_type(issue.type)
         if isinstance(issue, s.Pull):
             shape["draft"] = issue.draft
             shape["pull_request"] = {
@@ -165,7 +180,8 @@ class Shapes:
             **{side: {"label": f"{home.owner}:{ref}", "ref": ref, "sha": sha, "repo": self.repo(home),
                       "user": self.user(home.owner)} for side, (home, ref, sha) in sides.items()},
             "_links": {name.removesuffix("_url"): {"href": url} for name, url in named.items()},
-            "merged_at": issue["pull_request"]["merged_at"], "auto_merge": pull.auto_merge, "requested_teams": [],
+            "merged_at": issue["pull_request"]["merged_at"], "auto_merge": pull.auto_merge,
+            "requested_teams": [self.team(repo, slug) for slug in pull.requested_teams],
             "requested_reviewers": [self.user(login) for login in pull.requested_reviewers],
             **({"merge_commit_sha": pull.merge_sha} if self.legacy else {}),
         }

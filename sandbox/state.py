@@ -136,6 +136,10 @@ class Issue(Record):
     closed_at: float | None = None
     duplicate_of: int | None = None
     milestone: int | None = None
+    type: str | None = None
+    locked: bool = False
+    lock_reason: str | None = None
+    pinned: bool = False
     labels: list[str] = field(default_factory=list)
     assignees: list[str] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
@@ -168,6 +172,7 @@ class Pull(Issue):
     reviews: list[Review] = field(default_factory=list)
     review_comments: list[Comment] = field(default_factory=list)
     requested_reviewers: list[str] = field(default_factory=list)
+    requested_teams: list[str] = field(default_factory=list)
     linked_issues: list[Issue] = field(default_factory=list, repr=False)  # by hand, in the sidebar
     auto_merge: Json | None = None
     merge_request: Json | None = None  # the latest that was made through merge-async
@@ -277,6 +282,9 @@ class Repo(Record):
     custom_roles: dict[str, str] = field(default_factory=dict)  # name -> the role that it extends
     labels: dict[str, Label] = field(default_factory=dict)
     milestones: list[str] = field(default_factory=list)
+    closed_milestones: set[str] = field(default_factory=set)  # those of `milestones` that are closed
+    issue_types: list[str] = field(default_factory=lambda: ["Task", "Bug", "Feature"])
+    teams: list[str] = field(default_factory=list)  # the slugs of those that have access
     threads: dict[int, Issue] = field(default_factory=dict)
     comments: dict[int, Comment] = field(default_factory=dict)
     branches: dict[str, str] = field(default_factory=dict)

@@ -40,7 +40,8 @@ def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
                 cause = f"At most {MOST_ACTIONS} writes can be proposed at once."
                 raise Problem("TOO_MANY_WRITES", cause, "Ask for the rest separately.")
             tool = parse(canonical(call.name), call.args)
-            assert isinstance(tool, Write)
+            if not isinstance(tool, Write):  # a package's tool has taken the name of the command's
+                raise Problem("REFUSED", f"The installed tool `{tool.tool_name}` only reads.", "Do it by hand.")
             prepared = prepare(tool, run.context.after(earlier))
             require_allowed(prepared, run.repo.config)
             if confided and prepared.risk == 1:

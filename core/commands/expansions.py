@@ -6,11 +6,8 @@ from core.actions.receipt.render import render
 from core.domain.call import Call
 from core.errors import Problem
 from core.run import Run
-from core.store.messages import Message
 from core.text.outbound import code
 from core.tools.builtin.pulls import any_pull
-
-FAILED_RUNS = ("failure", "timed_out", "cancelled")
 
 
 def dictated_comment(run: Run, number: int | None, body: str, is_saved: bool = False) -> Iterator[Call]:
@@ -34,17 +31,6 @@ def delete_branch(run: Run, number: int | None, branch: str | None) -> Iterator[
             raise Problem("REFUSED", f"The branch {code(head['ref'])} is in a fork.", "Its owner can delete it.")
         branch = head["ref"]
     yield Call("delete_branch", {"branch": branch})
-
-
-def rerun_failed_checks(run: Run, number: int | None) -> Iterator[Call | Message]:
-    head = any_pull(run.context, number)["head"]["sha"]
-    latest: dict[object, dict[str, object]] = {}
-    for each in run.repo.api.every("actions/runs", under="workflow_runs", head_sha=head):  # newest first
-        latest.setdefault((each["workflow_id"], each["event"]), each)
-    failed = [each["id"] for each in latest.values() if each["conclusion"] in FAILED_RUNS]
-    yield from (Call("rerun_workflow_run", {"run_id": run_id}) for run_id in failed)
-    if not failed:
-        yield Message("answer", f"No GitHub Actions run has failed on `{head[:7]}`, so there is nothing to re-run.")
 
 
 def _comment(run: Run, number: int | None, body: str) -> Call:

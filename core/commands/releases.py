@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from core.actions.receipt.render import render
 from core.domain.call import Call
+from core.errors import Problem
 from core.run import Run
 from core.store.messages import Message
 from core.text.inbound import without_invisible
@@ -36,11 +37,20 @@ def release_notes(run: Run, tag: str | None = None, target: str | None = None) -
 
 
 def release(
-    run: Run, tag: str, target: str | None = None, draft: bool = False, prerelease: bool | None = None
+    run: Run, tag: str | None = None, target: str | None = None, draft: bool = False, prerelease: bool | None = None
 ) -> Iterator[Call]:
+    if tag is None:
+        raise _needs_a_tag(run, draft)
     notes = _notes(run, changes_in(run.context, tag, target, bool(prerelease)), tag)
     arguments = {"tag": tag, "name": tag, "body": notes, "target": target, "draft": draft, "prerelease": prerelease}
     yield Call("create_release", arguments)
+
+
+def _needs_a_tag(run: Run, draft: bool) -> Problem:
+    latest = run.repo.api.find("releases/latest")
+    last = f" The last one is {code(latest['tag_name'])}." if latest else ""
+    example = "draft a release v1.2.3" if draft else "release v1.2.3"
+    return Problem("VALIDATION_FAILED", f"A release needs a tag.{last}", f"Name the new one, as in `{example}`.")
 
 
 def _notes(run: Run, changes: Changes, end: str) -> str:

@@ -3,7 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from core.commands import ci, control, expansions, labelers, refusal, releases, stale, triage, unattended, undo
+from core.commands import (
+    ci,
+    control,
+    expansions,
+    housekeeping,
+    labelers,
+    refusal,
+    releases,
+    reruns,
+    reviewers,
+    stale,
+    triage,
+    unattended,
+    undo,
+)
 from core.commands.decisions import DECISIONS
 from core.commands.undo import Undoes
 from core.domain.call import Call
@@ -21,7 +35,13 @@ COMMANDS: dict[str, Command] = {
     "add_issue_comment": expansions.dictated_comment,
     "ask_for": expansions.ask_for,
     "delete_branch": expansions.delete_branch,
-    "rerun_failed_checks": expansions.rerun_failed_checks,
+    "rerun_failed_checks": reruns.rerun_failed_checks,
+    "rerun_job": reruns.rerun_job,
+    "set_milestone": housekeeping.set_milestone,
+    "unassign_all": housekeeping.unassign_all,
+    "update_branch": housekeeping.update_branch,
+    "request_code_owners": reviewers.request_code_owners,
+    "request_review_by_name": reviewers.request_review_by_name,
     "help": control.show_help,
     "not_understood": refusal.not_understood,
     "config": control.show_config,

@@ -18,6 +18,7 @@ from core.github.versions import in_served_version
 from core.text.outbound import code
 
 JSON = "application/vnd.github+json"
+NULL = object()  # for `send`: a field that is sent as null, which clears it
 _SLOT = re.compile(r"\{(path)?\}")
 _MUTATION = re.compile(r"\bmutation\b")  # anywhere, since comments and fragments may come first
 
@@ -97,7 +98,7 @@ class Client:
     def send(self, method: str, path: str, /, *arguments: object, **body: Any) -> Any:
         """One write, never resent. Fields that are None are left out."""
         self._begin_write()
-        given = {name: value for name, value in body.items() if value is not None}
+        given = {name: None if value is NULL else value for name, value in body.items() if value is not None}
         return self.call(method, self.url(path, *arguments), given or None).json()
 
     def graphql(self, query: str, /, **variables: Any) -> Any:

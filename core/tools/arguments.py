@@ -7,6 +7,8 @@ from pydantic import AfterValidator, Field
 
 from core.errors import Problem
 
+MOST_LOGINS = 10  # in one call
+
 # What `git check-ref-format` rejects, and what is unsafe to show.
 _BAD_REF = re.compile(r"[\s~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.lock(/|$)|^@?$")
 
@@ -43,9 +45,13 @@ def _short_ref(prefix: str) -> AfterValidator:
     return AfterValidator(shorten)
 
 
+def is_login(name: str) -> bool:
+    return bool(_LOGIN.fullmatch(name))
+
+
 def _login(given: str) -> str:
     name = given.strip().removeprefix("@")
-    if not _LOGIN.fullmatch(name):
+    if not is_login(name):
         raise ValueError("not a GitHub login")
     return name
 
@@ -56,5 +62,5 @@ Ref = Annotated[str, Field(max_length=255), AfterValidator(lambda name: _ref(nam
 Branch = Annotated[str, Field(max_length=255), _short_ref("refs/heads/")]
 Tag = Annotated[str, Field(max_length=255), _short_ref("refs/tags/")]
 Name = Annotated[str, Field(min_length=1, max_length=255)]
-Logins = Annotated[list[Annotated[str, AfterValidator(_login)]], Field(min_length=1, max_length=10)]
+Logins = Annotated[list[Annotated[str, AfterValidator(_login)]], Field(min_length=1, max_length=MOST_LOGINS)]
 State = Literal["open", "closed", "all"]

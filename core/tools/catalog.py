@@ -15,11 +15,16 @@ ToolType = type[Read] | type[Write]
 # The modules of core.tools.builtin. They are imported on first use, to keep start-up quick.
 GROUPS = (
     *("repository", "branches", "files", "commits", "search"),
-    *("issues", "comments", "assignees", "labels", "reactions"),
-    *("pulls", "merging", "reviews", "checks", "failures", "workflows"),
+    *("issues", "comments", "assignees", "labels", "reactions", "issue_types", "moderation"),
+    *("pulls", "merging", "reviews", "reviewers", "checks", "failures", "workflows", "fork_runs"),
     *("releases", "discussions", "security", "personal"),
 )
 ALIASES = {f"{verb}_pull_request_comment": f"{verb}_issue_comment" for verb in ("add", "update", "delete")}
+# Names that were free in an earlier release. A package that has one keeps it, and its tool stands in for the built-in.
+REPLACEABLE = {
+    *("lock_conversation", "unlock_conversation", "pin_issue", "unpin_issue", "set_issue_type"),
+    *("get_code_owners", "remove_reviewers", "approve_workflow_runs"),
+}
 _SCHEMA_KEYS = ("type", "enum", "description", "required")
 
 
@@ -40,10 +45,14 @@ def _is_tool(found: object) -> bool:
 def tools() -> Mapping[str, ToolType]:
     """The built-in tools, then those that operators installed."""
     catalog = {tool.tool_name: tool for group in GROUPS for tool in declared_in(group)}
+    replaceable = set(REPLACEABLE)
     for entry in entry_points(group="countersign.tools"):
         tool = entry.load()
         if not _is_tool(tool) or not tool.__doc__:
             raise bad_extension(entry.value, "is not a subclass of `Read` or `Write` with a docstring")
+        if tool.tool_name in replaceable:
+            replaceable.remove(tool.tool_name)  # a second package cannot have it too
+            del catalog[tool.tool_name]
         if catalog.setdefault(tool.tool_name, tool) is not tool:
             raise bad_extension(entry.value, f"takes the name of the tool `{tool.tool_name}`")
     return catalog

@@ -57,6 +57,8 @@ def _changes(plan: Plan, thread: dict[str, Any]) -> dict[str, Any]:
             return {"state": "closed", "state_reason": None if plan.pins.get("pull") else given["reason"]}
         case "update_issue" | "update_pull_request":
             return {name: given[name] for name in ("state", "title", "draft") if name in given}
+        case "lock_conversation" | "unlock_conversation":
+            return {"locked": plan.tool == "lock_conversation"}
         case "merge_pull_request" if not merges_later(plan):
             return {"state": "closed", "merged": True}
     return {}

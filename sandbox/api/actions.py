@@ -112,6 +112,12 @@ def rerun_failed(api: Api, number: int) -> Any:
     return repeat(run, [job for job in run.jobs if job.conclusion not in ("success", "skipped")])
 
 
+@repo_route("POST /actions/jobs/<int:number>/rerun", "actions")
+def rerun_job(api: Api, number: int) -> Any:
+    run = run_of(api, number)
+    return repeat(run, [by_id(run.jobs, number)])
+
+
 @repo_route("POST /actions/runs/<int:number>/cancel", "actions")
 def cancel(api: Api, number: int) -> Any:
     run = by_id(api.repo.runs, number)

@@ -305,7 +305,7 @@ def list_commits(api: Api) -> Any:
         commit
         for commit in git.history(repo, git.resolve(repo, api.query.get("sha")).sha)
         if commit.created_at >= since
-        and api.query.get("author") in (None, commit.author)
+        and api.query.get("author") in (None, commit.author, commit.identities.get("author", {}).get("email"))
         and (
             not path
             or any(f"{p}/".startswith(f"{path}/") for p in git.differing(parent_files(repo, commit), commit.files))

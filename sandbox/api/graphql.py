@@ -147,6 +147,15 @@ def mutate_pull(api: Api, name: str, given: Json) -> Json:
     return {"clientMutationId": None}
 
 
+def pin(api: Api, pinned: bool, given: Json) -> Json:
+    node = find_node(api, given.get("issueId", ""))
+    issue = found(node if type(node) is Issue else None)
+    if pinned and not issue.pinned and sum(each.pinned for each in issue.repo.issues) >= 3:
+        raise Refusal(422, "Maximum 3 pinned issues per repository")
+    issue.pinned = pinned
+    return {"clientMutationId": None}
+
+
 def any_node(api: Api, node_id: str) -> Json:
     match find_node(api, node_id):
         case Comment(thread=Pull() as pull) as root if node_id.startswith("ReviewThread_"):
@@ -177,7 +186,8 @@ def closing_pulls(api: Api, issue: Issue) -> list[Json]:
 def read_issue(api: Api, given: Json) -> Json:
     api.enter(api.hub.find_repo(f"{given.get('owner')}/{given.get('name')}"), "issues")
     issue = found(next((each for each in api.repo.issues if str(each.number) == str(given.get("number"))), None))
-    return common(api, issue) | {"closedByPullRequestsReferences": connection(closing_pulls(api, issue))}
+    closers = connection(closing_pulls(api, issue))
+    return common(api, issue) | {"closedByPullRequestsReferences": closers, "isPinned": issue.pinned}
 
 
 def read(api: Api, fields: list[str], given: Json) -> Json:
@@ -212,6 +222,8 @@ def graphql(api: Api) -> Any:
             return {"data": {name: mutate(api, name, given)}}
         if api.writing and (name := next((name for name in fields if name in PULL_MUTATIONS.split()), None)):
             return {"data": {name: mutate_pull(api, name, given)}}
+        if api.writing and fields[:1] in (["pinIssue"], ["unpinIssue"]):
+            return {"data": {fields[0]: pin(api, fields[0] == "pinIssue", given)}}
         return {"data": read(api, fields, given)}
     except Refusal as refusal:
         kind = {403: "FORBIDDEN", 404: "NOT_FOUND"}.get(refusal.status, "UNPROCESSABLE")

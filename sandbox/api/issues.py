@@ -60,6 +60,8 @@ def update_thread(api: Api, thread: Issue) -> None:
     actor.edit(thread, body.get("title"), body.get("body"), body.get("base"))
     if "milestone" in body:
         thread.milestone = milestone
+    if "type" in body:
+        thread.type = one_of("type", body["type"], (None, *api.repo.issue_types))
     if "labels" in body:
         for name in set(thread.labels) - set(body["labels"]):
             actor.unlabel(thread, name)
@@ -132,8 +134,13 @@ def list_repo_events(api: Api) -> Any:
 
 @repo_route("GET /milestones", THREADS)
 def list_milestones(api: Api) -> Any:
-    count = 0 if api.query.get("state") == "closed" else len(api.repo.milestones)
-    return api.page(range(1, count + 1), partial(api.shapes.milestone, api.repo))
+    wanted = one_of("state", api.query.get("state", "open"), ("open", "closed", "all"))
+    numbers = [
+        number
+        for number, title in enumerate(api.repo.milestones, 1)
+        if wanted in ("all", "closed" if title in api.repo.closed_milestones else "open")
+    ]
+    return api.page(numbers, partial(api.shapes.milestone, api.repo))
 
 
 @repo_route("GET /milestones/<int:number>", THREADS)

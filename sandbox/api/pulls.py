@@ -125,7 +125,8 @@ def delete_review_comment(api: Api, number: int) -> None:
 
 @repo_route("GET /pulls/<int:number>/requested_reviewers", "pull_requests")
 def list_requested_reviewers(api: Api, number: int) -> Any:
-    return {"users": [api.shapes.user(login) for login in api.pull(number).requested_reviewers], "teams": []}
+    shape = api.shapes.listed_pull(api.pull(number))
+    return {"users": shape["requested_reviewers"], "teams": shape["requested_teams"]}
 
 
 @repo_route("POST /pulls/<int:number>/requested_reviewers", "pull_requests", "triage")
@@ -134,8 +135,10 @@ def request_reviewers(api: Api, number: int) -> Any:
     wanted = [login.lower() for login in api.body.get("reviewers", [])]
     if pull.author.lower() in wanted:
         raise Refusal(422, "Review cannot be requested from pull request author.")
-    if api.body.get("team_reviewers") or not set(wanted) <= set(collaborators):
+    teams = [slug.lower() for slug in api.body.get("team_reviewers", [])]
+    if not set(teams) <= set(api.repo.teams) or not set(wanted) <= set(collaborators):
         raise Refusal(422, "Reviews may only be requested from collaborators.")
+    pull.requested_teams += [slug for slug in teams if slug not in pull.requested_teams]
     for login in map(collaborators.__getitem__, wanted):
         if login not in pull.requested_reviewers:
             pull.requested_reviewers.append(login)
@@ -146,5 +149,8 @@ def request_reviewers(api: Api, number: int) -> Any:
 @repo_route("DELETE /pulls/<int:number>/requested_reviewers", "pull_requests", "triage")
 def withdraw_reviewers(api: Api, number: int) -> Any:
     pull = api.pull(number)
-    pull.requested_reviewers = [login for login in pull.requested_reviewers if login not in api.body["reviewers"]]
+    people = {login.lower() for login in api.body["reviewers"]}
+    teams = {slug.lower() for slug in api.body.get("team_reviewers", [])}
+    pull.requested_reviewers = [login for login in pull.requested_reviewers if login.lower() not in people]
+    pull.requested_teams = [slug for slug in pull.requested_teams if slug not in teams]
     return api.shapes.listed_pull(pull)

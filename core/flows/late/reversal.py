@@ -27,7 +27,13 @@ _EVENTS = {
     "renamed": ("title", "changed"),
     "locked": ("lock", "on"),
     "unlocked": ("lock", "off"),
+    "pinned": ("pin", "on"),
+    "unpinned": ("pin", "off"),
+    "issue_type_added": ("type", "on"),
+    "issue_type_changed": ("type", "on"),
+    "issue_type_removed": ("type", "off"),
 }
+ANYONE = "*"  # as a change's name: whom it concerns is known only when it is made
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Change:
             return bool(matching(self.name, [other.name]) or matching(other.name, [self.name]))
         if self.what == "approval" and not (self.name and other.name):  # a decision with no id may mean any
             return True
-        return self.name.lower() == other.name.lower()
+        return ANYONE in (self.name, other.name) or self.name.lower() == other.name.lower()
 
 
 def only_reads(calls: Sequence[Call]) -> bool:
@@ -74,6 +80,27 @@ def _changes_of_call(call: Call, number: int | None) -> Iterator[Change]:
             for name in call.args["reviewers"]:
                 login_or_team = name.rpartition("/")[2]  # events name a team without its organization
                 yield Change(number, "reviewer", "on", login_or_team)
+        case "request_review_by_name":
+            for name in call.args["names"]:
+                yield Change(number, "reviewer", "on", name.removeprefix("@").rpartition("/")[2])
+        case "remove_reviewers":
+            yield from (Change(number, "reviewer", "off", name.rpartition("/")[2]) for name in call.args["reviewers"])
+        case "unassign_all":
+            yield Change(number, "assignee", "off", ANYONE)
+        case "request_code_owners":
+            yield Change(number, "reviewer", "on", ANYONE)
+        case "set_milestone":
+            yield Change(number, "milestone", f"to {call.args.get('title')}" if call.args.get("title") else "off")
+        case "set_issue_type":
+            yield Change(number, "type", f"to {call.args.get('name')}" if call.args.get("name") else "off")
+        case "lock_conversation" | "unlock_conversation":
+            yield Change(number, "lock", "on" if call.name == "lock_conversation" else "off")
+        case "pin_issue" | "unpin_issue":
+            yield Change(number, "pin", "on" if call.name == "pin_issue" else "off")
+        case "update_pull_request" if call.args.get("draft") is not None:
+            yield Change(number, "draft", "on" if call.args["draft"] else "off")
+        case "update_issue" if call.args.get("title"):
+            yield Change(number, "title", f"to {call.args['title']}")
         case "close_issue":
             yield Change(number, "state", "closed")
         case "update_issue":

@@ -8,9 +8,10 @@ from pydantic import Field
 
 from core.domain.roles import Role
 from core.errors import Problem
+from core.github.client import NULL
 from core.parallel import parallel
 from core.text.markers import keeping_markers, markers, unmarked
-from core.tools.already import if_unchanged, require_change
+from core.tools.already import if_unchanged, require_change, unchanged
 from core.tools.arguments import Id, Logins, Name, Page, State, invalid
 from core.tools.builtin.labels import label_risk, resolved, still_exist
 from core.tools.closing import closing_grounds, milestone_ground, state_ground, state_of
@@ -25,6 +26,7 @@ from core.tools.threads import issue_line, issue_whole, latest_comments
 
 Reason = Literal["completed", "not_planned", "duplicate"]
 
+NO_MILESTONE = 0
 _LABELS_SHOWN = 300  # of the repository's, in an issue's context
 
 
@@ -144,7 +146,7 @@ class CreateIssue(Write):
 
 
 class UpdateIssue(Write):
-    """Change an issue's title, body or milestone (a number), or reopen it."""
+    """Change an issue's title, body or milestone (a number; 0 clears it), or reopen it."""
 
     permissions = ("issues", "pull_requests")
     risk = 1
@@ -154,14 +156,14 @@ class UpdateIssue(Write):
     title: Title | None = None
     body: Prose | None = None
     state: Literal["open", "closed"] | None = None
-    milestone: Id | None = None
+    milestone: Annotated[int, Field(ge=NO_MILESTONE, lt=2**63)] | None = None
 
     def plan(self, context: Context) -> Plan:
         number = context.number(self.number)
         if self.state == "open" and state_of(context.seen_issue(number)) == "merged":
             raise _cannot_be_reopened(number)
         preview = changes(self, "number")
-        details: dict[str, Any] = {"also": ["close_issue"] if self.state == "closed" else []}
+        details: dict[str, Any] = {"also": ["close_issue"] if self.state == "closed" else [], "pins": {}}
         if self.title is None and self.body is None:
             context.existing(number)
         else:
@@ -174,11 +176,15 @@ class UpdateIssue(Write):
             steps.append(f"{'reopen' if self.state == 'open' else 'close'} #{number}")
         if texts := self.model_dump(include={"title", "body"}, exclude_none=True):
             steps.append(f"change the {' and '.join(texts)} of #{number}")
-        if self.milestone:
+        if self.milestone is not None:
+            details["pins"]["milestone"] = _milestone_of(context.seen_issue(number))
+        if self.milestone == NO_MILESTONE:
+            steps.append(f"clear the milestone of #{number}")
+        elif self.milestone:
             milestone = context.api.get("milestones/{}", self.milestone)["title"]
             steps.append(f"set the milestone of #{number} to {names([milestone])}")
-        if self.only_state:
-            preview = ""
+        if self.title is None and self.body is None:
+            preview = ""  # the plan's title says it all
         return self.having(number=number).planned(sentence(steps), preview=preview, target=number, **details)
 
     @property
@@ -191,7 +197,7 @@ class UpdateIssue(Write):
         return f"#{self.number} is already as asked." if self.is_applied(issue) else None
 
     def is_applied(self, issue: dict[str, Any]) -> bool:
-        now = issue | {"body": unmarked(issue.get("body")), "milestone": (issue["milestone"] or {}).get("number")}
+        now = issue | {"body": unmarked(issue.get("body")), "milestone": _milestone_of(issue)}
         wanted = self.having(body=self.body and self.body.rstrip()).model_dump(exclude_none=True)
         return wanted.items() <= now.items()
 
@@ -206,15 +212,19 @@ class UpdateIssue(Write):
             return
         if self.state:
             yield state_ground(context, issue["number"])
-        if self.milestone:
+        if self.milestone is not None:
             yield milestone_ground(issue)
 
     def execute(self, context: Context, step: Step) -> Outcome:
-        outcome = if_unchanged(context, self.number, self.already) if self.only_state else None
-        if outcome:
-            return outcome
+        if self.only_state:
+            if outcome := if_unchanged(context, self.number, self.already):
+                return outcome
+        elif state := self.already(context.issue(self.number)):
+            return unchanged(state)
         body = None if self.body is None else keeping_markers(self.body, step.pins["markers"])
         given = self.having(body=body).model_dump(exclude={"number"})
+        if self.milestone == NO_MILESTONE:
+            given["milestone"] = NULL
         return created(context.api.send("PATCH", "issues/{}", self.number, **given))
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
@@ -222,11 +232,17 @@ class UpdateIssue(Write):
         return created(issue) if self.is_applied(issue) else None
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write] | None:
-        if self.body is not None or self.milestone:
+        if self.body is not None or (self.milestone is not None and "milestone" not in step.pins):
             return None
         number = context.number(self.number)
         undo = undo_state(context, step, number, self.state) if self.state else []
+        if self.milestone is not None and _milestone_of(context.issue(number)) == self.milestone:
+            undo.append(UpdateIssue(number=number, milestone=step.pins["milestone"]))
         return undo + undo_title(context, step, number, self.title)
+
+
+def _milestone_of(issue: dict[str, Any]) -> int:
+    return int(issue["milestone"]["number"]) if issue["milestone"] else NO_MILESTONE
 
 
 def _cannot_be_reopened(number: int) -> Problem:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
 
 from core.errors import Problem
 from core.github.refusals import Refusal
@@ -17,14 +19,14 @@ from core.tools.builtin.checks import check_runs, states_of, statuses
 from core.tools.builtin.labels import blocks_on
 from core.tools.builtin.pulls import open_pull, seen_pull
 from core.tools.context import Context
-from core.tools.declare import Ground, Outcome, Plan, Step, Write
+from core.tools.declare import Ground, Outcome, Plan, Step, Verbatim, Write
 from core.tools.foresight import foreseen
 from core.tools.merge_commits import merge_commits
 from core.tools.merge_grounds import check_grounds, reply_grounds, review_grounds, state_grounds, verdicts, writes
 from core.tools.merge_queue import enqueue
 from core.tools.moved_head import has_head_moved
 from core.tools.replies import read_posts
-from core.tools.show import names
+from core.tools.show import fields, names
 from core.tools.workflow_changes import explaining_workflows, workflow_grounds, workflows_in_pull
 
 Method = Literal["merge", "squash", "rebase"]
@@ -211,7 +213,26 @@ class _Merge(Write):
 
 
 class MergePullRequest(_Merge):
-    """Merge a pull request."""
+    """Merge a pull request. message is its commit's."""
+
+    message: Annotated[Verbatim, Field(pattern=r"\S", max_length=5_000)] | None = None
+
+    def plan(self, context: Context) -> Plan:
+        if self.message is None:
+            return super().plan(context)
+        message = context.inert_line(self.message.strip())
+        plan = _Merge.plan(self.having(message=message), context)
+        if plan.pins["queue"]:
+            raise invalid("A merge queue writes the commit's message itself.", "Ask again without a message.")
+        if plan.arguments["method"] == "rebase":
+            raise invalid("A rebase keeps each commit's own message.", "Squash it, or ask again without a message.")
+        plan.preview += f"\n\n{fields(message=message)}"
+        return plan
+
+    def commit_fields(self) -> dict[str, str | None]:
+        """What is not given, GitHub writes as the repository's settings say."""
+        title, _, rest = (self.message or "").partition("\n")
+        return {"commit_title": title.strip() or None, "commit_message": rest.strip() or None}
 
     def execute(self, context: Context, step: Step) -> Outcome:
         api = context.api
@@ -222,7 +243,8 @@ class MergePullRequest(_Merge):
             if step.pins.get("queue"):
                 return Outcome(url=url, note=enqueue(api, number, step.pins["id"], head))
             try:
-                merged = api.send("PUT", "pulls/{}/merge", number, sha=head, merge_method=self.method)
+                commit = self.commit_fields()
+                merged = api.send("PUT", "pulls/{}/merge", number, sha=head, merge_method=self.method, **commit)
             except Refusal as refusal:
                 if refusal.status != 409:
                     raise

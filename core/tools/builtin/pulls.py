@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from core.domain.roles import Role
 from core.errors import Problem
 from core.parallel import parallel
 from core.text.markers import REQUESTER, keeping_markers, markers, unmarked
@@ -16,6 +17,7 @@ from core.tools.changed import MOST_LISTED, Changed
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import created, marked
+from core.tools.foresight import foreseen
 from core.tools.grounds import find_pull
 from core.tools.patches import UNREAD, Kind, file_pages, reading_order
 from core.tools.shape import WHOLE, listing, pick
@@ -239,12 +241,17 @@ class UpdatePullRequest(Write):
 
     def plan(self, context: Context) -> Plan:
         preview = changes(self, "number")
-        pull = seen_pull(context, self.number)
+        needs_it_open = self.base is not None or self.draft is not None
+        pull = open_pull(context, self.number) if needs_it_open else seen_pull(context, self.number)
         if self.base and not head_of(context, self.base):
             raise invalid(f"There is no branch {code(self.base)}.", "Check its name.")
         number = pull["number"]
-        pins = {"id": pull["node_id"], "markers": "\n".join(markers(pull["body"]))}
-        risk = {"risk": 2, "why_risky": "A new base changes what would be merged, and where."} if self.base else {}
+        pins = {"id": pull["node_id"], "markers": "\n".join(markers(pull["body"])), "base": pull["base"]["ref"]}
+        details: dict[str, Any] = {"preview": preview, "target": number, "pins": pins}
+        if self.base:
+            details |= {"risk": 2, "why_risky": "A new base changes what would be merged, and where."}
+        elif context.opened_by_requester(pull):
+            details["role"] = Role.TRIAGE
         steps = []
         if texts := self.model_dump(include={"title", "body"}, exclude_none=True):
             steps.append(f"change the {' and '.join(texts)} of #{number}")
@@ -252,7 +259,7 @@ class UpdatePullRequest(Write):
             steps.append(f"change the base of #{number} to {code(self.base)}")
         if self.draft is not None:
             steps.append(f"mark #{number} as {_READINESS[self.draft]}")
-        return self.having(number=number).planned(sentence(steps), preview=preview, target=number, pins=pins, **risk)
+        return self.having(number=number).planned(sentence(steps), **details)
 
     def already(self, pull: dict[str, Any]) -> str | None:
         if self.model_dump(exclude={"number"}, exclude_none=True) == {"draft": pull.get("draft", False)}:
@@ -261,8 +268,10 @@ class UpdatePullRequest(Write):
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         pull = seen_pull(context, self.number)
-        if state := self.already(pull):
+        if state := self.already(foreseen(context, pull)):
             raise already_so(state)
+        if self.model_dump(exclude={"number"}, exclude_none=True) == {"base": pull["base"]["ref"]}:
+            raise already_so(f"The base of #{self.number} is already {code(str(self.base))}.")
         return text_grounds(pull, self.title, self.body)
 
     def execute(self, context: Context, step: Step) -> Outcome:
@@ -283,8 +292,15 @@ class UpdatePullRequest(Write):
         return created(pull) if wanted.items() <= now.items() else None
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write] | None:
-        only_title = self.model_dump(exclude={"number"}, exclude_none=True).keys() == {"title"}
-        return undo_title(context, step, context.number(self.number), self.title) if only_title else None
+        if self.body is not None or (self.base and "base" not in step.pins):
+            return None
+        pull = any_pull(context, self.number)
+        undo = undo_title(context, step, pull["number"], self.title)
+        if self.draft == pull.get("draft", False):
+            undo.append(UpdatePullRequest(number=self.number, draft=not self.draft))
+        if self.base == pull["base"]["ref"]:
+            undo.append(UpdatePullRequest(number=self.number, base=step.pins["base"]))
+        return undo
 
 
 class UpdatePullRequestBranch(Write):

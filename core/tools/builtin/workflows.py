@@ -232,21 +232,38 @@ class CancelWorkflowRun(_OnRun):
 
 
 class RerunWorkflowRun(_OnRun):
-    """Re-run a run's failed jobs."""
+    """Re-run a run's failed jobs, or one job."""
 
     routine = True
     risk = 1
+    job_id: Id | None = None
 
     def plan(self, context: Context) -> Plan:
         run = context.once(_run, self.run_id)
+        why = "It is not this pull request's own CI, so it may deploy or publish."
+        if self.job_id:
+            return self.plan_job(context, run, why)
         if run["conclusion"] not in ("failure", "cancelled", "timed_out"):
             state = code(run["conclusion"] or run["status"])
             raise Problem("NOT_ALLOWED", f"Run {self.run_id} is {state}.", "Only a run that failed can be re-run.")
-        why = "It is not this pull request's own CI, so it may deploy or publish."
         return self.proposal(context, run, f"Re-run the failed jobs of workflow run {self.run_id}", why)
 
+    def plan_job(self, context: Context, run: dict[str, Any], why: str) -> Plan:
+        job = context.api.get("actions/jobs/{}", self.job_id)
+        if job["run_id"] != self.run_id:
+            raise invalid(f"Job {self.job_id} is not part of run {self.run_id}.", "Give its own run.")
+        if run["status"] != "completed":
+            raise Problem("NOT_ALLOWED", f"Run {self.run_id} is still going.", "Ask again once it has ended.")
+        # A pull request's author chooses a job's name, so it stays out of the title, which the evaluator reads.
+        plan = self.proposal(context, run, f"Re-run job {self.job_id} of workflow run {self.run_id}", why)
+        plan.preview = f"{fields(job=job['name'])}\n\n{plan.preview}"
+        return plan
+
     def execute(self, context: Context, step: Step) -> Outcome:
-        context.api.send("POST", "actions/runs/{}/rerun-failed-jobs", self.run_id)
+        if self.job_id:
+            context.api.send("POST", "actions/jobs/{}/rerun", self.job_id)
+        else:
+            context.api.send("POST", "actions/runs/{}/rerun-failed-jobs", self.run_id)
         return Outcome(url=f"{context.repository.url}/actions/runs/{self.run_id}")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:

@@ -1,0 +1,53 @@
+"""Housekeeping commands that look something up before they become a tool's call."""
+
+from collections.abc import Iterator
+
+from core.domain.call import Call
+from core.errors import Problem
+from core.run import Run
+from core.store.messages import Message
+from core.text.outbound import code
+from core.text.titles import not_found, same_titles
+from core.tools.builtin.issues import NO_MILESTONE
+from core.tools.builtin.pulls import seen_pull
+
+
+def set_milestone(run: Run, number: int | None, title: str | None = None) -> Iterator[Call]:
+    """Without a title, clear it."""
+    milestone = NO_MILESTONE if title is None else _milestone_number(run, title)
+    yield Call("update_issue", {"number": number, "milestone": milestone})
+
+
+def _milestone_number(run: Run, title: str) -> int:
+    """A closed milestone can be named too, but only open ones are suggested."""
+    numbers = _milestones(run, "open")
+    suggested = list(numbers)
+    if not same_titles(title, suggested):
+        numbers = _milestones(run, "closed")
+    found = same_titles(title, list(numbers))
+    if len(found) != 1:
+        raise not_found("milestone", title, found or suggested)
+    return numbers[found[0]]
+
+
+def _milestones(run: Run, state: str) -> dict[str, int]:
+    return {each["title"]: each["number"] for each in run.repo.api.every("milestones", state=state)}
+
+
+def unassign_all(run: Run, number: int | None) -> Iterator[Call | Message]:
+    issue = run.context.seen_issue(number)
+    if assignees := [user["login"] for user in issue.get("assignees") or []]:
+        yield Call("remove_assignees", {"number": number, "assignees": assignees})
+    else:
+        yield Message("answer", f"Nobody is assigned to #{issue['number']}.")
+
+
+def update_branch(run: Run, number: int | None, base: str | None = None, rebase: bool = False) -> Iterator[Call]:
+    """`base` is the branch that the request said to merge in, if it named one."""
+    actual = seen_pull(run.context, number)["base"]["ref"]
+    instead = f"`update the branch` merges {code(actual)} into it."
+    if rebase:
+        raise Problem("REFUSED", "The app never rewrites a branch's history, so it cannot rebase.", instead)
+    if base not in (None, actual, f"origin/{actual}", f"upstream/{actual}"):
+        raise Problem("VALIDATION_FAILED", f"Only its base can be merged into a branch, not {code(base)}.", instead)
+    yield Call("update_pull_request_branch", {"number": number})
