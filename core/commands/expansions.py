@@ -6,14 +6,17 @@ from core.actions.receipt.render import render
 from core.domain.call import Call
 from core.errors import Problem
 from core.run import Run
-from core.text.outbound import code
+from core.text.outbound import code, links_in
 from core.tools.builtin.pulls import any_pull
+from core.tools.links import is_a_maintainers
 
 
 def dictated_comment(run: Run, number: int | None, body: str, is_saved: bool = False) -> Iterator[Call]:
     """It names its requester, so that nobody can speak as the app. A saved reply is the project's own word."""
     speaks_for_itself = is_saved or run.in_terminal or run.request.is_automation
     named = body if speaks_for_itself else f"@{run.request.sender} says:\n\n{body}"
+    if is_a_maintainers(run.request):  # it may have been dictated between backticks, where no link is trusted
+        run.context.findings.links |= links_in(body)
     yield _comment(run, number, named)
 
 

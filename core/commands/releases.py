@@ -1,7 +1,7 @@
 """The commands `release notes` and `release`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from urllib.parse import quote
 
 from core.actions.receipt.render import render
@@ -13,7 +13,7 @@ from core.text.inbound import without_invisible
 from core.text.invisible import reveal
 from core.text.label_names import matching
 from core.text.outbound import code, plain
-from core.tools.releases.changes import Changes, Merged, changes_in, unreleased
+from core.tools.releases.changes import Changes, Merged, changes_in, people_of, unreleased
 
 MOST_LISTED = 1_000  # pull requests in one set of notes
 ROOM = 52_000  # bytes for their lines. A proposal can show 56,000 bytes of notes, and must show them whole.
@@ -33,7 +33,12 @@ _CODE_SPAN = re.compile(r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)")
 def release_notes(run: Run, tag: str | None = None, target: str | None = None) -> Iterator[Message]:
     changes = changes_in(run.context, tag, target) if tag else unreleased(run.context)
     if changes.pulls or not run.request.is_automation:
-        yield Message("answer", run.context.inert(_notes(run, changes, changes.head)))
+        # A mere look at the notes should notify nobody, so it links the authors' profiles and mentions none.
+        server = run.request.repository.url.rsplit("/", 2)[0]
+        profiles = {login: f"{server}/{quote(login)}" for login in people_of(changes.pulls)}
+        run.context.findings.links.update(profiles.values())
+        credits = {login: f"[{plain(login)}]({profile})" for login, profile in profiles.items()}
+        yield Message("answer", run.context.inert(_notes(run, changes, changes.head, credits)))
 
 
 def release(
@@ -41,7 +46,10 @@ def release(
 ) -> Iterator[Call]:
     if tag is None:
         raise _needs_a_tag(run, draft)
-    notes = _notes(run, changes_in(run.context, tag, target, bool(prerelease)), tag)
+    changes = changes_in(run.context, tag, target, bool(prerelease))
+    people = people_of(changes.pulls)
+    run.context.findings.contributors |= people
+    notes = _notes(run, changes, tag, {login: f"@{login}" for login in people})
     arguments = {"tag": tag, "name": tag, "body": notes, "target": target, "draft": draft, "prerelease": prerelease}
     yield Call("create_release", arguments)
 
@@ -53,33 +61,40 @@ def _needs_a_tag(run: Run, draft: bool) -> Problem:
     return Problem("VALIDATION_FAILED", f"A release needs a tag.{last}", f"Name the new one, as in `{example}`.")
 
 
-def _notes(run: Run, changes: Changes, end: str) -> str:
-    """`end` is the ref up to which the link to all changes reaches."""
+def _notes(run: Run, changes: Changes, end: str, credits: dict[str, str]) -> str:
+    """`end` is the ref up to which the link to all changes reaches. `credits` says how to write each author."""
     groups: dict[str, list[Merged]] = {heading: [] for heading in _HEADINGS}
     for pull in changes.pulls:
         known = (h for h, names in _HEADINGS.items() if any(matching(name, pull.labels) for name in names))
         groups.setdefault(next(known, min(pull.labels, default=_OTHER)), []).append(pull)
     groups[_OTHER] = groups.pop(_OTHER, [])
-    lines = _lines_that_fit(groups)
+    lines = _lines_that_fit(groups, lambda pull: _line(pull, credits, run.request.repository.url))
+    if _count(lines) < min(len(changes.pulls), MOST_LISTED):  # GitHub links a bare `#12` too, in far less room
+        mentions = {login: credit for login, credit in credits.items() if credit.startswith("@")}
+        lines = _lines_that_fit(groups, lambda pull: _line(pull, mentions, None))
     page = f"compare/{changes.since}...{end}" if changes.since else f"commits/{end}"
     return render(
         "release_notes",
         since=changes.since,
         groups=lines,
-        left_out=len(changes.pulls) - sum(len(listed) for listed in lines.values()),
+        left_out=len(changes.pulls) - _count(lines),
         complete=changes.complete,
         link=f"{run.request.repository.url}/{quote(page)}",
     )
 
 
-def _lines_that_fit(groups: dict[str, list[Merged]]) -> dict[str, list[str]]:
+def _count(lines: dict[str, list[str]]) -> int:
+    return sum(len(listed) for listed in lines.values())
+
+
+def _lines_that_fit(groups: dict[str, list[Merged]], line_of: Callable[[Merged], str]) -> dict[str, list[str]]:
     """Room goes to the headings in their order, but to dependencies last, and under each to the newest first."""
     lines: dict[str, list[str]] = {heading: [] for heading in groups}
     used = count = 0
     for heading in sorted(groups, key=lambda heading: heading == "Dependencies"):
         used += _shown_size(f"### {plain(heading)}\n\n")
         for pull in reversed(groups[heading]):
-            line = _line(pull)
+            line = line_of(pull)
             used += _shown_size(line)
             count += 1
             if used > ROOM or count > MOST_LISTED:
@@ -92,9 +107,10 @@ def _shown_size(line: str) -> int:
     return len(reveal(line).encode()) + 1
 
 
-def _line(pull: Merged) -> str:
-    credit = f", by {code(pull.author)}" if pull.author else ""
-    return f"- {_title(pull.title)} (#{pull.number}{credit})"
+def _line(pull: Merged, credits: dict[str, str], repository_url: str | None) -> str:
+    number = f"[#{pull.number}]({repository_url}/pull/{pull.number})" if repository_url else f"#{pull.number}"
+    credit = f", by {credits.get(pull.author) or code(pull.author)}" if pull.author else ""
+    return f"- {_title(pull.title)} ({number}{credit})"
 
 
 def _title(title: str) -> str:

@@ -1,4 +1,4 @@
-"""Text that the app posts: it notifies no stranger, commands no bot, loads nothing and links only to the repository."""
+"""Text that the app posts: it notifies no stranger, commands no bot, loads nothing and links only where it may."""
 
 import html
 import re
@@ -34,14 +34,21 @@ _STRAY = re.compile(r"\\[!-/:-@\[-`{-~]|(`|<(?=[^\s=\d-])|<(?=[^\s<>]*@)|(?<=\])
 _ENCODED = re.compile(rf"\\[!-/:-@\[-`{{-~]|{ENTITY.pattern}")
 # Characters that reorder text, and tag characters.
 _UNSEEN = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e0fff]+")
+_WEB_OR_MAIL = re.compile("https?://|mailto:", re.I)
+_CLOSING_QUOTES = re.compile('["”»]')  # they end a dictated text, and are no part of an address before them
 _FILLED_LINE = re.compile(r"^(?=.)", re.M)
 # A fence whose language GitHub draws as a picture, or has an entity in it and so could be one of those.
 _DRAWING = re.compile(r"(?:`++|~++)[ \t]*+(mermaid|geojson|topojson|stl|[^\s&]*+&\S*)", re.I)
 
 
-def inert(markdown: str, *, repo_url: str, people: Collection[str] = (), limit: int = 60_000) -> str:
-    """The Markdown, safe to post and at most `limit` bytes long. Only `people` stay mentioned."""
-    cleaner = _Cleaner(repo_url.rstrip("/").lower(), {name.lstrip("@").lower() for name in people})
+def inert(
+    markdown: str, *, repo_url: str, people: Collection[str] = (), links: Collection[str] = (), limit: int = 60_000
+) -> str:
+    """The Markdown, safe to post and at most `limit` bytes long.
+
+    Only `people` stay mentioned. Outside the repository only `links` stay live, and only letter for letter.
+    """
+    cleaner = _Cleaner(repo_url.rstrip("/").lower(), {name.lstrip("@").lower() for name in people}, set(links))
     text = normalized(markdown)
     try:
         clean = settled(cut(text, max(2 * limit, 70_000)), cleaner.clean)
@@ -53,6 +60,26 @@ def inert(markdown: str, *, repo_url: str, people: Collection[str] = (), limit: 
     except TooComplex:
         return _as_code(text, limit)
     return result
+
+
+def links_in(markdown: str) -> set[str]:
+    """All that GitHub would link in a text: addresses, e-mail addresses and references such as `owner/repo#12`."""
+    source = normalized(markdown)
+    try:
+        found = spans(source)
+    except TooComplex:
+        return set()
+    links = {span.detail for span in found if span.kind in ("link", "autolink") and _WEB_OR_MAIL.match(span.detail)}
+    text = _with_markup_blanked(source, found)
+    for span in found:
+        if span.kind == "prose":
+            shown, _ = _decoded(_CLOSING_QUOTES.sub(" ", text[span.start : span.end]), 0)
+            for live in _LIVE.finditer(shown):
+                if live["url"]:
+                    links.add(trimmed_url(live["url"]))
+                elif live["reference"] or live["address"]:
+                    links.add(live[0])
+    return links
 
 
 def cut(markdown: str, limit: int) -> str:
@@ -122,6 +149,7 @@ def plain(text: str) -> str:
 class _Cleaner:
     repo_url: str
     people: set[str]
+    links: set[str]
 
     def clean(self, source: str) -> str:
         found = spans(source)
@@ -147,7 +175,7 @@ class _Cleaner:
                 case "footnote":
                     bracket = source.index("[", start)
                     yield bracket, bracket + 1, "\\["
-                case "link" if self._is_inside(span.detail):
+                case "link" if self._may_link(span.detail):
                     yield span.inner, end, destination(span.detail)
                 case "link" | "image":
                     opening = source.index("[", start) + 1
@@ -157,7 +185,7 @@ class _Cleaner:
                     else:
                         yield start, opening, ""
                         yield span.inner, end, f" ({shown})" if shown else ""
-                case "autolink" if not self._is_inside(span.detail):
+                case "autolink" if not self._may_link(span.detail):
                     yield start, end, _address(source[start + 1 : end - 1])
                 case "code" if "\n" in source[start:end] or source.startswith("`" * (_LONGEST_RUN + 2), start):
                     yield start, end, code(re.sub(r"\s+", " ", span.detail))
@@ -178,7 +206,7 @@ class _Cleaner:
         shown, places = _decoded(text, at)
         for live in _LIVE.finditer(shown):
             kind = live.lastgroup or ""
-            words = _trimmed(live[kind]) if kind == "url" else live[kind]
+            words = trimmed_url(live[kind]) if kind == "url" else live[kind]
             start = places[live.start(kind)]
             end = places[live.start(kind) + len(words)]
             if kind == "slash":
@@ -190,13 +218,20 @@ class _Cleaner:
                 yield start, end, _address(words) if is_prose else _broken(words)
 
     def _stays(self, live: re.Match[str], words: str, typed: str) -> bool:
-        """Whether the words point into the repository. `typed` is their source, and the character after it."""
+        """Whether the words may stay a link. `typed` is their source, and the character after it."""
+        if words in self.links and not live["url"]:
+            return typed.startswith(words)
         if live["reference"]:
             return self.repo_url.endswith("/" + words.partition("#")[0].lower())
         # GitHub extends a bare address up to the next space, over any code, entity or markup that touches it.
         is_whole = typed.removeprefix(live[0]) in ("", " ", "\t", "\n", "<", "]")
+        if words in self.links and not re.search(r"[`\[\]\\]", words):
+            return is_whole
         may_hold_another = re.search(r"[@`\[\]]|.www\.|/.*://", words)  # a mention, markup or a second address
         return is_whole and not may_hold_another and self._is_inside(words)
+
+    def _may_link(self, url: str) -> bool:
+        return url in self.links or self._is_inside(url)
 
     def _is_inside(self, url: str) -> bool:
         # A browser drops spaces, reads `\` as `/` and follows `..`, any of which could lead out of the repository.
@@ -259,7 +294,7 @@ def _decoded(text: str, offset: int) -> tuple[str, list[int]]:
     return "".join(pieces) + text[done:], [*places, *range(offset + done, offset + len(text) + 1)]
 
 
-def _trimmed(url: str) -> str:
+def trimmed_url(url: str) -> str:
     """A bare address without the punctuation of the sentence around it."""
     trimmed = url.rstrip("?!.,:;*_~'\")")
     if trimmed.count("(") > trimmed.count(")") and url[len(trimmed) :].startswith(")"):

@@ -13,8 +13,9 @@ from core.domain.writes import Plan
 from core.errors import Problem
 from core.github.client import Client
 from core.github.roles import live_role
-from core.text.outbound import inert
+from core.text.outbound import inert, trimmed_url
 from core.tools.changed import Changed
+from core.tools.links import trusted_links
 from core.tools.memo import Memo
 from core.tools.mentions import is_person, mentionable
 from core.tools.snapshots.cache import SnapshotCache
@@ -34,6 +35,8 @@ class Findings:
 
     notes: list[str] = field(default_factory=list)  # sentences for the reply, such as what was not read
     people: list[str] = field(default_factory=list)  # seen taking part in the request's thread
+    contributors: set[str] = field(default_factory=set)  # of a release, whom its notes may mention
+    links: set[str] = field(default_factory=set)  # that were dictated, or that code built. They stay live in a post
     sealed: bool = False  # it read something non-public, and so can write nothing
     idle: set[int] = field(default_factory=set)  # issues whose closing rests on nobody having answered
     own_comments: dict[int, Role] = field(default_factory=dict)  # that `undo` takes back, and the role that it takes
@@ -134,6 +137,11 @@ class Context:
         """Those whom a post may mention."""
         return mentionable(self.request, self.findings.people, self._is_person)
 
+    @property
+    def links(self) -> set[str]:
+        """Those outside the repository that a post may hold."""
+        return self.findings.links | self.memo.get(trusted_links, lambda: trusted_links(self.request, self.config))
+
     def _is_person(self, login: str) -> bool:
         return self.memo.get((is_person, login), lambda: is_person(self.api, login))
 
@@ -150,6 +158,7 @@ class Context:
             is_package = words[0] == "@" and "/" in words.rstrip("/") and not words.startswith(f"@{owner}/")
             if (
                 is_package
+                or trimmed_url(found[0]) in self.links
                 or words.partition("#")[0] in allowed
                 or (f"{words}/".startswith(f"{url}/") and ".." not in words)
             ):
@@ -158,5 +167,7 @@ class Context:
 
         return _LIVE.sub(defuse, text)
 
-    def inert(self, markdown: str, limit: int = 60_000) -> str:
-        return inert(markdown, repo_url=self.repository.url, people=self.people, limit=limit)
+    def inert(self, markdown: str, limit: int = 60_000, credits: bool = False) -> str:
+        """`credits`: it is a release's notes."""
+        people = self.people | self.findings.contributors if credits else self.people
+        return inert(markdown, repo_url=self.repository.url, people=people, links=self.links, limit=limit)

@@ -153,7 +153,7 @@ def prepare(tool: Write, context: Context) -> Plan:
 
     def defuse(marker: str, text: str) -> str:
         if marker == POSTED:
-            return _post(text, context)
+            return _post(text, context, tool.credits)
         if marker == ONE_LINE:
             return context.inert_line(without_invisible(" ".join(text.split())))
         return text
@@ -195,11 +195,11 @@ def _refuse_credentials(arguments: dict[str, Any]) -> None:
             raise invalid("This write holds half of a Unicode character.", "Send valid text.")
 
 
-def _post(text: str, context: Context) -> str:
+def _post(text: str, context: Context, credits: bool) -> str:
     """Inert, and short enough to show with its invisible characters spelt out."""
     limit = PROSE_LIMIT
     while True:
-        post = context.inert(text, limit)
+        post = context.inert(text, limit, credits)
         shown_size = len(reveal(post).encode())
         if shown_size <= PROSE_LIMIT:
             return post

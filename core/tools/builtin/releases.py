@@ -18,7 +18,7 @@ from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, 
 from core.tools.evidence import created, marked
 from core.tools.foresight import require_no_earlier_merge
 from core.tools.grounds import fingerprint, unedited
-from core.tools.releases.changes import changes_in, unreleased
+from core.tools.releases.changes import changes_in, people_of, unreleased
 from core.tools.releases.history import (
     branch_for,
     names_prerelease,
@@ -123,6 +123,7 @@ class GetReleaseContext(Read):
         if len(found.pulls) > _PULLS_SHOWN:
             context.note(f"Of {len(found.pulls):,} merged pull requests, only the latest {_PULLS_SHOWN} were read.")
         pulls = found.pulls[-_PULLS_SHOWN:]
+        context.findings.contributors |= people_of(pulls)
         commits = found.commits[-_COMMITS_SHOWN:]
         return {
             "release" if self.tag else "latest_release": release and _whole(context, release),
@@ -158,6 +159,7 @@ class CreateRelease(Write):
 
     permissions = ("contents",)
     repeatable = True
+    credits = True
     planned_in_order = True
     tag: Tag
     name: Title | None = None
@@ -260,6 +262,7 @@ class _OnRelease(Write):
 class UpdateRelease(_OnRelease):
     """Edit a release. draft false publishes it."""
 
+    credits = True
     name: Title | None = None
     body: Prose | None = None
     draft: bool | None = None

@@ -1,10 +1,12 @@
 """The commits and pull requests that a release holds, or would hold."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import Any
 
 from core.errors import Problem
+from core.text.bots import is_named_like_a_bot
 from core.text.outbound import code
 from core.tools.context import Context
 from core.tools.merge_commits import merge_commits
@@ -36,6 +38,11 @@ class Changes:
     pulls: list[Merged]  # oldest first
     commits: list[dict[str, Any]]  # as GitHub gives them, oldest first
     complete: bool  # False where there was more than one comparison reads
+
+
+def people_of(pulls: Iterable[Merged]) -> set[str]:
+    """The authors who are not bots."""
+    return {pull.author for pull in pulls if pull.author and not is_named_like_a_bot(pull.author)}
 
 
 def changes_between(context: Context, since: str | None, head: str) -> Changes:

@@ -42,13 +42,14 @@ def test_release_notes_are_grouped_and_a_release_waits(app, hub, repo, issue):
     [notes] = replies(issue)
     headings = [line[4:] for line in notes.splitlines() if line.startswith("### ")]
     assert headings == ["Features", "Fixes", "performance", "Other changes"]
-    assert "- Add export (#6, by `writer`)" in notes
+    assert f"- Add export ([#6]({repo.html_url}/pull/6), by [writer]({hub.url}/writer))" in notes
     assert "Shipped before" not in notes and "@octocat" not in notes
 
     app.ask(issue, "release v1.1.0")
     assert len(repo.releases) == 1
     app.click(repo.check_runs[0])
-    assert repo.releases[1].tag_name == "v1.1.0" and "- Add export (#6" in repo.releases[1].body
+    assert repo.releases[1].tag_name == "v1.1.0"
+    assert f"([#6]({repo.html_url}/pull/6), by @writer)" in repo.releases[1].body
 
 
 def test_the_notes_of_an_existing_tag_end_at_it(app, hub, repo, issue):

@@ -29,7 +29,7 @@ def release(app, repo, issue, words):
 
 
 def listed(notes):
-    return re.findall(r"^- (.*) \(#\d+", notes, re.MULTILINE)
+    return re.findall(r"^- (.*) \(\[?#\d+", notes, re.MULTILINE)
 
 
 def test_a_candidate_is_a_pre_release_and_the_full_release_repeats_it(app, hub, repo, issue):
