@@ -42,6 +42,11 @@ def after(*steps):
     return steps[-1] if isinstance(steps[-1], dict) else {}
 
 
+def owned(w):
+    w.hub.maintainer.push(w.repo, {"CODEOWNERS": "*.txt @maintainer @writer @acme/core"})
+    return {"number": 2}
+
+
 def blame(w):
     commit = {"oid": "a" * 40, "committedDate": NOW, "messageHeadline": "Begin", "author": {"name": "A"}}
     ranges = [{"startingLine": 1, "endingLine": 3, "commit": commit}]
@@ -88,6 +93,7 @@ READS = {
     "list_pull_request_files": (lambda w: {"number": 2}, '"patch":"1+one\\n2+two"'),
     "list_pull_request_reviews": (lambda w: after(w.hub.maintainer.review(w.pull, "Fine"), {"number": 2}), "Fine"),
     "list_pull_request_review_threads": (lambda w: after(finding(w), {"number": 2}), '"body":"Why two?"'),
+    "get_code_owners": (owned, '"people":["maintainer"],"teams":["acme/core"]'),
     "list_workflows": (lambda w: after(run(w)), '"path":".github/workflows/ci.yml"'),
     "list_workflow_runs": (lambda w: after(run(w), {"workflow": "ci.yml", "status": "failure"}), '"name":"CI"'),
     "get_workflow_run": (lambda w: {"run_id": run(w).id}, '"pull_requests":[2]'),
@@ -164,6 +170,53 @@ def edit_files(w):
 def create_issue(w):
     yield {"title": "New", "body": "Text", "labels": ["BUG"], "assignees": ["writer"]}
     assert [(each.title, each.labels, each.assignees) for each in w.repo.issues[1:]] == [("New", ["bug"], ["writer"])]
+
+
+@write
+def set_issue_type(w):
+    yield {"name": "bug"}
+    assert w.issue.type == "Bug"
+
+
+@write
+def lock_conversation(w):
+    yield {"reason": "too heated"}
+    assert (w.issue.locked, w.issue.lock_reason) == (True, "too heated")
+
+
+@write
+def unlock_conversation(w):
+    w.hub.maintainer.lock(w.issue)
+    yield {}
+    assert not w.issue.locked
+
+
+@write
+def pin_issue(w):
+    yield {}
+    assert w.issue.pinned
+
+
+@write
+def unpin_issue(w):
+    w.issue.pinned = True
+    yield {}
+    assert not w.issue.pinned
+
+
+@write
+def remove_reviewers(w):
+    w.pull.requested_reviewers += ["maintainer", "triager"]
+    w.pull.requested_teams.append("core")
+    yield {"number": 2, "reviewers": ["Triager", "core"]}
+    assert (w.pull.requested_reviewers, w.pull.requested_teams) == (["maintainer"], [])
+
+
+@write
+def approve_workflow_runs(w):
+    held = run(w, "action_required")
+    yield {"number": 2}
+    assert held.status == "queued"
 
 
 @write
