@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from core.errors import Problem
 from core.text.cmark import rendered
@@ -22,6 +22,13 @@ _ALERT = re.compile(r"\s*>\s*\[!\w+\]")
 _SUMMARY = re.compile(r"<summary>([^<\n]{1,200})</summary>")
 # After the first, a mention within a sentence may be an argument, or part of a dictated text.
 _STARTS_A_COMMAND = re.compile(r"(?:\n[-*+#\d.)\[\]xX \t]*|[.!?。！？,;(\[][)*_]*\s*|\b(?:and|then) )\Z")
+# But it starts a command where it follows the last one with nothing between: "@app label bug @app assign me".
+_AFTER_A_COMMAND = re.compile(
+    r"(?!.*\b(?:(?:re-?)?title|rename)\b)(?!.*\b(?:to|from|by|of|for|with|as|and|tell|told|ask|use|ping|cc|about)\s*$)"
+    r"""[\w /+#@:,.'"`-]*[\w"`] +""",
+    re.I,
+)
+_LONGEST_COMMAND = 100  # characters, for that purpose
 _DICTATION = r'.{0,200}?\b(?:comment|reply|respond|say)\b.{0,30}?(?P<text>["“][^"”]*|:(?!\s*["“])[\s\S]*)'
 # Most requests are the mention and one line without markup, which needs no parser.
 _PLAIN = re.compile(r"""@(?P<handle>[\w-]+) +(?P<request>[a-zA-Z/][\w ,.:;!?#@/'"+-]{0,2000})[\r\n]{0,9}""", re.A)
@@ -60,13 +67,15 @@ def _parsed_request(body: str, handle: str) -> Addressed | None:
         return None
     last_word = len(text.rstrip(_PUNCTUATION))
     dictated = dictated_text(text, handle)
-    addressing = mentions[:1] + [
-        found
-        for found in mentions[1:]
-        if found.start() not in dictated
-        and (found.end() >= last_word or _STARTS_A_COMMAND.search(text, max(found.start() - 60, 0), found.start()))
-    ]
-    marked = edited(text, [(*found.span(), _HANDLE_MARK) for found in addressing])
+    edits = [(*mentions[0].span(), _HANDLE_MARK)]
+    for last, found in pairwise(mentions):
+        if found.start() in dictated:
+            continue
+        if found.end() >= last_word or _STARTS_A_COMMAND.search(text, max(found.start() - 60, 0), found.start()):
+            edits.append((*found.span(), _HANDLE_MARK))
+        elif _follows_a_command(text[last.end() : found.start()]):
+            edits.append((*found.span(), f"\n{_HANDLE_MARK}"))
+    marked = edited(text, edits)
     marked = "\n".join(line for line in marked.split("\n") if line.strip() != IMAGE)  # an attachment
     pieces = [without_invisible(piece) for piece in without_sign_off(marked).split(_HANDLE_MARK)]
     pieces[0] = pieces[0].lstrip()
@@ -76,6 +85,12 @@ def _parsed_request(body: str, handle: str) -> Addressed | None:
     return Addressed(
         request, [min(place, len(request)) for place in accumulate(map(len, pieces[:-1]))], _has_blocks(source)
     )
+
+
+def _follows_a_command(between: str) -> bool:
+    """Whether the words between two mentions are one short order, which is complete without the second."""
+    is_short = len(between) < _LONGEST_COMMAND and ". " not in between and between.count('"') % 2 == 0
+    return is_short and _AFTER_A_COMMAND.fullmatch(between) is not None
 
 
 def _own_words(source: str, handle: str) -> tuple[str, str]:

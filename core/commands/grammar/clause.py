@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
@@ -16,13 +16,14 @@ AND = r"(?:,? and |,? & | \+ |, ?)"
 _NUMBER = r"(?:(?:issue|pr|pull request) #?|#)[1-9]\d{0,9}"
 _PERSON = r"(?:@[a-z0-9][\w-]{0,38}(?:/[\w-]+|\[bot\])?|me|myself|(?:the )?(?:(?:issue|pr) )?(?:author|reporter|op))"
 _SLOTS = {
-    "it": rf"th(?:is|e) (?:issue|pr|pull request|thread)|this(?: one)?|it"
+    "it": rf"th(?:is|e) (?:issue|pr|pull request|thread|ticket)|this(?: one)?|it"
     rf"|{_NUMBER}(?:(?:{AND}| )#[1-9]\d{{0,9}})*"
     "|(?:issue|pr)(?=$| as )",
     "number": _NUMBER,
     "people": rf"{_PERSON}(?:(?:{AND}| ){_PERSON})*",
     "quote": QUOTE,
     "word": r"[^\s,]+",
+    "name": r"[^\s,]+(?:,? [^\s,]+){0,5}?",
     "names": r"[^\s@#].*?",
 }
 
@@ -60,13 +61,25 @@ class Clause:
     quotes: Sequence[str]
     scene: Scene
     number: int | None
-    is_first: bool
+    is_first: bool  # no command comes before it
 
-    def call(self, name: str, **args: Any) -> Call:
+    @property
+    def is_on_a_pull(self) -> bool:
+        """As far as is known: a thread that is named by its number may be of either kind."""
+        return self.scene.is_pull and self.number == self.scene.number
+
+    @property
+    def is_on_an_issue(self) -> bool:
+        return not self.scene.is_pull and self.number == self.scene.number
+
+    def call(self, name: str, /, **args: Any) -> Call:
         """A call about the clause's thread."""
         if self.number is None:
             raise cannot_apply("That command is for an issue or a pull request.", "Ask on one, or give its number.")
         return Call(name, {"number": self.number, **args})
+
+    def with_slots(self, **slots: str) -> "Clause":
+        return replace(self, slots=slots)
 
     def has(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.text, re.I))
@@ -100,15 +113,17 @@ class Phrasing:
     pattern: re.Pattern[str]
     build: Build
     only_reads: bool
+    spans_joints: bool
 
 
 DECLARED: dict[str, list[Phrasing]] = {}  # by the module that declares them
 
 
-def command(*phrasings: str, only_reads: bool = False) -> Callable[[Build], Build]:
+def command(*phrasings: str, only_reads: bool = False, spans_joints: bool = False) -> Callable[[Build], Build]:
     """Declare a command by the ways to say it: regular expressions in which `<slot>` stands for a slot's words.
 
-    A command that only reads may be put as a question.
+    A command that only reads may be put as a question. One that spans joints is tried before its parts are, where
+    they would mean something else apart: "close, stale" is not `close` and `stale`.
     """
 
     def declare(build: Build) -> Build:
@@ -116,7 +131,7 @@ def command(*phrasings: str, only_reads: bool = False) -> Callable[[Build], Buil
         declared = DECLARED.setdefault(build.__module__, [])
         for phrasing in phrasings:
             pattern = re.sub(r"(?<!\?P)<(\w+)>", lambda s: f"(?P<{s[1]}_{next(serial)}>{_SLOTS[s[1]]})", phrasing)
-            declared.append(Phrasing(re.compile(pattern, re.I | re.A), build, only_reads))
+            declared.append(Phrasing(re.compile(pattern, re.I | re.A), build, only_reads, spans_joints))
         return build
 
     return declare

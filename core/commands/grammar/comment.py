@@ -7,13 +7,17 @@ from functools import cache
 from itertools import islice, pairwise
 
 from core.commands.grammar.clause import Scene
-from core.commands.grammar.message import ends_in_dictation, is_polite_opening, parse
+from core.commands.grammar.courtesy import is_polite_opening, only_thanks
+from core.commands.grammar.message import parse
+from core.commands.grammar.phrasings.not_offered import NOT_OFFERED
+from core.commands.grammar.quotes import cuts_a_text_short
 from core.domain.call import Call
 from core.errors import Problem
-from core.text.remarks.doubts import Doubt, asks_for_more, doubt_after, doubt_before, is_courtesy
+from core.text.remarks.doubts import Doubt, asks_for_more, doubt_after, doubt_before, is_courtesy, is_statement
 
 MAX_MENTIONS = 30  # what follows further ones counts as other words
 MAX_ENDINGS = 40  # places after one mention where its commands are tried to end
+MAX_OPENINGS = 4  # sentences and clauses after one mention that are tried as a remark before its commands
 
 _ENDING = re.compile(
     r"""(?=\n|\Z|\.\.\.|[…—)\],;?]|\*\*|_+(?!\w)|[ ][-–(\[])  # a command can end at a pause,
@@ -21,11 +25,13 @@ _ENDING = re.compile(
       | (?=[ ]https?://(?!\S*/(?:issues|pull|discussions)/)|[ ]cc\b)  # before a link to no thread, or a cc,
         # before a condition,
       | (?=[ ](?:if|unless|once|when|after|until|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
+      | (?=[ ](?:because|(?:since|as|so|so[ ]that)[ ](?:it|this|that|the|there|we|i|you|they|no|nobody))\b)  # a reason,
       | (?<![.!?])(?:\.|[!?]+)(?=[\s)\]*_]|\Z)  # or with its sentence
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _SENTENCE_BREAK = re.compile(r"[*_ ]*(?:[)\]!\n]|\.(?!\.)|\Z)")
+_OPENING = re.compile(r"[.!]+\s+|\n\s*|(?:[,;]| [-–—]) (?:so )?")
 _DUPLICATE_OF = re.compile(r"\bdup(?:e|licate)? of\b", re.IGNORECASE)
 
 
@@ -52,6 +58,9 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
     `mentions` are where the app's handle stood. With no model, a command that cannot apply raises the reason.
     """
     scene = replace(scene, labels=cache(scene.labels))
+    is_thanks = bool(mentions) and only_thanks(text)
+    if is_thanks and mentions[0]:  # even if a shortcut has that name
+        return Reading([Call("thanks", {})])
     if not mentions or not text[mentions[0] :].strip(" \n.!?") or is_polite_opening(text[: mentions[0]]):
         calls = parse(text, scene)
         if calls or not mentions:
@@ -59,7 +68,7 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
 
     found = _find_commands(text, mentions, scene)
     if not found:
-        return None
+        return Reading([Call("thanks", {})]) if is_thanks else None
     before = text[: found[0].start]
     afters = [text[each.end : following.start] for each, following in pairwise(found)]
     afters.append(text[found[-1].end :])
@@ -74,7 +83,7 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
     for commands, after in zip(found, afters, strict=True):
         goes_on = not _SENTENCE_BREAK.match(after) and not text[: commands.end].endswith((".", "!", "?"))
         trailing = _doubt_after(commands.calls, after, scene)
-        if trailing and goes_on and commands.longer:
+        if commands.longer and ((trailing and goes_on) or commands.longer.code == NOT_OFFERED):
             raise commands.longer
         if trailing and scene.has_model and (goes_on or asks_for_more(after)):
             return None
@@ -116,7 +125,25 @@ def _find_commands(text: str, mentions: Sequence[int], scene: Scene) -> list[_Co
             continue
         if commands := _longest_commands(text, start, scene):
             found.append(commands)
+    if not found and len(mentions) == 1 and (commands := _commands_after_a_remark(text, mentions[0], scene)):
+        found.append(commands)
     return found
+
+
+def _commands_after_a_remark(text: str, mention: int, scene: Scene) -> _Commands | None:
+    """As in "@app This is fixed on main. Close it." Words that may be a request of their own are never passed over."""
+    if text[:mention].rpartition("\n")[2].strip()[-1:].isalnum():
+        return None  # the sentence speaks of the app
+    for opening in islice(_OPENING.finditer(text, mention), MAX_OPENINGS):
+        remark = text[mention : opening.start()]
+        if "@" in remark or "/" in remark[:1] or not is_statement(remark) or doubt_before(f"{remark}.", scene.number):
+            return None
+        leads_in = not opening[0].startswith((".", "!", "\n"))
+        if leads_in and scene.has_model:
+            continue
+        if commands := _longest_commands(text, opening.end(), scene):
+            return commands
+    return None
 
 
 def _longest_commands(text: str, start: int, scene: Scene) -> _Commands | None:
@@ -124,8 +151,7 @@ def _longest_commands(text: str, start: int, scene: Scene) -> _Commands | None:
     cannot_apply = None
     for end in sorted({*endings, len(text)}, reverse=True):
         words = text[start:end]
-        # Dictated text without quotation marks runs to the end of the comment. Cut short, it would say something else.
-        if not re.search(r"\w", words) or (end < len(text) and ends_in_dictation(words)):
+        if not re.search(r"\w", words) or cuts_a_text_short(text[start:], end - start):
             continue
         try:
             if calls := parse(words, scene):

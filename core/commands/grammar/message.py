@@ -10,8 +10,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from core.commands.grammar import courtesy, verbs
 from core.commands.grammar.clause import FIRST_QUOTE, QUOTE, Clause, NoCommand, Phrasing, Scene, cannot_apply
 from core.commands.grammar.phrasings import PHRASINGS
+from core.commands.grammar.quotes import set_aside
 from core.commands.grammar.shortcut_names import shortcut_in
 from core.domain.call import Call
 from core.errors import Problem
@@ -24,52 +26,30 @@ MAX_CALLS = 30
 _MAX_PARTS_IN_A_COMMAND = 12
 _MAX_COMMAND_CHARACTERS = 400
 
-_QUOTED = re.compile(
-    r""""(?P<straight>[^"]*)" | [“„](?P<curly>[^“”„]*)[”“] | «(?P<angled>[^«»]*)»
-      | (?<!`)(?P<ticks>`{1,3})(?P<code>[^`]+)(?P=ticks)
-      | (?<!\w)['‘](?P<single>(?:[^'‘’\n]|(?<=\w)['’](?=\w))++)['’](?!\w)
-      | (?P<lead>\b(?:comment|reply|respond|say)(?:[ ](?:on|to)[ ](?:\#\d+|this|it))?(?:[ ](?:with|saying))?:
-          | /comment(?=[ ](?!on[ ]\#)))\s++(?P<dictated>(?![\"“„«'‘])[\s\S]+)""",
-    re.I | re.X,
-)
-# Unquoted text has no visible end. If it may run on into a command or a second thought, it is not taken.
-_RUNS_ON = re.compile(
-    r"\n|(?:[,;.!&]|\b(?:and|then|also))\s+(?:please |pls |also )?/?(?:(?:un)?label|tag|mark|add|remove|(?:un)?assign"
-    r"|request|ask|react|close|reopen|merge|squash|delete|re-?run|approve|reject|triage|release|cancel|undo|lock)\b"
-    r"|\s/[a-z]+(?:\s|$)"
-    r"|\b(?:actually,? (?:no|don)|no,? wait|wait,? no|never ?mind|scratch that|second thought|only if)",
-    re.I,
-)
 _FORMATTING = re.compile(
     r"^(?:[-*+•]|\d{1,2}[.)]) (?:\[[xX]\] )?|^-{3,}$|(?<![\w*])\*\*(?=\w)|(?<=\w)\*\*(?![\w*])", re.M
 )
 _JOINT = re.compile(
-    r"( ?(?:(?<!\.)\.(?= |\n|$)|!+|(?<!\br)\?+|\n)[ \n]*(?:(?:and|then) )*"
+    r"( ?(?:(?<!\.)\.(?= |\n|$)|!+|(?<!\br)\?+|\n)[ \n]*(?:(?:and|then|after that,?) )*"
     r"|(?: ?[,;] ?| (?=(?:and|then|&) )| [-–—+] |(?<=please):| (?=/[a-z]))(?:(?:and|then|&) )*)",
     re.I,
 )
-_THANKS = r"(?:many )?thanks(?: a lot| so much| in advance)?|thank you(?: very much| so much)?|thx|ty|tia|cheers"
-_SMILE = r"[🙏🙂😊😀😄👍👌👋🙌🎉🚀✨✅❤🐛🏻-🏿\ufe0f]+|:(?:pray|\+1|tada|rocket|shipit|heart|smile|-?\)):?"
-_OPENERS = r"please|pls|plz|kindly|hi|hey|hello|ok(?:ay)?|yes|also|now|just|go ahead(?: and)?"
-_ASKS = r"(?:can|could|would|will) (?:you|u)"
-_COURTESY = re.compile(
-    rf"(?:(?:{_OPENERS}|{_THANKS}|{_SMILE}|{_ASKS}|lgtm|looks good(?: to me)?|great|nice|hi there)(?: |$))*", re.I
-)
-# These are safe only at one end. "Merge. Oops" is a second thought; "Thanks @ann, can you merge?" speaks to Ann.
-_GREETING = re.compile(
-    rf"\A(?:(?:oops|sorry|ye[ps]|agreed|confirmed|reproduced|(?:good|nice) (?:catch|find))(?:[,.!]| (?:{_SMILE}))\s)+",
-    re.I,
-)
-_CLOSING = re.compile(
-    rf"(?<=[,.!\n]) ?(?:{_THANKS})(?:,? @[\w-]+)?(?: for (?:reporting|fixing|contributing|(?:the|your) (?:report|pr|fix"
-    rf"|patch|contribution|help|review))(?: this| it)?)?(?:,? @[\w-]+)?[.!]*(?: (?:{_SMILE}))?\Z",
-    re.I,
-)
-_BEFORE = re.compile(rf"(?:(?:{_OPENERS}|{_ASKS}|let's|i'd like you to|lgtm|thanks) )*", re.I)
-_AFTER = re.compile(rf"(?: (?:please|pls|plz|now|too|as well|for me|{_THANKS}|{_SMILE})){{1,4}}$", re.I)
+_SPANNING = [phrasing for phrasing in PHRASINGS if phrasing.spans_joints]
 _QUOTE_MARK = re.compile(QUOTE)
 _NOTHING = re.compile(r"\s*(?:(?:hi|hey|hello)[\s!.]*)?", re.I)
-_ASKING = re.compile(rf"\b{_ASKS}\b", re.I)
+# Commands of one word that are also usual names of labels.
+_NOUNS = (
+    "triage",
+    "stale",
+    "draft",
+    "ready",
+    "ready for review",
+    "hold",
+    "on hold",
+    "update",
+    "ok-to-test",
+    "automerge",
+)
 
 
 class _Place(NamedTuple):
@@ -79,6 +59,7 @@ class _Place(NamedTuple):
     threads: tuple[int | None, ...] = ()  # what "it" means
     carries: bool = False  # the same sentence named those threads, so a command that names none means them
     after_labels: bool = False
+    is_first: bool = True  # no command has come yet
 
 
 @dataclass
@@ -103,20 +84,9 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
         return [Call("shortcut", {"name": name})]
     if _NOTHING.fullmatch(text):
         return [Call("help", {})]
-    quotes: list[str] = []
-    try:
-        if OMITTED in text or BLOCK in text or _QUOTE_MARK.search(text):
-            raise NoCommand
-        text = _QUOTED.sub(lambda found: _set_aside(found, quotes), text.strip())
-    except NoCommand:
+    reader = _reader_of(text, scene)
+    if reader is None:
         return None
-    text = "\n".join(" ".join(line.split()) for line in text.replace("’", "'").splitlines())
-    if len(text) > MAX_CHARACTERS:
-        return None
-    pieces = _JOINT.split(_CLOSING.sub("", _GREETING.sub("", _FORMATTING.sub("", text))))
-    if len(pieces) > 2 * MAX_PARTS:
-        return None
-    reader = _Reader([*pieces, ""], quotes, replace(scene, labels=_Once(scene.labels)))
     calls = reader.read(_Place(threads=(scene.number,)))
     if calls is None and not scene.has_model and (reason := reader.reason()):
         raise reason
@@ -128,14 +98,26 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
     return [call for at, call in enumerate(calls) if not at or not _repeats(call, calls[at - 1])]
 
 
-def is_polite_opening(words: str) -> bool:
-    """Whether the words before a mention are the start of its own sentence, as in "Could you @app close this?"."""
-    return _ASKING.search(words) is not None and _COURTESY.fullmatch(words) is not None
+def unread_part(text: str, scene: Scene) -> str | None:
+    """The first words of a message that are no command. None if it cannot even be split, as when a text has no end."""
+    reader = _reader_of(text, scene)
+    return reader.unread() if reader else None
 
 
-def ends_in_dictation(text: str) -> bool:
-    """Whether it ends in the text of a comment that has no quotation marks, as after `comment:`."""
-    return any(found["dictated"] for found in _QUOTED.finditer(text))
+def _reader_of(text: str, scene: Scene) -> "_Reader | None":
+    if OMITTED in text or BLOCK in text or _QUOTE_MARK.search(text):
+        return None
+    try:
+        text, quotes = set_aside(text.strip())
+    except NoCommand:
+        return None
+    text = "\n".join(" ".join(line.split()) for line in text.replace("’", "'").splitlines())
+    if len(text) > MAX_CHARACTERS:
+        return None
+    pieces = _JOINT.split(courtesy.without_greeting_and_closing(_FORMATTING.sub("", text)))
+    if len(pieces) > 2 * MAX_PARTS:
+        return None
+    return _Reader([*pieces, ""], quotes, replace(scene, labels=_Once(scene.labels)))
 
 
 def _repeats(call: Call, last: Call) -> bool:
@@ -144,16 +126,27 @@ def _repeats(call: Call, last: Call) -> bool:
     return call in (last, closes_again)
 
 
-def _set_aside(found: re.Match[str], quotes: list[str]) -> str:
-    if len(quotes) >= MAX_PARTS or (found["dictated"] and _RUNS_ON.search(found["dictated"])):
-        raise NoCommand
-    quotes.append(found[found.lastgroup or 0])
-    return (found["lead"] + " " if found["lead"] else "") + chr(FIRST_QUOTE + len(quotes) - 1)
+def _wordings(words: str, place: _Place) -> list[str]:
+    """What the phrasings are tried on: the words without their politeness, and as an imperative.
+
+    After a command, "You can reopen it" speaks to the author, and "Updating the branch" tells what the sender does.
+    """
+    wordings = courtesy.without_politeness(words)
+    imperatives = []
+    if place.is_first or place.carries:
+        imperatives += map(verbs.from_progressive, wordings)
+    if place.is_first:
+        imperatives += map(verbs.from_proposal, wordings)
+    return wordings + list(filter(None, imperatives))
 
 
 @lru_cache(maxsize=256)  # people give the same few commands again and again
 def _fitting(words: str) -> list[tuple[Phrasing, re.Match[str]]]:
     return [(phrasing, found) for phrasing in PHRASINGS if (found := phrasing.pattern.fullmatch(words))]
+
+
+def _spans_joints(words: str, place: _Place) -> bool:
+    return any(phrasing.pattern.fullmatch(text) for text in _wordings(words, place) for phrasing in _SPANNING)
 
 
 def _ends_sentence(joint: str) -> bool:
@@ -172,6 +165,18 @@ class _Reader:
         """Why the reading stopped where it did, if that is known."""
         return self.reasons.get(max(place.part for place in self.dead_ends))
 
+    def unread(self) -> str:
+        """From where the reading stops to where it could go on, or to the end of that sentence."""
+        threads = (self.scene.number,)
+        if self.read(_Place(threads=threads)) is not None:
+            return ""
+        start = max(place.part for place in self.dead_ends)
+        end = start + 1
+        while not _ends_sentence(self.pieces[end]) and self.read(_Place(end + 1, threads, is_first=False)) is None:
+            end += 2
+        words = "".join(self.pieces[start:end]) + ("?" if "?" in self.pieces[end] else "")
+        return _QUOTE_MARK.sub(lambda mark: f'"{self.quotes[ord(mark[0]) - FIRST_QUOTE]}"', words)
+
     def read(self, place: _Place) -> list[Call] | None:
         """The calls from here to the end. A joint may also lie within a command, so this can backtrack."""
         if place.part == len(self.pieces):
@@ -184,20 +189,29 @@ class _Reader:
         return None
 
     def _steps(self, place: _Place) -> Iterator[tuple[list[Call], _Place]]:
+        """What may come next, with the place after it. Shorter readings come first, but for those that span joints."""
         start = place.part
         is_question = self._is_question(start)
-        for end in range(start + 1, min(start + 2 * _MAX_PARTS_IN_A_COMMAND, len(self.pieces)), 2):
-            words = "".join(self.pieces[start:end])
+        stretches = list(self._stretches(start))
+        spanning = [(words, end) for words, end in reversed(stretches[1:]) if _spans_joints(words, place)]
+        for words, end in spanning + stretches:
             goes_on = not _ends_sentence(self.pieces[end])
-            if len(words) > _MAX_COMMAND_CHARACTERS:
-                return
-            if _COURTESY.fullmatch(words):
+            if courtesy.COURTESY.fullmatch(words):
                 if not is_question and (words or not start or not self.pieces[start - 1].endswith(("and ", "then "))):
-                    yield [], _Place(end + 1, place.threads, place.carries and goes_on)
+                    yield [], _Place(end + 1, place.threads, place.carries and goes_on, is_first=place.is_first)
             elif found := self._command(words, place, end - 1, is_question):
                 calls, threads = found
-                yield calls, _Place(end + 1, threads, goes_on, goes_on and "label" in calls[-1].name)
-            if not goes_on:
+                after_labels = goes_on and "label" in calls[-1].name
+                yield calls, _Place(end + 1, threads, goes_on, after_labels, is_first=False)
+
+    def _stretches(self, start: int) -> Iterator[tuple[str, int]]:
+        """The words from this part to each later joint of its sentence, and that joint."""
+        for end in range(start + 1, min(start + 2 * _MAX_PARTS_IN_A_COMMAND, len(self.pieces)), 2):
+            words = "".join(self.pieces[start:end])
+            if len(words) > _MAX_COMMAND_CHARACTERS:
+                return
+            yield words, end
+            if _ends_sentence(self.pieces[end]):
                 return
 
     def _is_question(self, at: int) -> bool:
@@ -207,13 +221,12 @@ class _Reader:
             start -= 2
         while not _ends_sentence(self.pieces[end]):
             end += 2
-        return "?" in self.pieces[end] and not _ASKING.search("".join(self.pieces[start:end]))
+        return "?" in self.pieces[end] and not courtesy.ASKING.search("".join(self.pieces[start:end]))
 
     def _command(
         self, words: str, place: _Place, last: int, is_question: bool
     ) -> tuple[list[Call], tuple[int | None, ...]] | None:
-        opened = words[before.end() :] if (before := _BEFORE.match(words)) else words
-        for text in dict.fromkeys([_AFTER.sub("", opened), opened]):
+        for text in _wordings(words, place):
             if not is_question and (name := self._shortcut(text, place)):
                 return [Call("shortcut", {"name": name})], (self.scene.number,)
             for phrasing, found in _fitting(text):
@@ -243,11 +256,11 @@ class _Reader:
             raise NoCommand
         slots["it"] = next((words for name, words in filled if name == "it"), "")
         # In "label bug and stale", the last word is a label if the repository has it.
-        is_noun = phrasing.only_reads or found[0].lower() in ("triage", "stale")
+        is_noun = phrasing.only_reads or found[0].lower() in _NOUNS
         if place.after_labels and is_noun and matching(found[0], self.scene.labels()):
             raise NoCommand
         threads = self._threads(slots["it"].lower(), place)
-        clauses = [Clause(found[0], slots, self.quotes, self.scene, number, not place.part) for number in threads]
+        clauses = [Clause(found[0], slots, self.quotes, self.scene, number, place.is_first) for number in threads]
         return [call for clause in clauses for call in phrasing.build(clause)], threads
 
     def _threads(self, words: str, place: _Place) -> tuple[int | None, ...]:

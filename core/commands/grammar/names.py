@@ -1,4 +1,4 @@
-"""Tells the names of labels from other words, by asking the repository's own list."""
+"""Tells names from other words: those of labels by the repository's own list, and others by their shape."""
 
 import re
 
@@ -12,10 +12,43 @@ NOT_A_NAME = re.compile(
     r"|missing|added|removed|changes|\w{3,}ly",
     re.I,
 )
+# Words that join a sentence, and so are no part of a name that is written without quotation marks.
+_JOINING = re.compile(
+    r"and|or|but|then|so|because|since|unless|until|once|after|before|while|only|instead|except|without|yet|first|both"
+    r"|to|from|for|of|in|into|on|at|by|off|out|up|is|are|was|were|be|should|would|could|can|will|has|have|do|does|\w+n't"
+    r"|i|we|you|he|she|they|him|her|us|my|our|your|his|their|its|what\w*|which\w*|who\w*|why|how|where|there"
+    r"|anyone|anybody|nobody|other|another|same|right|correct|appropriate|proper|better|else|tonight|asap"
+)
 _UNKNOWN = re.compile(rf"{QUOTE}|[./]*\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
 _NAME_LIKE = re.compile(r"\w[\w+#./-]*(?: \w[\w-]*){0,2}")
 _EMOJI = re.compile(r"(?<!\w):[\w+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff]")
 _DOUBT = re.compile("[🤔👎❌🚫⛔❓🙅]|:(?:thinking|-1|x|question):")
+
+
+def is_ordinary_word(word: str) -> bool:
+    """A capital makes a name of it: a milestone may well be called "Later"."""
+    return word.islower() and bool(NOT_A_NAME.fullmatch(word) or _JOINING.fullmatch(word))
+
+
+def proper_name(clause: Clause) -> str:
+    """The milestone, type or job in the `name` slot. Whether it exists is for the tool to say."""
+    typed = clause.slots["name"]
+    name = clause.spelt_out(typed).strip()
+    if re.fullmatch(QUOTE, typed) and name:
+        return name
+    is_plain = re.fullmatch(r"\w[\w./+:-]*(?: (?:/ )?\w[\w./+:-]*)*(?: \([\w., -]+\))?", typed)
+    if not is_plain or any(is_ordinary_word(word.strip("(),")) for word in typed.split()):
+        raise NoCommand
+    return name
+
+
+def branch_name(clause: Clause) -> str:
+    """The branch in the `word` slot."""
+    word = clause.slots["word"]
+    is_vague = is_ordinary_word(word.lower()) or re.fullmatch("old|new|merged|stale|branch|afterwards", word, re.I)
+    if is_vague or not re.fullmatch(rf"{QUOTE}|\w[\w./+#@-]*", word):
+        raise NoCommand
+    return clause.spelt_out(word)
 
 
 def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:

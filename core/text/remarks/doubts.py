@@ -83,6 +83,14 @@ def doubt_after(passage: str, own_thread: int | None) -> Doubt | None:
     return _first_doubt(sentences_of(passage, own_thread), "after")
 
 
+def is_statement(passage: str) -> bool:
+    """Whether each sentence says something, where a fragment might be a mistyped command."""
+    return all(
+        _is_courtesy(sentence) or _HARMLESS.search(sentence.text) or _is_statement(sentence.words)
+        for sentence in sentences_of(passage[:MAX_CHARACTERS])
+    )
+
+
 def asks_for_more(passage: str) -> bool:
     """Whether the words after a command hold a question or an order, which only a model could follow."""
     return any(map(_request_in, sentences_of(passage[:MAX_CHARACTERS])))

@@ -137,11 +137,11 @@ NEAR_MISSES = [
     *["@bot duplicate of #3 or #4", "@bot possible duplicate of #3", "@bot merge after #3", "@bot merge when green"],
     *["@bot merge tomorrow", "@bot don't merge yet", "@bot cancel merge", "@bot close if no reply in a week"],
     *["@bot rebase", "@bot recreate", "@bot ignore this major version", "@bot /lgtm", "@bot /approve cancel"],
-    *["@bot label bug was wrong", "@bot label bug (maybe)", "@bot label bug -docs", "@bot label bug not docs"],
-    *["@bot remove tests", "@bot add docs", "@bot add tests please", "@bot tag v1.2.3", "@bot mark as draft"],
+    *["@bot label bug was wrong", "@bot label bug (maybe)", "@bot label bug not docs"],
+    *["@bot remove tests", "@bot add docs", "@bot add tests please", "@bot tag v1.2.3"],
     *["@bot close 🤔", "@bot merge 👎", "@bot merge 😂", "@bot close /s", "@bot close (just kidding)", "@bot merge ❌"],
     *["@bot merge\n\nThanks,\nbut wait for CI", "@bot merge\n\n- Later", "@bot merge\n\nThanks!\nTomorrow"],
-    *["@bot merge\n\n- Update Changelog", "@bot close\n\nThanks for nothing, keep it open", "@bot thanks for merging"],
+    *["@bot merge\n\n- Update Changelog", "@bot close\n\nThanks for nothing, keep it open"],
     *["You can use @bot close", "I ran @bot close and nothing happened", "Should I tell @bot close this?"],
     *[
         "If it passes, @bot merge",
@@ -167,12 +167,10 @@ NEAR_MISSES = [
         "@bot close #5. Duplicate of #3",
         "@bot reopen, dupe of #3",
         "@bot label bug\n\nThanks!\nFriday",
-        "@bot label -bug",
     ],
     *[
         "@bot replace the bug label with nosuch",
         "@bot `merge`",
-        "@bot retry",
         "If it is fixed:\n@bot label bug\n@bot close",
     ],
 ]

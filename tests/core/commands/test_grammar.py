@@ -5,11 +5,13 @@ from pathlib import Path
 import pytest
 
 from core.commands.grammar import Scene, parse
-from core.commands.grammar.phrasings import PHRASINGS
+from core.commands.grammar.phrasings import PHRASINGS, SUBJECTS, not_offered
+from core.commands.grammar.quotes import set_aside
 from core.domain.call import Call
+from core.errors import Problem
 
 LABELS = ["bug", "docs", "good first issue", "Q and A", "action: merge", "area/api", "team/api", "stale", "needs-repro"]
-LABELS += ["do-not-merge/hold"]
+LABELS += ["do-not-merge/hold", "area/cli"]
 SCENE = Scene(number=7, is_pull=True, sender="maintainer", author="reporter", labels=lambda: LABELS)
 MANUAL = (Path(__file__).parents[3] / "docs" / "commands.md").read_text(encoding="utf-8")
 
@@ -103,7 +105,7 @@ def test_other_commands_never_ask_for_them(text):
         *["Merge conflicts again, can you look?", "Close call, but let's keep it.", "close this? Not sure."],
         *["Should we merge #12?", "label bug?", "label bug, ok?", "label bug 🤔", "close...", "close and", "close:"],
         *["label bug, not docs", "label bug or docs", "label bug and investigate", "label this", "label accordingly"],
-        *["label -bug", "label ~~bug~~", "mark as read", "remove docs", "Merge. Cancel that.", "merge main", "squash"],
+        *["label ~~bug~~", "mark as read", "remove docs", "Merge. Cancel that.", "merge main", "squash"],
         *["assign", "assign @acme/core", "assign #3 to the author", "close the issue", "close x/y#3", "thanks"],
         *["approve this PR", "approve it", "approve later", "release it", "delete the old branch", '"close"'],
         *["comment on this", "comment: done. Actually no, wait", "comment: done\nclose", 'comment "a" if it fails'],
@@ -127,10 +129,32 @@ def examples(part):
     return [example for row in part.splitlines() if row.startswith("|") for example in re.findall("`(.+?)`", row)]
 
 
-def test_the_manual_is_true():
-    commands = examples(MANUAL.partition("## Wording")[0])
-    others = re.findall("`([^`]+)`", next(part for part in MANUAL.split("\n\n") if "are not commands" in part))
-    assert len(commands) > len({phrasing.build for phrasing in PHRASINGS})
-    assert [text for text in commands if parse(text, SCENE) is None] == []
+COMMANDS = examples(MANUAL.partition("## Wording")[0])
+
+
+def paragraph_with(words):
+    return next(part for part in MANUAL.split("\n\n") if words in part)
+
+
+def test_every_example_in_the_manual_is_a_command():
+    on_an_issue = replace(SCENE, is_pull=False)
+    assert [text for text in COMMANDS if not (parse(text, SCENE) or parse(text, on_an_issue))] == []
+
+
+def test_the_manual_has_examples_of_every_subject():
+    texts = [set_aside(text)[0] for text in COMMANDS]
+    shown = {phrasing.build.__module__ for phrasing in PHRASINGS if any(map(phrasing.pattern.fullmatch, texts))}
+    assert shown >= {subject.__name__ for subject in SUBJECTS if subject is not not_offered}
+
+
+def test_what_the_manual_calls_no_command_is_none():
+    others = re.findall("`([^`]+)`", paragraph_with("are not commands"))
     assert others
     assert [text for text in others if parse(text, SCENE) is not None] == []
+
+
+@pytest.mark.parametrize("text", re.findall("`([^`]+)`", paragraph_with("have no match here")))
+def test_what_the_manual_calls_not_offered_goes_to_the_model_or_gets_the_reason(text):
+    assert parse(text, SCENE) is None
+    with pytest.raises(Problem, match="NOT_OFFERED"):
+        parse(text, replace(SCENE, has_model=False))

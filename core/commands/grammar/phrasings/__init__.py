@@ -6,7 +6,10 @@ from core.commands.grammar.phrasings import (
     closing,
     comments,
     control,
+    conversation,
+    details,
     labels,
+    not_offered,
     people,
     pulls,
     releases,
@@ -16,15 +19,18 @@ from core.commands.grammar.phrasings import (
 
 # The first phrasing that fits counts: subjects in this order, and within a subject from the top of its file.
 SUBJECTS = (
+    checks,  # before `control`, or "approve CI" would name an approval
     control,
     people,
     comments,
     closing,
+    conversation,
+    details,
     pulls,
-    checks,
     triage,
     releases,
     stale,
+    not_offered,
     labels,  # last: their names can be any words, and telling them apart costs a call to GitHub
 )
 

@@ -1,25 +1,69 @@
-"""Running checks again, and why they fail."""
+"""Running checks again, letting a fork's run, and why they fail."""
 
-from core.commands.grammar.clause import Clause, command
-from core.commands.grammar.phrasings.fragments import IT, ON_IT
+import re
+
+from core.commands.grammar.clause import Clause, NoCommand, command
+from core.commands.grammar.names import proper_name
+from core.commands.grammar.phrasings.fragments import IT, IT_IS, ON_IT, SO
 from core.domain.call import Call
 
-CHECKS = "(?:ci(?: (?:checks?|jobs?|runs?))?|checks?|jobs?|tests?|builds?|workflows?|runs?)"
+CHECKS = (
+    "(?:(?:ci|workflow|(?:github |gh )?actions?)(?: (?:checks?|jobs?|runs?|workflows?|builds?|pipeline|tests?))?"
+    "|checks?|jobs?|tests?|builds?|workflows|runs?|pipelines?)"
+)
+RERUN = "(?:re[ -]?run|retry|restart|re-?trigger|re-?test|kick(?: off)?|re-?kick)"
+FAILED = "(?:(?:just |only )?(?:all (?:of )?)?(?:the |those |any )?(?:failed|failing|red|broken|flaky) |the )?"
+RERUN_FAILED = (
+    f"/?{RERUN}[ -]{FAILED}{CHECKS}(?: that failed)?{ON_IT}(?: again)?"
+    f"|/?(?:retest|re[ -]?run|retry)(?:[ -](?:failed|required|(?:the )?failures|what(?:ever)? failed)"
+    f"| the (?:failed|failing|red) ones?|{IT})"
+)
+FLAKY = f"(?:{IT_IS}|(?:the )?{CHECKS} (?:is|are|was|were|looks?) )(?:an? )?(?:flaky(?: {CHECKS})?|flake|flaked)"
+JOB = "(?:ci )?(?:job|check|workflow|build|run|tests?)"
+WAITING = "(?:(?:the|all|all the|its|their|these|this) )?(?:(?:pending|waiting|fork's|fork|pr's|blocked|held) )*"
 
 
 @command(
-    f"/?(?:re[ -]?run|retry|restart|re-?trigger)[ -](?:the |all (?:the )?(?=fail))?"
-    f"(?:(?:failed|failing) )?{CHECKS}{ON_IT}",
-    f"run (?:the )?(?:(?:failed|failing) )?{CHECKS} again{ON_IT}",
-    f"/?(?:retest|re-?run)(?:[ -](?:failed|required)| the failed ones|{IT})",
+    RERUN_FAILED,
+    f"{FLAKY}{SO}(?:{RERUN_FAILED})",
+    f"(?:run|try|trigger|start) {FAILED}{CHECKS} (?:again|once more|one more time){ON_IT}",
+    f"give (?:the )?{CHECKS} (?:another (?:go|try|run|shot)|a (?:kick|re-?run))",
+    f"/(?:re)?test all|{RERUN} (?:all(?: (?:of )?(?:the )?{CHECKS})?|everything)",
 )
 def rerun(clause: Clause) -> list[Call]:
     return [clause.call("rerun_failed_checks")]
 
 
 @command(
+    f"{RERUN} (?:just |only )?(?:the )?(?:job|check|workflow):? <name>{ON_IT}",
+    f"{RERUN} (?:just |only )?{FAILED}<name> {JOB}{ON_IT}(?: again| only)?",
+    f"run (?:the )?<name>(?: {JOB})? again",
+    "/(?:test|retest|re-?run|retry) <name>",
+    f"(?:re[ -]?run|retry|restart|re-?trigger|retest) (?:just |only )?(?:the )?<name>{ON_IT}(?: again| only)?",
+)
+def rerun_job(clause: Clause) -> list[Call]:
+    name = proper_name(clause)
+    is_the_apps_own = re.fullmatch("merge|backport|revert|triage|review|release|command|request", name, re.I)
+    if is_the_apps_own and not clause.has("job|check|workflow|^/"):
+        raise NoCommand
+    return [clause.call("rerun_job", name=name)]
+
+
+@command(
+    f"/?ok(?:ay)?[ -]to[ -]test|{IT_IS}(?:ok|safe) to test|/?(?:workflows?-approve|approve-(?:workflows?|ci|runs?))",
+    f"(?:approve(?: (?:and|&) run)?|allow|authori[sz]e|unblock) {WAITING}{CHECKS}(?: to run| runs?)?"
+    f"(?: (?:that (?:is|are) )?(?:waiting|awaiting approval))?(?:{ON_IT}| (?:for|from|on) (?:the|this) fork)",
+    f"let {WAITING}{CHECKS} run{ON_IT}",
+    f"(?:run|start) (?:the )?(?:pending|waiting) {CHECKS}{ON_IT}",
+)
+def approve_workflow_runs(clause: Clause) -> list[Call]:
+    return [clause.call("approve_workflow_runs")]
+
+
+@command(
     f"why(?: is| are|'s| did| does| do| has) (?:the )?{CHECKS} (?:fail(?:ing|ed)?|red|broken){ON_IT}",
     f"(?:explain|show) (?:the )?{CHECKS} failures?{ON_IT}",
+    f"what(?:'s| is) (?:wrong with|failing in) (?:the )?{CHECKS}{ON_IT}|what(?:'s failing| is failing| failed)",
     only_reads=True,
 )
 def why_ci_failing(clause: Clause) -> list[Call]:

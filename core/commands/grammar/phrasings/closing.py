@@ -1,45 +1,90 @@
-"""Closing a thread, with its reason, and reopening it."""
+"""Closing a thread, with its reason or a comment, and reopening it."""
 
 import re
 
-from core.commands.grammar.clause import Clause, NoCommand, command
-from core.commands.grammar.phrasings.fragments import IT
+from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
+from core.commands.grammar.phrasings.comments import comment
+from core.commands.grammar.phrasings.fragments import BECAUSE, IT, IT_IS, SO, THE
 from core.domain.call import Call
+from core.text.label_names import matching
 
-CLOSE_AS = rf"/?close{IT}(?:,? as |[,:]? | [-–—] | \()"
-NOT_PLANNED = "not[ _-]planned|unplanned|won['’]?t[ -]?(?:fix|do)"
-DUPLICATE = "(?:a )?dup(?:e|licate)?"
+CLOSE = f"/?close(?: out)?{IT}(?: out| off)?"
+_REFERENCE = (
+    rf"(?:(?:pr|pull request|issue|commit|version|release) )?(?:#\d+|v?\d[\w.+-]*|[0-9a-f]{{7,40}}|{QUOTE})"
+    r"|main|master|trunk|the (?:latest|last|current) (?:release|version)|https?://\S+"
+)
+DONE = "completed?|done|fixed|resolved|solved|implemented|answered|addressed|shipped"
+COMPLETED = f"(?:{DONE}|(?:released|merged|landed)(?= ))(?: (?:in|by|via|with|on|as of) (?:{_REFERENCE}))?(?: already)?"
+NOT_PLANNED = (
+    "not[ _-]?planned|unplanned|(?:won'?t|will not)[ -]?(?:fix|do|implement|be fixed)|declined|rejected"
+    "|stale|inactive|inactivity|abandoned|(?:no|lack of) (?:response|reply|activity)|obsolete|outdated"
+    "|invalid|spam|off[ -]topic|out[ -]of[ -]scope|not (?:a bug|an issue)|no longer (?:relevant|needed)|not needed"
+    "|by design|(?:works|working) as (?:intended|designed|expected)|(?:expected|intended) behaviou?r"
+    "|(?:can'?t|cannot|unable to) repro(?:duce)?|not reproducible|unreproducible"
+    f"|(?:superseded by|replaced by|in favou?r of) (?:{_REFERENCE})"
+)
+DUPLICATE = "(?:an? )?dup(?:e|licate)?"
+ORIGINAL = r"(?: (?:of|to|with))?:? (?:(?:issue|pr|pull request) )?#?(?P<original>[1-9]\d{0,9})"
+REASON = f"(?:(?P<completed>{COMPLETED})|(?P<unplanned>{NOT_PLANNED})|(?P<duplicate>{DUPLICATE})(?:{ORIGINAL})?)"
+CLOSE_FOR_A_REASON = rf"{CLOSE}{BECAUSE}{IT_IS}{REASON}\)?"
+SAYING = (
+    ",? (?:with|saying|with (?:an? |the |this |the following )?(?:closing )?(?:comment|message|note|reply|reason)"
+    "(?: saying| of| that says)?|--comment|-c):? ?<quote>"
+)
 
 
 @command(
-    rf"{CLOSE_AS}{DUPLICATE}(?:(?: of)? <number>)?\)?",
-    f"(?:/|mark{IT} as ){DUPLICATE}(?: of)? <number>",
-    f"(?P<bare>{DUPLICATE}) of <number>",
+    CLOSE_FOR_A_REASON,
+    f"{IT_IS}{REASON}{SO}(?:{CLOSE}|closing{IT})",
+    f"{CLOSE},? and mark{IT} as (?P<duplicate>{DUPLICATE}){ORIGINAL}",
+    spans_joints=True,
 )
-def close_as_duplicate(clause: Clause) -> list[Call]:
-    if "bare" in clause.slots and not clause.is_first:
-        raise NoCommand  # after another command, it is that command's reason
-    if "number" not in clause.slots:
-        return [clause.call("close_issue", reason="duplicate")]
-    original = int(re.sub(r"\D", "", clause.slots["number"]))
-    return [clause.call("close_issue", reason="duplicate", duplicate_of=original)]
-
-
-@command(
-    rf"{CLOSE_AS}(?:{NOT_PLANNED}|<quote>)\)?",
-    f"close{IT} as (?:stale|invalid|spam|out of scope|(?:can'?t|cannot) repro(?:duce)?|not reproducible)",
-)
-def close_as_not_planned(clause: Clause) -> list[Call]:
-    if "quote" in clause.slots and not re.fullmatch(NOT_PLANNED, clause.spelt_out(clause.slots["quote"]), re.I):
-        raise NoCommand
-    return [clause.call("close_issue", reason="not_planned")]
-
-
-@command(rf"/?close{IT}(?: out| as (?:completed?|done|fixed|resolved)| completed| \(completed\))?")
+@command(CLOSE, f"(?:/|(?:mark|flag){IT} (?:as )?)(?P<duplicate>{DUPLICATE}){ORIGINAL}")
 def close(clause: Clause) -> list[Call]:
-    return [clause.call("close_issue", reason="completed")]
+    if "original" in clause.slots:
+        return [clause.call("close_issue", reason="duplicate", duplicate_of=int(clause.slots["original"]))]
+    if "duplicate" in clause.slots:
+        return [clause.call("close_issue", reason="duplicate")]
+    return [clause.call("close_issue", reason="not_planned" if "unplanned" in clause.slots else "completed")]
 
 
-@command(f"/?re-?open{IT}", "open <it> again")
+@command(f"{IT_IS}{DUPLICATE}(?= of |:| #){ORIGINAL}", f"(?:this|it) duplicates{ORIGINAL}")
+def duplicate_of(clause: Clause) -> list[Call]:
+    if not clause.is_first:
+        raise NoCommand  # after another command, it is that command's reason
+    return close(clause)
+
+
+@command(rf"{CLOSE}{BECAUSE}<quote>\)?", f"{CLOSE} with <quote>")
+def close_for_a_quoted_reason(clause: Clause) -> list[Call]:
+    reason = clause.spelt_out(clause.slots["quote"]).replace("’", "'")
+    if re.fullmatch(NOT_PLANNED, reason, re.I):
+        return [clause.call("close_issue", reason="not_planned")]
+    if re.fullmatch("completed?", reason, re.I) or (clause.has(" as ") and re.fullmatch(DONE, reason, re.I)):
+        return [clause.call("close_issue", reason="completed")]
+    if re.fullmatch(DUPLICATE, reason, re.I):
+        return [clause.call("close_issue", reason="duplicate")]
+    raise NoCommand
+
+
+@command(f"{CLOSE}{SAYING}", f"{CLOSE_FOR_A_REASON}(?:{SAYING}|: <quote>)", f"{CLOSE}:? <quote>")
+def close_with_a_comment(clause: Clause) -> list[Call]:
+    return comment(clause) + close(clause)
+
+
+@command(f"mark{IT} (?:as )?(?P<name>(?P<completed>{COMPLETED})|(?P<unplanned>not[ _-]?planned))")
+def mark_as_closed(clause: Clause) -> list[Call]:
+    # On a pull request, it may be a review's thread that is resolved.
+    if clause.scene.is_pull or matching(clause.slots["name"], clause.scene.labels()):
+        raise NoCommand
+    return close(clause)
+
+
+@command(f"/?re[ -]?open{IT}(?: again)?", "open <it> (?:again|back up|up again)", f"open {THE}(?:issue|pr) again")
 def reopen(clause: Clause) -> list[Call]:
     return [clause.call("update_issue", state="open")]
+
+
+@command(f"/?re-?open{IT}{SAYING}")
+def reopen_with_a_comment(clause: Clause) -> list[Call]:
+    return comment(clause) + reopen(clause)

@@ -2,5 +2,24 @@
 
 IT = "(?: <it>)?"
 ON_IT = "(?: (?:on|to|for|in) <it>| here)?"
-FROM_IT = "(?: (?:from|on|off) <it>| here)?"
+FROM_IT = "(?: (?:from|on|off(?: of)?) <it>| here)?"
+OF_IT = "(?: (?:of|on|for|from) <it>| here)?"
 THE = "(?:(?:the|an?) )?"
+ITS = "(?:(?:the|its|this|(?:the |this )?(?:issue|pr|pull request)(?:'s)?) )?"
+
+SET = "(?:set|change|update|switch|edit|make)"
+TO = "(?: (?:to be|to|as):?|:| ?=| ->| →)?"  # between what is set and its new value
+REMOVE = "(?:remove|drop|clear|delete|unset|strip|take off|get rid of)"
+
+# "This is …", said of the thread as the reason for a command.
+IT_IS = (
+    "(?:(?:(?:this(?: one| issue| pr)?|it|that)(?:'s| is| was| has been|'s been| got)"
+    "|(?:(?:this|it) )?looks like(?: it's| this is| this was)?) )?(?:(?:already|now|just|clearly|definitely) )?"
+)
+# Between such a reason and its command: "fixed in #2, so please close".
+SO = "(?:[,;]| [-–—]|(?= so )) (?:(?:so|please|pls|let's|go ahead and|can you|could you|you can|we can) )*"
+# Between a command and its reason: "close as …", "lock, …", "close because …". It may open a bracket.
+BECAUSE = (
+    r"(?:,? (?:as|because(?: of)?|since|due to|for(?: being)?) |,? (?:with (?:the )?|--)?reason(?::? |=)"
+    r"|[,:]? | [-–—] | \()"
+)

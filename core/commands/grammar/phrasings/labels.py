@@ -1,81 +1,183 @@
-"""Adding and removing labels."""
+"""Adding and removing labels, and holds, which are labels."""
 
 import re
-from dataclasses import replace
 
-from core.commands.grammar.clause import AND, Clause, NoCommand, command
-from core.commands.grammar.names import label_names
-from core.commands.grammar.phrasings.fragments import FROM_IT, IT, ON_IT, THE
+from core.commands.grammar.clause import AND, QUOTE, Clause, NoCommand, command
+from core.commands.grammar.names import is_ordinary_word, label_names
+from core.commands.grammar.phrasings.fragments import FROM_IT, IT, IT_IS, ITS, OF_IT, ON_IT, REMOVE, SET, SO, THE, TO
 from core.domain.call import Call
-from core.text.label_names import matching
+from core.text.label_names import matching, unknown
 
-GROUP = "(?P<group>kind|type|area|priority|sig|triage|status|lifecycle)"
+ADD = "(?:add|apply|put|set|attach|assign|stick|slap|throw|use)"
+GROUP = "(?P<group>kind|type|area|priority|sig|wg|triage|status|lifecycle|component|severity)"
+SIGN = rf"[+-](?=\w|{QUOTE})"
+HOLDS = ("hold", "do not merge", "on hold")  # the first of these that the repository has
+# Names that only a label would have. Without the word "label", "add tests" asks for code.
+ONLY_A_LABEL = (
+    r"\w+(?:[:/-] ?\w+)+|bug|enhancement|regression|question|stale|wontfix|duplicate|invalid|blocked|confirmed|p\d"
+    r"|good first issue|help wanted|feature request|needs \w+(?: \w+)?"
+)
+
+
+@command(
+    f"/?(?:(?:modify|adjust|{SET}) (?:the )?)?(?:re)?labels?{IT}{TO} (?P<names>(?:.+[ ,])?{SIGN}.+?){ON_IT}",
+    f"(?P<names>{SIGN}.+)",
+    f"modify labels?{TO} <names>",
+)
+def add_and_remove(clause: Clause) -> list[Call]:
+    """`label +a -b`. A name with no sign is added. All must exist, or the thread would get half of the change."""
+    typed = clause.slots["names"]
+    if re.fullmatch("[+-]1", typed) or (" " in typed and typed in clause.scene.labels()):
+        raise NoCommand
+    added: list[str] = []
+    removed: list[str] = []
+    for signed in re.split(f"(?:{AND}| )(?={SIGN})", typed, flags=re.I):
+        names = label_names(clause.with_slots(names=re.sub("^[+-]", "", signed)), known_only=True)
+        (removed if signed.startswith("-") else added).extend(names)
+    additions = [clause.call("add_labels", labels=added)] if added else []
+    return additions + [clause.call("remove_label", label=name) for name in removed]
+
+
+@command(
+    f"/?hold{IT}|/hold (?:for|until|pending|waiting|while) .+|on hold",
+    f"(?:put|place|set|mark){IT}(?: as)? on hold",
+    f"(?:put|place|add) a hold(?: on| to)?{IT}",
+    f"block (?:<it>(?: from (?:merging|being merged))?|merging{IT}|the merge)",
+)
+def hold(clause: Clause) -> list[Call]:
+    return [clause.call("add_labels", labels=[_hold_label(clause)])]
+
+
+@command(
+    f"/?un-?hold{IT}|/?hold cancel|/remove-hold",
+    f"(?:{REMOVE}|lift|release|cancel) {ITS}hold{OF_IT}",
+    f"take{IT} off(?: of)? hold|take the hold off{IT}",
+)
+def unhold(clause: Clause) -> list[Call]:
+    return [clause.call("remove_label", label=_hold_label(clause))]
+
+
+def _hold_label(clause: Clause) -> str:
+    labels = clause.scene.labels()
+    for name in HOLDS:
+        if found := matching(name, labels):
+            return found[0] if len(found) == 1 else name
+    raise NoCommand(unknown(HOLDS[0], labels))
+
+
+@command(
+    f"(?:replace|swap|switch)(?: out)? (?:the )?(?:<names> label|label <names>) (?:with|for|to) {THE}(?P<new>.+?)"
+    f"(?: label)?{ON_IT}",
+    f"(?:(?:change|switch) (?:the )?label{OF_IT}|re-?label{IT}) from <names> to (?P<new>.+?){ON_IT}",
+    f"change (?:the )?<names> label to (?P<new>.+?){ON_IT}",
+    f"(?:(?:re-?)?label|tag|mark){IT}(?: as| with)? {THE}(?P<new>.+?),? (?:instead of|rather than) {THE}<names>",
+)
+def relabel(clause: Clause) -> list[Call]:
+    """Both must exist, or the thread would lose one label and not gain the other."""
+    label_names(clause, known_only=True)
+    return unlabel(clause) + mark(clause.with_slots(names=clause.slots["new"]))
+
+
+@command(f"(?:replace|swap|change|switch) <names> (?:with|for|to) (?P<new>.+?){ON_IT}")
+def swap(clause: Clause) -> list[Call]:
+    _check_that_only_labels_are_named(clause)
+    return relabel(clause)
 
 
 @command(
     f"(?:/?un-?label|untag|unmark)(?: <it>)?(?: as|:)? <names>{FROM_IT}",
-    f"(?:/remove-labels?|labels? remove|(?:remove|drop|take off) (?:the )?(?:label|tag)s?:?) <names>{FROM_IT}",
-    f"(?:remove|drop|clear|take off) (?:the )?<names> labels?{FROM_IT}",
-    "take (?:the )?<names> labels? off(?: <it>)?",
+    f"(?:/?remove-labels?|/?labels? (?:remove|rm)|{REMOVE} (?:the )?labels?:?) <names>{FROM_IT}",
+    f"(?:remove|drop|take off) (?:the )?tags?:? <names>{FROM_IT}",
+    f"{REMOVE} (?:the |that |its )?<names> labels?{FROM_IT}",
+    "take (?:the )?<names> labels? off(?: of)?(?: <it>)?",
 )
 def unlabel(clause: Clause) -> list[Call]:
     return [clause.call("remove_label", label=name) for name in label_names(clause)]
 
 
 @command(
-    f"(?:/?label{IT}(?: as| with)?:?|labels:) <names>{ON_IT}",
+    f"(?:(?:mark|label|tag|flag|set){IT}(?: as)?|make <it>|(?:bump|raise|lower){IT} to) (?:an? )?<word>[ -]"
+    "(?P<group>priority)",
+    f"(?:(?:{SET}|bump|raise|lower) {ITS})?(?P<group>priority|severity){OF_IT}{TO} <word>",
+    f"{SET} {ITS}(?P<group>area|kind|component){TO} <word>",
+)
+def set_group(clause: Clause) -> list[Call]:
+    word = clause.slots["word"]
+    name = _in_group(clause, word)
+    if is_ordinary_word(word) or not name:
+        raise NoCommand(unknown(f"{clause.slots['group'].lower()}/{clause.spelt_out(word)}", clause.scene.labels()))
+    return [clause.call("add_labels", labels=[name])]
+
+
+@command(
+    f"(?:/?label{IT}(?: as| with)?:?|/?labels:?) <names>{ON_IT}",
     f"/?label{IT}(?: as| with)? (?:an?|the) <names>(?: labels?)?",
-    f"(?:/add-labels?|labels? add|(?:add|apply|set|put|attach) {THE}(?:label|tag)s?:?) <names>{ON_IT}",
-    f"(?:add|apply|put|attach|give <it>) {THE}<names> labels?{ON_IT}",
+    f"(?:/?add-labels?|/?labels? add|{ADD} {THE}(?:following )?(?:label|tag)s?{TO}) <names>{ON_IT}",
+    f"(?:{ADD}|give <it>|(?:tag|mark){IT} with|(?:<it> )?(?:needs|deserves|should have|should get)) {THE}"
+    f"<names> labels?{ON_IT}",
 )
 def label(clause: Clause) -> list[Call]:
     return [clause.call("add_labels", labels=label_names(clause))]
 
 
 @command(
-    f"(?:(?:mark|flag){IT} as|(?:mark|flag) <it>|tag{IT}(?: as| with)?) (?:an? )?<names>",
+    f"(?:(?:mark|flag|classify|categori[sz]e|file|triage){IT} as|(?:mark|flag){IT}) (?:an? )?<names>",
+    f"tag{IT}(?: as| with)?:? (?:an? )?<names>",
     f"(?:add|apply|put) {THE}<names> tags?{ON_IT}",
+    f"{IT_IS}(?:an? )?<names>{SO}(?:label|tag|mark)(?: <it>(?: as such| accordingly| so)?| as such| accordingly)",
+    "/(?P<names>good-first-issue|help-wanted)",
 )
 def mark(clause: Clause) -> list[Call]:
     return [clause.call("add_labels", labels=label_names(clause, known_only=True))]
 
 
-@command("/(?P<names>hold|good-first-issue)", "/un(?P<names>hold)", "/(?P<names>hold) cancel")
-def prow_label(clause: Clause) -> list[Call]:
+@command(f"(?:remove|drop) (?:the )?<names> tags?{FROM_IT}", "/remove-(?P<names>good-first-issue|help-wanted)")
+def unmark(clause: Clause) -> list[Call]:
     label_names(clause, known_only=True)
-    return unlabel(clause) if clause.has("^/un|cancel$") else label(clause)
+    return unlabel(clause)
 
 
-@command(
-    f"(?:replace|swap) (?:the )?<names> label (?:with|for) (?P<new>.+?){ON_IT}",
-    f"change (?:the )?label from <names> to (?P<new>.+?){ON_IT}",
-)
-def relabel(clause: Clause) -> list[Call]:
-    """Both must exist, or the thread would lose one label and not gain the other."""
-    new = replace(clause, slots={"names": clause.slots["new"]})
-    label_names(clause, known_only=True)
-    return unlabel(clause) + mark(new)
+@command(f"(?:add|apply|put) <names>{ON_IT}", "make <it> (?:an? )?<names>", f"bump{IT} to <names>")
+def add(clause: Clause) -> list[Call]:
+    _check_that_only_labels_are_named(clause)
+    return mark(clause)
 
 
-@command(f"(?:add|apply|put) <names>{ON_IT}", f"(?:remove|drop) <names>{FROM_IT}")
-def add_or_remove(clause: Clause) -> list[Call]:
-    """Without the word "label", "add tests" asks for code. So each name must be one that only a label would have."""
-    only_a_label = r"\w+(?:[:/-] ?\w+)+|bug|enhancement|stale|wontfix|duplicate|good first issue|help wanted|p\d"
+@command(f"(?:remove|drop|clear|take off) <names>{FROM_IT}", "take <names> off(?: of)?(?: <it>)?")
+def remove(clause: Clause) -> list[Call]:
+    _check_that_only_labels_are_named(clause)
+    return unmark(clause)
+
+
+def _check_that_only_labels_are_named(clause: Clause) -> None:
     names = re.split(AND, clause.slots["names"], flags=re.I)
-    if not all(re.fullmatch(only_a_label, clause.spelt_out(name), re.I) for name in names):
+    if not all(re.fullmatch(ONLY_A_LABEL, clause.spelt_out(name), re.I) for name in names):
         raise NoCommand
-    label_names(clause, known_only=True)
-    return unlabel(clause) if clause.has("^(?:remove|drop)") else label(clause)
 
 
-@command(f"/(?:remove-)?{GROUP} <word>", "set (?:the )?(?P<group>priority)(?: to|:)? <word>")
-def grouped_label(clause: Clause) -> list[Call]:
-    word = clause.spelt_out(clause.slots["word"])
+@command(f"/(?:remove-)?{GROUP} <names>")
+def grouped_labels(clause: Clause) -> list[Call]:
+    """Prow's `/area parser cli`."""
+    typed = clause.slots["names"]
+    values = [typed] if _in_group(clause, typed) else re.split(f"{AND}| ", typed, flags=re.I)
+    names = []
+    for value in values:
+        name = _in_group(clause, value)
+        missing = f"{clause.slots['group'].lower()}/{clause.spelt_out(value)}"
+        if not name and len(values) > 1:
+            raise NoCommand(None if any(map(is_ordinary_word, values)) else unknown(missing, clause.scene.labels()))
+        names.append(name or missing)
+    if clause.has("^/remove"):
+        return [clause.call("remove_label", label=name) for name in names]
+    return [clause.call("add_labels", labels=names)]
+
+
+def _in_group(clause: Clause, typed: str) -> str | None:
+    """The one label for this value of the clause's group."""
+    value = clause.spelt_out(typed)
+    group = clause.slots["group"]
     labels = clause.scene.labels()
-    name = f"{clause.slots['group'].lower()}/{word}"
+    found = matching(f"{group}/{value}", labels) or matching(f"{value} {group}", labels)
     # A label of another group is no answer: `/kind api` does not mean `area/api`.
-    found = matching(name, labels) or [other for other in matching(word, labels) if not re.search(r"\w[:/]", other)]
-    name = found[0] if len(found) == 1 else name
-    return [
-        clause.call("remove_label", label=name) if clause.has("^/remove") else clause.call("add_labels", labels=[name])
-    ]
+    found = found or [other for other in matching(value, labels) if other == value or not re.search(r"\w[:/]", other)]
+    return found[0] if len(found) == 1 else None

@@ -1,35 +1,162 @@
 """Assignees and reviewers."""
 
-from core.commands.grammar.clause import Clause, command
-from core.commands.grammar.phrasings.fragments import FROM_IT, IT, ON_IT, THE
+import re
+
+from core.commands.grammar.clause import AND, Clause, NoCommand, command
+from core.commands.grammar.names import is_ordinary_word
+from core.commands.grammar.phrasings.fragments import FROM_IT, IT, ITS, OF_IT, ON_IT, REMOVE, SET, THE, TO
 from core.domain.call import Call
+
+REVIEW = "(?:(?:an?|the|another|a (?:new|fresh|second)) )?(?:code |re-?)?reviews?"
+REQUEST = "(?:(?:re-?)?request|ask for|get|needs?)"
+LOOK = "(?:(?:re-?)?review|(?:take|have) (?:a|another) look(?: at)?|look (?:at|over))"
+OWNERS = "(?:the |its |a )?(?:(?:relevant|right) )?(?:code[ -]?)?owners?(?: file)?"
+# People and teams, of whom some are written without an @.
+_NAME = r"(?:the )?(?:team )?@?[a-z0-9][\w-]{0,38}(?:/[\w-]+)?(?: team)?"
+NAMES = rf"(?P<who>{_NAME}(?:(?:{AND}| (?=@)){_NAME})*)"
+_NO_LOGIN = re.compile(
+    "reviewers?|reviews?|assignees?|milestones?|maintainers?|owners?|team|author|reporter|op|myself|yourself|ghost"
+    "|priority|type|copilot|ci|back|bug|people",
+    re.I,
+)
+
+
+def _asking_for_a_review(who: str) -> list[str]:
+    return [
+        f"{REQUEST} {REVIEW}{OF_IT} (?:from|by|of|to) {who}{ON_IT}(?: again)?",
+        f"(?:ask|ping|tag|request|invite|assign|add|get) {who} (?:to {LOOK}{IT}|for {REVIEW}{OF_IT})(?: again)?",
+        f"(?:have|let) {who} {LOOK}{IT}",
+        f"(?:add|request|assign|set|make|put|tag) {who} (?:as |to )?{THE}reviewers?{ON_IT}",
+        f"(?:(?:add|request|assign|{SET}) {THE})?reviewers?{TO} {who}{ON_IT}",
+        f"(?:send|pass|hand|give|assign){IT} to {who} for {REVIEW}",
+        f"(?:re-?)?request {THE}{who}(?:'s?)? review{ON_IT}",
+        rf"(?:/cc|/?(?:re-?)?request[ -]reviews?:?|/reviewers?|/assign[ -]reviewers?|r\?|review (?:by|from)) {who}",
+    ]
+
+
+def _names(clause: Clause) -> list[str]:
+    """Those in the `who` slot, each with its @ if it had one."""
+    names = [
+        re.sub("^(?:the )?(?:team )?| team$", "", name, flags=re.I)
+        for name in re.split(f"{AND}| (?=@)", clause.slots["who"], flags=re.I)
+    ]
+    if any(is_ordinary_word(name.lower()) or _NO_LOGIN.fullmatch(name) for name in names):
+        raise NoCommand
+    return names
+
+
+def _one_login(clause: Clause) -> list[str]:
+    """In "assign ann and investigate", the last word is nobody. So only a name that stands alone may lack its @."""
+    names = _names(clause)
+    if len(names) > 1 or not re.fullmatch(r"[\w-]+", clause.slots["who"]):
+        raise NoCommand
+    return names
+
+
+@command(*_asking_for_a_review("<people>"), r"r\?<people>", "(?:re-?request|/review) <people>")
+def request_review(clause: Clause) -> list[Call]:
+    return [clause.call("request_reviewers", reviewers=clause.people(teams=True))]
 
 
 @command(
-    f"/?assign{IT}(?: to|:)? <people>{ON_IT}",
-    f"(?:/assign|self[ -]assign|claim){IT}",
-    f"(?:add|set|make) <people> (?:as |to )?{THE}assignees?(?: (?:on|to|for|of) <it>)?",
-    "(?:give|hand) <it> to <people>",
+    *_asking_for_a_review(OWNERS),
+    f"(?:request|ask|ping|cc|notify) {OWNERS}{ON_IT}",
+    f"(?:assign|add|pick|find|choose|request|get|auto-?assign) (?:an? |the |some )?reviewers?{ON_IT}"
+    f"(?: (?:from|using|per|based on|according to) {OWNERS})?",
+    f"(?:ask|get|find) some(?:one|body) to {LOOK}{IT}",
+    f"/auto-?cc|/?request[ -]{REVIEW}{ON_IT}",
+)
+def request_code_owners(clause: Clause) -> list[Call]:
+    return [clause.call("request_code_owners")]
+
+
+@command(*_asking_for_a_review(NAMES))
+def request_review_by_name(clause: Clause) -> list[Call]:
+    names = _names(clause)
+    # In "r? @ann and explain", the last word is a further wish rather than a team.
+    if len(names) > 1 and not re.search(r"[@/][\w-]+$| team$", clause.slots["who"], re.I):
+        raise NoCommand
+    return [clause.call("request_review_by_name", names=names)]
+
+
+def _removing_a_reviewer(who: str) -> list[str]:
+    return [
+        f"(?:{REMOVE}|take|un-?assign|un-?request) {who} (?:as|from|off(?: of)?) (?:an? |{ITS})"
+        f"(?:requested )?review(?:ers?)?(?: list| requests?)?{OF_IT}",
+        f"(?:{REMOVE}|un-?assign|un-?request) (?:the )?reviewers?:? {who}{FROM_IT}",
+        f"(?:{REMOVE}|cancel|withdraw|retract) {THE}review requests? (?:for|from|to|of) {who}{FROM_IT}",
+        f"(?:{REMOVE}|cancel|withdraw|retract) {who}'s review request{FROM_IT}",
+        f"un-?request (?:{REVIEW} (?:from |by |of |for )?)?{who}(?:'s review)?{FROM_IT}",
+        f"(?:/?un-?cc|/remove-reviewers?) {who}",
+    ]
+
+
+@command(*_removing_a_reviewer("<people>"), "/uncc", f"(?:{REMOVE}|cancel|withdraw) my review request")
+def remove_reviewers(clause: Clause) -> list[Call]:
+    return [clause.call("remove_reviewers", reviewers=clause.people(teams=True))]
+
+
+@command(*_removing_a_reviewer(NAMES))
+def remove_reviewer_by_login(clause: Clause) -> list[Call]:
+    return [clause.call("remove_reviewers", reviewers=_one_login(clause))]
+
+
+@command(
+    f"/?assign{IT}(?: (?:back |over )?to|:)? <people>{ON_IT}",
+    f"(?:add|set|make|put) <people> (?:as |to )?{THE}assignees?(?: (?:on|to|for|of) <it>)?",
+    f"(?:(?:add|set) {THE})?assignees?{TO} <people>{ON_IT}",
+    "(?:give|hand|pass) <it> (?:over |off )?to <people>",
+    "put <people> on <it>",
+    f"/assign{IT}|/?(?:self[ -]?assign|claim|take){IT}(?: for myself)?",
+    "(?:i'll|i will|i can|let me|i'd like to|i want to) (?:take|claim|grab) <it>(?: on)?",
+    "(?:i'll|i will|let me) pick <it> up",
 )
 def assign(clause: Clause) -> list[Call]:
     return [clause.call("add_assignees", assignees=clause.people())]
 
 
+@command(f"/?assign{IT}(?: to|:)? {NAMES}")
+def assign_by_login(clause: Clause) -> list[Call]:
+    return [clause.call("add_assignees", assignees=_one_login(clause))]
+
+
 @command(
-    f"/?un-?assign(?: <it> from)? <people>{FROM_IT}",
-    "/?unassign",
-    f"(?:remove|drop) <people> (?:as|from) {THE}assignees?(?: (?:on|from|of) <it>)?",
+    f"/?un-?assign(?: <it> from| from|:)? <people>{FROM_IT}",
+    f"/?un-?assign|/?(?:un-?claim|untake){IT}",
+    f"(?:{REMOVE}|take) <people> (?:as|from|off) {THE}assignees?(?: list)?{OF_IT}",
+    f"{REMOVE} (?:the )?assignees?:? <people>{FROM_IT}",
+    f"(?:{REMOVE}|release) (?:my|<people>'s) (?:assignment|claim){FROM_IT}",
 )
 def unassign(clause: Clause) -> list[Call]:
     return [clause.call("remove_assignees", assignees=clause.people())]
 
 
+@command("(?:remove|drop) <people>(?: from <it>)?", "take <people> off(?: of)?(?: <it>)?")
+def take_off(clause: Clause) -> list[Call]:
+    if clause.scene.is_pull:
+        raise NoCommand  # as an assignee, or as a reviewer?
+    return unassign(clause)
+
+
 @command(
-    f"(?:(?:re-?)?request|ask for|get) {THE}reviews?(?: (?:on|of|for) <it>)? (?:from|by) <people>{ON_IT}",
-    f"ask <people> (?:to review{IT}|to take a look|for (?:a )?review(?: (?:on|of) <it>)?)",
-    f"(?:add|request|assign|set) (?:<people> as {THE}reviewers?|reviewers?:? <people>){ON_IT}",
-    f"request <people>'s review{ON_IT}",
-    r"(?:/cc|/?request[ -]review|/reviewers?|r\?) <people>",
+    f"/?release[ -](?:the )?assignment{OF_IT}",
+    f"/?un-?assign (?:<it>|(?:every(?:one|body)|all(?: assignees)?){FROM_IT})",
+    f"{REMOVE} (?:all (?:the )?|{ITS})(?:current )?(?:assignees?|assignments?){OF_IT}",
 )
-def request_review(clause: Clause) -> list[Call]:
-    return [clause.call("request_reviewers", reviewers=clause.people(teams=True))]
+def unassign_all(clause: Clause) -> list[Call]:
+    return [clause.call("unassign_all")]
+
+
+@command(f"/?un-?assign {NAMES}{FROM_IT}")
+def unassign_by_login(clause: Clause) -> list[Call]:
+    return [clause.call("remove_assignees", assignees=_one_login(clause))]
+
+
+@command(f"re-?assign{IT} from <people> to (?P<new>me|@[\\w-]+)")
+def hand_over(clause: Clause) -> list[Call]:
+    return unassign(clause) + assign(clause.with_slots(people=clause.slots["new"]))
+
+
+@command(f"re-?assign{IT}(?: to)? <people>")
+def reassign(clause: Clause) -> list[Call]:
+    return unassign_all(clause) + assign(clause)

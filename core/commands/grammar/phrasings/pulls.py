@@ -1,34 +1,129 @@
-"""Merging a pull request, and its branch."""
+"""A pull request: merging it, whether it is a draft, its base, and its branch."""
 
 import re
 
-from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
-from core.commands.grammar.names import NOT_A_NAME
-from core.commands.grammar.phrasings.fragments import IT
+from core.commands.grammar.clause import Clause, NoCommand, command
+from core.commands.grammar.names import branch_name
+from core.commands.grammar.phrasings.fragments import IT, IT_IS, ITS, OF_IT, REMOVE, SET, TO
 from core.domain.call import Call
+from core.text.label_names import matching
+
+MERGES = (
+    f"/?merge{IT}(?: in| (?:in)?to (?:main|master))?|land <it>",
+    f"/?merge{IT} (?:(?:with|using|via|by|as) (?:an? |the )?|--)?(?:squash(?:ing|ed)?|rebas(?:e|ing)|merge)"
+    "(?: commit| merge| method| strategy)?",
+    rf"/?merge{IT} \((?:squash|rebase)\)",
+    f"/?(?:do a )?(?:squash|rebase)(?:{IT},? (?:and|&|then|and then) |[ +/-]|-and-| \\+ )merge{IT}(?: in)?",
+)
+MESSAGE = (
+    ",?(?: as| titled| -m| with"
+    "| (?:(?:with|using) )?(?:the |an? |this )?(?:commit |merge )?(?:message|msg|title|subject))?:? ?<quote>"
+)
+DRAFT = "(?:an? )?(?:draft|wip)(?: (?:pr|pull request|mode|state|status))?"
+READY = "ready(?:[ -](?:for|to)[ -]review)?"
+BRANCH = f"(?: <it>| {ITS}branch{OF_IT})"
+# The branch that is merged in. Where it is named, the name is checked against the pull request's base.
+BASE = "(?:the )?(?:latest |current )?(?:changes (?:from|on|in) )?(?:the )?<word>(?: branch)?"
+NEW_BASE = "(?:the )?(?:branch )?<word>(?: branch)?(?: instead)?"
 
 
 @command(
-    f"/?merge{IT}(?: in)?|land <it>",
-    f"/?merge{IT} (?:(?:with|using|via|by|as) (?:a )?|--)?(?:squash(?:ing)?|rebas(?:e|ing)|merge)(?: commit| merge)?",
-    rf"/?merge{IT} \((?:squash|rebase)\)",
-    f"/?(?:squash|rebase)(?:(?: <it>)? (?:and|&) |[ +-])merge{IT}",
+    *MERGES,
+    *(f"(?:{phrasing}){MESSAGE}" for phrasing in MERGES),
+    f"squash{IT}{MESSAGE} and merge{IT}",
 )
 def merge(clause: Clause) -> list[Call]:
-    methods = {"squash": "squash", "rebase": "rebas", "merge": "merge.*merge"}
+    methods = {"squash": "squash", "rebase": "rebas", "merge": "merge.*merge(?! (?:message|msg|title|subject))"}
     method = next((method for method, words in methods.items() if clause.has(words)), None)
-    return [clause.call("merge_pull_request", method=method)]
+    if "quote" not in clause.slots:
+        return [clause.call("merge_pull_request", method=method)]
+    message = clause.spelt_out(clause.slots["quote"]).strip()
+    if message.lower() in methods:  # merge with `squash`
+        return [clause.call("merge_pull_request", method=message.lower())]
+    # With no word between, as in "merge `main`", one word is more likely a branch.
+    if not message or (" " not in message and not clause.has("message|msg|title|subject| -m")):
+        raise NoCommand
+    return [clause.call("merge_pull_request", method=method, message=message)]
 
 
-@command("/?(?:delete|remove)[ -](?:(?:the|this|its) )?(?:(?:head|source|pr|pr's) )?branch(?: (?:of|for) <it>)?")
+def _draft_or_ready(clause: Clause, *, draft: bool) -> list[Call]:
+    """An issue cannot be either, and "WIP" is often a label. So there the words name a label, if one fits."""
+    state = re.search(f"draft|wip|{READY}", clause.text, re.I)
+    if state and (clause.is_on_an_issue or state[0].lower() == "wip") and matching(state[0], clause.scene.labels()):
+        raise NoCommand
+    return [clause.call("update_pull_request", draft=draft)]
+
+
+@command(
+    f"/?(?:mark|set|flag|make|convert|move|switch|change|flip|turn|put|send|revert|return){IT}(?: back)?"
+    f"(?: (?:as|to|into|in))? {DRAFT}(?: again)?",
+    f"/?(?:re-?)?draft{IT}|/wip|(?:back )?to draft|/?(?:convert-to|mark-as|mark)-draft",
+    f"(?:un-?mark{IT} as|(?:mark|set){IT} (?:as )?not) {READY}",
+)
+def draft(clause: Clause) -> list[Call]:
+    if not clause.scene.is_pull and re.fullmatch("draft (?:this|it)", clause.text, re.I):
+        raise NoCommand  # write a draft of it
+    return _draft_or_ready(clause, draft=True)
+
+
+@command(
+    f"/?(?:mark|set|flag|make|convert|move|switch|change|flip){IT}(?: (?:as|to))? {READY}(?: again)?",
+    f"/?{IT_IS}{READY}|/?un-?draft{IT}|/?mark-(?:as-)?ready",
+    f"(?:take|move|bring|get|pull|switch|convert){IT} (?:out of|off|from) {DRAFT}(?: to {READY})?",
+    f"{REMOVE} {ITS}draft (?:status|state|flag|mode){OF_IT}",
+    f"(?:un-?mark{IT} as|mark{IT} as (?:not|no longer)) (?:an? )?draft",
+    f"open{IT}(?: up)? for review",
+)
+def ready(clause: Clause) -> list[Call]:
+    return _draft_or_ready(clause, draft=False)
+
+
+@command(
+    f"/?(?:update|sync|refresh)(?:{BRANCH}|-branch| pr)(?: (?:with|from|against|to match) {BASE})?",
+    f"/?(?:update|sync)(?: up)? (?:with|from|against) {BASE}",
+    f"(?:bring|get|make){BRANCH} up[ -]to[ -]date(?: with {BASE})?",
+    f"catch{BRANCH}? up (?:with|to) {BASE}",
+    f"(?:merge|pull)(?: in)? {BASE} (?:back )?(?:in(?:to)?|to)(?:{BRANCH}| here)",
+    f"(?:merge|pull) (?:in {BASE}|{BASE} in)",
+    "(?:merge|pull) (?:the )?latest (?:from )?<word>",
+    "/update|/sync",
+)
+def update_branch(clause: Clause) -> list[Call]:
+    word = clause.slots.get("word", "base")
+    if re.fullmatch("base|target|upstream|latest|changes", word, re.I):
+        return [clause.call("update_branch", base=None)]
+    return [clause.call("update_branch", base=re.sub("^(?:origin|upstream)/", "", branch_name(clause)))]
+
+
+@command("update")
+def update(clause: Clause) -> list[Call]:
+    if not (clause.is_first and clause.scene.is_pull):
+        raise NoCommand  # it may head an afterthought
+    return update_branch(clause)
+
+
+@command(
+    f"(?:{SET}|move|point) {ITS}(?:base|target)(?: branch)?{OF_IT}(?: from [^\\s,]+)?(?: back)?(?:{TO}| at) {NEW_BASE}",
+    f"/?re-?target{IT}(?: back)?(?: (?:to|at|on|onto|against))? {NEW_BASE}",
+    f"(?:/base|/?(?:change|set)-base|base(?: branch)?:|base branch) {NEW_BASE}",
+    f"(?:point|aim|target){IT} (?:at|to|against) {NEW_BASE}",
+    f"(?:make <it> target|(?:<it> )?should target|base <it> on) {NEW_BASE}",
+    f"(?:target|(?:move|switch){IT} to) (?:the <word> branch|branch <word>)(?: instead)?|target <word> instead",
+    "(?:use|make|set) <word> (?:as )?(?:the |its )?(?:new )?(?:base|target)(?: branch)?",
+)
+def change_base(clause: Clause) -> list[Call]:
+    if clause.is_on_an_issue and not clause.has("base|branch"):
+        raise NoCommand  # on an issue, the target may be a milestone
+    return [clause.call("update_pull_request", base=branch_name(clause))]
+
+
+@command(
+    f"/?(?:delete|remove|clean up)[ -](?:(?:the|this|its) )?(?:(?:head|source|feature|pr|pr's) )?branch{OF_IT}",
+)
 def delete_head_branch(clause: Clause) -> list[Call]:
     return [clause.call("delete_branch", branch=None)]
 
 
 @command("/?(?:delete|remove)[ -](?:the )?branch <word>", "delete (?:the )?<word> branch")
 def delete_branch(clause: Clause) -> list[Call]:
-    word = clause.slots["word"]
-    is_vague = NOT_A_NAME.fullmatch(word) or re.fullmatch("old|other|merged|stale|my|your|after(?:wards)?", word, re.I)
-    if is_vague or not re.fullmatch(rf"{QUOTE}|\w[\w./+#@-]*", word):
-        raise NoCommand
-    return [Call("delete_branch", {"number": clause.number, "branch": clause.spelt_out(word)})]
+    return [Call("delete_branch", {"number": clause.number, "branch": branch_name(clause)})]

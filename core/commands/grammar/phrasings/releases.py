@@ -3,6 +3,7 @@
 import re
 
 from core.commands.grammar.clause import Clause, NoCommand, command
+from core.commands.grammar.phrasings.fragments import THE
 from core.domain.call import Call
 
 _RELEASE_NOTES = "(?:/|(?:draft|write|generate|show|prepare) (?:the )?)?release[ -]notes"
@@ -25,11 +26,12 @@ def release_notes_for(clause: Clause) -> list[Call]:
     return [Call("release_notes", _tag_and_target(clause))]
 
 
+_TAG = "(?: (?:for|of|tagged|called|named|as|with (?:the )?tag))?(?: (?:version|tag))? <word>"
 _KIND = "(?:draft )?(?:pre[ -]?release|(?:full|final|stable) release)|draft(?: release)?"
 
 
 @command(
-    f"(?:/|(?:cut|create|publish|make) (?:a |the )?)?release <word>"
+    f"(?:/|(?:cut|create|publish|make|prepare) {THE}(?:new )?)?release{_TAG}"
     f"(?: as (?:a )?(?P<kind>{_KIND}))?{_FROM_BRANCH}(?(kind)|(?: as (?:a )?(?P<kind_last>{_KIND}))?)"
 )
 def release(clause: Clause) -> list[Call]:
@@ -42,6 +44,25 @@ def release(clause: Clause) -> list[Call]:
     elif kind not in ("", "draft", "draft release"):
         arguments["prerelease"] = False
     return [Call("release", arguments)]
+
+
+@command(
+    f"/?(?:draft|(?:create|make|prepare|cut|start|open) {THE}(?:new )?draft)(?: of)?[ -]{THE}(?:new )?"
+    f"(?P<kind>pre-?)?release{_TAG}{_FROM_BRANCH}",
+    f"(?:draft|(?:create|make|prepare) {THE}draft(?: of| for)?) {THE}<word> (?P<kind>pre-?)?release{_FROM_BRANCH}",
+    f"(?:create|make|prepare) {THE}release draft{_TAG}{_FROM_BRANCH}",
+    f"draft (?=v?\\d+\\.)<word>{_FROM_BRANCH}",
+)
+def draft_release(clause: Clause) -> list[Call]:
+    arguments: dict[str, str | bool] = {**_tag_and_target(clause), "draft": True}
+    if "kind" in clause.slots:
+        arguments["prerelease"] = True
+    return [Call("release", arguments)]
+
+
+@command(f"(?:draft|(?:create|make|prepare) {THE}draft) {THE}(?:new |next )?release")
+def draft_release_without_a_tag(clause: Clause) -> list[Call]:
+    return [Call("release", {"tag": None, "draft": True})]
 
 
 def _tag_and_target(clause: Clause) -> dict[str, str]:

@@ -1,0 +1,69 @@
+"""The polite words around commands, which change nothing."""
+
+import re
+
+_THANKS = r"(?:many )?thanks(?: a lot| so much| in advance)?|thank you(?: very much| so much)?|thx|ty|tia|cheers"
+_SMILE = r"[🙏🙂😊😀😄👍👌👋🙌🎉🚀✨✅❤🐛🔒🏻-🏿\ufe0f]+|:(?:pray|\+1|tada|rocket|shipit|heart|smile|-?\)):?"
+_OPENERS = (
+    r"please|pls|plz|kindly|hi|hey|hello|ok(?:ay)?|alright|yes|yeah|sure|also|now|just|quickly|finally"
+    r"|go ahead(?: and)?|do me a favou?r(?: and)?"
+)
+_ASKS = r"(?:can|could|would|will) (?:you|u)"
+_WHEN_CONVENIENT = r"when you (?:get|have) a (?:chance|moment|sec(?:ond)?|minute)|if you (?:don't mind|would|could|can)"
+_PRAISE = r"lgtm|looks good(?: to me)?|great|nice|perfect|awesome|cool"
+
+ASKING = re.compile(rf"\b(?:{_ASKS}|(?:do you )?mind \w+ing)\b", re.I)
+# A stretch between two joints that is nothing else.
+COURTESY = re.compile(
+    rf"(?:(?:{_OPENERS}|{_THANKS}|{_SMILE}|{_ASKS}|{_WHEN_CONVENIENT}|{_PRAISE}|hi there)(?: |$))*", re.I
+)
+
+# These are safe only at one end. "Merge. Oops" is a second thought; "Thanks @ann, can you merge?" speaks to Ann.
+_GREETING = re.compile(
+    r"\A(?:(?:oops|whoops|sorry|my bad|ye[ps]|yup|right|agreed|confirmed|reproduced|makes sense|(?:sounds|all) good"
+    rf"|(?:good|nice|great) (?:catch|find|work|point))(?:[,.!]| [-–—]| (?:{_SMILE}))\s)+",
+    re.I,
+)
+_CLOSING = re.compile(
+    rf"(?<=[,.!\n]) ?(?:{_THANKS})(?:,? @[\w-]+)?(?: for (?:reporting|fixing|contributing|(?:the|your) (?:report|pr|fix"
+    rf"|patch|contribution|help|review))(?: this| it)?)?(?:,? @[\w-]+)?[.!]*(?: (?:{_SMILE}))?\Z",
+    re.I,
+)
+_BEFORE = re.compile(
+    rf"(?:(?:{_OPENERS}|{_ASKS}(?: mind| be able to)?|(?:do you )?mind(?= \w+ing)|let'?s|let us"
+    r"|i(?:'d| would) like you to|i (?:need|want) you to|lgtm|thanks) )*",
+    re.I,
+)
+_AFTER = re.compile(
+    r"(?: (?:please|pls|plz|(?:for |right )?now|too|as well|also|for (?:me|us)|right away|asap|real quick"
+    rf"|{_WHEN_CONVENIENT}|{_THANKS}|{_SMILE})){{1,4}}$",
+    re.I,
+)
+_ONLY_THANKS = re.compile(
+    rf"(?:(?:{_THANKS}|{_SMILE}|great|nice|perfect|awesome|cool|(?:good|great|nice) (?:bot|job|work)|again|bot"
+    r"|(?:much )?appreciated|that (?:worked|helped|helps|did it)|for (?:that|this|(?:the|your)(?: quick)? \w+)"
+    r"|for \w+ing(?: (?:this|that|it))?)"
+    r"(?![a-z])[\s,.!]*+)++",
+    re.I,
+)
+
+
+def without_greeting_and_closing(message: str) -> str:
+    return _CLOSING.sub("", _GREETING.sub("", message))
+
+
+def without_politeness(words: str) -> list[str]:
+    """One command's words. Polite ones may belong to it after all, as in "ok to test", so they are tried too."""
+    opened = words[before.end() :] if (before := _BEFORE.match(words)) else words
+    return list(dict.fromkeys([_AFTER.sub("", opened), opened, _AFTER.sub("", words)]))
+
+
+def is_polite_opening(words: str) -> bool:
+    """Whether the words before a mention are the start of its own sentence, as in "Could you @app close this?"."""
+    return ASKING.search(words) is not None and COURTESY.fullmatch(words) is not None
+
+
+def only_thanks(message: str) -> bool:
+    """Whether it thanks and asks nothing. A bare 👍 or "great" may answer a question instead."""
+    says_thanks = re.search(rf"\b(?:{_THANKS}|appreciated|bot|job|work)\b", message, re.I)
+    return says_thanks is not None and _ONLY_THANKS.fullmatch(message.strip()) is not None

@@ -1,0 +1,55 @@
+"""Turns other ways of giving an order into the imperative, which is all that the phrasings need to know.
+
+"Closing this", "we can close this" and "this can be closed" are all "close this".
+"""
+
+import re
+
+# Verbs whose endings are regular, less a final "e". Control words such as "approve" count only as they are.
+_VERBS = re.findall(
+    r"\S+",
+    "add ask assign backport change claim clear close convert delete draft drop flag hold label lock mark merge "
+    "milestone move pin put reassign relabel remove rename reopen re-open request rerun re-run restart retarget "
+    "retitle retry revert set squash switch tag take unassign unlabel unlock unpin update",
+)
+_IRREGULAR = {"held": "hold", "taken": "take", "retried": "retry", "made": "make", "making": "make"}
+_SAME_AS_PARTICIPLE = ("put", "set", "rerun", "re-run")
+
+_IT = r"this(?: one| issue| pr| pull request| thread)?|it|the (?:issue|pr|thread)|#\d+"
+_PASSIVE = re.compile(
+    rf"(?:(?P<subject>{_IT}) (?:can|should|needs to|is (?:ready|good|safe|ok) to)(?: now| safely| just)? be"
+    rf"|(?:get|have|i(?:'d| would) like|i want) (?P<object>{_IT})) (?P<verb>[a-z-]+)(?P<rest>.*)",
+    re.I,
+)
+_PROGRESSIVE = re.compile(r"(?:i'm |i am |we're )?(?P<verb>[a-z-]+ing)\b(?P<rest>.*)", re.I)
+_PROPOSAL = re.compile(
+    r"(?:(?:we|you) (?:can|may)|(?:i|we)(?:'d| would) like to|(?:i|we) (?:want|need) to|(?:it's )?time to|feel free to"
+    r"|(?:i'm )?going to|gonna)(?: (?:now|just|safely|go ahead and))* (?P<order>(?!approve|reject).+)",
+    re.I,
+)
+
+
+def _forms(verb: str, ending: str) -> list[str]:
+    """Both "labeling" and "labelling". The one that is no English does no harm."""
+    return [verb.removesuffix("e") + ending, verb + verb[-1] + ending]
+
+
+_BY_PROGRESSIVE = {form: verb for verb in _VERBS for form in _forms(verb, "ing")} | _IRREGULAR
+_BY_PARTICIPLE = {form: verb for verb in _VERBS for form in _forms(verb, "ed")} | _IRREGULAR
+_BY_PARTICIPLE |= {verb: verb for verb in _SAME_AS_PARTICIPLE}
+
+
+def from_progressive(words: str) -> str | None:
+    found = _PROGRESSIVE.fullmatch(words)
+    if found and (verb := _BY_PROGRESSIVE.get(found["verb"].lower())):
+        return verb + found["rest"]
+    return None
+
+
+def from_proposal(words: str) -> str | None:
+    if proposal := _PROPOSAL.fullmatch(words):
+        return proposal["order"]
+    found = _PASSIVE.fullmatch(words)
+    if found and (verb := _BY_PARTICIPLE.get(found["verb"].lower())):
+        return f"{verb} {found['subject'] or found['object']}{found['rest']}"
+    return None
