@@ -44,7 +44,7 @@ T = TypeVar("T")
 WRITABLE = "actions checks contents discussions issues pull_requests statuses"
 READABLE = "metadata secret_scanning_alerts security_events vulnerability_alerts"
 EVENTS = """check_run discussion discussion_comment issue_comment issues label pull_request pull_request_review
-    pull_request_review_comment pull_request_review_thread push repository workflow_run"""
+    pull_request_review_comment pull_request_review_thread push repository status workflow_run"""
 STOCK_LABELS = [
     ("bug", "d73a4a", "Something isn't working"),
     ("documentation", "0075ca", "Improvements or additions to documentation"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from core.domain.orders import REMINDER, subject_of
 from core.errors import Problem
 from core.store.actions import SKIPPED, Action
 from core.store.workers import LEAD
@@ -24,6 +25,8 @@ def depends_on(action: Action, earlier: Action, before: Sequence[Action]) -> boo
     plan = action.plan
     if touch_the_same(plan, earlier.plan):
         return True
+    if plan.when and subject_of(plan) == REMINDER:
+        return False
     if are_backports(plan, earlier.plan):
         return False
     is_elsewhere = plan.target is not None and earlier.plan.target not in (None, plan.target)
@@ -68,7 +71,7 @@ def hindrance(action: Action, before: Sequence[Action]) -> Problem | None:
             return without(earlier)
         if merges_later(earlier.plan) and depends_on(action, earlier, before):
             number = earlier.plan.target
-            cause = f"It comes after the merge of #{number}, which GitHub makes only later."
+            cause = f"It comes after the merge of #{number}, which is made only later."
             return Problem(SKIPPED, cause, f"Ask for it again once #{number} is merged.")
     return None
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from core.actions import gate
 from core.actions.dependencies import depends_on, hindrance, is_a_models, touch_the_same
+from core.actions.orders import ordered
 from core.config.parse import CONFIG_PATH
 from core.domain.call import Call
 from core.domain.config import Config
@@ -21,6 +22,7 @@ from core.tools.already import ALREADY_SO
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Plan, Write
 from core.tools.grounds import read_grounds
+from core.tools.order_grounds import as_given
 from core.tools.prepare import parse, prepare
 
 SHOWN_WHOLE = 61_000  # bytes of one approval's actions. A check run's summary ends at 65,535.
@@ -44,6 +46,8 @@ def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
                 raise Problem("REFUSED", f"The installed tool `{tool.tool_name}` only reads.", "Do it by hand.")
             prepared = prepare(tool, run.context.after(earlier))
             require_allowed(prepared, run.repo.config)
+            if call.when:
+                prepared = ordered(run, prepared, call.when)
             if confided and prepared.risk == 1:
                 why = "This run has read your notifications or gists, which others may not see."
                 return replace(prepared, risk=2, why_risky=why)
@@ -130,7 +134,7 @@ def put_to_gate(
                 item.decision = replace(decision, verdict="ask", reason=FOLLOWS)
             item.state = _first_state(item, [*earlier, *decided], run.repo.config)
         decided.append(item)
-    if any(action.state == "waiting" for action in decided):
+    if any(map(_needs_grounds, decided)):
         decided = _fitted(parallel(*(partial(_with_grounds, run, action, decided) for action in decided)))
     for index, action in enumerate(decided):
         action.position = len(earlier) + index
@@ -163,17 +167,23 @@ def _follows_a_waiting_one(action: Action, before: Sequence[Action]) -> bool:
     return any(is_a_models(action) or depends_on(action, other, before) for other in waiting)
 
 
+def _needs_grounds(action: Action) -> bool:
+    """Only what waits, for a person or a condition. So a write that runs at once reads nothing for them."""
+    return action.state == "waiting" or (action.state == "ready" and action.plan.when is not None)
+
+
 def _with_grounds(run: Run, action: Action, batch: Sequence[Action]) -> Action:
-    """Only what waits has grounds, so a write that runs at once reads nothing for them."""
-    if action.state != "waiting":
+    if not _needs_grounds(action):
         return action
-    at_once = [other.plan for other in batch if other.state == "ready"]
+    at_once = [other.plan for other in batch if other.state == "ready" and not other.plan.when]
     waiting = [other.plan for other in batch[: batch.index(action)] if other.state == "waiting"]
     tool = declared(action.plan).model_validate(action.plan.arguments)
     try:
         action.plan.grounds = read_grounds(tool, action.plan, run.context.after([*at_once, *waiting]))
     except Problem as problem:
         return refused(action.batch, action.plan.tool, action.plan.target, problem)
+    if action.state == "ready":
+        action.plan.grounds = as_given(action.plan.grounds)
     return action
 
 
@@ -205,7 +215,7 @@ def repeats(plan: Plan, earlier: Sequence[Action]) -> bool:
     for action in reversed(earlier):
         if action.state in ("refused", "failed", "skipped"):
             continue
-        if (action.plan.tool, action.plan.arguments) == (plan.tool, plan.arguments):
+        if (action.plan.tool, action.plan.arguments, action.plan.when) == (plan.tool, plan.arguments, plan.when):
             return True
         if action.plan.tool != plan.tool and touch_the_same(action.plan, plan):
             return False

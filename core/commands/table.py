@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from core.actions.orders import check_after_merge
 from core.commands import (
     ci,
     control,
     expansions,
     housekeeping,
     labelers,
+    orders,
     refusal,
     releases,
     reruns,
@@ -21,6 +23,7 @@ from core.commands import (
 from core.commands.decisions import DECISIONS
 from core.commands.undo import Undoes
 from core.domain.call import Call
+from core.domain.orders import AfterMerge
 from core.errors import Problem
 from core.run import Run
 from core.store import messages
@@ -28,7 +31,7 @@ from core.store.messages import Message
 from core.store.trace import Entry
 
 # A command only reads. It yields tool calls to propose, messages for the reply, and entries for the audit log.
-Yielded = Call | Message | Entry | Undoes
+Yielded = Call | Message | Entry | Undoes | AfterMerge
 Command = Callable[..., Iterable[Yielded]]
 
 COMMANDS: dict[str, Command] = {
@@ -42,6 +45,9 @@ COMMANDS: dict[str, Command] = {
     "update_branch": housekeeping.update_branch,
     "request_code_owners": reviewers.request_code_owners,
     "request_review_by_name": reviewers.request_review_by_name,
+    "merge_when_green": orders.merge_when_green,
+    "close_later": orders.close_later,
+    "remind": orders.remind,
     "help": control.show_help,
     "not_understood": refusal.not_understood,
     "config": control.show_config,
@@ -74,6 +80,7 @@ class Expansion:
     messages: list[Message] = field(default_factory=list)
     log: list[Entry] = field(default_factory=list)
     undoes: int | None = None
+    after_merge: list[AfterMerge] = field(default_factory=list)
 
 
 def expand(run: Run, calls: Sequence[Call]) -> Expansion:
@@ -87,10 +94,21 @@ def expand(run: Run, calls: Sequence[Call]) -> Expansion:
                     expansion.messages.append(item)
                 case Entry():
                     expansion.log.append(item)
+                case AfterMerge():
+                    _keep_for_later(run, item, expansion)
                 case Undoes():
                     expansion.undoes = item.run_id
                     expansion.log.append(Entry("undo", f"of run {item.run_id}"))
     return expansion
+
+
+def _keep_for_later(run: Run, after: AfterMerge, expansion: Expansion) -> None:
+    try:
+        check_after_merge(run, after, len(expansion.after_merge))
+    except Problem as problem:
+        expansion.messages.append(messages.problem(problem))
+    else:
+        expansion.after_merge.append(after)
 
 
 def _yielded_by(run: Run, call: Call) -> Iterator[Yielded]:

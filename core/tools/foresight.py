@@ -10,13 +10,17 @@ MERGES = ("merge_pull_request", "enable_pull_request_auto_merge")
 
 
 def merges_later(plan: Plan) -> bool:
-    """Whether this write only asks GitHub to merge, which GitHub does later or never."""
+    """Whether this write is a merge that comes later or never: by GitHub, or by a standing order."""
+    if plan.when:
+        return plan.tool in MERGES
     return plan.tool == "enable_pull_request_auto_merge" or bool(plan.pins.get("queue"))
 
 
 def foreseen(context: Context, thread: dict[str, Any]) -> dict[str, Any]:
     """An issue or pull request, as GitHub's API has it, with the earlier writes applied."""
     for plan in context.earlier:
+        if plan.when:
+            continue
         if plan.target == thread["number"]:
             thread = thread | _changes(plan, thread)
         elif plan.tool == "delete_branch" and _is_from(thread, plan.arguments["branch"]):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sandbox import git
-from sandbox.api.merging import enable_auto_merge, enqueue
+from sandbox.api.merging import dequeue, enable_auto_merge, enqueue
 from sandbox.api.routing import Api, found, one_of, route
 from sandbox.shapes import stamp
 from sandbox.state import Comment, Discussion, Issue, Json, Pull, Refusal, Repo, Review
@@ -19,7 +19,7 @@ REACTION_NAMES = {"THUMBS_UP": "+1", "THUMBS_DOWN": "-1"}
 CLASSIFIERS = ("ABUSE", "DUPLICATE", "OFF_TOPIC", "OUTDATED", "RESOLVED", "SPAM")
 MUTATIONS = "resolveReviewThread minimizeComment addDiscussionComment updateDiscussionComment addReaction"
 PULL_MUTATIONS = """convertPullRequestToDraft markPullRequestReadyForReview enablePullRequestAutoMerge
-    disablePullRequestAutoMerge enqueuePullRequest"""
+    disablePullRequestAutoMerge enqueuePullRequest dequeuePullRequest"""
 
 
 def arguments(query: str, variables: Json) -> Json:
@@ -85,6 +85,8 @@ def thread_node(api: Api, thread: Issue) -> Json:
     threads = [review_thread(api, thread, each) for each in thread.review_comments if not each.reply_to]
     reviews = [common(api, review) | {"state": review.state} for review in thread.reviews]
     node["mergeCommit"] = {"oid": thread.merge_sha} if thread.merged else None
+    node["merged"] = thread.merged
+    node["isInMergeQueue"] = thread.queued and thread.state == "open"
     node["reviewDecision"] = git.review_decision(thread)
     return node | {"headRefOid": thread.head_sha, "reviewThreads": connection(threads), "reviews": connection(reviews)}
 
@@ -130,7 +132,7 @@ def mutate(api: Api, name: str, given: Json) -> Json:
 
 
 def mutate_pull(api: Api, name: str, given: Json) -> Json:
-    node = find_node(api, given.get("pullRequestId", ""))
+    node = find_node(api, given.get("id" if name == "dequeuePullRequest" else "pullRequestId", ""))
     pull = found(node if isinstance(node, Pull) else None)
     api.require("contents", "write")
     match name:
@@ -142,6 +144,8 @@ def mutate_pull(api: Api, name: str, given: Json) -> Json:
             enable_auto_merge(api, pull, given["mergeMethod"])
         case "disablePullRequestAutoMerge":
             pull.auto_merge = None
+        case "dequeuePullRequest":
+            dequeue(api, pull)
         case "enqueuePullRequest":
             enqueue(pull, given.get("expectedHeadOid", pull.head_sha))
     return {"clientMutationId": None}

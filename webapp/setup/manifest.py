@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from core.flows.intake import RELEVANT
+from core.flows.orders.hurry import HURRYING
 
 # Needed whichever tools are used: for replies, approvals, and reading the config.
 ESSENTIAL = {"checks": "write", "contents": "read", "issues": "write", "metadata": "read", "pull_requests": "write"}
 
 # The permission without which GitHub refuses a subscription, by how the event's name starts. Events of installations
-# come unasked.
+# and check suites come unasked.
 _SUBJECTS = {
     "check_run": "checks",
     "discussion": "discussions",
@@ -19,6 +20,7 @@ _SUBJECTS = {
     "push": "contents",
     "release": "contents",
     "repository": "metadata",
+    "status": "statuses",
     "workflow_run": "actions",
 }
 
@@ -42,7 +44,8 @@ def permissions(triage_only: bool) -> dict[str, str]:
 
 def events(granted: Mapping[str, str]) -> list[str]:
     allowed = tuple(start for start, permission in _SUBJECTS.items() if permission in granted)
-    return sorted({name for name, _ in RELEVANT if name.startswith(allowed)})
+    taken = {*(name for name, _ in RELEVANT), *HURRYING}
+    return sorted(name for name in taken if name.startswith(allowed))
 
 
 def build(

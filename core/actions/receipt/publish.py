@@ -53,7 +53,7 @@ def _answer(run: Run, story: Story) -> None:
 
 def _needs_no_answer(run: Run, story: Story) -> bool:
     if run.request.is_unattended:  # an automation with nothing to say says nothing
-        said = story.said("answer") or story.said("closing") or story.approvals
+        said = story.said("answer") or story.said("closing") or story.approvals or story.orders
         return story.run.sealed or not (said or any(map(_is_worth_telling, story.actions)))
     # The answer to `cancel` lists what the run had done.
     return story.run.state == "cancelled" and story.run.cancelled_by is not None

@@ -101,11 +101,11 @@ def _changes_of_call(call: Call, number: int | None) -> Iterator[Change]:
             yield Change(number, "draft", "on" if call.args["draft"] else "off")
         case "update_issue" if call.args.get("title"):
             yield Change(number, "title", f"to {call.args['title']}")
-        case "close_issue":
+        case "close_issue" | "close_later":
             yield Change(number, "state", "closed")
         case "update_issue":
             yield Change(number, "state", "open")
-        case "merge_pull_request":
+        case "merge_pull_request" | "merge_when_green":
             yield Change(number, "state", "merged")
             yield Change(number, "draft", "off")
         case "delete_branch":

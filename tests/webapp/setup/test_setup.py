@@ -137,7 +137,7 @@ def test_an_organizations_app_can_find_its_teams(organization, level):
 def test_the_manifest_covers_every_event_that_needs_a_subscription():
     granted = manifest.permissions(triage_only=False)
     unasked = {"installation", "installation_repositories"}
-    assert set(manifest.events(granted)) == {name for name, _ in RELEVANT} - unasked
+    assert set(manifest.events(granted)) == {name for name, _ in RELEVANT} - unasked | {"status"}
     assert granted["checks"] == granted["contents"] == "write" and not granted.keys() & {"workflows", "administration"}
 
 
