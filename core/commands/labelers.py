@@ -5,7 +5,6 @@ from typing import Any
 
 from core.actions.receipt.render import render
 from core.commands.label_history import LabelHistory
-from core.config.labeler import LABELER_PATH, LABELER_PATHS, read_labeler
 from core.domain.call import Call
 from core.domain.labeler import Change, Labeler, label
 from core.errors import Problem
@@ -76,6 +75,8 @@ def label_by_size(run: Run, number: int | None) -> Iterator[Call | Message]:
 
 
 def _labeler(run: Run) -> Labeler:
+    from core.config.labeler import LABELER_PATH, LABELER_PATHS, read_labeler  # brings in YAML
+
     for path in LABELER_PATHS:
         data = run.repo.file(path)
         if data is not None:

@@ -33,7 +33,9 @@ class Condition(Section):
     paths: list[Word] = Field([], description="The pull request changes a file that matches one of these patterns.")
     without_label: list[Word] = Field([], description="The item has none of these labels. `*` matches anything.")
     title: list[Word] = Field(
-        [], description="The title holds one of these texts, or fits a pattern with `*` or a `/regular expression/`."
+        [],
+        max_length=20,
+        description="The title holds one of these texts, or fits a pattern with `*` or a `/regular expression/`.",
     )
     first_time_contributor: bool | None = Field(
         None, description="It is, or is not, a newcomer's first issue or first pull request here."

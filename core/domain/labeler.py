@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from core.domain.config_section import shown
 from core.errors import Problem
 from core.text.expressions import BadExpression, occurs_in
-from core.text.globs import compile_glob
+from core.text.globs import select
 
 QUANTIFIERS = ("any-glob-to-any-file", "any-glob-to-all-files", "all-globs-to-any-file", "all-globs-to-all-files")
 MOST_SECONDS = 10  # of processor time, for all the rules on one pull request
@@ -116,7 +116,7 @@ class _Matcher:
     def _selected_by(self, text: str) -> set[str]:
         with self._reporting(text):
             if text not in self._selections:
-                self._selections[text] = compile_glob(text).select(self._paths, self._deadline)
+                self._selections[text] = select(text, self._paths, self._deadline)
             return self._selections[text]
 
     def _occurs(self, expression: str, branch: str) -> bool:

@@ -7,7 +7,8 @@ from math import prod
 import regex
 
 LONGEST = 500  # characters
-SECONDS = 1.0  # for one search
+# For one search. `regex` counts the whole process's time, so searches keep the GIL, with `concurrent=False`.
+SECONDS = 0.5
 _MOST_REPEATS = 10_000  # `regex` writes out counted repeats such as `a{100}`, so nested ones could fill the memory
 _COUNT = re.compile(r"\{\s*(\d+)")
 
@@ -32,4 +33,4 @@ def compiled(expression: str, any_case: bool = False) -> regex.Pattern[str]:
 
 def occurs_in(expression: str, text: str, any_case: bool = False) -> bool:
     """Raises TimeoutError."""
-    return compiled(expression, any_case).search(text, timeout=SECONDS) is not None
+    return compiled(expression, any_case).search(text, timeout=SECONDS, concurrent=False) is not None

@@ -14,7 +14,7 @@ from core.text.markers import keeping_markers, markers, unmarked
 from core.tools.already import if_unchanged, require_change, unchanged
 from core.tools.arguments import Id, Logins, Name, Page, State, invalid
 from core.tools.builtin.labels import label_risk, resolved, still_exist
-from core.tools.closing import closing_grounds, milestone_ground, state_ground, state_of
+from core.tools.closing import closing_grounds, has_woken, milestone_ground, state_ground, state_of
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import by_step, created, last_events, marked, marked_since, removed_labels
@@ -335,6 +335,8 @@ class CloseIssue(Write):
     def execute(self, context: Context, step: Step) -> Outcome:
         if outcome := if_unchanged(context, self.number, self.already):
             return outcome
+        if step.pins.get("idle") and has_woken(context, context.number(self.number), step):
+            return unchanged(f"#{self.number} has had activity since its closing was proposed.")
         api = context.api
         if self.duplicate_of and "original" not in step.pins:
             comments = api.every("issues/{}/comments", self.number)

@@ -29,6 +29,9 @@ def rule(globs, quantifier="any-glob-to-any-file"):
         ("*.{js,ts}", "a.ts", "a.tsx"),
         ("v{1..3}/*", "v2/a", "v4/a"),
         ("src/!(*.test).js", "src/a.js", "src/a.test.js"),
+        ("src/!(*.test).*", "src/a.js", "src/a.test.js"),
+        ("**/!(test)/**", "test/unit/a", "test/a"),
+        ("[!a-c][[:digit:]]", "d1", "b1"),
         ("+(a|b).c", "abba.c", "abc.c"),
         ("!docs/**", "src/a", "docs/a"),
         ("!!docs/**", "docs/a", "src/a"),
@@ -105,6 +108,7 @@ def test_what_the_action_skips_is_skipped_and_named():
         ("max-files-changed: -1", "takes a count"),
         ("- docs", "not a mapping"),
         ("x: [{head-branch: '('}]", "cannot be used"),
+        (rule("?" + "!(a)" * 30), "too many groups"),
         (rule("{1..999}"), "more than 256 alternatives"),
     ],
 )
