@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from core.actions import gate, propose
 from core.actions.execute import execute_unasked
+from core.actions.orders import arm_after_merge
 from core.actions.receipt.publish import publish
 from core.commands import decisions, triage
 from core.commands.decisions import DECISIONS
@@ -45,6 +46,8 @@ def propose_commands(run: Run, meaning: Meaning) -> NextStep:
         if findings.sealed:
             runs.seal(tx, run_id)
         propose.journal(tx, run_id, decided)
+        for after in expansion.after_merge:
+            arm_after_merge(tx, run, after)
         trace.add(tx, run_id, *expansion.log)
         messages.add(tx, run_id, *told)
 

@@ -16,7 +16,7 @@ ToolType = type[Read] | type[Write]
 GROUPS = (
     *("repository", "branches", "files", "commits", "search"),
     *("issues", "comments", "assignees", "labels", "reactions", "issue_types", "moderation"),
-    *("pulls", "merging", "reviews", "reviewers", "checks", "failures", "workflows", "fork_runs"),
+    *("pulls", "merging", "queue", "reviews", "reviewers", "checks", "failures", "workflows", "fork_runs"),
     *("releases", "discussions", "security", "personal"),
 )
 ALIASES = {f"{verb}_pull_request_comment": f"{verb}_issue_comment" for verb in ("add", "update", "delete")}

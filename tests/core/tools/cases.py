@@ -378,6 +378,13 @@ def disable_pull_request_auto_merge(w):
 
 
 @write
+def dequeue_pull_request(w):
+    w.pull.queued = True
+    yield {"number": 2}
+    assert not w.pull.queued
+
+
+@write
 def create_pull_request_review(w):
     comments = [{"path": "note.txt", "startLine": 1, "line": 2, "body": "```suggestion\n1\n```"}]
     yield {"number": 2, "body": "One thing", "comments": comments, "event": "APPROVE"}

@@ -68,6 +68,7 @@ MEANWHILE = {
     "merge_pull_request": lambda w: w.hub.maintainer.review(w.pull, "No", "CHANGES_REQUESTED"),
     "enable_pull_request_auto_merge": lambda w: w.hub.maintainer.label(w.pull, "hold"),
     "disable_pull_request_auto_merge": lambda w: w.github.scripts.clear(),
+    "dequeue_pull_request": push_to_the_pull,
     "create_pull_request_review": push_to_the_pull,
     "reply_to_review_comment": lambda w: w.hub.maintainer.edit_comment(w.pull.review_comments[0], "Why three?"),
     "resolve_review_thread": lambda w: w.hub.writer.review_comment(w.pull, "No", reply_to=w.pull.review_comments[0]),

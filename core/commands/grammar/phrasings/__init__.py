@@ -10,6 +10,7 @@ from core.commands.grammar.phrasings import (
     details,
     labels,
     not_offered,
+    orders,
     people,
     pulls,
     releases,
@@ -19,6 +20,7 @@ from core.commands.grammar.phrasings import (
 
 # The first phrasing that fits counts: subjects in this order, and within a subject from the top of its file.
 SUBJECTS = (
+    orders,
     checks,  # before `control`, or "approve CI" would name an approval
     control,
     people,

@@ -1,0 +1,39 @@
+"""Standing orders, as the dashboard, the doctor and GitHub's own descriptions see them."""
+
+import time
+
+from core.actions.receipt.render import utc
+from sandbox.state import Rules
+from tests.core.flows.orders.time_travel import DAY, standing
+from tests.core.test_against_the_spec import witnessed  # noqa: F401
+from tests.harness import replies
+from tests.webapp.visitor import sign_in
+
+
+def test_the_dashboard_lists_them_to_those_who_can_write(app, issue):
+    app.ask(issue, "close in 14 days unless the author replies")
+    page = sign_in(app.url, "writer").get("/runs").text
+    assert "Standing orders" in page and utc(time.time() + 14 * DAY, "%Y-%m-%d") in page
+    assert "Waiting for approval" not in page
+    assert "Standing orders" not in sign_in(app.url, "triager").get("/runs").text
+
+
+def test_their_calls_fit_the_descriptions(witnessed, hub, repo, pull):  # noqa: F811
+    repo.protected["main"] = Rules(checks=["test"], merge_queue=True)
+    hub.ci.run(pull, {"test": ("success", "")})
+    witnessed.ask(pull, "queue")
+    witnessed.click(repo.check_runs[0])
+    assert pull.queued
+    witnessed.ask(pull, "dequeue")
+    assert not pull.queued
+
+
+def test_a_dry_run_arms_nothing(app, repo, issue):
+    app.configure(repo, "dry_run: true")
+    app.ask(issue, "remind me tomorrow")
+    assert "**Would run:** Remind" in replies(issue)[0] and not standing(app)
+
+
+def test_an_unsure_order_waits_for_approval(app, repo, issue):
+    app.ask(issue, "close in 14 days, but only if it is still quiet")
+    assert repo.check_runs and not standing(app)
