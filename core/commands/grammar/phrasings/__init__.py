@@ -8,6 +8,7 @@ from core.commands.grammar.phrasings import (
     control,
     conversation,
     details,
+    labelers,
     labels,
     not_offered,
     orders,
@@ -33,6 +34,7 @@ SUBJECTS = (
     releases,
     stale,
     not_offered,
+    labelers,
     labels,  # last: their names can be any words, and telling them apart costs a call to GitHub
 )
 
