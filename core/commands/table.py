@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from core.actions.orders import check_after_merge
 from core.commands import (
+    backport,
     ci,
     control,
     expansions,
@@ -59,6 +60,7 @@ COMMANDS: dict[str, Command] = {
     "release_notes": releases.release_notes,
     "release": releases.release,
     "stale": stale.stale,
+    "backport": backport.backport,
     "label_by_paths": labelers.label_by_paths,
     "label_by_size": labelers.label_by_size,
 }
@@ -71,7 +73,17 @@ SKIP_THE_QUEUE = {*DECISIONS, "status"}
 WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
 ONLY_READ = {"help", "status", "config", "similar", "why_ci_failing", "release_notes"}
 # These run beside the model runs, so that they hold up no other command.
-SLOW = {"label_by_paths", "triage", "similar", "why_ci_failing", "release_notes", "release", "stale"}
+SLOW = {
+    "label_by_paths",
+    "triage",
+    "similar",
+    "why_ci_failing",
+    "release_notes",
+    "release",
+    "stale",
+    "backport",
+    "revert_pull_request",
+}
 
 
 @dataclass

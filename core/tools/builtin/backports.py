@@ -90,7 +90,7 @@ class _Replay(Write):
             lambda: context.once(_pulls_between, branch, base),
         )
         if not head:
-            raise _no_such_branch(context, base)
+            raise no_such_branch(context, base)
         if still_open := [pull["number"] for pull in earlier if pull["state"] == "open"]:
             raise already_so(f"#{still_open[0]} is already open for this, from {code(branch)} into {code(base)}.")
         try:
@@ -220,7 +220,7 @@ def _is_half_done(context: Context, head: str, pins: dict[str, Any]) -> bool:
     return "message" in pins and git_commit(context, head)["message"].startswith(pins["message"] + TRAILER)
 
 
-def _no_such_branch(context: Context, name: str) -> Problem:
+def no_such_branch(context: Context, name: str) -> Problem:
     branches = [branch["name"] for branch in context.api.get("branches", per_page=100)]
     alike = [branch for branch in branches if name.lower() in branch.lower()] or get_close_matches(name, branches)
     fix = f"Did you mean {names(alike[:_MOST_NAMED])}?" if alike else "Check its name."

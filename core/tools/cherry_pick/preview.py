@@ -1,13 +1,14 @@
 """A pick as its approver sees it: a diff for each text file, and the ids of whatever is not text."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from core.errors import Problem
 from core.tools.cherry_pick.line_merge import is_binary
-from core.tools.cherry_pick.objects import Objects, too_large
+from core.tools.cherry_pick.objects import AT_ONCE, Objects, too_large
 from core.tools.cherry_pick.pick import Pick
 from core.tools.cherry_pick.renames import find_renames
-from core.tools.cherry_pick.trees import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, File, Read
+from core.tools.cherry_pick.trees import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, File
 from core.tools.context import Context
 from core.tools.diff import unified
 from core.tools.shape import redact_lines
@@ -16,6 +17,23 @@ from core.tools.show import block, names
 MOST_SHOWN = 50_000  # bytes. The rest of a check run's summary is for the message, the pull request and the grounds
 
 _MODES = {REGULAR: "a regular file", EXECUTABLE: "executable", SYMLINK: "a symbolic link", SUBMODULE: "a submodule"}
+
+
+class _Change(NamedTuple):
+    path: str
+    origin: str  # its path before
+    old: File | None
+    new: File | None
+
+    @property
+    def keeps_its_content(self) -> bool:
+        return self.old is not None and self.new is not None and self.old.sha == self.new.sha
+
+    @property
+    def compared(self) -> list[File]:
+        """The versions that its diff is made from. There are none if it can have no diff."""
+        files = [file for file in (self.old, self.new) if file]
+        return files if all(file.is_readable for file in files) and not self.keeps_its_content else []
 
 
 def shown(context: Context, pick: Pick) -> str:
@@ -28,22 +46,26 @@ def shown(context: Context, pick: Pick) -> str:
 
     moved = find_renames(pick.before, pick.after, pick.before.keys() - pick.after.keys(), read).moved
     origins = {new: old for old, new in moved.items()}
-    parts = []
-    size = 0
+    changes = []
     for path in pick.paths:
-        if path in moved:
-            continue
-        origin = origins.get(path, path)
-        old, new = pick.before.get(origin), pick.after.get(path)
-        part = f"{_heading(path, origin, old, new)}\n\n{_difference(path, old, new, read)}".strip()
-        parts.append(part)
-        size += len(part.encode()) + 2
-        if size > MOST_SHOWN:
+        if path not in moved:
+            origin = origins.get(path, path)
+            changes.append(_Change(path, origin, pick.before.get(origin), pick.after.get(path)))
+
+    # Files are read a few at a time, so that a diff that is far too large is not read to its end.
+    parts: list[str] = []
+    for start in range(0, len(changes), AT_ONCE):
+        some = changes[start : start + AT_ONCE]
+        files = [file for change in some for file in change.compared]
+        contents = dict(zip(files, read(files), strict=True))
+        parts += [f"{_heading(change)}\n\n{_difference(change, contents)}".strip() for change in some]
+        if len("\n\n".join(parts).encode()) > MOST_SHOWN:
             raise too_large(f"An approver is shown the whole diff, and this one is over {MOST_SHOWN:,} bytes.")
     return "\n\n".join(parts)
 
 
-def _heading(path: str, origin: str, old: File | None, new: File | None) -> str:
+def _heading(change: _Change) -> str:
+    path, origin, old, new = change
     remarks = []
     if origin != path:
         remarks.append(f"renamed from {names([origin])}")
@@ -60,14 +82,14 @@ def _mode(file: File) -> str:
     return f"{_MODES.get(file.mode, 'a file')}, mode {file.mode}"
 
 
-def _difference(path: str, old: File | None, new: File | None, read: Read) -> str:
-    if old and new and old.sha == new.sha:
+def _difference(change: _Change, contents: dict[File, bytes]) -> str:
+    path, _, old, new = change
+    if change.keeps_its_content:
         return ""
-    files = [file for file in (old, new) if file]
-    contents = read(files) if all(file.is_readable for file in files) else []
-    if not contents or any(map(is_binary, contents)):
+    versions = [contents[file] for file in change.compared]
+    if not versions or any(map(is_binary, versions)):
         return f"Binary, or not shown as text. Before: {_by_id(old)}. After: {_by_id(new)}."
-    texts = [content.decode(errors="backslashreplace") for content in contents]
+    texts = [version.decode(errors="backslashreplace") for version in versions]
     try:
         patch = unified(texts[0] if old else "", texts[-1] if new else "")
     except Problem:

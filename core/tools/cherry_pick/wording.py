@@ -18,7 +18,8 @@ MOST_NAMED = 30  # files with conflicts
 MOST_CO_AUTHORS = 30
 
 _CLOSING_KEYWORD = re.compile(
-    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b[:\s]*+(?=(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d|GH-\d|https?://)",
+    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b[:\s]*+"
+    r"(?=(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d|GH-\d|https?://\S{1,300}/(?:issues|pull)/\d)",
     re.IGNORECASE,
 )
 # A line such as `Signed-off-by: Name <address>`. Its address is no mention, and has to stay as it is.

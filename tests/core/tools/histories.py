@@ -51,7 +51,8 @@ class Author:
             return with_mode(dice.choice(NAMES), SYMLINK)
         if kind == "submodule":
             return with_mode(dice.randbytes(20).hex(), SUBMODULE)
-        text = b"".join(self.lines(dice.choice([3, 20, 40, 80]), b"\r\n" if kind == "crlf" else b"\n"))
+        length = dice.choices([3, 20, 40, 80, 600], [5, 5, 5, 5, 1])[0]
+        text = b"".join(self.lines(length, b"\r\n" if kind == "crlf" else b"\n"))
         content = {"binary": b"\0" + text, "empty": b""}.get(kind, text)
         return with_mode(content[:-1] if dice.random() < 0.1 else content, dice.choice([REGULAR] * 5 + [EXECUTABLE]))
 
@@ -171,7 +172,9 @@ class Git:
         self.run("checkout", "--quiet", "--force", f"target-{case.seed}")
         self.run("clean", "-ffdq")
         outcome = self.run(case.command, "--no-commit", f"after-{case.seed}", check=False)
-        assert outcome.returncode == 0 or b"CONFLICT" in outcome.stdout, (case.seed, outcome.stderr)
+        if outcome.returncode < 0:  # a few conflicts between kinds of file make Git itself crash
+            (self.folder / ".git/index.lock").unlink(missing_ok=True)
+        assert outcome.returncode <= 0 or b"CONFLICT" in outcome.stdout, (case.seed, outcome.stderr)
         if outcome.returncode:
             return None
         rows = [row.partition("\t") for row in self.run("ls-files", "-sz").stdout.decode().split("\0") if row]
