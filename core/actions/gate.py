@@ -104,7 +104,7 @@ def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Con
         return f"This needs the {role!s} role, and the requester has {request.role!s}."
     if plan.target not in (None, request.number) and plan.target not in named_threads(request):
         return f"The request was made in another thread, and does not name #{plan.target}."
-    if setting is None and not (tool.routine or is_typed):
+    if setting is None and not (tool.routine or plan.routine or is_typed):
         return "This is no routine change, and it was not given as a plain command."
     return None
 

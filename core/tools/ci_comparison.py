@@ -79,7 +79,7 @@ def changed_paths(context: Context, number: int) -> list[str]:
 
 def named_in(log: Iterable[str], paths: Iterable[str]) -> list[str]:
     """The paths that a log holds whole, perhaps below a runner's folder."""
-    words = set()
+    words: set[str] = set()
     for line in log:
         for word in _PATH.findall(line.replace("\\", "/")):
             parts = word.rstrip(".").split("/")

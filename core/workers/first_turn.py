@@ -22,6 +22,7 @@ from core.tools.presets import tool_names
 from core.workers import budget, follow_ups, hooks, preload, prompts, reads
 from core.workers.evaluation import RequestRating, rate_request
 from core.workers.model_text import speaks_regardless
+from core.workers.reviewing import briefing
 from core.workers.routing.presets import Route, choose, note_for
 from core.workers.writes import JUDGEMENT
 
@@ -45,8 +46,10 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
         return route, preload.likely(run, route) | learned
 
     (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
-    task = prompts.task(run.request, preload.merge(thread, likely, route) | follow_ups.history(run))
+    review = briefing.brief(run, likely, _audits_in_public(run.request, route))
+    task = prompts.task(run.request, preload.merge(thread, review.loaded, route) | follow_ups.history(run))
     lead = Worker(name=LEAD, prompt=prompts.lead(route, run.repo.config), task=task, tools=route.tools)
+    review.instruct(lead)
     reads.save_findings(run.context, lead)
 
     def begin(tx: Tx, run_id: int) -> None:
@@ -55,7 +58,9 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
         trace.add(tx, run_id, Entry("worker_start", f"{', '.join(route.presets)}; {route.note.action}", LEAD))
         if route.warning:
             messages.add(tx, run_id, Message("note", route.warning))
-        if _audits_in_public(run.request, route):
+        if review.in_public:
+            runs.seal_but_for_a_review(tx, run_id)
+        elif _audits_in_public(run.request, route):
             runs.seal(tx, run_id)
 
     run.journal.write(begin)

@@ -23,6 +23,7 @@ from core.tools.declare import Read
 from core.workers import delegation, further_tools, hooks, missing_tools, prompts, questions, reads, writes
 from core.workers.first_turn import open_lead
 from core.workers.model_text import may_speak
+from core.workers.reviewing import briefing
 from core.workers.routing.presets import Route
 from core.workers.turns import Conversation, Stopped, Turn
 
@@ -42,6 +43,10 @@ def work(run: Run) -> bool:
         if run.job.kind == "resume":
             _require_authority(run)
         if route is None or lead is None:
+            nothing_new = briefing.nothing_new(run)
+            if nothing_new:
+                _end(run, Worker(name=LEAD), "done", Message("note", nothing_new))
+                return True
             route, lead = open_lead(run)
         _converse(run, route, lead)
     except delegation.Parked:
@@ -98,7 +103,7 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
         batch = writes.write(run, turn.name, [_without_plan(call) for call in write_calls.values()])
         # A plan belongs to the approval that it explains. Later text must not replace it on the check run.
         plan = _plan(turn)
-        if plans_first and plan and any(action.approval_id for action in batch):
+        if plans_first and plan and any(action.approval_id for action in batch) and not run.journal.record().sealed:
             run.journal.tell("plan", run.context.inert(plan, LONGEST_PLAN), LEAD)
 
         # `finish` counts only if the model has no read's result to look at, no faulty call to correct,

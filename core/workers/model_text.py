@@ -6,6 +6,7 @@ from contextlib import suppress
 from core.domain.call import Call
 from core.errors import Problem
 from core.run import Run
+from core.store import actions
 from core.store.actions import Action
 from core.tools.catalog import tools
 from core.tools.file_changes import Edit
@@ -30,6 +31,8 @@ def may_speak(run: Run, route: Route) -> bool:
         return True
     if not route.wants_answer or speaks_regardless(run) is False:
         return False
+    if any(action.plan.pins.get("is_cut") for action in run.journal.read(actions.of_run)):
+        return False  # they may repeat a finding that was left out of a review
     return not run.journal.record().sealed
 
 

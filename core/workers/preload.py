@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from core.domain.call import Call
 from core.domain.request import Request
@@ -37,15 +37,15 @@ def likely(run: Run, route: Route) -> dict[str, str]:
     context = run.context.for_read_tool()
     rules, guessed, files = parallel(
         lambda: project_rules.for_prompt(context, route),
-        lambda: _guessed_reads(run, route),
+        lambda: load_found(run, _guesses(run.request, route)),
         lambda: likely_files.for_prompt(context, route),
     )
     return {**rules, **guessed, **files}
 
 
-def _guessed_reads(run: Run, route: Route) -> dict[str, str]:
+def load_found(run: Run, guesses: Iterable[Call]) -> dict[str, str]:
     """A guess that fails, such as a word that only looks like a file's name, is left out."""
-    calls = [call for call in _guesses(run.request, route) if call.name not in run.repo.config.exclude]
+    calls = [call for call in guesses if call.name not in run.repo.config.exclude]
     loaded = _load(run, calls)
     # A result is JSON, and a failure is a sentence.
     return {source: text for source, text in loaded.items() if text.startswith(("{", "["))}
@@ -71,6 +71,8 @@ def _guesses(request: Request, route: Route) -> Iterator[Call]:
         yield Call(_PULL, {})
         if _ABOUT_THREADS.search(request.text):
             yield Call("list_pull_request_review_threads", {})
+    elif on_pull and "ci-ops" in presets:
+        yield Call("list_pull_request_files", {})
     if "ci-ops" in presets:
         yield Call("get_ci_failure_context", {})
     if "release-manager" in presets:
@@ -94,9 +96,9 @@ def _guesses(request: Request, route: Route) -> Iterator[Call]:
 def _load(run: Run, calls: Sequence[Call]) -> dict[str, str]:
     """Each result, under the name that the prompt gives as its source."""
     results = reads.read(run, LEAD, calls)
-    return {_source_name(call): result for call, result in zip(calls, results, strict=True)}
+    return {source_name(call): result for call, result in zip(calls, results, strict=True)}
 
 
-def _source_name(call: Call) -> str:
+def source_name(call: Call) -> str:
     arguments = [f"{key}={value}" for key, value in call.args.items()]
     return " ".join([call.name, *arguments])

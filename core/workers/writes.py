@@ -27,6 +27,7 @@ from core.tools.prepare import without_prose
 from core.workers import budget
 from core.workers.evaluation import Proposed, judge
 from core.workers.model_text import attributed, mask_refusal
+from core.workers.reviewing import proposal
 
 JUDGEMENT = Cost(1500, 0.002)  # reserved for one question to the evaluator
 _OUTCOME_SHOWN = 2000  # characters
@@ -56,10 +57,11 @@ def _decide(run: Run, batch: str, calls: Sequence[Call], earlier: list[Action]) 
     run.context.memo.clear()  # an earlier turn may have changed what it read
     # A comment may report any write of its turn, so it comes after them all, and shares their fate.
     in_order = sorted(calls, key=lambda call: _is_comment(call.name))
-    planned = propose.plan(run, batch, [attributed(run, call) for call in in_order])
+    planned = proposal.plan(run, batch, [attributed(run, call) for call in in_order], earlier)
     if run.context.findings.sealed:  # checking a write can read a draft release
         run.journal.write(runs.seal)
-    sealed = run.journal.record().sealed
+    record = run.journal.record()
+    sealed = record.sealed and not record.may_review  # such a run's other writes were refused as they were planned
     ratings, screened = parallel(
         lambda: rate(run, planned, earlier, sealed),
         lambda: [_screen(run.context, batch, item) for item in planned],

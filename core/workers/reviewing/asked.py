@@ -1,0 +1,98 @@
+"""Whether a request's words ask for a review, of which pull request, and with what in mind.
+
+This only opens the way. The evaluator still judges the review itself against the whole request.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass
+
+from core.domain.request import Request
+from core.text.references import named_numbers
+from core.workers.routing.wording import clauses_of, plain
+
+GENERAL = "general"
+SECURITY = "security"
+
+_CUE = re.compile(
+    r"\b(?:(?:re-?)?review(?:ing)?|ptal|(?:a|another|second|quick) (?:look|pass)|once-over"
+    r"|(?:give|leave|post)(?: \w+){0,2} feedback"
+    # The same in some other languages.
+    r"|revis(?:a|ar|e|ão|ión)|revue|relis|relire|(?:über)?prüfen?|reviewen|ревью|проверь(?:те)?"
+    # These mean a review only where the clause goes on to point at the change.
+    r"|(?:audit|critique|proofread|(?:look|go|read) (?:it |this )?(?:over|through)"
+    r"|(?:check|scan|inspect|examine|look at)(?=.{0,60} for ))"
+    r"(?:(?<=it over)|(?<=this over)"
+    r"|(?=.{0,80}(?:\b(?:this(?! repo| project)|it|these|pr|pull|changes?|diff)\b|#\d))))\b"
+    r"|レビュー|审查|评审|審查|리뷰"
+)
+# What comes before or after the word, where a clause asks for no review: "don't review", "your review", "review from".
+_NOT_BEFORE = re.compile(
+    r"\b(?:don'?t|do not|never|no|without|skip|request|ask|assign|dismiss|ready for)\b"
+    r"|\b(?:the|your|this|that|his|her|their|last|earlier|after|in|under|needs)[ -](?:code |security )?$"
+)
+_NOT_AFTER = re.compile(r" (?:comments?|threads?|feedback|requests?|by|from(?! scratch))\b")
+_UNPUBLISHED = re.compile(r"\b(?:privately|in private|confidential(?:ly)?|(?:keep|stay)s? (?:\w+ ){0,3}private)\b")
+_SECURITY = re.compile(
+    r"\b(?:secur|insecur|vulnerab|vulns?\b|exploit|injection|xss|csrf|ssrf|cve\b|seguri|sécurité|sicherheit|безопасн)"
+    r"|セキュリティ|安全|보안"
+)
+_AGAIN = re.compile(r"\b(?:again|re-?review|another|second|once more|since)\b")
+_AFRESH = re.compile(r"\b(?:from scratch|afresh|in full|full|whole|entire|everything)\b")
+_REFERENCE = re.compile(r"[\w./-]{0,200}#\d+|https?://\S+")
+# Words that name the pull request or its changes, and so give a review no focus of its own.
+_NO_FOCUS = re.compile(
+    r"this|that|it|these|the|my|our|a|an|of|at|on|to|do|give|have|take|get|i|we|me|us|you|your|can|could|like|for|here"
+    r"|now|one|please|thanks|pr|pull|request|code|diff|patch|changes?|commits?|push|new|latest|what|changed|\d+"
+    r"|quick|from|scratch|afresh|in|full|whole|entire|thing|everything|again|another|second|once|more|time"
+    r"|problems?|issues?|bugs?|faults?|mistakes?|any|mind|would"
+)
+
+
+@dataclass(frozen=True)
+class Asked:
+    number: int  # of the pull request
+    focus: str  # GENERAL, SECURITY, or a digest of other words. A review carries on from the last with the same focus.
+    afresh: bool  # it is to cover everything, even what an earlier review did
+    is_all: bool  # the request asks for nothing else
+
+
+def asked_review(request: Request) -> Asked | None:
+    text = plain(request.text)
+    if _UNPUBLISHED.search(text):
+        return None
+    clauses = clauses_of(text)
+    for clause in clauses:
+        cue = _CUE.search(clause)
+        if cue is None or _NOT_BEFORE.search(clause[: cue.start()]) or _NOT_AFTER.match(clause, cue.end()):
+            continue
+        number = _number(request, clause)
+        if number is None:
+            return None
+        telling = _telling_words(clause)
+        is_all = len(clauses) == 1 and all(_SECURITY.match(word) for word in telling)
+        focus = SECURITY if _SECURITY.search(text) else _focus(clause, telling)
+        return Asked(number, focus, afresh=bool(_AFRESH.search(clause)), is_all=is_all)
+    return None
+
+
+def _number(request: Request, clause: str) -> int | None:
+    """The pull request that the clause names, unless it also says "this", or else the request's own."""
+    own = request.number if request.thread and request.thread.kind == "pull" else None
+    named = named_numbers(clause, request.repository.name)
+    if own and (own in named or re.search(r"\b(?:this|it|these)\b", clause)):
+        return own
+    if not named and not own:
+        named = named_numbers(request.text, request.repository.name)
+    return min(named, default=own)
+
+
+def _telling_words(clause: str) -> list[str]:
+    words = re.findall(r"\w+", _CUE.sub(" ", _REFERENCE.sub(" ", clause)))
+    return sorted({word for word in words if not _NO_FOCUS.fullmatch(word)})
+
+
+def _focus(clause: str, telling: list[str]) -> str:
+    if not telling or _AGAIN.search(clause):
+        return GENERAL
+    return hashlib.sha256(" ".join(telling).encode()).hexdigest()[:12]

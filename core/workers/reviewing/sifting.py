@@ -1,0 +1,103 @@
+"""What code can tell of a finding: whether its lines exist, whether it is new, and whether it may be shown."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from core.errors import Problem
+from core.text.markers import unmarked
+from core.tools.builtin.repository import tidy
+from core.tools.builtin.reviews import Finding, review_threads
+from core.tools.changed import Changed
+from core.tools.context import Context
+from core.tools.patches import lines
+from core.tools.threads import as_rest
+from core.workers.reviewing import excerpts
+from core.workers.reviewing.scope import Scope
+
+_SUGGESTION = re.compile(r"^```suggestion\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
+
+
+class Fate(StrEnum):
+    HOLDS = "holds"
+    FAILS = "fails"
+    REPEATS = "repeats"
+    OUT_OF_SCOPE = "out_of_scope"  # an earlier review covered its lines
+    PRIVATE = "private"
+    UNCHECKED = "unchecked"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    fate: Fate
+    reason: str
+
+
+@dataclass(frozen=True)
+class Sieve:
+    context: Context
+    scope: Scope
+    in_public: bool  # it is a security review of a public repository
+    patches: dict[str, str]  # of the whole pull request, by path
+    threads: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, context: Context, scope: Scope, findings: Sequence[Finding], in_public: bool) -> "Sieve":
+        number = scope.pull["number"]
+        paths = {finding.path for finding in findings}
+        files = Changed(context.api, number).until(lambda listed: paths <= {file["filename"] for file in listed})
+        threads = [thread for thread in review_threads(context, number) if thread["comments"]["nodes"]]
+        return cls(context, scope, in_public, {file["filename"]: file.get("patch") or "" for file in files}, threads)
+
+    def verdict(self, finding: Finding, before: Sequence[Finding]) -> Verdict | None:
+        """None if only a model can tell. `before` holds the same review's earlier findings."""
+        if self.in_public and not self._is_on_changed_lines(finding):
+            return Verdict(Fate.PRIVATE, "It is not on changed lines.")
+        if finding in before or any(finding.repeats(thread) for thread in self.threads):
+            return Verdict(Fate.REPEATS, "It has been said.")
+        if self.scope.since and not self._is_in_scope(finding):
+            return Verdict(Fate.OUT_OF_SCOPE, "Its lines have not changed since the last review.")
+        if finding.side == "LEFT":
+            is_shown = finding.is_within(self.patches.get(finding.path, ""))
+            return None if is_shown else Verdict(Fate.FAILS, "The diff has no such old line.")
+        return self._by_its_lines(finding)
+
+    def own_findings(self, path: str) -> list[str]:
+        """What the app's earlier reviews said of a file."""
+        openings = [as_rest(thread["comments"]["nodes"][0]) for thread in self.threads if thread["path"] == path]
+        return [unmarked(opening["body"]) for opening in openings if self.context.wrote(opening["user"])]
+
+    def _is_on_changed_lines(self, finding: Finding) -> bool:
+        """A weakness in the unchanged lines around them may be in released code."""
+        patch = self.patches.get(finding.path, "")
+        if finding.side == "LEFT":
+            changed = {line.old for line in lines(patch) if line.new is None}
+        else:
+            changed = {line.new for line in lines(patch) if line.old is None}
+        return finding.is_within(patch) and not changed.isdisjoint(range(finding.first_line, finding.line + 1))
+
+    def _is_in_scope(self, finding: Finding) -> bool:
+        for file in self.scope.files:
+            if file["filename"] == finding.path:
+                shown = [line.old if finding.side == "LEFT" else line.new for line in lines(file.get("patch") or "")]
+                return not shown or any(finding.first_line <= (number or 0) <= finding.line for number in shown)
+        return False
+
+    def _by_its_lines(self, finding: Finding) -> Verdict | None:
+        try:
+            code = excerpts.file_lines(self.context, finding.path, self.scope.head)
+        except Problem as problem:
+            is_missing = problem.code == "NOT_FOUND"
+            return Verdict(Fate.FAILS if is_missing else Fate.UNCHECKED, "Its file could not be read.")
+        if finding.line > len(code):
+            return Verdict(Fate.FAILS, "Its file has no such line.")
+        suggestion = _SUGGESTION.search(finding.body)
+        if suggestion and suggestion[1].split("\n") == code[finding.first_line - 1 : finding.line]:
+            return Verdict(Fate.FAILS, "Its suggestion is what the lines already say.")
+        return None
+
+
+def tidied(finding: Finding) -> Finding:
+    return finding.ordered().model_copy(update={"path": tidy(finding.path)})
