@@ -67,5 +67,7 @@ def _explain(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
         page = render_template("notice.html", heading=error.name, text=error.description)
         return page, error.code or 500, error.get_headers()
-    text = f"{error.cause} {error.fix}" if isinstance(error, Problem) else f"{error}. Reload in a moment."
-    return render_template("notice.html", heading="That did not work", text=text), 503
+    text = display.trouble(error)
+    if isinstance(error, Problem):
+        text = f"{text} {error.fix}"
+    return render_template("notice.html", heading="That did not work", text=text, may_pass=True), 503

@@ -15,12 +15,17 @@ DAY = 86_400
 LATE = 60  # seconds
 MOST_PLOTTED = 20_000  # runs. It keeps the overview's cost the same however busy the repositories are.
 
+# How a run stands, as people look for it: by its approval, if that waits or was not given, and otherwise by its state.
+OUTCOMES = ("running", "waiting", "done", "rejected", "expired", "failed", "cancelled")
+_APPROVAL_STATES = {"waiting": "pending", "rejected": "rejected", "expired": "expired"}
+_NOT_GIVEN = "SELECT run_id, state FROM approvals WHERE state IN ('pending', 'rejected', 'expired')"
+
 
 @dataclass(frozen=True)
 class Filter:
     repositories: Collection[int] | None = None  # None: all of them
     sender: str = ""
-    state: str = ""
+    state: str = ""  # one of OUTCOMES
     undecided: bool = False  # only runs with an approval that waits
 
 
@@ -47,7 +52,12 @@ def _ask(tx: Tx, sql: str, chosen: Filter, **values: Any) -> list[Any]:
     if chosen.sender:
         conditions.append("sender = :sender")
         values["sender"] = chosen.sender.strip().removeprefix("@").lower().replace("\0", "")
-    if chosen.state:
+    if chosen.state in _APPROVAL_STATES:
+        conditions.append("runs.id IN (SELECT run_id FROM approvals WHERE state = :state)")
+        values["state"] = _APPROVAL_STATES[chosen.state]
+    elif chosen.state == "done":
+        conditions.append(f"state = 'done' AND NOT EXISTS ({_NOT_GIVEN} AND run_id = runs.id)")
+    elif chosen.state:
         conditions.append("state = :state")
         values["state"] = chosen.state
     if chosen.undecided:
@@ -72,6 +82,22 @@ def latest(tx: Tx, chosen: Filter, most: int, before: int | None = None) -> list
     sql = f"""SELECT {runs.COLUMNS} FROM runs WHERE id IN
     (SELECT id FROM runs WHERE {{chosen}} AND id < :before ORDER BY id DESC LIMIT :most) ORDER BY id DESC"""
     return [runs.record(row) for row in _ask(tx, sql, chosen, before=before or 2**63 - 1, most=most)]
+
+
+def outcomes(tx: Tx, records: Collection[runs.Record]) -> dict[int, str]:
+    """One of OUTCOMES for each run."""
+    found: dict[int, str] = {record.id: record.state for record in records}
+    statement = text(f"{_NOT_GIVEN} AND run_id IN :ids").bindparams(bindparam("ids", list(found), expanding=True))
+    for row in tx.connection.execute(statement):
+        found[row.run_id] = "waiting" if row.state == "pending" else row.state
+    return found
+
+
+def waiting(tx: Tx, chosen: Filter, most: int, skipped: int = 0) -> list[int]:
+    """The runs whose approval waits, with the nearest to expiry first."""
+    sql = """SELECT run_id FROM approvals JOIN runs ON runs.id = run_id WHERE approvals.state = 'pending' AND {chosen}
+    ORDER BY approvals.created_at, run_id LIMIT :most OFFSET :skipped"""
+    return [row.run_id for row in _ask(tx, sql, replace(chosen, state=""), most=most, skipped=skipped)]
 
 
 def repositories_named(tx: Tx, name: str) -> list[int]:

@@ -85,10 +85,12 @@ def get(tx: Tx, run_id: int) -> Record | None:
 
 
 def in_thread(tx: Tx, request: Request, *, unfinished: bool = False) -> list[Record]:
-    """Newest first."""
+    """Newest first. A run whose job has given up is unfinished for as long as its approval waits."""
     rows = tx.all(
         f"""SELECT {COLUMNS} FROM runs WHERE repository_id = :repository AND number = :number
-        AND (NOT :only_unfinished OR state IN ('running', 'waiting')) ORDER BY id DESC LIMIT 100""",
+        AND (NOT :only_unfinished OR state IN ('running', 'waiting') OR EXISTS
+            (SELECT 1 FROM approvals WHERE run_id = runs.id AND approvals.state = 'pending'))
+        ORDER BY id DESC LIMIT 100""",
         only_unfinished=unfinished,
         repository=request.repository.id,
         number=request.number,

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from core.store.reports import Filter
 
 NUMBER = click.IntRange(1, 2**63 - 2)
-STATES = click.Choice(["running", "waiting", "done", "failed", "cancelled"], case_sensitive=False)
+STATES = click.Choice(
+    ["running", "waiting", "done", "rejected", "expired", "failed", "cancelled"], case_sensitive=False
+)
 _EXPORTED_AT_ONCE = 500
 
 

@@ -1,12 +1,8 @@
 """The dashboard's pages. Each asks GitHub what the viewer may see."""
 
-from dataclasses import replace
-from typing import get_args
-
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from core.errors import Problem
 from core.github.refusals import Refusal
 from core.store import reports, runs, story
 from core.store.database import Database
@@ -19,6 +15,10 @@ MOST_ORDERS = 50
 DAYS = 14
 _LARGEST_ID = 2**63 - 1
 _FILTERS = ("repository", "person", "state")
+_IF_BARRED = (
+    "If your organization uses single sign-on, start a session there and sign in here again. "
+    "An IP allow list or a suspended App also hides repositories."
+)
 
 
 def blueprint(runtime: Runtime) -> Blueprint:
@@ -41,48 +41,47 @@ def blueprint(runtime: Runtime) -> Blueprint:
         return None
 
     @pages.errorhandler(Refusal)
-    def refused(refusal: Problem) -> ResponseReturnValue:
-        """A token that was revoked, or that ran out."""
-        if refusal.code != "UNAUTHORIZED":
-            abort(502, refusal.cause)
-        return to_sign_in()
+    def refused(refusal: Refusal) -> ResponseReturnValue:
+        if refusal.code == "UNAUTHORIZED":  # the token was revoked, or ran out
+            return to_sign_in()
+        text = f"{refusal.cause} {_IF_BARRED}"
+        return render_template("notice.html", heading="GitHub would not say what you may see", text=text), 502
 
     @pages.get("/runs")
     def listing() -> str:
         names, chosen = _chosen()
-        before = request.args.get("before", type=int)
-        if before is not None and not 0 < before <= _LARGEST_ID:
-            abort(400, "`before` is not a run's number.")
+        before = _number("before")
+        only_waiting = chosen.state == "waiting"
+        skipped = _number("skip") or 0
+        most_waiting = RUNS_A_PAGE if only_waiting else MOST_WAITING
         # One more is read than is shown, which tells whether there are more.
-        found = database().read(reports.latest, chosen, RUNS_A_PAGE + 1, before)
+        found = [] if only_waiting else database().read(reports.latest, chosen, RUNS_A_PAGE + 1, before)
         waiting = []
-        if not (before or chosen.state):
-            undecided = replace(chosen, state="waiting", undecided=True)
-            waiting = database().read(reports.latest, undecided, MOST_WAITING + 1)
-        standing = []
-        if not before and chosen.state in ("", "waiting"):
-            standing = database().read(reports.standing_orders, chosen, MOST_ORDERS + 1)
+        if only_waiting or not (before or chosen.state):
+            waiting = database().read(reports.waiting, chosen, most_waiting + 1, skipped)
         return render_template(
             "dashboard/runs.html",
             names=names,
-            states=get_args(runs.State),
+            states=reports.OUTCOMES,
             runs=found[:RUNS_A_PAGE],
+            outcomes=database().read(reports.outcomes, found),
             older=len(found) > RUNS_A_PAGE,
-            waiting=[database().read(story.load, run.id) for run in waiting[:MOST_WAITING]],
-            orders=standing[:MOST_ORDERS],
-            more_orders=len(standing) > MOST_ORDERS,
+            only_waiting=only_waiting,
+            waiting=[database().read(story.load, run_id) for run_id in waiting[:most_waiting]],
+            more_waiting=len(waiting) > most_waiting,
+            next_skip=skipped + most_waiting if only_waiting else None,
             delays=database().read(reports.delays, chosen),
-            more_waiting=len(waiting) > MOST_WAITING,
             filters={name: request.args[name] for name in _FILTERS if request.args.get(name)},
             handle=runtime.services.identity.slug if runtime.services else None,
+            if_barred=_IF_BARRED if g.viewer.barred else "",
         )
 
     @pages.get(f"/runs/<int(max={_LARGEST_ID}):run_id>")
     def one(run_id: int) -> str:
         run = database().read(runs.get, run_id)
         if run is None or not g.viewer.can_write(run.request.repository.id):
-            abort(404, "There is no such run in the repositories that you can write to.")
-        context = display.template_context(database().read(story.load, run_id))
+            abort(404, f"There is no such run in the repositories that GitHub says you can write to. {_IF_BARRED}")
+        context = database().read(display.template_context, run_id)
         return render_template("dashboard/run.html", **context)
 
     @pages.get("/overview")
@@ -102,11 +101,18 @@ def _chosen() -> tuple[list[str], reports.Filter]:
     wanted = _argument("repository")
     person = _argument("person")
     state = _argument("state")
-    if state and state not in get_args(runs.State):
-        abort(400, f"A run's state is one of: {', '.join(get_args(runs.State))}.")
+    if state and state not in reports.OUTCOMES:
+        abort(400, f"A run's state is one of: {', '.join(reports.OUTCOMES)}.")
     chosen = [repository_id for repository_id, name in writable.items() if wanted in ("", name.lower())]
     return sorted(writable.values(), key=str.lower), reports.Filter(chosen, person, state)
 
 
 def _argument(name: str) -> str:
     return request.args.get(name, "").strip().lower()
+
+
+def _number(name: str) -> int | None:
+    number = request.args.get(name, type=int)
+    if number is not None and not 0 < number <= _LARGEST_ID:
+        abort(400, f"`{name}` is not a number that fits here.")
+    return number

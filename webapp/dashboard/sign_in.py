@@ -17,12 +17,14 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from core import logs
+from core.errors import RetryLater, Unavailable
 from core.github.client import Client
+from core.github.refusals import Refusal, http_error
 from core.github.transport import exchange
 from core.settings import Settings
 from core.store import key_values
 from core.store.database import Database, Tx
-from webapp.dashboard import cookies
+from webapp.dashboard import cookies, display
 from webapp.dashboard.cookies import ATTEMPT, LIFETIMES, SESSION
 from webapp.dashboard.viewer import Viewer
 from webapp.runtime import Runtime
@@ -112,8 +114,13 @@ def blueprint(runtime: Runtime) -> Blueprint:
             abort(400, "This sign-in was not started in this browser, or took over ten minutes. Sign in again.")
         if "code" not in request.args:
             abort(403, "GitHub did not sign you in. Sign in again, and authorize the App.")
-        token = _fetch_token(settings, request.args["code"], attempt["verifier"])
-        login = Client(settings.github_api_url, lambda _: token).get("/user")["login"]
+        try:
+            token = _fetch_token(settings, request.args["code"], attempt["verifier"])
+            login = Client(settings.github_api_url, lambda _: token).get("/user")["login"]
+        except (Refusal, RetryLater, Unavailable) as error:
+            # GitHub's code works once, so loading this page again would not help.
+            link = url_for(".start", next=attempt["next"])
+            return render_template("dashboard/sign_in.html", link=link, trouble=display.trouble(error)), 503
         session_id = _database(runtime).write(_begin_session)
         response = redirect(attempt["next"])
         cookies.write(response, settings, SESSION, {"id": session_id, "login": login, "token": token})
@@ -150,6 +157,8 @@ def _fetch_token(settings: Settings, code: str, verifier: str) -> str:
         "redirect_uri": _address(settings) + CALLBACK,
     }
     reply = exchange("POST", f"{settings.web_url}/login/oauth/access_token", {"Accept": "application/json"}, body)
+    if reply.status >= 500 or reply.status == 429:
+        raise http_error(reply)
     is_json = "json" in reply.header("content-type")
     answer: dict[str, Any] = reply.json() if is_json else {}
     if "access_token" not in answer:  # GitHub answers 200 to errors too

@@ -36,12 +36,14 @@ def listing(tx: Tx, chosen: reports.Filter, most: int) -> str:
     # A job may have failed before it had a run, so it belongs to no repository or person.
     unfiltered = chosen in (reports.Filter(), reports.Filter(state="failed"))
     failed, count = reports.failed_jobs(tx, most) if unfiltered else ([], 0)
+    outcomes = reports.outcomes(tx, found)
+    delays = reports.delays(tx, chosen)
     page = _templates().get_template("terminal/runs.txt")
-    return page.render(runs=found, failed=failed, count=count, delays=reports.delays(tx, chosen)).rstrip()
+    return page.render(runs=found, outcomes=outcomes, failed=failed, count=count, delays=delays).rstrip()
 
 
 def run_as_text(tx: Tx, run_id: int) -> str:
-    context = display.template_context(_story(tx, run_id))
+    context = display.template_context(tx, _story(tx, run_id).run.id)
     return _templates().get_template("terminal/run.txt").render(context).rstrip()
 
 

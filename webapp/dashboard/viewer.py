@@ -23,6 +23,7 @@ class Viewer:
     api_url: str
     login: str
     token: str = field(repr=False)
+    barred: list[str] = field(default_factory=list)  # what GitHub has refused to show during this request
 
     @property
     def _api(self) -> Client:
@@ -40,7 +41,7 @@ class Viewer:
             return kept
         listed = self._list_repositories()
         found = {each["id"]: each["full_name"] for each in listed if _writable(each)}
-        if len(listed) > PAGE and len(found) <= _long_lists.maxsize:
+        if len(listed) > PAGE and not self.barred and len(found) <= _long_lists.maxsize:
             with _lock:
                 _long_lists[self.token] = found
         return found
@@ -66,6 +67,8 @@ class Viewer:
         except Refusal as refusal:
             if refusal.status == 401:
                 raise
+            if refusal.status == 403:
+                self.barred.append(path)
             return {}
 
 

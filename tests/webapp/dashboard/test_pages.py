@@ -54,7 +54,8 @@ def test_filters_and_paging(app, hub, issue, pull, monkeypatch):
     first, second = asked(app, issue, "label bug", hub.triager), asked(app, pull, "merge")
     client = sign_in(app.url, "writer")
     assert listed(client, person=" @Triager ") == listed(client, state="Done") == [first]
-    assert listed(client, repository="ACME/Widgets", state="waiting") == [second]
+    assert listed(client, repository="ACME/Widgets", state="waiting") == []
+    assert f'href="/runs/{second}"' in client.get("/runs?repository=ACME/Widgets&state=waiting").text
     assert listed(client, person="' OR 1=1 --\0") == []
     for bad in ("/runs?state=odd", f"/runs?before={10**30}", f"/runs/{10**30}"):
         assert client.get(bad).status_code in (400, 404)
@@ -102,9 +103,11 @@ def test_in_a_browser_an_approval_is_followed_and_hostile_text_stays_text(app, h
         answer = page.goto(f"{app.url}/runs/{run}")
         assert answer.headers["content-security-policy"].startswith("default-src 'none'")
         expect(page.locator("#decisions")).to_contain_text("Approved by maintainer")
-        expect(page.locator("#findings")).to_contain_text(f"Leak {HOSTILE} [a](http://other.test)")
+        expect(page.locator("#findings")).to_contain_text(f"Leak {HOSTILE} a (http://other.test)")
         expect(page.locator("main img, main script, #findings a")).to_have_count(0)
         assert "\u202e" not in page.content()
         for path in (f"/runs/{run}", "/runs", "/overview"):
             page.goto(app.url + path)
             assert page.evaluate("document.documentElement.scrollWidth") == 375
+        expect(page.locator("header").get_by_text("writer")).to_be_visible()
+        expect(page.locator("#daily tr")).to_have_count(pages.DAYS + 1)
