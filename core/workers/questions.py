@@ -34,7 +34,7 @@ def asked(run: Run, words: object) -> list[Message]:
 
 def in_closing(run: Run, route: Route, words: str) -> list[Message]:
     """Of closing words that nobody asked for: the question that they end in, or why nothing was proposed."""
-    if not _may_ask(run) or route.warning or wants_silence(run.request.text):
+    if not _may_ask(run) or route.wants_answer or route.warning or wants_silence(run.request.text):
         return []
     last_paragraph = words.strip().rpartition("\n\n")[2]
     if last_paragraph.endswith(("?", "？")):

@@ -24,7 +24,7 @@ from core.tools.context import Context
 from core.tools.declare import Plan
 from core.tools.evidence import removed_labels
 from core.tools.prepare import without_prose
-from core.workers import budget
+from core.workers import budget, follow_ups, replacing
 from core.workers.evaluation import Proposed, judge
 from core.workers.model_text import attributed, mask_refusal
 from core.workers.reviewing import proposal
@@ -41,12 +41,23 @@ def write(run: Run, batch: str, calls: Sequence[Call]) -> list[Action]:
     decided = [action for action in earlier if action.batch == batch]
     if not decided:
         decided = _decide(run, batch, calls, earlier)
-        run.journal.write(propose.journal, decided)
+        _journal(run, decided)
     execute_unasked(run, decided)
     # Back in the order of the calls.
     comments = (action for action in decided if _is_comment(action.plan.tool))
     others = (action for action in decided if not _is_comment(action.plan.tool))
     return [next(comments if _is_comment(call.name) else others) for call in calls]
+
+
+def _journal(run: Run, decided: Sequence[Action]) -> None:
+    """In one transaction, so that a proposal and the one that it replaces never both wait."""
+    candidates = replacing.waiting_runs(run)
+
+    def store(tx: Tx, run_id: int) -> None:
+        propose.journal(tx, run_id, decided)
+        replacing.replace(tx, run, candidates, decided)
+
+    run.journal.write(store)
 
 
 def _is_comment(tool: str) -> bool:
@@ -63,7 +74,7 @@ def _decide(run: Run, batch: str, calls: Sequence[Call], earlier: list[Action]) 
     record = run.journal.record()
     sealed = record.sealed and not record.may_review  # such a run's other writes were refused as they were planned
     ratings, screened = parallel(
-        lambda: rate(run, planned, earlier, sealed),
+        lambda: rate(run, planned, earlier, sealed, follow_ups.own_words(run)),
         lambda: [_screen(run.context, batch, item) for item in planned],
     )
     decided = propose.put_to_gate(run, batch, screened, ratings, earlier, sealed)
@@ -88,8 +99,13 @@ def result_of(action: Action) -> str:
     return f"{action.result.code or action.state.upper()}: {why}"
 
 
-def rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action], sealed: bool) -> list[gate.Rating]:
-    """The evaluator is asked only where its answer could change the decision."""
+def rate(
+    run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action], sealed: bool, own_words: Sequence[str] = ()
+) -> list[gate.Rating]:
+    """The evaluator is asked only where its answer could change the decision.
+
+    `own_words` are the requester's earlier ones in the thread. A command is judged without them.
+    """
     ratings = [gate.NOT_ASKED for _ in planned]
     open_questions = {
         index: Proposed(item.tool, item.title, item.arguments, without_prose(item))
@@ -108,7 +124,8 @@ def rate(run: Run, planned: Sequence[propose.Planned], earlier: Sequence[Action]
         return [gate.Rating(failure=problem.cause) for _ in planned]
     # An action with free text is judged twice: with that text and without.
     calls = sum(1 if each.arguments == each.bare_arguments else 2 for each in open_questions.values())
-    judgements = judge(evaluator.within(reservation.left.share(calls)), run.request, list(open_questions.values()))
+    evaluator = evaluator.within(reservation.left.share(calls))
+    judgements = judge(evaluator, run.request, list(open_questions.values()), run.repo.config.instructions, own_words)
     warnings = []
     for index, judged in zip(open_questions, judgements, strict=True):
         ratings[index] = gate.Rating(judged.risk, judged.intent, judged.failure.cause if judged.failure else "")
