@@ -13,8 +13,11 @@ from core.domain.shortcut import CONTROL_WORDS, Shortcut
 from core.errors import Problem
 from core.text.outbound import code
 
-# These wait for approval, act later, or reach beyond the thread, so the config cannot lend them to an outsider.
-_NEVER_LENT = {"merge_pull_request", "delete_branch", "release", "release_notes", "stale"}
+# These wait for approval or act later, so the config cannot lend them to an outsider.
+_NEVER_LENT = {
+    *("merge_pull_request", "merge_when_green", "update_branch", "delete_branch", "approve_workflow_runs"),
+    *("backport", "revert_pull_request", "close_later", "remind"),
+}
 _MOST_WORDS_IN_A_LABEL = 6
 
 

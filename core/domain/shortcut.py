@@ -56,7 +56,7 @@ def named(shortcuts: dict[str, Shortcut]) -> dict[str, Shortcut]:
         if len(name) > _LONGEST_NAME or not _NAME.fullmatch(name):
             fix = f"Use up to five words of letters and digits, and {_LONGEST_NAME} characters at most."
             raise mistake(f"{shown(typed)} cannot be the name of a shortcut.", fix, typed)
-        if fold(name) in CONTROL_WORDS or name.lower().split()[0] in ("approve", "reject"):
+        if fold(name) in CONTROL_WORDS or name.lower().split()[0] in ("approve", "reject", "cancel"):
             raise mistake(f"{shown(typed)} is a word that controls the app.", "Give the shortcut another name.", typed)
         if fold(name) in taken:
             cause = f"{shown(typed)} and {shown(taken[fold(name)])} are the same name."

@@ -124,7 +124,7 @@ def _undoing_a_maintainer(run: Run, wanted: Sequence[Change]) -> Problem | None:
 
 
 def _undoes(change: Change, made: Change) -> bool:
-    replaces_it = change.what == made.what and change.what in ("title", "milestone")
+    replaces_it = change.what == made.what and change.what in ("title", "milestone", "type")
     return replaces_it or change.opposes(made)
 
 
