@@ -28,7 +28,9 @@ _DOCS = re.compile(
     r"|(^|/)(readme|changelog|changes|history|news|authors|licen[cs]e|notice|copying)$",
     re.IGNORECASE,
 )
-_SETTINGS = re.compile(r"\.(jsonl?|ya?ml|toml|ini|cfg|xml|csv|tsv|properties)$|(^|/)\.")
+_SETTINGS = re.compile(
+    r"\.(jsonl?|ya?ml|toml|ini|cfg|conf|xml|csv|tsv|properties|mod|\w*proj|sln|gradle|cmake|m4|am|in|d\.ts)$|(^|/)\."
+)
 
 
 def kind_of(path: str) -> FileKind:

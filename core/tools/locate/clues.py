@@ -34,6 +34,8 @@ _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _URL = re.compile(r"https?://\S+")
 # A row of a list of installed versions: `zlib: 1.2.11`, `- Node version: v20.1`, `ssl: None`.
 _VERSION_ROW = re.compile(r"^[ \t*|-]*+[\w .()/@*-]{1,40}[:=@| ][ =]*+(?:v?\d+\.\d[^\n]{0,80}|None\s*)$", re.MULTILINE)
+# What a report's template adds: headings, and the captions of folded parts.
+_HEADING = re.compile(r"^#{2,6} [^\n]*|<summary>[^\n]{0,200}</summary>", re.MULTILINE)
 _WORD = re.compile(r"[^\W_]+")
 _IDENTIFIER = re.compile(r"\b[^\W\d]\w{2,80}\b")
 # Set in backticks, called, or reached through something else.
@@ -48,7 +50,7 @@ class Clues:
     """Each with its weight."""
 
     phrases: dict[str, float]  # of one word or more
-    title_words: dict[str, float]
+    path_phrases: dict[str, float]  # those that a path may hold
     names: dict[str, float]
     places: list[str]
 
@@ -57,13 +59,18 @@ def clues_in(title: str, body: str) -> Clues:
     title = title[:_LONGEST_TEXT]
     body = _HIDDEN.sub(" ", body)[:_LONGEST_TEXT]
     places = list(dict.fromkeys(_PLACE.findall(f"{title}\n{body}")))
-    body = _VERSION_ROW.sub("", _URL.sub(" ", body.replace("\r", "")))
+    body = _HEADING.sub("", _URL.sub(" ", body.replace("\r", "")))
+    body = _VERSION_ROW.sub("", body)
 
-    title_words = [word for word in words_in(title) if _is_telling(word)]
     pairs = [" ".join(pair) for pair in pairwise(words_in(title)) if all(map(_is_telling, pair))]
-    phrases = _weighted([*_terms(title), *pairs], [*_terms(body), *_message_phrases(body)])
+    in_title = [*_terms(title), *pairs, *map(_as_phrase, _code_names(title))]
+    phrases = _weighted(in_title, [*_terms(body), *_message_phrases(body)])
     names = _weighted(filter(_is_telling, _IDENTIFIER.findall(title)), _code_names(f"{title}\n{body}"))
-    return Clues(phrases, dict.fromkeys(title_words, 1.0), names, places)
+    return Clues(phrases, dict.fromkeys(in_title, 1.0), names, places)
+
+
+def _as_phrase(name: str) -> str:
+    return " ".join(words_in(name))
 
 
 def _weighted(in_title: Iterable[str], in_body: Iterable[str]) -> dict[str, float]:

@@ -17,7 +17,7 @@ SUFFIX = ".index1"  # its number goes up when the contents change, so that an ol
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
-CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT, kind INTEGER, size INTEGER);
+CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT, kind INTEGER);
 CREATE TABLE definitions (name TEXT, file INTEGER, PRIMARY KEY (name, file)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE contents USING fts5(words, content='', tokenize='porter unicode61');
 CREATE VIRTUAL TABLE paths USING fts5(words, content='', tokenize='porter unicode61');
@@ -29,7 +29,6 @@ _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 class File(NamedTuple):
     path: str
     kind: FileKind
-    size: int  # characters
 
 
 def spaced(text: str) -> str:
@@ -42,7 +41,7 @@ def write(file: Path, snapshot: Snapshot) -> None:
         database.executescript(_SCHEMA)
         for number, (path, text) in enumerate(snapshot.files()):
             kind = kind_of(path)
-            database.execute("INSERT INTO files VALUES (?, ?, ?, ?)", (number, path, kind, len(text)))
+            database.execute("INSERT INTO files VALUES (?, ?, ?)", (number, path, kind))
             stem = path.removesuffix(Path(path).suffix)
             database.execute("INSERT INTO paths (rowid, words) VALUES (?, ?)", (number, spaced(stem)))
             database.execute("INSERT INTO contents (rowid, words) VALUES (?, ?)", (number, spaced(text)))
@@ -62,8 +61,8 @@ class Index:
         self._database.close()
 
     def files(self) -> dict[int, File]:
-        rows = self._database.execute("SELECT id, path, kind, size FROM files")
-        return {number: File(path, FileKind(kind), size) for number, path, kind, size in rows}
+        rows = self._database.execute("SELECT id, path, kind FROM files")
+        return {number: File(path, FileKind(kind)) for number, path, kind in rows}
 
     def scores(self, table: Literal["contents", "paths"], phrase: str) -> list[tuple[int, float]]:
         """The BM25 score of each file that holds these words in a row."""

@@ -1,4 +1,8 @@
-"""Four signals, each from 0 to 1, are added for a file. The sum counts for less if the file is not source."""
+"""A file's score adds four signals, and counts for less if the file is not source.
+
+They are: the report's words in the file, its title's words in the path, its names being defined there, and the report
+naming the file.
+"""
 
 import math
 import re
@@ -19,22 +23,18 @@ _BY_KIND = {
     FileKind.DOCS: 0.3,
     FileKind.BORROWED: 0.3,
 }
-_LESSER_SIGNAL = 0.3  # the weight of definitions, and of a path's words
-_NAMED = 0.6  # the weight of being the one file that the text names
+_LESSER_SIGNAL = 0.5  # the weight of each signal but the first
 _SEPARATOR = re.compile(r"[/\\.]+|::")
 
 
 def rank(index: Index, clues: Clues, most: int) -> list[str]:
     """Paths, the likeliest first. A file that no clue leads to is left out."""
     files = index.files()
-    words = _bm25(index, "contents", clues.phrases)
-    # BM25 takes a long file's length against it, but more code is also more that a report can be about.
-    words = {number: score * math.log(1 + files[number].size) for number, score in words.items()}
     signals = [
-        (1.0, _scaled(words, files)),
-        (_LESSER_SIGNAL, _scaled(_bm25(index, "paths", clues.title_words), files)),
+        (1.0, _scaled(_bm25(index, "contents", clues.phrases), files)),
+        (_LESSER_SIGNAL, _scaled(_bm25(index, "paths", clues.path_phrases), files)),
         (_LESSER_SIGNAL, _scaled(_definitions(index, clues.names), files, at_least=TITLE_WEIGHT)),
-        (_NAMED, _named(files, clues.places)),
+        (_LESSER_SIGNAL, _named(files, clues.places)),
     ]
     totals: Scores = defaultdict(float)
     for weight, scores in signals:
@@ -72,8 +72,9 @@ def _named(files: Mapping[int, File], places: Iterable[str]) -> Scores:
     """The files that a path, a link, a stack frame or a module's name stands for. The more, the less each counts."""
     by_name: dict[str, list[tuple[int, list[str]]]] = defaultdict(list)
     for number, file in files.items():
-        parts = _SEPARATOR.split(file.path.lower())
-        by_name[_SEPARATOR.split(file.path.lower().rpartition("/")[2].lstrip("."))[0]].append((number, parts))
+        path = file.path.lower()
+        name = _SEPARATOR.split(path.rpartition("/")[2].lstrip("."))[0]
+        by_name[name].append((number, _SEPARATOR.split(path)))
     scores: Scores = defaultdict(float)
     for place in places:
         written = _SEPARATOR.split(place.lower())
