@@ -16,8 +16,6 @@ class SnapshotUpkeep:
 
     def sweep(self) -> None:
         cache = self._services.snapshots
-        if not cache.folder.exists():
-            return
         for name, scope in self._services.database.read(removals.notices).items():
             if name not in self._followed and cache.remove(scope.installation, scope.repository_id):
                 self._followed.add(name)

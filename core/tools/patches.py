@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
+from core.tools.file_kinds import FileKind, kind_of
 from core.tools.shape import clip, redact_lines
 
 Side = Literal["LEFT", "RIGHT"]
@@ -15,10 +16,6 @@ _ENTRY_OVERHEAD = 60  # characters that a file's entry takes besides its path an
 
 # A hunk's header, such as `@@ -10,7 +10,8 @@`, with the number of its first line before and after.
 _HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})(?:,\d+)? @@", re.ASCII)
-_GENERATED = re.compile(
-    r"(^|/)(vendor|node_modules|third_party|dist|generated|__generated__|__snapshots__)/"
-    r"|(\.lock|-lock\.(json|yaml)|go\.sum|\.min\.(js|css)|\.map|\.snap|\.svg|\.pb\.\w+|_pb2\.pyi?|[._]generated\.\w+)$"
-)
 _TEST = re.compile(r"(^|/)(tests?|spec|__tests__|testdata|fixtures)/|(^|/)test_|[._](test|spec)\.")
 _PROSE_OR_DATA = re.compile(r"\.(md|rst|txt|csv|tsv|jsonl?|po)$")
 
@@ -90,7 +87,7 @@ def numbered_row(line: Line) -> str:
 
 def reading_order(file: dict[str, Any]) -> Kind:
     path = file["filename"]
-    if _GENERATED.search(path):
+    if kind_of(path) == FileKind.BORROWED:
         return Kind.GENERATED
     if file["status"] == "removed":
         return Kind.REMOVED

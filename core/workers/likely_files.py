@@ -32,7 +32,8 @@ _ABOUT_CODE = re.compile(
 )
 _ABOUT_THE_TRACKER = re.compile(
     r"\b(?:summar\w+|recap|tl;?dr|translate|threads?|discussions?|comments?|issues|pull requests|prs|duplicates?"
-    r"|labels?|milestones?|assign\w*|who|branch(?:es)?|rebase|merged?|releases?|commits|status|stars)\b",
+    r"|labels?|milestones?|assign\w*|who|branch(?:es)?|rebase|merged?|releases?|commits|status|stars"
+    r"|issue about|changed since)\b",
     re.IGNORECASE,
 )
 _POINTS_AT_A_THREAD = re.compile(r"\b(?:this|it|that|here|above|issue|bug)\b|#\d", re.IGNORECASE)

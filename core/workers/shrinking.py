@@ -8,6 +8,7 @@ messages alone, and so is the same in any process, for any stored conversation.
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeGuard
 
 from pydantic_ai import ModelMessage, ModelRequest, ToolReturnPart
 
@@ -40,7 +41,7 @@ def _first_whole(messages: Sequence[ModelMessage]) -> int:
                 oldest, oldest_size = whole.popleft()
                 total -= oldest_size
                 first_whole = oldest + 1
-        size = sum(len(_cuttable_text(part)) for part in message.parts)
+        size = sum(len(part.model_response_str()) for part in message.parts if _is_long_read(part))
         whole.append((position, size))
         total += size
     return first_whole
@@ -49,17 +50,16 @@ def _first_whole(messages: Sequence[ModelMessage]) -> int:
 def _cut(message: ModelMessage) -> ModelMessage:
     if not isinstance(message, ModelRequest):
         return message
-    parts = []
-    for part in message.parts:
-        text = _cuttable_text(part)
-        parts.append(replace(part, content=f"{text[:_START_KEPT]}\n{CUT}") if text else part)
-    return replace(message, parts=parts)
+    return replace(message, parts=[_start_of(part) if _is_long_read(part) else part for part in message.parts])
 
 
-def _cuttable_text(part: object) -> str:
+def _start_of(result: ToolReturnPart) -> ToolReturnPart:
+    return replace(result, content=f"{result.model_response_str()[:_START_KEPT]}\n{CUT}")
+
+
+def _is_long_read(part: object) -> TypeGuard[ToolReturnPart]:
     """Only a read can be made again. A write's outcome and a specialist's report stay whole."""
-    if not isinstance(part, ToolReturnPart) or not isinstance(part.content, str):
-        return ""
+    if not isinstance(part, ToolReturnPart):
+        return False
     tool = tools().get(part.tool_name)
-    is_read = tool is not None and issubclass(tool, Read)
-    return part.content if is_read and len(part.content) > _WORTH_CUTTING else ""
+    return tool is not None and issubclass(tool, Read) and len(part.model_response_str()) > _WORTH_CUTTING

@@ -74,8 +74,7 @@ class SearchCode(Read):
 
         def look_for(pattern: Pattern) -> Found:
             files = chain(fetched.items(), snapshot.files())
-            wanted = ((path, text) for path, text in files if text and self.covers(path))
-            return search(wanted, pattern, self.page * PAGE, deadline)
+            return search(files, self.covers, pattern, self.page * PAGE, deadline)
 
         found = look_for(pattern)
         if not (found.files or found.timed_out or self.regex) and _LIKE_A_PATTERN.search(self.query):
@@ -86,6 +85,7 @@ class SearchCode(Read):
         result = paged(items, self.page, found.has_more)
         if found.timed_out:
             result["note"] = "The search ran out of time before the last file. Give a path, or a simpler pattern."
+            return result
         unsearched = [path for path in snapshot.left_out() if path not in fetched and self.covers(path)]
         if unsearched:
             result["not_searched"] = {"total": len(unsearched), "such_as": unsearched[:_UNSEARCHED_NAMED]}

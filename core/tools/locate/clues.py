@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from core.tools.locate.index import spaced
 
-TITLE_WEIGHT = 3  # a word of the body has 1
+_TITLE_WEIGHT = 3  # a word of the body has 1
 _LONGEST_TEXT = 20_000  # characters that are read, of the title and of the body
 _MOST_PHRASES = 300
 _MESSAGE_WORDS = 4  # in a row, by which a message is recognised although its values vary
@@ -77,7 +77,7 @@ def _weighted(in_title: Iterable[str], in_body: Iterable[str]) -> dict[str, floa
     """Saying something again adds less each time. Only the heaviest are kept."""
     weights = {term: 1 + math.log(count) for term, count in Counter(in_body).items()}
     for term in dict.fromkeys(in_title):
-        weights[term] = weights.get(term, 0) + TITLE_WEIGHT
+        weights[term] = weights.get(term, 0) + _TITLE_WEIGHT
     heaviest = sorted(weights, key=lambda term: -weights[term])[:_MOST_PHRASES]
     return {term: weights[term] for term in heaviest}
 

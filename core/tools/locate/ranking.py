@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from core.tools.file_kinds import FileKind
-from core.tools.locate.clues import TITLE_WEIGHT, Clues
+from core.tools.locate.clues import Clues
 from core.tools.locate.index import File, Index
 
 Scores = dict[int, float]  # by the number of a file
@@ -33,7 +33,7 @@ def rank(index: Index, clues: Clues, most: int) -> list[str]:
     signals = [
         (1.0, _scaled(_bm25(index, "contents", clues.phrases), files)),
         (_LESSER_SIGNAL, _scaled(_bm25(index, "paths", clues.path_phrases), files)),
-        (_LESSER_SIGNAL, _scaled(_definitions(index, clues.names), files, at_least=TITLE_WEIGHT)),
+        (_LESSER_SIGNAL, _scaled(_definitions(index, clues.names), files, at_least=1)),
         (_LESSER_SIGNAL, _named(files, clues.places)),
     ]
     totals: Scores = defaultdict(float)

@@ -4,6 +4,7 @@ Each is `INSTALLATION/REPOSITORY_ID/COMMIT.files`, perhaps with an index beside 
 is whole, and its time of modification is when it was last used.
 """
 
+import glob
 import os
 import shutil
 import sqlite3
@@ -121,7 +122,8 @@ class SnapshotCache:
 
     def _entries(self) -> list[_Entry]:
         entries = []
-        for path in self.folder.glob("*/*/*"):
+        for name in glob.iglob("*/*/*", root_dir=self.folder):  # noqa: PTH207 (pathlib's fails on a folder that goes)
+            path = self.folder / name
             with suppress(OSError):  # another process has deleted it
                 status = path.stat()
                 entries.append(_Entry(status.st_mtime, status.st_size, path))
@@ -137,4 +139,4 @@ class SnapshotCache:
         if repository_id is not None:
             folder /= str(repository_id)
         shutil.rmtree(folder, ignore_errors=True)
-        return not folder.exists()
+        return not os.path.lexists(folder)

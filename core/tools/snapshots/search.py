@@ -1,7 +1,7 @@
 """Finding the lines that hold a text or fit a pattern. RE2 never backtracks, so no pattern takes long."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,11 +46,20 @@ def compiled(query: str, is_pattern: bool) -> Pattern:
     return pattern
 
 
-def search(files: Iterable[tuple[str, str]], pattern: Pattern, most_files: int, deadline: float) -> Found:
+def search(
+    files: Iterable[tuple[str, str | None]],
+    is_wanted: Callable[[str], bool],
+    pattern: Pattern,
+    most_files: int,
+    deadline: float,
+) -> Found:
     """`files` are paths with their texts. `deadline` is by `time.monotonic`."""
     found = Found()
     try:
         for path, text in files:
+            _require_time(deadline)
+            if not text or not is_wanted(path):
+                continue
             if next(_matching_lines(text, pattern, deadline), None) is None:
                 continue
             # Credentials go before the search that counts. One line of a key would not be recognised by itself,
@@ -74,8 +83,7 @@ def _matching_lines(text: str, pattern: Pattern, deadline: float) -> Iterator[tu
     counted_to = 0
     left = MOST_LINES
     while position < len(content) and left:
-        if time.monotonic() > deadline:
-            raise TimeoutError
+        _require_time(deadline)
         block_end = _end_of_block(content, position)
         match = pattern.search(content, position, block_end)
         if match is None:
@@ -90,6 +98,11 @@ def _matching_lines(text: str, pattern: Pattern, deadline: float) -> Iterator[tu
         yield number, _shortened(content[start:end], match.start() - start)
         left -= 1
         position = end + 1
+
+
+def _require_time(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise TimeoutError
 
 
 def _end_of_block(content: bytes, start: int) -> int:

@@ -14,6 +14,8 @@ from core.workers import project_rules, shrinking
 from sandbox import git
 from tests.core.workers.scripts import FINISH, TRIAGE, answer, prompt, rates
 from tests.harness import replies
+from tests.webapp.cli.shell import countersign, run
+from tests.webapp.process import until
 
 TAX = "RATE = 19\n\n\ndef with_tax(cents):\n    return int(cents * RATE)\n"
 FILES = {
@@ -159,6 +161,21 @@ def test_snapshots_go_from_every_node_with_the_app(agent, model, hub, repo, issu
     for node in (agent.services, elsewhere):
         left = [file.parent.name for file in node.snapshots.folder.glob("*/*/*")]
         assert left == ([] if whole_installation else [str(other.id)])
+
+
+def test_forgetting_a_repository_reaches_the_running_server(agent, model, issue):
+    results(agent, model, issue, search("RATE"))
+    assert kept(agent)
+    assert countersign(agent.env, "runs", "forget", "--repo", "acme/widgets").exit_code == 0
+    until(lambda: not (agent.services.snapshots.folder / str(issue.repo.installation.id) / str(issue.repo.id)).exists())
+
+
+def test_the_terminal_keeps_no_snapshot(model, hub, repo, tmp_path):
+    model.script = [[search("RATE =")], answer("In src/tax.py.")]
+    env = model.env() | {"GITHUB_API_URL": hub.url, "GITHUB_TOKEN": hub.personal_token("maintainer")}
+    result = run(tmp_path, "ask", "--repo", "acme/widgets", "where is the rate set?", env=env)
+    assert result.exit_code == 0 and "1|RATE = 19" in prompt(model.chats[-1])
+    assert not list(tmp_path.rglob("snapshots"))
 
 
 def test_an_edit_that_copies_line_numbers_goes_back_to_be_mended(agent, model, repo, issue):

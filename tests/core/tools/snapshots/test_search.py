@@ -9,7 +9,7 @@ from tests.core.tools.conftest import TOKEN, problem
 
 
 def lines(text, query, is_pattern=False):
-    found = search([("file", text)], compiled(query, is_pattern), 1, time.monotonic() + 30)
+    found = search([("file", text)], lambda path: True, compiled(query, is_pattern), 1, time.monotonic() + 30)
     assert not found.timed_out
     return found.files.get("file", [])
 
@@ -46,7 +46,9 @@ def test_a_pattern_that_cannot_be_bounded_is_refused(pattern):
 
 
 def test_a_search_ends_at_its_deadline():
-    found = search([("file", "a")], compiled("a", is_pattern=False), 1, deadline=time.monotonic() - 1)
+    found = search(
+        [("file", "a")], lambda path: True, compiled("a", is_pattern=False), 1, deadline=time.monotonic() - 1
+    )
     assert found.timed_out and not found.files
 
 
