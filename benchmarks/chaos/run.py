@@ -38,6 +38,8 @@ class Post:
             while not self.stopped.wait(0.1):
                 for request in self.clickable:
                     request.click(self.hub)
+                    if request.kind in workload.ORDERS:
+                        request.finish_ci(self.hub)
                 while self.hub.held:
                     delivery = self.hub.held.pop(0)
                     self._post(pool, delivery, new_guid=False)

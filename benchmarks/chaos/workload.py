@@ -6,13 +6,23 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from sandbox import Sandbox
+from sandbox import Rules, Sandbox
 
-KINDS = {"label": 35, "comment": 35, "merge": 10, "contested": 4, "unapproved": 4, "stranger": 10, "model": 2}
+KINDS = {"label": 30, "comment": 30, "merge": 9, "contested": 4, "unapproved": 4, "stranger": 9, "model": 2}
+KINDS |= {"green": 4, "pushed": 2, "closing": 3, "reminder": 3}
+ORDERS = {
+    "green": "squash and merge when green",  # its check passes once the order stands
+    "pushed": "squash and merge when green",  # the same, just after a push that must disarm it
+    "closing": "close in 5 seconds unless the author replies",
+    "reminder": "remind me in 5 seconds",
+}
+GUARDED = "stable"  # a branch that requires a check, so that no merge waits for further ones
 CLICKS = {
     "merge": [("maintainer", "approve"), ("writer", "approve"), ("stranger", "reject")],
     "contested": [("maintainer", "approve"), ("writer", "reject")],
     "unapproved": [("stranger", "approve")],
+    "green": [("maintainer", "approve"), ("writer", "approve")],
+    "pushed": [("maintainer", "approve")],
 }
 FEWEST_INSTALLATIONS = 20
 MOST_REQUESTS_IN_EACH = 100  # on average. They make about 240 writes, and the default pace allows 500 an hour.
@@ -25,17 +35,20 @@ class Request:
     text: str
     comment: Any = None
     clicked_at: float | None = None
+    head: str = ""  # of its pull request, when it was made
+    green_at: float | None = None
 
     def __repr__(self) -> str:
         return f"{self.kind} on {self.thread.repo.full_name}#{self.thread.number}: {self.text}"
 
     @property
     def checks(self) -> list[Any]:
-        head = self.thread.head_sha if self.kind in CLICKS else None
-        return [check for check in self.thread.repo.check_runs if check.head_sha == head]
+        return [check for check in self.thread.repo.check_runs if check.head_sha == self.head]
 
     def make(self, hub: Sandbox) -> None:
         person = hub.stranger if self.kind == "stranger" else hub.maintainer
+        if self.kind in CLICKS:
+            self.head = self.thread.head_sha
         self.comment = person.comment(self.thread, f"@countersign {self.text}")
 
     def click(self, hub: Sandbox) -> None:
@@ -44,18 +57,35 @@ class Request:
             for login, button in CLICKS[self.kind]:
                 hub.person(login).click(self.checks[0], button)
 
+    def finish_ci(self, hub: Sandbox) -> None:
+        """Both heads of a pushed pull request pass, so only the push itself stands in the way of the merge."""
+        if self.green_at is None and any("standing as an order" in (check.title or "") for check in self.checks):
+            self.green_at = time.time()
+            with hub.changing():
+                hub.ci.check(self.thread, "test")
+                if self.kind == "pushed":
+                    hub.writer.push(self.thread, {f"late/{self.thread.number}.md": "One more thing\n"})
+                    hub.ci.check(self.thread, "test")
+
 
 def plan(hub: Sandbox, count: int, dice: random.Random) -> list[Request]:
     """Dictated comments share one thread in each repository, and so queue behind each other."""
     installations = max(FEWEST_INSTALLATIONS, count // MOST_REQUESTS_IN_EACH)
     repos = [hub.add_repo(f"account{number}/widgets") for number in range(installations)]
     shared = {repo: hub.stranger.open_issue(repo, "Notes") for repo in repos}
+    for repo in repos:
+        repo.branches[GUARDED] = repo.branches[repo.default_branch]
+        repo.protected[GUARDED] = Rules(checks=["test"])
     kinds = [*KINDS, *dice.choices(list(KINDS), list(KINDS.values()), k=count - len(KINDS))]
     requests = []
     for index, kind in enumerate(dice.sample(kinds, count)):
         repo = dice.choice(repos)
         if kind == "comment":
             requests.append(Request(kind, shared[repo], f'comment "Note {index:05}"'))
+        elif kind in ORDERS and kind in CLICKS:
+            requests.append(Request(kind, hub.writer.open_pull(repo, f"Change {index}", base=GUARDED), ORDERS[kind]))
+        elif kind in ORDERS:
+            requests.append(Request(kind, hub.stranger.open_issue(repo, "It crashes"), ORDERS[kind]))
         elif kind in CLICKS:
             requests.append(Request(kind, hub.writer.open_pull(repo, f"Change {index}"), "squash and merge"))
         else:
@@ -84,7 +114,9 @@ def judge(hub: Sandbox, requests: list[Request]) -> dict[str, list[Request]]:
     faults: dict[str, list[Request]] = {"lost": [], "repeated": [], "unapproved": [], "unanswered": []}
     for request in requests:
         posts = [comment.body for comment in request.thread.comments if comment.author == hub.bot.login]
-        if request.kind in CLICKS:
+        if request.kind in ORDERS:
+            outcome = _of_an_order(request, posts, applied)
+        elif request.kind in CLICKS:
             outcome = _of_a_merge(request, posts, applied)
         else:
             outcome = _of_a_routine_request(request, posts, applied)
@@ -131,4 +163,28 @@ def _of_a_merge(request: Request, posts: list[str], applied: dict[str, list[floa
         times=times,
         answered=rejected or "**Done:**" in told,
         unapproved=pull.merged and (before_the_click or rejected),
+    )
+
+
+def _of_an_order(request: Request, posts: list[str], applied: dict[str, list[float]]) -> Outcome:
+    """One that fires before its condition holds counts as unapproved."""
+    thread = request.thread
+    replies = [post for post in posts if post.startswith(("✅", "⏳", "⏰ **", "⏩"))]
+    if request.kind == "pushed":
+        notices = [post for post in posts if "This was a standing order" in post]
+        times = max(len(notices), len(posts) - len(notices))
+        return Outcome(done=bool(notices), times=times, answered=len(posts) > len(notices), unapproved=thread.merged)
+    due = request.comment.created_at + 4  # GitHub's times are whole seconds
+    if request.kind == "green":
+        fired_at = applied[f"/repos/{thread.repo.full_name}/pulls/{thread.number}/merge"]
+        due = request.green_at or time.time()
+    elif request.kind == "closing":
+        fired_at = applied[f"/repos/{thread.repo.full_name}/issues/{thread.number}"]
+    else:
+        fired_at = [comment.created_at for comment in thread.comments if "you asked me to remind you" in comment.body]
+    return Outcome(
+        done=bool(fired_at),
+        times=max(len(fired_at), len(replies)),
+        answered="**Done:**" in "".join(replies),
+        unapproved=any(at < due for at in fired_at),
     )

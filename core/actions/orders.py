@@ -97,14 +97,15 @@ def arm_after_merge(tx: Tx, run: Run, after: AfterMerge) -> None:
     _watch(run, order)
 
 
-def withdraw(tx: Tx, run: Run, subject: str | None) -> None:
-    """Disarm those of the thread's orders that the sender of `run` may."""
+def withdraw(tx: Tx, run: Run, subject: str | None = None, given_by: int | None = None) -> None:
+    """Disarm those of the thread's orders that the sender of `run` may: all, or those of one subject or one run."""
     request = run.request
     for order in orders.live_in_thread(tx, request):
         record = runs.get(tx, order.run_id)
         assert record is not None
         is_own = record.request.sender == request.sender
-        if order.run_id < run.id and subject in (None, order.subject) and (is_own or _may_overrule(run, order)):
+        is_meant = order.run_id < run.id and subject in (None, order.subject) and given_by in (None, order.run_id)
+        if is_meant and (is_own or _may_overrule(run, order)):
             orders.disarm(tx, order, f"Cancelled by {code(request.sender)}.", by_run=run.id)
 
 

@@ -8,13 +8,15 @@ from core.commands.control import jobs_in_line
 from core.commands.which_approval import approval_meant
 from core.domain.call import Call
 from core.domain.orders import subject_of
-from core.errors import Problem
+from core.errors import Problem, RetryLater
 from core.github.payloads import Event
 from core.run import Run
 from core.store import jobs, messages, orders, run_state, runs, story
 from core.store.database import Tx
 from core.store.messages import Message
 from core.text.outbound import code
+from core.tools.builtin.pulls import seen_pull
+from core.tools.builtin.queue import place_in_queue
 
 DECISIONS = {"approve", "reject", "cancel"}
 _OUTCOMES = {"approve": "approved", "reject": "rejected", "cancel": "cancelled"}
@@ -54,7 +56,9 @@ def _cancel(run: Run, subject: str | None) -> Message:
     """Stop the requester's own work here, and the thread's standing orders. With a subject, only what is about it."""
     sender = run.request.sender
     database = run.services.database
-    in_line = [job for job in jobs_in_line(run) if _sender_of(job) == sender and subject is None]
+    in_line = [job for job in jobs_in_line(run) if _sender_of(job) == sender]
+    if subject and in_line:
+        raise RetryLater(1, "An earlier request may give the order that this withdraws")
 
     def stop(tx: Tx, _: int) -> int:
         dropped = [job for job in in_line if runs.get(tx, job.id) is None]
@@ -81,6 +85,19 @@ def _has_work_on(told: story.Story, subject: str | None) -> bool:
     if told.only_stands:
         return False
     return subject is None or any(subject_of(action.plan) == subject for action in told.actions)
+
+
+def merges_left_to_github(run: Run) -> list[Call]:
+    """Where `cancel merge` has found no order, it means a place in the merge queue, or GitHub's own auto-merge."""
+    thread = run.request.thread
+    if thread is None or thread.kind != "pull" or run.services.database.read(orders.withdrawn_by, run.request, run.id):
+        return []
+    calls = []
+    if place_in_queue(run.context, thread.number)["isInMergeQueue"]:
+        calls.append(Call("dequeue_pull_request", {"number": thread.number}))
+    if seen_pull(run.context, thread.number)["auto_merge"]:
+        calls.append(Call("disable_pull_request_auto_merge", {"number": thread.number}))
+    return calls
 
 
 def _sender_of(job: jobs.Job) -> str | None:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from core.actions.execute import tool_of
 from core.actions.gate import named_threads
+from core.actions.orders import withdraw
+from core.actions.receipt.render import render
 from core.domain.call import Call
 from core.domain.roles import Role
 from core.run import Run
-from core.store import actions, approvals, runs
+from core.store import actions, approvals, orders, runs
 from core.store.actions import Action
 from core.store.messages import Message
 from core.tools.already import ALREADY_SO
@@ -20,12 +22,20 @@ class Undoes:
 
 
 def undo(run: Run, approval_id: str | None = None) -> Iterator[Call | Message | Undoes]:
-    """Reverse one approval's actions, or else the latest run in this thread that is not undone yet."""
+    """Reverse one approval's actions, or else the latest run in this thread that is not undone yet.
+
+    A standing order that the run gave is withdrawn.
+    """
     run_id, done = _to_undo(run, approval_id)
     if not run.repo.config.dry_run:  # so that of two undos that race, one has nothing to do
         done = run.journal.write(lambda tx, me: [a for a in done if actions.claim_for_undo(tx, run_id, a.position, me)])
-    if not done:
+        run.journal.write(lambda tx, _: withdraw(tx, run, given_by=run_id))
+    withdrawn = run.services.database.read(orders.withdrawn_by, run.request, run.id)
+    if withdrawn:
+        yield Message("answer", render("cancelled", orders=withdrawn, stories=[], dropped=0, subject=None))
+    if not done and not withdrawn:
         yield Message("answer", "There is nothing to undo in this thread.")
+    if not done:
         return
     yield Undoes(run_id)
     _take_over_from(run, run_id, done)
@@ -79,6 +89,7 @@ def _to_undo(run: Run, approval_id: str | None) -> tuple[int, list[Action]]:
             and action.undone_by in (None, run.id)
             and approval_id in (None, action.approval_id)
         ]
-        if done:
+        given = database.read(orders.of_run, run_id)
+        if done or any(order.is_live or order.withdrawn_by == run.id for order in given):
             return run_id, done
     return 0, []

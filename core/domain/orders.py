@@ -23,6 +23,7 @@ _SUBJECTS = {
     "close_issue": CLOSING,
     "add_issue_comment": REMINDER,
     "add_discussion_comment": REMINDER,
+    "backport_pull_request": "backport",
 }
 
 

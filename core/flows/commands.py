@@ -12,6 +12,7 @@ from core.commands import decisions, triage
 from core.commands.decisions import DECISIONS
 from core.commands.table import WITHOUT_CONFIG, expand
 from core.domain.call import Call
+from core.domain.orders import MERGE
 from core.errors import Problem
 from core.flows import models
 from core.flows.automations import ci_comment
@@ -102,6 +103,8 @@ def decide_by_comment(services: Services, job: Job) -> NextStep:
     allowed = meaning.calls if has_decided else _allowed_by_config(run, meaning)
     told = [decisions.carry_out(run, call) for call in allowed if call.name in DECISIONS]
     others = [call for call in meaning.calls if call.name not in DECISIONS]
+    if Call("cancel", {"subject": MERGE}) in allowed and not run.request.doubt:
+        others += decisions.merges_left_to_github(run)
     return propose_commands(run, Meaning(others, messages=told))
 
 

@@ -59,6 +59,11 @@ class Order:
         return self.state in ("armed", "queued")
 
     @property
+    def batch(self) -> str:
+        """Of the write that takes it out of a merge queue."""
+        return f"order:{self.id}"
+
+    @property
     def call(self) -> Call:
         assert self.command is not None
         return Call(**json.loads(self.command))

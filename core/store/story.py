@@ -56,8 +56,9 @@ class Story:
     @property
     def only_stands(self) -> bool:
         """All that is left of the run is standing orders."""
-        is_undecided = any(approval.state == "pending" for approval in self.approvals)
-        return bool(self.orders) and not is_undecided
+        batches = {order.batch for order in self.orders}
+        others = [action for action in self.actions if not self.is_ordered(action) and action.batch not in batches]
+        return bool(self.orders) and not any(action.state in actions.OPEN for action in others)
 
     @property
     def went_as_asked(self) -> bool:

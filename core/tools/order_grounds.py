@@ -15,7 +15,8 @@ _ABOUT_ANOTHER_ORDER = re.compile(
     r"\W*(?:please )?(?:remind (?:me|us)\b[^.!?\n]*|cancel (?:the |my |all )?(?:reminders?|backports?))\W*", re.I
 )
 _KEEPS_IT_OPEN = re.compile(
-    r"\b(?:keep\w*|open|wait|stop|hold|cancel|abort|never ?mind|scratch that|confirmed|(?:can|could|able to) repro\w*"
+    r"\b(?:keep\w*|open|wait|stop|hold|cancel|abort|withdraw|disarm|never ?mind|scratch that|confirmed"
+    r"|(?:can|could|able to) repro\w*"
     r"|still (?:relevant|valid|needed|happen\w+))\b|(?:\bnot|n['\u2019]t|\bno need to)\b[^.!?\n]{0,20}\bclos",
     re.IGNORECASE,
 )

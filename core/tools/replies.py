@@ -18,7 +18,11 @@ from core.tools.context import Context
 from core.tools.declare import Ground
 
 _DECISION = re.compile(r"(?<!\w)(?P<verb>approve|reject)\b(?: +`?[0-9a-f]{8}\b`?)?[.!,]?", re.IGNORECASE)
-_SECOND_THOUGHT = re.compile(r"\b(open|keep|not|don['\u2019]?t|wait|stop|hold|cancel)\b", re.IGNORECASE)
+_SECOND_THOUGHT = re.compile(
+    r"\b(open|keep|not|don['\u2019]?t|wait|stop|hold|cancel|abort|withdraw|disarm|(de|un)queue)\b"
+    r"|\b(disable|turn off)[ -]auto|\bmerge off\b|\b(from|out of) the (merge )?queue|(?<!\S)r-(?!\S)",
+    re.IGNORECASE,
+)
 # Statements that would be plain remarks beside a command, and are warnings under a pull request that is to be merged.
 _WARNING = re.compile(
     r"(?:\bnot|n['\u2019]t)\b[^.!?\n]{0,40}\b(?:ready|merg|ship|land|safe)"

@@ -76,7 +76,7 @@ def click_is_overtaken(run: Run, approval: Approval, person: str) -> bool:
     for post in reread.posts_after(run.repo.api, thread.kind, thread.number, (clicked_at, 0)):
         calls = _commands_in(run, post, thread.number) or []
         rejects = any(Call("reject", {"id": given}) in calls for given in (approval.id, None))
-        cancels = Call("cancel", {}) in calls and post.author in (person, run.request.sender)
+        cancels = any(call.name == "cancel" for call in calls) and post.author in (person, run.request.sender)
         if cancels or (rejects and role_of(post.author) >= Role.WRITE):
             run.journal.log("overtaken", render("overtaken", by="decision", person=post.author))
             return True
@@ -135,7 +135,7 @@ def _overtaken(run: Run, calls: list[Call] | None) -> str:
     request = run.request
     thread = request.thread
     assert thread is not None
-    if calls == [Call("cancel", {})]:
+    if calls and [call.name for call in calls] == ["cancel"]:
         return render("overtaken", by="request", person=request.sender) if _has_newer_work(run) else ""
     if calls and only_reads(calls):
         return ""

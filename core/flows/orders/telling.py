@@ -44,15 +44,14 @@ def _leave_the_queue(run: Run, order: Order, merge: Action) -> Action | None:
     """None if the pull request was never sent to a merge queue, or was refused there."""
     if not merge.plan.pins.get("queue") or merge.sent_at is None or merge.state == "failed":
         return None
-    batch = f"order:{order.id}"
     plan = DequeuePullRequest(number=order.number).planned_for(merge.plan.pins["id"])
 
     def journal(tx: Tx, run_id: int) -> Action:
         runs.lock(tx, run_id)
         known = actions.of_run(tx, run_id)
-        leaving = next((action for action in known if action.batch == batch), None)
+        leaving = next((action for action in known if action.batch == order.batch), None)
         if leaving is None:
-            leaving = Action(batch=batch, plan=plan, decision=_COVERED, state="ready", position=len(known))
+            leaving = Action(batch=order.batch, plan=plan, decision=_COVERED, state="ready", position=len(known))
             actions.add(tx, run_id, [leaving])
         return leaving
 

@@ -28,7 +28,8 @@ def current_ref(context: Context, given: str | None) -> str:
 
 def is_approval(run: dict[str, Any]) -> bool:
     """Whether this is one of the app's own check runs. Those never fail, so a failed job of that name is not one."""
-    return run["name"].startswith("Countersign") and run["conclusion"] in (*PASSING, None)
+    is_a_job = (run.get("app") or {}).get("slug") == "github-actions"
+    return not is_a_job and run["name"].startswith("Countersign") and run["conclusion"] in (*PASSING, None)
 
 
 def check_runs(context: Context, ref: str) -> list[dict[str, Any]]:

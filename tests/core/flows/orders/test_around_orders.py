@@ -7,6 +7,7 @@ from sandbox.state import Rules
 from tests.core.flows.orders.time_travel import DAY, standing
 from tests.core.test_against_the_spec import witnessed  # noqa: F401
 from tests.harness import replies
+from tests.webapp.cli.shell import run
 from tests.webapp.visitor import sign_in
 
 
@@ -37,3 +38,34 @@ def test_a_dry_run_arms_nothing(app, repo, issue):
 def test_an_unsure_order_waits_for_approval(app, repo, issue):
     app.ask(issue, "close in 14 days, but only if it is still quiet")
     assert repo.check_runs and not standing(app)
+
+
+def test_undo_withdraws_the_order_and_leaves_earlier_work_alone(app, issue):
+    app.ask(issue, "label bug")
+    app.ask(issue, "close in 14 days if no response")
+    app.ask(issue, "undo")
+    assert issue.labels == ["bug"] and not standing(app) and "Cancelled the standing order" in replies(issue)[-1]
+
+
+def test_dequeue_needs_no_order(app, pull):
+    pull.queued = True
+    app.ask(pull, "dequeue")
+    assert not pull.queued
+
+
+def test_cancel_merge_also_stops_its_approval_and_nothing_else(app, repo, pull):
+    app.ask(pull, "remind me tomorrow")
+    app.ask(pull, "automerge")
+    app.ask(pull, "cancel merge")
+    assert repo.check_runs[0].buttons == [] and standing(app) == ["armed"]
+
+
+def test_a_contributors_shortcut_gives_no_order(app, hub, repo, issue):
+    app.configure(repo, "shortcuts: {snooze: {do: close in 14 days, who: anyone}}")
+    app.ask(issue, "snooze", hub.stranger)
+    assert not app.rows("SELECT * FROM orders") and issue.state == "open"
+
+
+def test_the_doctor_names_the_event_that_an_older_app_lacks(hub, tmp_path):
+    hub.app.events.remove("status")
+    assert "not subscribed to status" in run(tmp_path, "doctor", env=hub.env()).output
