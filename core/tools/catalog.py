@@ -14,7 +14,7 @@ ToolType = type[Read] | type[Write]
 
 # The modules of core.tools.builtin. They are imported on first use, to keep start-up quick.
 GROUPS = (
-    *("repository", "branches", "files", "commits", "search"),
+    *("repository", "branches", "files", "backports", "commits", "search"),
     *("issues", "comments", "assignees", "labels", "reactions", "issue_types", "moderation"),
     *("pulls", "merging", "queue", "reviews", "reviewers", "checks", "failures", "workflows", "fork_runs"),
     *("releases", "discussions", "security", "personal"),

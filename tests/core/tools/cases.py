@@ -167,6 +167,21 @@ def edit_files(w):
 
 
 @write
+def backport_pull_request(w):
+    w.hub.maintainer.push(w.repo, {"VERSION": "1\n"}, "1.x")
+    w.hub.maintainer.merge(w.pull)
+    yield {"number": 2, "branch": "1.x"}
+    assert (w.repo.read("note.txt", "backport-2-to-1.x"), w.repo.pulls[-1].base) == ("one\ntwo\n", "1.x")
+
+
+@write
+def revert_pull_request(w):
+    w.hub.maintainer.merge(w.pull, "squash")
+    yield {"number": 2}
+    assert "note.txt" not in w.repo.commits[w.repo.branches["revert-2"]].files and w.repo.pulls[-1].base == "main"
+
+
+@write
 def create_issue(w):
     yield {"title": "New", "body": "Text", "labels": ["BUG"], "assignees": ["writer"]}
     assert [(each.title, each.labels, each.assignees) for each in w.repo.issues[1:]] == [("New", ["bug"], ["writer"])]

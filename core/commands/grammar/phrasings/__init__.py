@@ -2,6 +2,7 @@
 
 from core.commands.grammar.clause import DECLARED
 from core.commands.grammar.phrasings import (
+    backports,
     checks,
     closing,
     comments,
@@ -30,6 +31,7 @@ SUBJECTS = (
     conversation,
     details,
     pulls,
+    backports,
     triage,
     releases,
     stale,
