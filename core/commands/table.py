@@ -11,6 +11,7 @@ from core.commands import (
     expansions,
     housekeeping,
     labelers,
+    locks,
     orders,
     refusal,
     releases,
@@ -111,7 +112,16 @@ def expand(run: Run, calls: Sequence[Call]) -> Expansion:
                 case Undoes():
                     expansion.undoes = item.run_id
                     expansion.log.append(Entry("undo", f"of run {item.run_id}"))
+    _put_locks_last(run, expansion)
     return expansion
+
+
+def _put_locks_last(run: Run, expansion: Expansion) -> None:
+    held = [] if run.in_terminal else locks.silencing(expansion.writes, expansion.messages, run.request.number)
+    if held:
+        note = "The thread was not locked, since this reply could not have been posted then. Ask for `lock` again."
+        expansion.messages.append(Message("note", note))
+    expansion.writes = locks.locks_last([call for call in expansion.writes if call not in held])
 
 
 def _keep_for_later(run: Run, after: AfterMerge, expansion: Expansion) -> None:

@@ -101,7 +101,10 @@ def list_comments(api: Api, number: int) -> Any:
 
 @repo_route("POST /issues/<int:number>/comments", THREADS, "read")
 def create_comment(api: Api, number: int) -> Any:
-    return api.shapes.comment(api.actor.comment(api.thread(number), api.body["body"])), 201
+    thread = api.thread(number)
+    if thread.locked and not api.repo.allows(api.actor.login, "write"):  # an App is no collaborator
+        raise Refusal(403, "Unable to create comment because issue is locked.")
+    return api.shapes.comment(api.actor.comment(thread, api.body["body"])), 201
 
 
 @repo_route("GET /issues/comments/<int:number>", THREADS)

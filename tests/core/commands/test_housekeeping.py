@@ -78,6 +78,14 @@ def test_a_lock_whose_answer_was_lost_is_sent_once(app, hub, issue):
     assert (issue.state, issue.locked, [call.method for call in hub.writes].count("PUT")) == ("closed", True, 1)
 
 
+def test_a_lock_comes_after_what_it_would_silence(app, issue):
+    for words in ("lock and assign @acme-ghost", "lock and milestone 99"):
+        app.ask(issue, words)
+        assert not issue.locked and "lock" in replies(issue)[-1].lower(), words
+    app.ask(issue, 'lock and comment "Enough."')
+    assert issue.locked and "Enough." in replies(issue)[-1]
+
+
 def test_draft_and_ready(app, pull):
     for words, is_draft in [("convert to draft", True), ("mark as ready for review", False), ("undo", True)]:
         app.ask(pull, words)
