@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
+from importlib.resources import files
 from inspect import cleandoc
 from typing import Any, Literal
 
@@ -20,11 +21,6 @@ GROUPS = (
     *("releases", "discussions", "security", "personal"),
 )
 ALIASES = {f"{verb}_pull_request_comment": f"{verb}_issue_comment" for verb in ("add", "update", "delete")}
-# Names that were free in an earlier release. A package that has one keeps it, and its tool stands in for the built-in.
-REPLACEABLE = {
-    *("lock_conversation", "unlock_conversation", "pin_issue", "unpin_issue", "set_issue_type"),
-    *("get_code_owners", "remove_reviewers", "approve_workflow_runs"),
-}
 _SCHEMA_KEYS = ("type", "enum", "description", "required")
 
 
@@ -45,7 +41,7 @@ def _is_tool(found: object) -> bool:
 def tools() -> Mapping[str, ToolType]:
     """The built-in tools, then those that operators installed."""
     catalog = {tool.tool_name: tool for group in GROUPS for tool in declared_in(group)}
-    replaceable = set(REPLACEABLE)
+    replaceable = catalog.keys() - _reserved_names()
     for entry in entry_points(group="countersign.tools"):
         tool = entry.load()
         if not _is_tool(tool) or not tool.__doc__:
@@ -56,6 +52,11 @@ def tools() -> Mapping[str, ToolType]:
         if catalog.setdefault(tool.tool_name, tool) is not tool:
             raise bad_extension(entry.value, f"takes the name of the tool `{tool.tool_name}`")
     return catalog
+
+
+def _reserved_names() -> list[str]:
+    """Those of the first release. A package may have had any later name first, so its tool replaces the built-in."""
+    return files(__package__).joinpath("reserved_names.txt").read_text("utf-8").split()
 
 
 def bad_extension(where: str, what: str) -> Problem:

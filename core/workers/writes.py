@@ -67,7 +67,8 @@ def _is_comment(tool: str) -> bool:
 def _decide(run: Run, batch: str, calls: Sequence[Call], earlier: list[Action]) -> list[Action]:
     run.context.memo.clear()  # an earlier turn may have changed what it read
     # A comment may report any write of its turn, so it comes after them all, and shares their fate.
-    in_order = sorted(calls, key=lambda call: _is_comment(call.name))
+    # Only a lock comes later still, since an App can post nothing in a locked thread.
+    in_order = sorted(calls, key=lambda call: (call.name == "lock_conversation", _is_comment(call.name)))
     planned = proposal.plan(run, batch, [attributed(run, call) for call in in_order], earlier)
     if run.context.findings.sealed:  # checking a write can read a draft release
         run.journal.write(runs.seal)

@@ -4,6 +4,9 @@ import pytest
 
 from core.text.code_owners import owners_of
 from sandbox import Rules
+from tests.core.flows.test_catch_up import run_chores
+from tests.core.flows.test_recovered import LATE, failing
+from tests.core.workers.scripts import FINISH
 from tests.harness import reactions, replies
 
 
@@ -208,3 +211,20 @@ def test_a_drafted_release(app, hub, repo, issue):
     app.ask(issue, "draft a release 8.5.2")
     app.click(repo.check_runs[0])
     assert (repo.releases[-1].tag_name, repo.releases[-1].draft) == ("8.5.2", True)
+
+
+def test_a_late_title_does_not_overwrite_a_newer_one(app, hub, issue):
+    with failing(app):
+        hub.maintainer.comment(issue, "@countersign /retitle Older")
+    hub.writer.edit(issue, title="Newer")
+    run_chores(app)
+    assert issue.title == "Newer" and LATE in replies(issue)[0]
+
+
+def test_a_models_lock_waits_and_comes_after_its_comment(agent, model, repo, issue):
+    model.judge = lambda state, key: {"issue-triage": 0.9}.get(key)
+    model.script = [[("lock_conversation", {"reason": "spam"}), ("add_issue_comment", {"body": "Enough."}), FINISH]]
+    agent.ask(issue, "this has got out of hand, tell them so and put an end to it")
+    assert not issue.locked and "Enough." in replies(issue)[0]
+    agent.click(repo.check_runs[0])
+    assert issue.lock_reason == "spam"
