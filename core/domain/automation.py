@@ -21,6 +21,7 @@ PROGRESS_EVENTS = (
 )
 # Rules on these pass a thread back and forth, so a label that a rule took off may come back.
 TAKING_TURNS = ("issue_comment.created", "pull_request_review.submitted", "issues.reopened", "pull_request.reopened")
+NEVER = -1  # as `days_before_close`
 
 _LIKE_AN_EXPRESSION = re.compile(r"^\^|\$$|\.\*|\\[\[(bdsw]|\w\|\w")
 
@@ -86,7 +87,7 @@ class Condition(Section):
 class Stale(Section):
     pull_requests: bool = Field(False, description="Take pull requests as well as issues.")
     days_before_stale: int = Field(60, ge=1, le=9999, description="Idle days before the warning.")
-    days_before_close: int = Field(7, ge=-1, le=9999, description="Further idle days before closing. -1 is never.")
+    days_before_close: int = Field(7, ge=NEVER, le=9999, description="Further idle days before closing. -1 is never.")
     only_labels: list[Word] = Field([], description="Take only items with all of these labels.")
     any_of_labels: list[Word] = Field([], description="Take only items with one of these labels.")
     exempt_labels: list[Word] = Field([], description="Spare items with one of these labels.")
@@ -96,7 +97,7 @@ class Stale(Section):
     @field_validator("days_before_close", mode="before")
     @classmethod
     def _never(cls, given: Any) -> Any:
-        return -1 if fold(given) == "never" else given
+        return NEVER if fold(given) == "never" else given
 
     def under(self, own: "Stale | None") -> "Stale":
         """These settings, but for those that an automation sets for itself."""

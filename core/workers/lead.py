@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from core.actions.authority import authorise
+from core.domain.automation import Automation
 from core.domain.call import Call
-from core.domain.config import Automation
 from core.domain.request import Grant
 from core.errors import Problem
 from core.run import Run

@@ -80,7 +80,7 @@ def test_a_protected_label_waits_and_holds_up_no_other(app, hub, repo, pull):
     [
         (None, "has no `.github/labeler.yml`"),
         ("bug: ['src/**']", "older format"),
-        ("bug: [{head-branch: x}]", "No rule"),
+        ("bug: [{head-branch: z}]", "No rule"),
     ],
 )
 def test_it_says_why_nothing_was_added(app, hub, repo, pull, text, answer):

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import pytest
 
-from core.domain.config import Automation
+from core.domain.automation import Automation
 from core.domain.request import Grant
 from core.flows.automations.queueing import digest
 from core.tools.catalog import tools
