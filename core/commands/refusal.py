@@ -1,12 +1,60 @@
-"""The reply to a request that is no command, when there is no model to take it."""
+"""The replies to words that are no command, when there is no model to take them."""
 
+import re
 from collections.abc import Iterator
 
-from core.commands.control import show_help
+from core.actions.receipt.render import render
+from core.commands.grammar import nearest_commands, unread_part
+from core.commands.scene import scene_of
 from core.run import Run
 from core.store.messages import Message
 
+_LONGEST_QUOTE = 160  # characters
+_MOST_SHORTCUTS = 8
+
+# What only a model can do: judge, explain, or write something.
+_FOR_A_MODEL = re.compile(
+    r"\W*(?:(?:hi|hey|please|pls|(?:can|could|would|will) you|do a|give (?:me|us|this|it) an?)\W+)*"
+    r"(?:(?:code )?review(?!er)|summar|tl;?dr|explain|describe|analy[sz]e|investigate|diagnose|debug|translate|suggest"
+    r"|answer|(?:take a |have a )?look\b|fix\b|implement|refactor|(?:re)?write|improve|find|list|search|thoughts"
+    r"|wh(?:at|y|ere|ich|o|en)\b|how\b|(?:is|are|does|do|did) .*\?)",
+    re.IGNORECASE,
+)
+_DICTATES = re.compile(r"\b(?:comment|reply|respond|say|message|(?:re-?)?title|rename)\b", re.IGNORECASE)
+
 
 def not_understood(run: Run) -> Iterator[Message]:
-    yield Message("answer", "I did not understand that, and no model is set up. Nothing was done.")
-    yield from show_help(run)
+    request = run.request
+    scene = scene_of(request, run.repo.labels, shortcuts=run.repo.config.shortcuts)
+    addressed = _addressed(request.text, request.mentions)
+    unread = unread_part(addressed, scene)
+    words = _shortened(unread or addressed)
+    needs_a_model = _FOR_A_MODEL.match(words) is not None
+    text = render(
+        "not_understood",
+        words=words,
+        needs_a_model=needs_a_model,
+        needs_quotation_marks=unread is None and _DICTATES.search(words) is not None,
+        nearest=[] if needs_a_model else nearest_commands(words, scene),
+        shortcuts=list(scene.shortcuts)[:_MOST_SHORTCUTS],
+        is_pull=scene.is_pull,
+        mention="" if run.in_terminal else f"@{run.services.identity.slug} ",
+    )
+    yield Message("answer", text)
+
+
+def thanks(run: Run) -> Iterator[Message]:
+    """In a thread, a reaction is all the answer that is due."""
+    if run.in_terminal:
+        yield Message("answer", "You are welcome.")
+
+
+def _addressed(text: str, mentions: list[int]) -> str:
+    """The words after the mention, or before it if it comes last."""
+    after = text[mentions[0] :] if mentions else text
+    return after if re.search(r"\w", after) else text
+
+
+def _shortened(words: str) -> str:
+    first_line = words.strip().partition("\n")[0]
+    return first_line if len(first_line) <= _LONGEST_QUOTE else f"{first_line[:_LONGEST_QUOTE]}…"

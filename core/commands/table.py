@@ -52,6 +52,7 @@ COMMANDS: dict[str, Command] = {
     "remind": orders.remind,
     "help": control.show_help,
     "not_understood": refusal.not_understood,
+    "thanks": refusal.thanks,
     "config": control.show_config,
     "status": control.status,
     "undo": undo.undo,
@@ -72,7 +73,7 @@ _IN_AUTOMATIONS: dict[str, Command] = {
 }
 SKIP_THE_QUEUE = {*DECISIONS, "status"}
 WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
-ONLY_READ = {"help", "status", "config", "similar", "why_ci_failing", "release_notes"}
+ONLY_READ = {"help", "thanks", "status", "config", "similar", "why_ci_failing", "release_notes"}
 # These run beside the model runs, so that they hold up no other command.
 SLOW = {
     "label_by_paths",

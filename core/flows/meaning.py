@@ -1,10 +1,10 @@
 """What a request's words ask for."""
 
-from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from core.commands import shortcuts
-from core.commands.grammar import Reading, Scene, read_comment
+from core.commands.grammar import Reading, read_comment
+from core.commands.scene import scene_of
 from core.commands.table import ONLY_READ
 from core.domain.call import Call
 from core.domain.request import Request
@@ -48,21 +48,6 @@ def meaning_of(run: Run) -> Meaning:
         note = Message("note", f"{doubt} Only the command was followed.")
         return for_the_model or Meaning(reading.calls, messages=[note])
     return Meaning(reading.calls, doubt)
-
-
-def scene_of(
-    request: Request, labels: Callable[[], Sequence[str]], has_model: bool = True, shortcuts: Collection[str] = ()
-) -> Scene:
-    thread = request.thread
-    return Scene(
-        number=thread.number if thread and thread.kind != "discussion" else None,
-        is_pull=thread is not None and thread.kind == "pull",
-        sender=request.sender,
-        author=thread.author if thread else None,
-        labels=labels,
-        has_model=has_model,
-        shortcuts=shortcuts,
-    )
 
 
 def _doubt_about(reading: Reading, request: Request) -> str:

@@ -8,13 +8,14 @@ import structlog
 
 from core.commands import shortcuts
 from core.commands.grammar import read_comment
+from core.commands.scene import scene_of
 from core.domain.call import Call
 from core.domain.request import Grant
 from core.domain.roles import Role
 from core.errors import Problem
 from core.flows.late.reread import is_person
 from core.flows.late.reversal import Change, change_of_event, changes_of_calls
-from core.flows.meaning import meaning_of, scene_of
+from core.flows.meaning import meaning_of
 from core.run import Run
 from core.store import actions, key_values, runs
 from core.store.database import Tx

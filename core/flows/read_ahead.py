@@ -7,12 +7,12 @@ from functools import partial
 
 from core.actions.reply_targets import CheckRun, replies_of
 from core.commands.grammar import read_comment
+from core.commands.scene import scene_of
 from core.domain.call import Call
 from core.domain.config import Config
 from core.domain.request import Request
 from core.domain.roles import Role
 from core.errors import Problem, RetryLater, Unavailable
-from core.flows.meaning import scene_of
 from core.github.app import PUSH
 from core.parallel import parallel
 from core.run import Run

@@ -34,7 +34,9 @@ def publish(run: Run) -> None:
 
 
 def _shows_itself(story: Story) -> bool:
-    """Commands that all succeeded: what they did is their answer."""
+    """Commands that all succeeded: what they did is their answer. Thanks need none."""
+    if story.run.commands == ["thanks"]:
+        return story.went_as_asked
     return story.run.kind == "command" and story.went_as_asked and bool(story.actions or story.said("decided"))
 
 

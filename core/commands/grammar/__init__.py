@@ -2,6 +2,7 @@
 
 from core.commands.grammar.clause import Scene
 from core.commands.grammar.comment import Reading, read_comment
-from core.commands.grammar.message import parse
+from core.commands.grammar.message import parse, unread_part
+from core.commands.grammar.nearest import nearest_commands
 
-__all__ = ["Reading", "Scene", "parse", "read_comment"]
+__all__ = ["Reading", "Scene", "nearest_commands", "parse", "read_comment", "unread_part"]

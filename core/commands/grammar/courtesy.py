@@ -30,7 +30,7 @@ _CLOSING = re.compile(
     re.I,
 )
 _BEFORE = re.compile(
-    rf"(?:(?:{_OPENERS}|{_ASKS}(?: mind| be able to)?|(?:do you )?mind(?= \w+ing)|let'?s|let us"
+    rf"(?:(?:{_OPENERS}|{_ASKS}(?: mind| be able to| be so kind as to)?|(?:do you )?mind(?= \w+ing)|let'?s|let us"
     r"|i(?:'d| would) like you to|i (?:need|want) you to|lgtm|thanks) )*",
     re.I,
 )

@@ -35,6 +35,7 @@ _JOINT = re.compile(
     re.I,
 )
 _SPANNING = [phrasing for phrasing in PHRASINGS if phrasing.spans_joints]
+_TIGHT_COLON = re.compile(r"\b(labels?|milestone|type|base|priority|assignees?|reviewers?)[:=](?=\S)", re.I)
 _QUOTE_MARK = re.compile(QUOTE)
 _NOTHING = re.compile(r"\s*(?:(?:hi|hey|hello)[\s!.]*)?", re.I)
 # Commands of one word that are also usual names of labels.
@@ -137,7 +138,8 @@ def _wordings(words: str, place: _Place) -> list[str]:
         imperatives += map(verbs.from_progressive, wordings)
     if place.is_first:
         imperatives += map(verbs.from_proposal, wordings)
-    return wordings + list(filter(None, imperatives))
+    wordings += filter(None, imperatives)
+    return wordings + [_TIGHT_COLON.sub(r"\1: ", text) for text in wordings if _TIGHT_COLON.search(text)]
 
 
 @lru_cache(maxsize=256)  # people give the same few commands again and again
@@ -175,7 +177,10 @@ class _Reader:
         while not _ends_sentence(self.pieces[end]) and self.read(_Place(end + 1, threads, is_first=False)) is None:
             end += 2
         words = "".join(self.pieces[start:end]) + ("?" if "?" in self.pieces[end] else "")
-        return _QUOTE_MARK.sub(lambda mark: f'"{self.quotes[ord(mark[0]) - FIRST_QUOTE]}"', words)
+        return self._spelt_out(_QUOTE_MARK.sub(r'"\g<0>"', words))
+
+    def _spelt_out(self, words: str) -> str:
+        return _QUOTE_MARK.sub(lambda mark: self.quotes[ord(mark[0]) - FIRST_QUOTE], words)
 
     def read(self, place: _Place) -> list[Call] | None:
         """The calls from here to the end. A joint may also lie within a command, so this can backtrack."""
@@ -193,7 +198,8 @@ class _Reader:
         start = place.part
         is_question = self._is_question(start)
         stretches = list(self._stretches(start))
-        spanning = [(words, end) for words, end in reversed(stretches[1:]) if _spans_joints(words, place)]
+        longer = stretches[1:] + self._with_the_next_sentence(stretches)
+        spanning = [(words, end) for words, end in reversed(longer) if _spans_joints(words, place)]
         for words, end in spanning + stretches:
             goes_on = not _ends_sentence(self.pieces[end])
             if courtesy.COURTESY.fullmatch(words):
@@ -213,6 +219,17 @@ class _Reader:
             yield words, end
             if _ends_sentence(self.pieces[end]):
                 return
+
+    def _with_the_next_sentence(self, stretches: list[tuple[str, int]]) -> list[tuple[str, int]]:
+        """So that "Close. Not planned." reads as "Close, not planned". In "Close #5. Duplicate of #3", which is?"""
+        if not stretches:
+            return []
+        sentence, end = stretches[-1]
+        if self.pieces[end].strip() not in (".", "") or end + 1 == len(self.pieces) or "#" in sentence:
+            return []
+        if self._is_question(end + 1):
+            return []
+        return [(f"{sentence}, {words}", further) for words, further in self._stretches(end + 1)]
 
     def _is_question(self, at: int) -> bool:
         """Whether this part's sentence asks something. "Could you close this?" does not."""
@@ -242,7 +259,7 @@ class _Reader:
         """It outranks a built-in command. But in "label bug and needs-repro", the last word is a label if it can be."""
         if not self.scene.shortcuts or (place.carries and place.threads != (self.scene.number,)):
             return None
-        typed = _QUOTE_MARK.sub(lambda mark: self.quotes[ord(mark[0]) - FIRST_QUOTE], words)
+        typed = self._spelt_out(words)
         name = shortcut_in(typed, self.scene.shortcuts)
         is_a_label = name and place.after_labels and matching(typed, self.scene.labels())
         return None if is_a_label else name

@@ -17,9 +17,10 @@ _JOINING = re.compile(
     r"and|or|but|then|so|because|since|unless|until|once|after|before|while|only|instead|except|without|yet|first|both"
     r"|to|from|for|of|in|into|on|at|by|off|out|up|is|are|was|were|be|should|would|could|can|will|has|have|do|does|\w+n't"
     r"|i|we|you|he|she|they|him|her|us|my|our|your|his|their|its|what\w*|which\w*|who\w*|why|how|where|there"
-    r"|anyone|anybody|nobody|other|another|same|right|correct|appropriate|proper|better|else|tonight|asap"
+    r"|anyone|anybody|nobody|other|another|same|right|correct|appropriate|proper|better|else|tonight|asap|twice|times"
 )
 _UNKNOWN = re.compile(rf"{QUOTE}|[./]*\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
+_DECORATION = re.compile(r"^(?:[+~]|(?:an?|the) )", re.I)
 _NAME_LIKE = re.compile(r"\w[\w+#./-]*(?: \w[\w-]*){0,2}")
 _EMOJI = re.compile(r"(?<!\w):[\w+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff]")
 _DOUBT = re.compile("[🤔👎❌🚫⛔❓🙅]|:(?:thinking|-1|x|question):")
@@ -95,7 +96,7 @@ def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:
 
 def _known(clause: Clause, words: str) -> str | None:
     name = clause.spelt_out(words)
-    found = matching(name, clause.scene.labels()) or matching(name.removeprefix("+"), clause.scene.labels())
+    found = matching(name, clause.scene.labels()) or matching(_DECORATION.sub("", name), clause.scene.labels())
     if found and found != [name]:
         # An emoji that is no part of the label says something of its own.
         is_remark = _DOUBT.search(words) or (_EMOJI.search(words) and not _EMOJI.search(found[0]))

@@ -14,9 +14,9 @@ _COMMENT_LEAD = r"""
 _TITLE_LEAD = r"""
     \b(?:re-?title|rename|title)
     (?-i:[ ](?:of|for|(?:th(?:is|e)[ ])?(?:issue|pr|PR|pull[ ]request)|this|it|\#\d+|should[ ](?:be|read|say))\b)*+
-    (?:[ ](?:to[ ]be|to|as)\b)?+"""
+    (?:[ ](?:(?:to[ ]be|to|as)\b|->|=))?+"""
 # With no colon before it, a title must look like one. "Rename this to something clearer" gives none.
-_TITLE_START = r"(?-i:[A-Z\[])|[a-z]+(?:\([\w./-]+\))?!?:[ ]"
+_TITLE_START = r"(?:\*\*)?(?-i:[A-Z\[])|[a-z]+(?:\([\w./-]+\))?!?:[ ]"
 _QUOTED = re.compile(
     rf""""(?P<straight>[^"]*)" | [“„](?P<curly>[^“”„]*)[”“] | «(?P<angled>[^«»]*)»
       | (?<!`)(?P<ticks>`{{1,3}})(?P<code>[^`]+)(?P=ticks)
@@ -80,4 +80,4 @@ def _title(found: re.Match[str]) -> tuple[str, str]:
     title = _AFTER_A_TITLE.sub("", line.removesuffix("?") if is_asked else line, count=1)
     if _RUNS_ON.search(title) or _TITLE_RUNS_ON.search(title):
         raise NoCommand
-    return title, line[len(title) :]
+    return re.sub(r"^\*\*([^*]+)\*\*$", r"\1", title), line[len(title) :]

@@ -24,7 +24,8 @@ _PASSIVE = re.compile(
 _PROGRESSIVE = re.compile(r"(?:i'm |i am |we're )?(?P<verb>[a-z-]+ing)\b(?P<rest>.*)", re.I)
 _PROPOSAL = re.compile(
     r"(?:(?:we|you) (?:can|may)|(?:i|we)(?:'d| would) like to|(?:i|we) (?:want|need) to|(?:it's )?time to|feel free to"
-    r"|(?:i'm )?going to|gonna)(?: (?:now|just|safely|go ahead and))* (?P<order>(?!approve|reject).+)",
+    r"|(?:i'm )?going to|gonna|(?:(?:it's|this is) )?(?:ok(?:ay)?|safe|fine) to)"
+    r"(?: (?:now|just|safely|go ahead and))* (?P<order>(?!approve|reject).+)",
     re.I,
 )
 

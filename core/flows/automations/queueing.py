@@ -10,13 +10,13 @@ from typing import Any
 from pydantic.dataclasses import dataclass
 
 from core.commands.grammar import parse
+from core.commands.scene import scene_of
 from core.domain.automation import Automation
 from core.domain.config import Config
 from core.domain.request import Grant, Repository, Request, Source, Thread
 from core.domain.roles import Role
 from core.domain.stored import Stored
 from core.errors import Problem
-from core.flows.meaning import scene_of
 from core.services import Services
 from core.store import jobs, key_values, repositories, subscriptions
 from core.store.database import Tx

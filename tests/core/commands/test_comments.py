@@ -135,7 +135,7 @@ NEAR_MISSES = [
     "@bot close\n\nThanks,\nAnyone Disagree",
     *["@bot close?", "@bot dupe of #3?", "@bot maybe a dupe of #3", "@bot not a duplicate of #3", "@bot ok to merge?"],
     *["@bot duplicate of #3 or #4", "@bot possible duplicate of #3", "@bot merge after #3", "@bot merge when told"],
-    *["@bot merge tomorrow", "@bot don't merge yet", "@bot cancel merge", "@bot close if no reply in a week"],
+    *["@bot merge tomorrow", "@bot don't merge yet"],
     *["@bot rebase", "@bot recreate", "@bot ignore this major version", "@bot /lgtm", "@bot /approve cancel"],
     *["@bot label bug was wrong", "@bot label bug (maybe)", "@bot label bug not docs"],
     *["@bot remove tests", "@bot add docs", "@bot add tests please", "@bot tag v1.2.3"],

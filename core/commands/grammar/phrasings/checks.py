@@ -2,7 +2,7 @@
 
 import re
 
-from core.commands.grammar.clause import Clause, NoCommand, command
+from core.commands.grammar.clause import AND, QUOTE, Clause, NoCommand, command
 from core.commands.grammar.names import proper_name
 from core.commands.grammar.phrasings.fragments import IT, IT_IS, ON_IT, SO
 from core.domain.call import Call
@@ -11,7 +11,7 @@ CHECKS = (
     "(?:(?:ci|workflow|(?:github |gh )?actions?)(?: (?:checks?|jobs?|runs?|workflows?|builds?|pipeline|tests?))?"
     "|checks?|jobs?|tests?|builds?|workflows|runs?|pipelines?)"
 )
-RERUN = "(?:re[ -]?run|retry|restart|re-?trigger|re-?test|kick(?: off)?|re-?kick)"
+RERUN = "(?:re[ -]?run|retry|restart|re-?trigger|re-?test|kick(?: off)?|re-?kick|relaunch|re-?execute)"
 FAILED = "(?:(?:just |only )?(?:all (?:of )?)?(?:the |those |any )?(?:failed|failing|red|broken|flaky) |the )?"
 RERUN_FAILED = (
     f"/?{RERUN}[ -]{FAILED}{CHECKS}(?: that failed)?{ON_IT}(?: again)?"
@@ -19,7 +19,8 @@ RERUN_FAILED = (
     f"| the (?:failed|failing|red) ones?|{IT})"
 )
 FLAKY = f"(?:{IT_IS}|(?:the )?{CHECKS} (?:is|are|was|were|looks?) )(?:an? )?(?:flaky(?: {CHECKS})?|flake|flaked)"
-JOB = "(?:ci )?(?:job|check|workflow|build|run|tests?)"
+JOB = "(?:ci )?(?:job|check|workflow|build|run|step|tests?)"
+ONE_WORD = rf"(?:{QUOTE}|\w[\w./-]*)"
 WAITING = "(?:(?:the|all|all the|its|their|these|this) )?(?:(?:pending|waiting|fork's|fork|pr's|blocked|held) )*"
 
 
@@ -27,6 +28,8 @@ WAITING = "(?:(?:the|all|all the|its|their|these|this) )?(?:(?:pending|waiting|f
     RERUN_FAILED,
     f"{FLAKY}{SO}(?:{RERUN_FAILED})",
     f"(?:run|try|trigger|start) {FAILED}{CHECKS} (?:again|once more|one more time){ON_IT}",
+    f"(?:run|trigger) (?:the )?(?:ci|(?:failed|failing) {CHECKS}){ON_IT}",
+    "re-?check|rebuild|test <it> again",
     f"give (?:the )?{CHECKS} (?:another (?:go|try|run|shot)|a (?:kick|re-?run))",
     f"/(?:re)?test all|{RERUN} (?:all(?: (?:of )?(?:the )?{CHECKS})?|everything)",
 )
@@ -35,11 +38,22 @@ def rerun(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"{RERUN} (?:just |only )?(?:the )?(?:job|check|workflow):? <name>{ON_IT}",
+    f"{RERUN} (?:just |only )?(?:the )?(?P<names>{ONE_WORD}(?:{AND}{ONE_WORD})+) (?:jobs|checks|workflows)",
+    f"/test (?!.* {JOB}$)(?P<names>{ONE_WORD}(?:(?:{AND}| ){ONE_WORD})+)",
+)
+def rerun_jobs(clause: Clause) -> list[Call]:
+    names = re.split(f"{AND}| ", clause.slots["names"], flags=re.I)
+    return [call for name in names for call in rerun_job(clause.with_slots(name=name))]
+
+
+@command(
+    f"{RERUN} (?:just |only )?(?:the )?(?:job|check|workflow)(?::| named| called)? <name>{ON_IT}",
     f"{RERUN} (?:just |only )?{FAILED}<name> {JOB}{ON_IT}(?: again| only)?",
-    f"run (?:the )?<name>(?: {JOB})? again",
+    f"(?:run|trigger|try) (?:the )?<name>(?: {JOB})? again",
+    f"(?:run|trigger) the <name> (?:job|check){ON_IT}",
+    f"(?:the )?<name>(?: {JOB})? (?:is flaky|was flaky|flaked|timed out){SO}{RERUN} it",
     "/(?:test|retest|re-?run|retry) <name>",
-    f"(?:re[ -]?run|retry|restart|re-?trigger|retest) (?:just |only )?(?:the )?<name>{ON_IT}(?: again| only)?",
+    f"(?:re[ -]?run|retry|restart(?! the )|re-?trigger|retest) (?:just |only )?(?:the )?<name>{ON_IT}(?: again| only)?",
 )
 def rerun_job(clause: Clause) -> list[Call]:
     name = proper_name(clause)
@@ -53,8 +67,10 @@ def rerun_job(clause: Clause) -> list[Call]:
     f"/?ok(?:ay)?[ -]to[ -]test|{IT_IS}(?:ok|safe) to test|/?(?:workflows?-approve|approve-(?:workflows?|ci|runs?))",
     f"(?:approve(?: (?:and|&) run)?|allow|authori[sz]e|unblock) {WAITING}{CHECKS}(?: to run| runs?)?"
     f"(?: (?:that (?:is|are) )?(?:waiting|awaiting approval))?(?:{ON_IT}| (?:for|from|on) (?:the|this) fork)",
+    f"approve (?:and|&) run{IT}",
     f"let {WAITING}{CHECKS} run{ON_IT}",
     f"(?:run|start) (?:the )?(?:pending|waiting) {CHECKS}{ON_IT}",
+    f"(?:approve|allow) running {WAITING}{CHECKS}{ON_IT}|enable (?:ci|(?:the )?workflows) (?:for|on) <it>",
 )
 def approve_workflow_runs(clause: Clause) -> list[Call]:
     return [clause.call("approve_workflow_runs")]

@@ -13,18 +13,23 @@ _REFERENCE = (
     rf"(?:(?:pr|pull request|issue|commit|version|release) )?(?:#\d+|v?\d[\w.+-]*|[0-9a-f]{{7,40}}|{QUOTE})"
     r"|main|master|trunk|the (?:latest|last|current) (?:release|version)|https?://\S+"
 )
+_REFERENCES = rf"(?:{_REFERENCE})(?:(?:,| and) #\d+)*"
 DONE = "completed?|done|fixed|resolved|solved|implemented|answered|addressed|shipped"
-COMPLETED = f"(?:{DONE}|(?:released|merged|landed)(?= ))(?: (?:in|by|via|with|on|as of) (?:{_REFERENCE}))?(?: already)?"
+COMPLETED = (
+    f"(?:{DONE}|(?:released|merged|landed|closed)(?= ))(?: (?:in|by|via|with|on|as of) {_REFERENCES})?(?: already)?"
+    rf"|#\d+ (?:(?:is |was |has |has been )?(?:merged|landed)|fixe[sd] (?:it|this))"
+)
 NOT_PLANNED = (
     "not[ _-]?planned|unplanned|(?:won'?t|will not)[ -]?(?:fix|do|implement|be fixed)|declined|rejected"
     "|stale|inactive|inactivity|abandoned|(?:no|lack of) (?:response|reply|activity)|obsolete|outdated"
     "|invalid|spam|off[ -]topic|out[ -]of[ -]scope|not (?:a bug|an issue)|no longer (?:relevant|needed)|not needed"
     "|by design|(?:works|working) as (?:intended|designed|expected)|(?:expected|intended) behaviou?r"
-    "|(?:can'?t|cannot|unable to) repro(?:duce)?|not reproducible|unreproducible"
+    "|(?:we|i) (?:won't|will not|don't plan to|aren't going to) (?:fix|do|implement|support) (?:this|it|that)"
+    "|(?:(?:we|i) )?(?:can'?t|cannot|couldn'?t|unable to) repro(?:duce)?(?: it| this)?|not reproducible|unreproducible"
     f"|(?:superseded by|replaced by|in favou?r of) (?:{_REFERENCE})"
 )
 DUPLICATE = "(?:an? )?dup(?:e|licate)?"
-ORIGINAL = r"(?: (?:of|to|with))?:? (?:(?:issue|pr|pull request) )?#?(?P<original>[1-9]\d{0,9})"
+ORIGINAL = r"(?: (?:of|to|with)|,? see|:)? \(?(?:of |see )?(?:(?:issue|pr|pull request) )?#?(?P<original>[1-9]\d{0,9})"
 REASON = f"(?:(?P<completed>{COMPLETED})|(?P<unplanned>{NOT_PLANNED})|(?P<duplicate>{DUPLICATE})(?:{ORIGINAL})?)"
 CLOSE_FOR_A_REASON = rf"{CLOSE}{BECAUSE}{IT_IS}{REASON}\)?"
 SAYING = (
@@ -39,7 +44,7 @@ SAYING = (
     f"{CLOSE},? and mark{IT} as (?P<duplicate>{DUPLICATE}){ORIGINAL}",
     spans_joints=True,
 )
-@command(CLOSE, f"(?:/|(?:mark|flag){IT} (?:as )?)(?P<duplicate>{DUPLICATE}){ORIGINAL}")
+@command(CLOSE, "resolve th(?:is|e) issue", f"(?:/|(?:mark|flag){IT} (?:as )?)(?P<duplicate>{DUPLICATE}){ORIGINAL}")
 def close(clause: Clause) -> list[Call]:
     if "original" in clause.slots:
         return [clause.call("close_issue", reason="duplicate", duplicate_of=int(clause.slots["original"]))]
@@ -67,7 +72,12 @@ def close_for_a_quoted_reason(clause: Clause) -> list[Call]:
     raise NoCommand
 
 
-@command(f"{CLOSE}{SAYING}", f"{CLOSE_FOR_A_REASON}(?:{SAYING}|: <quote>)", f"{CLOSE}:? <quote>")
+@command(
+    f"{CLOSE}{SAYING}",
+    f"{CLOSE_FOR_A_REASON}(?:{SAYING}|: <quote>)",
+    f"{CLOSE}{SAYING},? as {REASON}",
+    f"{CLOSE}:? <quote>",
+)
 def close_with_a_comment(clause: Clause) -> list[Call]:
     return comment(clause) + close(clause)
 

@@ -1,21 +1,37 @@
 """A thread's title, milestone and type."""
 
-from core.commands.grammar.clause import Clause, NoCommand, command
+from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
 from core.commands.grammar.names import proper_name
-from core.commands.grammar.phrasings.fragments import IT, ITS, OF_IT, ON_IT, REMOVE, SET, THE, TO
+from core.commands.grammar.phrasings.fragments import (
+    FROM_IT,
+    GLUE,
+    IT,
+    IT_IS,
+    ITS,
+    OF_IT,
+    ON_IT,
+    REMOVE,
+    SET,
+    SO,
+    TO,
+)
 from core.domain.call import Call
 from core.text.label_names import matching
 
-MOVE = "(?:add|move|put|assign|attach|set|push|bump|punt|defer|schedule|slate|(?:re-?)?target|include|file|stick)"
-INTO = "(?: (?:over |back )?(?:to|in|into|on|onto|for|under|at))?"
+MOVE = (
+    f"(?:{SET}|add|move|put|place|assign|attach|push|bump|punt|defer|schedule|slate|plan|(?:re-?)?target|include|file"
+    "|stick|track|use|apply|give|mark|tag|link|slot|throw|shift|reassign)"
+)
+CLASSIFY = f"(?:{SET}|mark|classify|give|convert|turn|assign|add|use|apply|flag|(?:<it> )?should (?:be|have))"
 VERSION = r"(?P<name>v?\d+\.[\w.-]+|v\d+)"
+FROM_OLD = f"(?: from {QUOTE}(?= to))?"
 USUAL_TYPE = "(?P<name>bug|feature|task|epic)"
 
 
 # A title without quotation marks has been set aside as a quoted one is: see `quotes.py`.
 @command(
-    f"/?re-?title{IT}{TO} ?<quote>",
-    f"(?:{SET}|fix|correct|reword|rename) {ITS}title{OF_IT}{TO} ?<quote>",
+    f"/?re-?title{IT}{FROM_OLD}{TO} ?<quote>",
+    f"(?:{SET}|fix|correct|reword|rename) {ITS}title{OF_IT}{FROM_OLD}{TO} ?<quote>",
     f"(?:/|new |{ITS})title(?: should (?:be|read|say))?{TO} ?<quote>",
     "title <it>(?: as)? <quote>",
     "(?:use|set) <quote> as (?:the |its )?(?:new )?title",
@@ -27,7 +43,7 @@ def retitle(clause: Clause) -> list[Call]:
     return [clause.call("update_issue", title=title)]
 
 
-@command(f"/?rename(?:{IT}| issue| pr){TO} ?<quote>")
+@command(f"/?rename(?:{IT}| issue| pr){FROM_OLD}{TO} ?<quote>", "(?:call|name) <it> <quote>")
 def rename(clause: Clause) -> list[Call]:
     """On a pull request, "rename this to `parse_args`" is about the code."""
     is_one_word = " " not in clause.spelt_out(clause.slots["quote"])
@@ -47,11 +63,20 @@ def clear_milestone(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"/?milestone{IT}(?: for|{TO}) <name>",
-    f"(?:{SET}|move|bump) {ITS}milestone{OF_IT}{TO} <name>{ON_IT}",
-    f"(?:{MOVE}|{SET}){IT}{INTO} {THE}milestone(?: for|:)? <name>{ON_IT}",
-    f"(?:{MOVE}|{SET}|give){IT}{INTO} {THE}<name> milestone{ON_IT}",
-    "(?:set|use) <name> as (?:the |its )?milestone",
+    f"(?:remove|drop|clear|unset) (?:the <name> milestone|(?:the )?milestone <name>){FROM_IT}",
+    f"(?:remove|drop|take|pull|move){IT} (?:from|out of|off(?: of)?) (?:(?:the )?<name> milestone|milestone <name>)",
+)
+def clear_named_milestone(clause: Clause) -> list[Call]:
+    """A thread has one milestone at most, so the name says nothing more."""
+    proper_name(clause)
+    return clear_milestone(clause)
+
+
+@command(
+    f"{MOVE}{GLUE} milestone{OF_IT} from \\S+ to <name>",
+    f"/?(?:{MOVE}{GLUE} (?:(?:issue|pr) )?|the |its )?milestone(?: of <it>)?{TO}{GLUE} <name>{ON_IT}",
+    f"{MOVE}{GLUE} <name>(?: as {ITS}| )milestone{ON_IT}",
+    f"{VERSION} milestone",
     "(?:<it> )?(?:belongs|goes|should go) (?:in|into|to) (?:the <name> milestone|milestone <name>)",
     f"(?:schedule|slate|plan|punt|defer|postpone){IT} (?:for|to) {VERSION}",
 )
@@ -59,7 +84,7 @@ def set_milestone(clause: Clause) -> list[Call]:
     return [clause.call("set_milestone", title=proper_name(clause))]
 
 
-@command(f"(?:move|push|add|put|target){IT}{INTO} {VERSION}")
+@command(f"(?:move|push|add|put|target|slot|assign){GLUE} (?:version |release )?{VERSION}(?: release)?")
 def move_to_a_version(clause: Clause) -> list[Call]:
     """On a pull request, the version may be that of a branch or a dependency. It may also be a label."""
     if clause.scene.is_pull or matching(clause.slots["name"], clause.scene.labels()):
@@ -76,26 +101,31 @@ def clear_type(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"{SET} {ITS}type{OF_IT}{TO} (?:an? )?<name>{ON_IT}",
+    f"{CLASSIFY}{GLUE} (?:issue )?type(?: of <it>)?(?: from \\S+)?{TO}{GLUE} <name>{ON_IT}",
+    f"{CLASSIFY}{GLUE} <name>(?: as {ITS}| )(?:issue )?type{ON_IT}",
     f"(?:/?issue[ -]type|/?set-type){TO} <name>",
-    f"(?:mark|set|make|classify|give){IT}(?: as| to)? {THE}(?:issue )?type:? <name>",
-    f"(?:set|change|convert){IT} (?:as|to) {THE}<name> (?:issue )?type",
-    "(?:set|use) <name> as (?:the |its )?(?:issue )?type",
+    f"{IT_IS}(?:an? )?{USUAL_TYPE}{SO}set {ITS}type(?: accordingly)?",
 )
 def set_type(clause: Clause) -> list[Call]:
     if clause.is_on_a_pull and not clause.has("issue"):
         raise NoCommand  # there, it is a type in the code
+    if clause.has("^(?:add|apply|mark|flag|assign)") and matching(
+        f"type {clause.slots['name']}", clause.scene.labels()
+    ):
+        raise NoCommand  # "add type: bug" names that label
     return [clause.call("set_issue_type", name=proper_name(clause))]
 
 
-@command("type: <name>", f"type{IT}(?: as)?(?: an?)? {USUAL_TYPE}")
+@command("(?:type(?::| =| ->)|/type|(?:the |its )?type should be) <name>", f"type{IT}(?: as)?(?: an?)? {USUAL_TYPE}")
 def type_alone(clause: Clause) -> list[Call]:
-    if matching(f"type: {proper_name(clause)}", clause.scene.labels()):
+    name = proper_name(clause)
+    labels = clause.scene.labels()
+    if matching(f"type: {name}", labels) or (clause.has("^/") and any(matching(word, labels) for word in name.split())):
         raise NoCommand  # the label may be meant
     return set_type(clause)
 
 
-@command(f"(?:make <it>|(?:convert|change|turn){IT} (?:to|into)) an? {USUAL_TYPE}")
+@command(f"(?:make <it>|(?:convert|change|turn){IT} (?:to|into)) an? {USUAL_TYPE}", f"mark{IT} as an? (?P<name>task)")
 def make_it_a_type(clause: Clause) -> list[Call]:
     if matching(clause.slots["name"], clause.scene.labels()):
         raise NoCommand

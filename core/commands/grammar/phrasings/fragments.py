@@ -7,19 +7,24 @@ OF_IT = "(?: (?:of|on|for|from) <it>| here)?"
 THE = "(?:(?:the|an?) )?"
 ITS = "(?:(?:the|its|this|(?:the |this )?(?:issue|pr|pull request)(?:'s)?) )?"
 
+# Small words that vary freely between a verb and its noun: "put this back into the …". None reverses a meaning.
+_SMALL = "(?: (?:the|an?|its|to|into|in|on|onto|at|as|for|with|under|over|back|be)){0,4}"
+GLUE = f"{_SMALL}(?: <it>(?:'s)?)?{_SMALL}"
+
 SET = "(?:set|change|update|switch|edit|make)"
-TO = "(?: (?:to be|to|as):?|:| ?=| ->| →)?"  # between what is set and its new value
-REMOVE = "(?:remove|drop|clear|delete|unset|strip|take off|get rid of)"
+TO = "(?: (?:to be|to|as|should be):?|:| ?\\+?=>?| -+>| →)?"  # between what is set and its new value
+REMOVE = "(?:remove|drop|clear(?: out)?|delete|unset|strip|take (?:off|away)|get rid of)"
 
 # "This is …", said of the thread as the reason for a command.
 IT_IS = (
-    "(?:(?:(?:this(?: one| issue| pr)?|it|that)(?:'s| is| was| has been|'s been| got)"
-    "|(?:(?:this|it) )?looks like(?: it's| this is| this was)?) )?(?:(?:already|now|just|clearly|definitely) )?"
+    "(?:(?:(?:this(?: one| issue| pr| thread)?|it|that)(?:'s| is| was| has been|'s been| has| got)"
+    "|(?:(?:this|it) )?(?:looks like|seems like|seems to be|turned out to be)"
+    "(?: it's| this is| this was)?) )?(?:(?:already|now|just|clearly|definitely) )?"
 )
 # Between such a reason and its command: "fixed in #2, so please close".
 SO = "(?:[,;]| [-–—]|(?= so )) (?:(?:so|please|pls|let's|go ahead and|can you|could you|you can|we can) )*"
 # Between a command and its reason: "close as …", "lock, …", "close because …". It may open a bracket.
 BECAUSE = (
-    r"(?:,? (?:as|because(?: of)?|since|due to|for(?: being)?) |,? (?:with (?:the )?|--)?reason(?::? |=)"
+    r"(?:,? (?:as(?: being)?|because(?: of)?|since|due to|for(?: being)?) |,? (?:with (?:the )?|--)?reason(?::? |=)"
     r"|[,:]? | [-–—] | \()"
 )

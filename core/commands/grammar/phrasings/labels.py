@@ -11,6 +11,7 @@ from core.text.label_names import matching, unknown
 ADD = "(?:add|apply|put|set|attach|assign|stick|slap|throw|use)"
 GROUP = "(?P<group>kind|type|area|priority|sig|wg|triage|status|lifecycle|component|severity)"
 SIGN = rf"[+-](?=\w|{QUOTE})"
+LABEL_IT = "(?:label|tag|mark)(?: <it>(?: as such| as one| accordingly| so)?| as such| accordingly)"
 HOLDS = ("hold", "do not merge", "on hold")  # the first of these that the repository has
 # Names that only a label would have. Without the word "label", "add tests" asks for code.
 ONLY_A_LABEL = (
@@ -31,11 +32,19 @@ def add_and_remove(clause: Clause) -> list[Call]:
         raise NoCommand
     added: list[str] = []
     removed: list[str] = []
-    for signed in re.split(f"(?:{AND}| )(?={SIGN})", typed, flags=re.I):
+    for signed in re.split(f"(?:{AND}|,? but | )(?={SIGN})", typed, flags=re.I):
         names = label_names(clause.with_slots(names=re.sub("^[+-]", "", signed)), known_only=True)
         (removed if signed.startswith("-") else added).extend(names)
     additions = [clause.call("add_labels", labels=added)] if added else []
     return additions + [clause.call("remove_label", label=name) for name in removed]
+
+
+@command(f"/?(?:modify )?labels?{TO} (?P<names>{QUOTE}(?:(?:{AND}| ){QUOTE})*)")
+def add_and_remove_in_backticks(clause: Clause) -> list[Call]:
+    typed = clause.spelt_out(clause.slots["names"])
+    if not re.match(SIGN, typed) or typed in clause.scene.labels():
+        raise NoCommand
+    return add_and_remove(clause.with_slots(names=typed))
 
 
 @command(
@@ -43,6 +52,7 @@ def add_and_remove(clause: Clause) -> list[Call]:
     f"(?:put|place|set|mark){IT}(?: as)? on hold",
     f"(?:put|place|add) a hold(?: on| to)?{IT}",
     f"block (?:<it>(?: from (?:merging|being merged))?|merging{IT}|the merge)",
+    f"hold (?:the merge|(?:off (?:on )?)?merging){IT}",
 )
 def hold(clause: Clause) -> list[Call]:
     return [clause.call("add_labels", labels=[_hold_label(clause)])]
@@ -78,7 +88,7 @@ def relabel(clause: Clause) -> list[Call]:
     return unlabel(clause) + mark(clause.with_slots(names=clause.slots["new"]))
 
 
-@command(f"(?:replace|swap|change|switch) <names> (?:with|for|to) (?P<new>.+?){ON_IT}")
+@command(f"(?:replace|swap|(?:change|switch|move)(?:{IT} from)?) <names> (?:with|for|to) (?P<new>.+?){ON_IT}")
 def swap(clause: Clause) -> list[Call]:
     _check_that_only_labels_are_named(clause)
     return relabel(clause)
@@ -88,7 +98,9 @@ def swap(clause: Clause) -> list[Call]:
     f"(?:/?un-?label|untag|unmark)(?: <it>)?(?: as|:)? <names>{FROM_IT}",
     f"(?:/?remove-labels?|/?labels? (?:remove|rm)|{REMOVE} (?:the )?labels?:?) <names>{FROM_IT}",
     f"(?:remove|drop|take off) (?:the )?tags?:? <names>{FROM_IT}",
-    f"{REMOVE} (?:the |that |its )?<names> labels?{FROM_IT}",
+    f"(?:{REMOVE}|(?:<it> )?no longer needs) (?:the |that |its )?<names> labels?{FROM_IT}",
+    f"{REMOVE} <names> from {ITS}labels",
+    "(?:the )?<names> labels? can (?:come off|go|be removed)",
     "take (?:the )?<names> labels? off(?: of)?(?: <it>)?",
 )
 def unlabel(clause: Clause) -> list[Call]:
@@ -98,7 +110,8 @@ def unlabel(clause: Clause) -> list[Call]:
 @command(
     f"(?:(?:mark|label|tag|flag|set){IT}(?: as)?|make <it>|(?:bump|raise|lower){IT} to) (?:an? )?<word>[ -]"
     "(?P<group>priority)",
-    f"(?:(?:{SET}|bump|raise|lower) {ITS})?(?P<group>priority|severity){OF_IT}{TO} <word>",
+    f"(?:(?:{SET}|bump|raise|lower) {ITS})?(?P<group>prio(?:rity)?|severity){OF_IT}{TO} <word>",
+    f"{IT_IS}(?:an? )?<word>[ -](?P<group>priority){SO}{LABEL_IT}",
     f"{SET} {ITS}(?P<group>area|kind|component){TO} <word>",
 )
 def set_group(clause: Clause) -> list[Call]:
@@ -110,9 +123,10 @@ def set_group(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"(?:/?label{IT}(?: as| with)?:?|/?labels:?) <names>{ON_IT}",
+    f"(?:/?label{IT}(?: (?:as|with):?|{TO})|/?labels{TO}) <names>{ON_IT}",
+    f"add <names> (?:to {ITS}labels|as (?:a )?labels?){OF_IT}",
     f"/?label{IT}(?: as| with)? (?:an?|the) <names>(?: labels?)?",
-    f"(?:/?add-labels?|/?labels? add|{ADD} {THE}(?:following )?(?:label|tag)s?{TO}) <names>{ON_IT}",
+    f"(?:/?add-labels?|/?labels? add|{ADD} {THE}(?:following )?(?:label|tag)s?(?: for|{TO})) <names>{ON_IT}",
     f"(?:{ADD}|give <it>|(?:tag|mark){IT} with|(?:<it> )?(?:needs|deserves|should have|should get)) {THE}"
     f"<names> labels?{ON_IT}",
 )
@@ -124,14 +138,19 @@ def label(clause: Clause) -> list[Call]:
     f"(?:(?:mark|flag|classify|categori[sz]e|file|triage){IT} as|(?:mark|flag){IT}) (?:an? )?<names>",
     f"tag{IT}(?: as| with)?:? (?:an? )?<names>",
     f"(?:add|apply|put) {THE}<names> tags?{ON_IT}",
-    f"{IT_IS}(?:an? )?<names>{SO}(?:label|tag|mark)(?: <it>(?: as such| accordingly| so)?| as such| accordingly)",
+    r"(?P<names>\S+) label",
+    f"{IT_IS}(?:an? )?<names>(?: to me)?{SO}{LABEL_IT}",
     "/(?P<names>good-first-issue|help-wanted)",
 )
 def mark(clause: Clause) -> list[Call]:
     return [clause.call("add_labels", labels=label_names(clause, known_only=True))]
 
 
-@command(f"(?:remove|drop) (?:the )?<names> tags?{FROM_IT}", "/remove-(?P<names>good-first-issue|help-wanted)")
+@command(
+    f"(?:remove|drop) (?:the )?<names> tags?{FROM_IT}",
+    f"{IT_IS}not (?:an? )?<names>{SO}{REMOVE} (?:the|that) label",
+    "/remove-(?P<names>good-first-issue|help-wanted)",
+)
 def unmark(clause: Clause) -> list[Call]:
     label_names(clause, known_only=True)
     return unlabel(clause)
@@ -143,7 +162,11 @@ def add(clause: Clause) -> list[Call]:
     return mark(clause)
 
 
-@command(f"(?:remove|drop|clear|take off) <names>{FROM_IT}", "take <names> off(?: of)?(?: <it>)?")
+@command(
+    f"(?:remove|drop|clear|strip|take off) <names>{FROM_IT}",
+    "<names> can come off",
+    "take <names> off(?: of)?(?: <it>)?",
+)
 def remove(clause: Clause) -> list[Call]:
     _check_that_only_labels_are_named(clause)
     return unmark(clause)
@@ -175,7 +198,7 @@ def grouped_labels(clause: Clause) -> list[Call]:
 def _in_group(clause: Clause, typed: str) -> str | None:
     """The one label for this value of the clause's group."""
     value = clause.spelt_out(typed)
-    group = clause.slots["group"]
+    group = re.sub("^prio$", "priority", clause.slots["group"].lower())
     labels = clause.scene.labels()
     found = matching(f"{group}/{value}", labels) or matching(f"{value} {group}", labels)
     # A label of another group is no answer: `/kind api` does not mean `area/api`.

@@ -68,6 +68,11 @@ _not_offered(
     fix='Use "Hide" in the menu of the comment. `lock` stops further ones.',
 )
 _not_offered(
+    "/?(?:author|reviewer|waiting[ -]on[ -](?:author|review))",
+    cause="Which labels say whose turn it is differs between projects.",
+    fix="Name them, as in `label +waiting-on-author -waiting-on-review`, or make that a shortcut in the config.",
+)
+_not_offered(
     "/override .+",
     cause="I never mark a check as passed.",
     fix="`re-run the failed checks` runs it again.",

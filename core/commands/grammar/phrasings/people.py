@@ -10,13 +10,16 @@ from core.domain.call import Call
 REVIEW = "(?:(?:an?|the|another|a (?:new|fresh|second)) )?(?:code |re-?)?reviews?"
 REQUEST = "(?:(?:re-?)?request|ask for|get|needs?)"
 LOOK = "(?:(?:re-?)?review|(?:take|have) (?:a|another) look(?: at)?|look (?:at|over))"
-OWNERS = "(?:the |its |a )?(?:(?:relevant|right) )?(?:code[ -]?)?owners?(?: file)?"
+OWNERS = (
+    "(?:(?:the |its |a )?(?:(?:relevant|right) )?(?:code[ -]?|file )?owners?(?: file| of (?:these|the changed) files)?"
+    "|whoever owns (?:this|it|(?:this|the) code|(?:these|the changed|the) files))"
+)
 # People and teams, of whom some are written without an @.
 _NAME = r"(?:the )?(?:team )?@?[a-z0-9][\w-]{0,38}(?:/[\w-]+)?(?: team)?"
 NAMES = rf"(?P<who>{_NAME}(?:(?:{AND}| (?=@)){_NAME})*)"
 _NO_LOGIN = re.compile(
     "reviewers?|reviews?|assignees?|milestones?|maintainers?|owners?|team|author|reporter|op|myself|yourself|ghost"
-    "|priority|type|copilot|ci|back|bug|people",
+    "|priority|type|copilot|ci|back|bug|people|self|check|blame|code|security|design|thorough|full|quick|proper|new|more|peer|final|second",
     re.I,
 )
 
@@ -29,7 +32,7 @@ def _asking_for_a_review(who: str) -> list[str]:
         f"(?:add|request|assign|set|make|put|tag) {who} (?:as |to )?{THE}reviewers?{ON_IT}",
         f"(?:(?:add|request|assign|{SET}) {THE})?reviewers?{TO} {who}{ON_IT}",
         f"(?:send|pass|hand|give|assign){IT} to {who} for {REVIEW}",
-        f"(?:re-?)?request {THE}{who}(?:'s?)? review{ON_IT}",
+        f"{REQUEST} {THE}{who}(?:'s?)? review{ON_IT}",
         rf"(?:/cc|/?(?:re-?)?request[ -]reviews?:?|/reviewers?|/assign[ -]reviewers?|r\?|review (?:by|from)) {who}",
     ]
 
@@ -60,7 +63,8 @@ def request_review(clause: Clause) -> list[Call]:
 
 @command(
     *_asking_for_a_review(OWNERS),
-    f"(?:request|ask|ping|cc|notify) {OWNERS}{ON_IT}",
+    "code[ -]?owners?'? review",
+    f"(?:request|ask|ping|cc|notify|add|tag|assign(?: <it> to)?) {OWNERS}{ON_IT}",
     f"(?:assign|add|pick|find|choose|request|get|auto-?assign) (?:an? |the |some )?reviewers?{ON_IT}"
     f"(?: (?:from|using|per|based on|according to) {OWNERS})?",
     f"(?:ask|get|find) some(?:one|body) to {LOOK}{IT}",
@@ -81,8 +85,8 @@ def request_review_by_name(clause: Clause) -> list[Call]:
 
 def _removing_a_reviewer(who: str) -> list[str]:
     return [
-        f"(?:{REMOVE}|take|un-?assign|un-?request) {who} (?:as|from|off(?: of)?) (?:an? |{ITS})"
-        f"(?:requested )?review(?:ers?)?(?: list| requests?)?{OF_IT}",
+        f"(?:{REMOVE}|take|un-?assign|un-?request) (?:the )?{who}(?: team)? (?:as|from|off(?: of)?) (?:an? |{ITS})"
+        f"(?:list of )?(?:requested )?review(?:ers?)?(?: list| requests?)?{OF_IT}",
         f"(?:{REMOVE}|un-?assign|un-?request) (?:the )?reviewers?:? {who}{FROM_IT}",
         f"(?:{REMOVE}|cancel|withdraw|retract) {THE}review requests? (?:for|from|to|of) {who}{FROM_IT}",
         f"(?:{REMOVE}|cancel|withdraw|retract) {who}'s review request{FROM_IT}",
@@ -107,8 +111,9 @@ def remove_reviewer_by_login(clause: Clause) -> list[Call]:
     f"(?:(?:add|set) {THE})?assignees?{TO} <people>{ON_IT}",
     "(?:give|hand|pass) <it> (?:over |off )?to <people>",
     "put <people> on <it>",
-    f"/assign{IT}|/?(?:self[ -]?assign|claim|take){IT}(?: for myself)?",
-    "(?:i'll|i will|i can|let me|i'd like to|i want to) (?:take|claim|grab) <it>(?: on)?",
+    f"/assign{IT}|/?(?:self[ -]?assign|claim|take|grab){IT}(?: for myself)?",
+    "(?:i'll|i will|i can|let me|i'd like to|i want to) (?:take|claim|grab|handle|work on|own) <it>(?: on)?",
+    f"mine|dibs|i(?:'ve)? got <it>|assign{IT} (?:to )?self",
     "(?:i'll|i will|let me) pick <it> up",
 )
 def assign(clause: Clause) -> list[Call]:
@@ -122,7 +127,7 @@ def assign_by_login(clause: Clause) -> list[Call]:
 
 @command(
     f"/?un-?assign(?: <it> from| from|:)? <people>{FROM_IT}",
-    f"/?un-?assign|/?(?:un-?claim|untake){IT}",
+    f"/?un-?assign(?: self)?|/?(?:un-?claim|untake){IT}",
     f"(?:{REMOVE}|take) <people> (?:as|from|off) {THE}assignees?(?: list)?{OF_IT}",
     f"{REMOVE} (?:the )?assignees?:? <people>{FROM_IT}",
     f"(?:{REMOVE}|release) (?:my|<people>'s) (?:assignment|claim){FROM_IT}",

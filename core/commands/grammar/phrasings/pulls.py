@@ -2,36 +2,43 @@
 
 import re
 
-from core.commands.grammar.clause import Clause, NoCommand, command
+from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
 from core.commands.grammar.names import branch_name
-from core.commands.grammar.phrasings.fragments import IT, IT_IS, ITS, OF_IT, REMOVE, SET, TO
+from core.commands.grammar.phrasings.fragments import GLUE, IT, IT_IS, ITS, OF_IT, REMOVE, SET, SO, TO
 from core.domain.call import Call
 from core.text.label_names import matching
 
+_IN = "(?: in| (?:in)?to (?:main|master))?"
 MERGES = (
-    f"/?merge{IT}(?: in| (?:in)?to (?:main|master))?|land <it>",
+    f"/?merge{IT}{_IN}|land <it>",
     f"/?merge{IT} (?:(?:with|using|via|by|as) (?:an? |the )?|--)?(?:squash(?:ing|ed)?|rebas(?:e|ing)|merge)"
     "(?: commit| merge| method| strategy)?",
     rf"/?merge{IT} \((?:squash|rebase)\)",
-    f"/?(?:do a )?(?:squash|rebase)(?:{IT},? (?:and|&|then|and then) |[ +/-]|-and-| \\+ )merge{IT}(?: in)?",
+    f"/?(?:do a )?(?:squash|rebase)(?:{IT},? (?:and|&|then|and then) |[ +/-]|-and-| \\+ )merge{IT}{_IN}",
 )
 MESSAGE = (
     ",?(?: as| titled| -m| with"
-    "| (?:(?:with|using) )?(?:the |an? |this )?(?:commit |merge )?(?:message|msg|title|subject))?:? ?<quote>"
+    "| (?:(?:with|using|and) )?(?:the |an? |this )?(?:commit |merge )?(?:message|msg|title|subject))?:? ?<quote>"
 )
-DRAFT = "(?:an? )?(?:draft|wip)(?: (?:pr|pull request|mode|state|status))?"
-READY = "ready(?:[ -](?:for|to)[ -]review)?"
-BRANCH = f"(?: <it>| {ITS}branch{OF_IT})"
+DRAFT = "(?:an? )?(?:draft|wip|work[ -]in[ -]progress)(?: (?:pr|pull request|mode|state|status))?"
+READY = "ready(?:[ -](?:for|to)[ -](?:review|be reviewed))?"
+SWITCH = f"/?(?:{SET}|mark|flag|convert|move|flip|turn|put|send|revert|return|toggle){GLUE}(?: (?:status|state){GLUE})?"
+BRANCH = f"(?: <it>| {ITS}(?:head |feature )?branch{OF_IT})"
 # The branch that is merged in. Where it is named, the name is checked against the pull request's base.
-BASE = "(?:the )?(?:latest |current )?(?:changes (?:from|on|in) )?(?:the )?<word>(?: branch)?"
-NEW_BASE = "(?:the )?(?:branch )?<word>(?: branch)?(?: instead)?"
+BASE = "(?:the )?(?:latest |current )?(?:(?:(?:changes|commits) )?(?:from|on|in) )?(?:the )?<word>(?: branch)?"
+WITH = "(?:with|from|against|to match|to(?= (?:the )?latest))"
+# "Target" has many meanings, so after it the name must look like a branch's.
+A_BRANCH = rf" (?:main|master|trunk|dev|develop|stable|next|branch|\S+/\S+|\S+\.x|release\S*|\S+-stable|{QUOTE})(?: |$)"
+NEW_BASE = "(?:the )?(?:branch )?<word>(?: branch)?(?: instead(?: of [^\\s,]+)?)?"
 
 
 @command(
-    *MERGES,
     *(f"(?:{phrasing}){MESSAGE}" for phrasing in MERGES),
+    *(f"(?:{phrasing}),? (?:with|using) <quote> as the (?:commit )?(?:message|title)" for phrasing in MERGES),
     f"squash{IT}{MESSAGE} and merge{IT}",
+    spans_joints=True,  # or the title would be the pull request's
 )
+@command(*MERGES)
 def merge(clause: Clause) -> list[Call]:
     methods = {"squash": "squash", "rebase": "rebas", "merge": "merge.*merge(?! (?:message|msg|title|subject))"}
     method = next((method for method, words in methods.items() if clause.has(words)), None)
@@ -48,15 +55,18 @@ def merge(clause: Clause) -> list[Call]:
 
 def _draft_or_ready(clause: Clause, *, draft: bool) -> list[Call]:
     """An issue cannot be either, and "WIP" is often a label. So there the words name a label, if one fits."""
-    state = re.search(f"draft|wip|{READY}", clause.text, re.I)
-    if state and (clause.is_on_an_issue or state[0].lower() == "wip") and matching(state[0], clause.scene.labels()):
+    state = re.search(f"draft|wip|work.in.progress|{READY}", clause.text, re.I)
+    if (
+        state
+        and (clause.is_on_an_issue or state[0].lower().startswith("w"))
+        and matching(state[0], clause.scene.labels())
+    ):
         raise NoCommand
     return [clause.call("update_pull_request", draft=draft)]
 
 
 @command(
-    f"/?(?:mark|set|flag|make|convert|move|switch|change|flip|turn|put|send|revert|return){IT}(?: back)?"
-    f"(?: (?:as|to|into|in))? {DRAFT}(?: again)?",
+    rf"(?!update|edit|\w+ (?:an?|the) draft){SWITCH} {DRAFT}(?: again)?",
     f"/?(?:re-?)?draft{IT}|/wip|(?:back )?to draft|/?(?:convert-to|mark-as|mark)-draft",
     f"(?:un-?mark{IT} as|(?:mark|set){IT} (?:as )?not) {READY}",
 )
@@ -67,26 +77,39 @@ def draft(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"/?(?:mark|set|flag|make|convert|move|switch|change|flip){IT}(?: (?:as|to))? {READY}(?: again)?",
+    f"{SWITCH} {READY}(?: again)?",
+    f"{IT_IS}no longer a draft|(?:exit|leave) {DRAFT}|out of draft",
     f"/?{IT_IS}{READY}|/?un-?draft{IT}|/?mark-(?:as-)?ready",
-    f"(?:take|move|bring|get|pull|switch|convert){IT} (?:out of|off|from) {DRAFT}(?: to {READY})?",
-    f"{REMOVE} {ITS}draft (?:status|state|flag|mode){OF_IT}",
-    f"(?:un-?mark{IT} as|mark{IT} as (?:not|no longer)) (?:an? )?draft",
+    f"(?:take|move|bring|get|switch|convert|change|promote|remove){IT} (?:out of|off|from) {DRAFT}(?: to {READY})?",
+    f"{REMOVE} {ITS}draft(?: (?:status|state|flag|mode))?{OF_IT}",
+    f"(?:un-?mark{IT} as |mark{IT} as (?:not |no longer |non-?))(?:an? )?draft",
+    f"(?:convert|change|switch|turn){IT} (?:to|into) a (?:regular|normal|real|full) (?:pr|pull request)",
     f"open{IT}(?: up)? for review",
 )
 def ready(clause: Clause) -> list[Call]:
     return _draft_or_ready(clause, draft=False)
 
 
+@command(f"{SWITCH} <quote>")
+def quoted_draft_or_ready(clause: Clause) -> list[Call]:
+    state = clause.spelt_out(clause.slots["quote"])
+    if not (clause.is_on_a_pull and re.fullmatch(f"draft|{READY}", state, re.I)) or not clause.has(" (?:as|to) "):
+        raise NoCommand
+    if matching(state, clause.scene.labels()):
+        raise NoCommand  # quotation marks are usual around a label
+    return [clause.call("update_pull_request", draft=state.lower() == "draft")]
+
+
 @command(
-    f"/?(?:update|sync|refresh)(?:{BRANCH}|-branch| pr)(?: (?:with|from|against|to match) {BASE})?",
-    f"/?(?:update|sync)(?: up)? (?:with|from|against) {BASE}",
+    f"/?(?:update|sync|refresh)(?:{BRANCH}|-branch| pr)(?: {WITH} {BASE})?",
+    f"/?(?:update|sync)(?: up)? {WITH} {BASE}",
     f"(?:bring|get|make){BRANCH} up[ -]to[ -]date(?: with {BASE})?",
     f"catch{BRANCH}? up (?:with|to) {BASE}",
     f"(?:merge|pull)(?: in)? {BASE} (?:back )?(?:in(?:to)?|to)(?:{BRANCH}| here)",
-    f"(?:merge|pull) (?:in {BASE}|{BASE} in)",
+    f"(?:merge|pull) (?:in (?!the \\S+$){BASE}|{BASE} in)",
     "(?:merge|pull) (?:the )?latest (?:from )?<word>",
     "/update|/sync",
+    f"(?:<it>|{ITS}branch) is (?:out[ -]of[ -]date|behind(?: main| master)?){SO}update(?: it| the branch)?",
 )
 def update_branch(clause: Clause) -> list[Call]:
     word = clause.slots.get("word", "base")
@@ -103,12 +126,15 @@ def update(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"(?:{SET}|move|point) {ITS}(?:base|target)(?: branch)?{OF_IT}(?: from [^\\s,]+)?(?: back)?(?:{TO}| at) {NEW_BASE}",
-    f"/?re-?target{IT}(?: back)?(?: (?:to|at|on|onto|against))? {NEW_BASE}",
+    f"(?:{SET}|move|point) {ITS}(?:base(?: branch)?|(?:target|destination) branch|target(?=.*{A_BRANCH}))"
+    f"{OF_IT}(?: from [^\\s,]+)?(?: back)?(?:{TO}| at) {NEW_BASE}",
+    f"(?:base|target)(?={A_BRANCH}) {NEW_BASE}",
+    f"/?re-?target(?:{BRANCH}| pr)?(?: from [^\\s,]+)?(?: back)?(?: (?:to|at|on|onto|against))? {NEW_BASE}",
     f"(?:/base|/?(?:change|set)-base|base(?: branch)?:|base branch) {NEW_BASE}",
-    f"(?:point|aim|target){IT} (?:at|to|against) {NEW_BASE}",
+    f"(?:point|aim|target){IT} (?:at|to|against)(?=.*{A_BRANCH}) {NEW_BASE}",
     f"(?:make <it> target|(?:<it> )?should target|base <it> on) {NEW_BASE}",
-    f"(?:target|(?:move|switch){IT} to) (?:the <word> branch|branch <word>)(?: instead)?|target <word> instead",
+    f"(?:target|(?:move|switch){IT} to|<it> should go (?:in)?to)(?=.* branch) {NEW_BASE}",
+    f"target(?=.* instead) {NEW_BASE}",
     "(?:use|make|set) <word> (?:as )?(?:the |its )?(?:new )?(?:base|target)(?: branch)?",
 )
 def change_base(clause: Clause) -> list[Call]:

@@ -26,7 +26,7 @@ def release_notes_for(clause: Clause) -> list[Call]:
     return [Call("release_notes", _tag_and_target(clause))]
 
 
-_TAG = "(?: (?:for|of|tagged|called|named|as|with (?:the )?tag))?(?: (?:version|tag))? <word>"
+_TAG = "[,:]?(?: (?:for|of|tagged|called|named|as|with (?:the )?tag))?(?: (?:version|tag))? <word>"
 _KIND = "(?:draft )?(?:pre[ -]?release|(?:full|final|stable) release)|draft(?: release)?"
 
 
@@ -47,11 +47,12 @@ def release(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"/?(?:draft|(?:create|make|prepare|cut|start|open) {THE}(?:new )?draft)(?: of)?[ -]{THE}(?:new )?"
-    f"(?P<kind>pre-?)?release{_TAG}{_FROM_BRANCH}",
+    f"/?(?:draft|(?:create|make|prep(?:are)?|cut|start|open) {THE}(?:new )?draft)(?: of| for| up)?[ -]{THE}(?:new )?"
+    f"(?:github )?(?P<kind>pre-?)?release{_TAG}{_FROM_BRANCH}",
     f"(?:draft|(?:create|make|prepare) {THE}draft(?: of| for)?) {THE}<word> (?P<kind>pre-?)?release{_FROM_BRANCH}",
     f"(?:create|make|prepare) {THE}release draft{_TAG}{_FROM_BRANCH}",
     f"draft (?=v?\\d+\\.)<word>{_FROM_BRANCH}",
+    spans_joints=True,
 )
 def draft_release(clause: Clause) -> list[Call]:
     arguments: dict[str, str | bool] = {**_tag_and_target(clause), "draft": True}
