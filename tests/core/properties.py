@@ -44,7 +44,7 @@ WORDS = [
     *["and ", "and ", ", ", ". ", "\n", "? ", "please ", "thanks ", "can you ", "squash ", "comment ", '"hi" ', ": "],
     *["dupe of ", "wontfix ", "replace ", "with ", "issue ", "+ ", "**", "oops, ", "for the report ", "👍 ", "lgtm "],
 ]
-DOUBTS = ["don't", "do not", "never", "not", "unless", "if CI passes", "maybe", "should we", "no wait", "tomorrow"]
+DOUBTS = ["don't", "do not", "never", "not", "unless", "if Ann agrees", "maybe", "should we", "no wait", "tomorrow"]
 
 
 class Page(HTMLParser):
