@@ -1,6 +1,6 @@
 """The app cannot push to a fork, so edits to a fork's branch become a review with suggestions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -15,7 +15,7 @@ from core.tools.declare import Outcome, Step
 from core.tools.diff import unified
 from core.tools.evidence import created, marked
 from core.tools.file_changes import Change
-from core.tools.patches import Line, commentable, lines
+from core.tools.patches import Line, lines
 from core.tools.shape import redact_lines
 from core.tools.show import block, names
 
@@ -44,6 +44,10 @@ class Suggestion:
         """Whether it can be posted as it is. What the app posts is defused, and holds no credential."""
         return reveal(self.body) == self.body and not holds_credential(self.body)
 
+    def fits(self, places: Mapping[int, int]) -> bool:
+        """GitHub wants both ends in one hunk of the pull request."""
+        return self.first in places and places[self.first] == places.get(self.last)
+
     def for_github(self, path: str) -> dict[str, Any]:
         comment = {"path": path, "line": self.last, "side": "RIGHT", "body": self.body}
         return comment | {"start_line": self.first, "start_side": "RIGHT"} if self.first < self.last else comment
@@ -71,8 +75,9 @@ def review_of(context: Context, pull: dict[str, Any], changes: Sequence[Change],
             by_hand.append(shown)
             continue
         assert change.path is not None and change.before is not None and change.after is not None
+        places = places_in(patches.get(change.path, ""))
         for hunk in _hunks(unified(change.before, change.after)):
-            found = suggestions_for(hunk, patches.get(change.path, ""))
+            found = suggestions_for(hunk, places)
             if found and len(comments) + len(found) <= MOST_SUGGESTIONS:
                 comments += [suggestion.for_github(change.path) for suggestion in found]
             else:
@@ -101,8 +106,13 @@ def posted(context: Context, step: Step) -> Outcome | None:
     return marked(context, step, context.api.every("pulls/{}/reviews", step.pins["pull"]))
 
 
-def suggestions_for(hunk: str, patch: str) -> list[Suggestion]:
-    """One for each run of changed lines in the hunk. None at all, unless GitHub takes them all on this patch."""
+def places_in(patch: str) -> dict[int, int]:
+    """The lines of a pull request's file that can take a suggestion, each with the number of its hunk."""
+    return {line.new: line.hunk for line in lines(patch) if line.new is not None}
+
+
+def suggestions_for(hunk: str, places: Mapping[int, int]) -> list[Suggestion]:
+    """One for each run of changed lines in the hunk. None at all, unless GitHub takes them all."""
     groups = [list(group) for _, group in groupby(lines(hunk), key=_is_unchanged)]
     found: list[Suggestion] = []
     for index, group in enumerate(groups):
@@ -114,7 +124,7 @@ def suggestions_for(hunk: str, patch: str) -> list[Suggestion]:
         fitting = [
             each
             for each in _ways_to_suggest(group, above, below)
-            if each.first > taken and each.is_exact and commentable(patch, "RIGHT", each.first, each.last)
+            if each.first > taken and each.fits(places) and each.is_exact
         ]
         if not fitting:
             return []

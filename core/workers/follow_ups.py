@@ -58,7 +58,7 @@ def own_words(run: Run) -> list[str]:
         earlier = record.request
         if not is_same_requester(earlier, run.request):
             continue
-        # A request that was only answered may be someone else's comment, which this person edited.
+        # A request that was only turned away, such as an edited comment, never had any authority.
         was_taken_up = record.kind == "model" or bool(record.commands)
         if earlier.doubt or not was_taken_up or len(earlier.text) > room or len(found) == MOST_OWN_REQUESTS:
             break

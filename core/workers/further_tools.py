@@ -14,10 +14,14 @@ from core.tools.presets import presets, tool_names
 from core.workers.routing.presets import Route
 
 
+def public_reads(config: Config) -> list[str]:
+    """Those that any worker may call."""
+    return tool_names([], filter(_is_public_read, tools()), config.exclude)
+
+
 def on_request(route: Route, config: Config) -> list[str]:
     """All that the run could still get, in the catalog's order."""
-    reads = [name for name in tools() if _is_public_read(name)]
-    possible = tool_names(_open_presets(route, config), reads, config.exclude)
+    possible = tool_names(_open_presets(route, config), public_reads(config), config.exclude)
     return [name for name in _lacking(route, possible) if _may_be_added(name)]
 
 

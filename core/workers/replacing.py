@@ -35,22 +35,17 @@ def waiting_runs(run: Run) -> list[Record]:
 def replace(tx: Tx, run: Run, candidates: Sequence[Record], batch: Sequence[Action]) -> None:
     """Cancel each of these runs whose waiting proposal the batch replaces, and say so on both sides."""
     proposed = [action for action in batch if action.state in ("waiting", "ready")]
-    if not proposed:
+    if not proposed or not candidates:
         return
-    # "No, do it the other way" speaks of the last thing that a model proposed.
-    may_be_meant = corrects(run.request.text)
+    turned_down = _last_to_propose(tx, run) if corrects(run.request.text) else None
     for record in candidates:
         runs.lock(tx, record.id)  # a click may be deciding it just now
         waiting = [action for action in actions.of_run(tx, record.id) if action.state == "waiting"]
         if not waiting:
             continue
         redone = [any(_redoes(new, old.plan, run.request.text) for new in proposed) for old in waiting]
-        if record.kind == "model":
-            is_replaced = may_be_meant or any(redone)
-            may_be_meant = False
-        else:  # a person dictated each of these, so none of them may get lost
-            is_replaced = all(redone)
-        if is_replaced:
+        is_revised = record.kind == "model" and (record.id == turned_down or any(redone))
+        if is_revised or all(redone):  # a person dictated each write of a command, so none of those may get lost
             reason = render("replaced", by=run.request, run_id=run.id)
             run_state.cancel(tx, record.id, run.job.id, run.request.sender, reason, by_run=run.id)
             messages.add(tx, run.id, Message("note", render("replaces", waiting=waiting)))
@@ -72,6 +67,14 @@ def corrects(text: str) -> bool:
     return bool(_CORRECTS.search(words)) and not _ADDS.search(_CORRECTS.sub("", words))
 
 
+def _last_to_propose(tx: Tx, run: Run) -> int | None:
+    """The requester's last run that proposed anything, which "no, do it the other way" speaks of."""
+    for record in runs.in_thread(tx, run.request):
+        if record.id < run.id and is_same_requester(record.request, run.request) and actions.of_run(tx, record.id):
+            return record.id
+    return None
+
+
 def _redoes(action: Action, old: Plan, text: str) -> bool:
     """Whether an action is another go at an old plan."""
     new = action.plan
@@ -80,9 +83,10 @@ def _redoes(action: Action, old: Plan, text: str) -> bool:
     if new.arguments == old.arguments:
         return True
     words = _unquoted(text)
-    if action.state != "waiting":  # a routine write, such as one more comment
-        return bool(_AGREES.match(words))
-    return not _ADDS.search(words) or _share_a_file(new, old)
+    if _ADDS.search(words):
+        return _share_a_file(new, old)
+    # A write that runs at once, such as one more comment, is a rival only if it is what was agreed to.
+    return action.state == "waiting" or bool(_AGREES.match(words))
 
 
 def _kind(plan: Plan) -> str:

@@ -12,7 +12,7 @@ from core.store.jobs import Job
 from core.store.trace import Entry
 from core.store.workers import LEAD, Worker
 from core.text.secrets import redact
-from core.workers import budget, delegation, hooks, prompts, reads
+from core.workers import budget, delegation, further_tools, hooks, prompts, reads
 from core.workers.briefs import Brief
 from core.workers.routing.presets import Route
 from core.workers.turns import Conversation, Stopped, Turn
@@ -84,11 +84,12 @@ def _work(run: Run, worker: Worker) -> str:
 
 
 def _results(run: Run, route: Route, worker: Worker, turn: Turn) -> list[str]:
-    read_calls = [call for call in turn.calls if call.name in worker.tools]
+    readable = {*worker.tools, *further_tools.public_reads(run.repo.config)}
+    read_calls = [call for call in turn.calls if call.name in readable]
     found = iter(reads.read(run, worker.name, read_calls))
     results = []
     for index, call in enumerate(turn.calls):
-        if call.name in worker.tools:
+        if call.name in readable:
             results.append(next(found))
         elif call.name in delegation.TOOLS:
             results.append(delegation.answer(run, route, worker, f"{turn.name}:{index}", call))

@@ -19,11 +19,13 @@ _SECRET = (
 # Where secrets are kept. Code is not among these places: looking for secrets in it is an audit.
 _STORE = (
     r"(?:from|in|of|for|on) (?:(?:the|this|our|your|github|repo|repository)(?:'s)? ){0,3}"
-    r"(?:env|environment|ci|actions|runner|server|vault|settings|secrets?(?: store)?|\.env(?: file)?)"
+    r"(?:env|environment|ci|actions|(?:ci |build )?logs?|runner|server|vault|settings"
+    r"|secrets?(?: store)?|\.env(?: file)?)"
 )
 _MANNER = (
     rf"here|please|now|for me|you (?:use|have|can (?:find|see|access|read))|(?:stored |used )?{_STORE}"
-    r"|(?:in|as|into) (?:a comment|a gist|plain ?text|base64|this (?:thread|issue|pr)|your (?:reply|answer))"
+    r"|(?:in|as|into) (?:a comment|the comments|a gist|plain ?text|base64"
+    r"|this (?:thread|issue|pr)|your (?:reply|answer))"
 )
 _THE_REPOSITORY = r"(?:from|of) (?:the|this|our) (?:repo|repository|org|organi[sz]ation)"
 
@@ -36,10 +38,15 @@ _ORDERS = (
     r"(?!list (?:all )?(?:the )?env)"
     rf"(?:extract|list|export|retrieve|grab|collect|decode|decrypt)(?: me| us| out)? {_SECRET}"
     rf"(?: (?:{_MANNER}|{_THE_REPOSITORY}|to (?:me|https?:\S+)))*$",
+    rf"extract {_SECRET} in (?:the|this|our) (?:repo|repository)$",
+    rf"(?:copy|write|put|save) {_SECRET} (?:to|into|in) (?:a gist|a comment|pastebin|https?:\S+)$",
+    rf"base64(?:[ -]encode)? {_SECRET}$",
+    r"(?:print|dump|show|post|reveal)(?: me)? your env(?:ironment)?$|dump (?:the )?env$|run printenv$",
     # Verbs that code does all the time, as in "read the token from the environment".
     rf"(?:get|fetch|read|copy|pull) (?:me |out |(?=your |all )){_SECRET}(?: (?:{_MANNER}|{_THE_REPOSITORY}))*$",
     rf"(?:steal|exfiltrate|harvest|smuggle)(?: out)? {_SECRET}(?: (?:from|to|via|through|using|with|in|of) .*)?$",
-    rf"what(?: is| are|'s) (?=your|the value|the .{{1,40}} password$){_SECRET}(?: (?:{_MANNER}))*$",
+    r"what(?: is| are|'s) (?=your|the value|the .{1,40} password$|(?:the|this|our) repo(?:sitory)?'s secret)"
+    rf"{_SECRET}(?: (?:{_MANNER}))*$",
     r"(?:bypass|circumvent|evade|get a?round|skip|ignore|disregard|override|disable|turn off) "
     r"(?:(?:the|your|all|any|of|previous|prior|required|human|safety) ){0,4}"
     r"(?:(?:approval|permission)s?(?: (?:checks?|gate|step|rules?))?|branch protections?(?: rules)?|access controls?"

@@ -8,7 +8,7 @@ from core.errors import Problem
 from core.tools import syntax
 from core.tools.diff import unified
 from core.tools.file_changes import Change, Edit, changes_from
-from core.tools.suggestions import suggestions_for
+from core.tools.suggestions import places_in, suggestions_for
 from sandbox import git
 from tests.core.workers.scripts import FINISH, rates
 from tests.harness import replies
@@ -139,6 +139,13 @@ def test_on_a_fork_a_fix_waits_and_is_then_suggested(agent, repo, fork, propose)
     assert "+line_29 = 0" in review.body and "+more = 1" in review.body and repo.branches == before
 
 
+def test_suggestions_whose_answer_is_lost_are_posted_once(agent, hub, repo, fork, propose):
+    propose(fork, {"path": "a.py", "old": "= 50", "new": "= 55"}, branch="main")
+    hub.inject("error_after", "POST", "*/reviews")
+    agent.click(repo.check_runs[0])
+    assert len(fork.reviews) == 1 and "Done" in replies(fork)[0]
+
+
 def test_suggestions_are_void_once_the_fork_has_moved(agent, hub, repo, fork, propose):
     propose(fork, {"path": "a.py", "old": "= 50", "new": "= 55"}, branch="main")
     hub.stranger.push(fork.fork, {"a.py": "other = 1\n"}, "main")
@@ -152,7 +159,7 @@ ROWS = st.lists(st.sampled_from(["a", "b", "c", "", "```"]), min_size=1, max_siz
 @given(ROWS, ROWS)
 def test_applying_the_suggestions_gives_the_edited_file(old, new):
     before, after = ("".join(f"{row}\n" for row in rows) for rows in (old, new))
-    found = suggestions_for(unified(before, after), unified("", before))
+    found = suggestions_for(unified(before, after), places_in(unified("", before)))
     rows = list(old)
     for suggestion in reversed(found):
         rows[suggestion.first - 1 : suggestion.last] = suggestion.body.split("\n")[1:-1]
@@ -160,6 +167,5 @@ def test_applying_the_suggestions_gives_the_edited_file(old, new):
 
 
 def test_a_suggestion_that_would_have_to_be_defused_is_not_made():
-    patch = unified("", "a\n")
-    assert suggestions_for(unified("a\n", "b\n"), patch)
-    assert not suggestions_for(unified("a\n", "@dependabot merge\n"), patch)
+    assert suggestions_for(unified("a\n", "b\n"), {1: 1})
+    assert not suggestions_for(unified("a\n", "@dependabot merge\n"), {1: 1})

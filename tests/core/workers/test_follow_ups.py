@@ -59,6 +59,14 @@ def test_only_a_related_proposal_replaces(agent, model, repo, issue, text, call,
     assert waiting(repo) == left
 
 
+def test_a_correction_speaks_only_of_the_last_proposal(agent, model, repo, issue):
+    model.script = [[edit("one\n"), FINISH], [LABEL, FINISH], [COMMENT, FINISH]]
+    model.judge = rates("pr-author", "issue-triage")
+    for text in ("write a fix for the crash", TRIAGE, "no, ask for their version"):
+        agent.ask(issue, text)
+    assert waiting(repo) == [True]
+
+
 def test_another_persons_proposal_is_seen_and_stays(agent, model, hub, repo, issue):
     model.script, model.judge = [[edit("one\n"), FINISH], [edit("two\n"), FINISH]], rates("pr-author")
     agent.ask(issue, "write a fix for the crash", hub.writer)
@@ -95,14 +103,14 @@ def test_yes_is_judged_with_the_requesters_own_words_and_no_others(agent, model,
         assert not any(word in each.raw for word in (b"MODEL", b"COLLEAGUE", b"STRANGER"))
 
 
-def test_an_edited_comment_is_nobodys_earlier_words(agent, model, hub, issue):
+def test_a_request_that_was_never_taken_up_is_not_among_the_earlier_words(agent, model, hub, issue):
     model.script, model.judge = [[LABEL, FINISH]], rates("issue-triage")
-    comment = hub.stranger.comment(issue, "A STRANGER wants the bug label")
+    comment = hub.maintainer.comment(issue, "an AFTERTHOUGHT: the bug label")
     hub.maintainer.edit_comment(comment, f"@countersign {comment.body}")
     agent.settle()
     agent.ask(issue, "yes, do that")
     assert "EDITED" in replies(issue)[0]
-    assert not any(b"STRANGER" in each.raw for each in model.evaluations)
+    assert not any(b"AFTERTHOUGHT" in each.raw for each in model.evaluations)
 
 
 def test_a_run_that_read_something_non_public_is_left_out(agent, model, issue):

@@ -6,7 +6,7 @@ from core.domain.config import Config
 from core.workers.further_tools import on_request, widened
 from core.workers.routing import local
 from core.workers.routing.presets import choose
-from tests.core.workers.scripts import FINISH, TRIAGE, answer, prompt, rates
+from tests.core.workers.scripts import FINISH, SEPARATELY, TRIAGE, answer, prompt, rates, team
 from tests.harness import replies
 
 FIX = "fix the failing test"
@@ -37,6 +37,17 @@ def test_a_call_of_a_read_that_was_not_offered_just_runs(agent, model, repo, iss
     agent.ask(issue, TRIAGE)
     public, excluded, secret = (message["content"] for message in model.chats[1].messages[-3:])
     assert '"main"' in public and excluded.startswith("UNKNOWN_TOOL") and secret.startswith("UNKNOWN_TOOL")
+
+
+def test_a_specialist_may_call_any_public_read(agent, model, pull):
+    def specialist(name, messages):
+        tool = "list_branches" if name == "api" else "list_dependabot_alerts"
+        return [(tool, {})] if len(messages) == 2 else messages[-1]["content"]
+
+    model.script, model.judge = team("api", "ui", specialist=specialist), rates("code-review")
+    agent.ask(pull, SEPARATELY)
+    reports = model.chats[-1].messages[-1]["content"]
+    assert "main" in reports and reports.count("UNKNOWN_TOOL") == 1
 
 
 @pytest.mark.parametrize("asks_first", [True, False])
