@@ -13,8 +13,8 @@ from core.run import Run
 from core.text.times import moment_of
 
 
-def merge_when_green(run: Run, number: int, method: str | None = None) -> Iterator[Call]:
-    yield Call("merge_pull_request", {"number": number, "method": method}, When(kind="green"))
+def merge_when_green(run: Run, number: int, method: str | None = None, message: str | None = None) -> Iterator[Call]:
+    yield Call("merge_pull_request", {"number": number, "method": method, "message": message}, When(kind="green"))
 
 
 def close_later(
@@ -42,7 +42,7 @@ def _moment(run: Run, words: str) -> float:
     asked_at = min(run.request.at, time.time())
     moment = moment_of(words, asked_at)
     if moment is None:
-        raise Problem("VALIDATION_FAILED", "The calendar has no such day.", "Write a date as YYYY-MM-DD.")
+        raise Problem("VALIDATION_FAILED", "There is no such day or time.", "Write a date as YYYY-MM-DD.")
     if moment <= asked_at:
         raise Problem("VALIDATION_FAILED", f"{utc(moment)} has passed.", "Name a time that is still to come.")
     if moment > asked_at + MOST_DAYS_AHEAD * DAY:

@@ -8,6 +8,7 @@ from core.actions.receipt.render import render
 from core.actions.reply_targets import replies_of
 from core.errors import Problem
 from core.flows.admit import admit_to_give_up
+from core.flows.orders import after_merge
 from core.github.payloads import Event
 from core.run import Run
 from core.services import Services
@@ -73,6 +74,8 @@ def _run_to_answer_in(services: Services, job: Job, failed: Job) -> Run | None:
         check = Event.read(failed.payload).check_run
         approval = services.database.read(approvals.get, check.external_id) if check else None
         return Run.load(services, job, approval.run_id) if approval else None
+    if failed.kind == "after_merge":
+        return after_merge.run_of(services, job, failed)
     if failed.kind == "mention":
         with suppress(Problem):  # the App was shut out of the repository, so no reply can be made
             return admit_to_give_up(services, job, failed)

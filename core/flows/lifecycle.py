@@ -54,6 +54,16 @@ def follow_installation(services: Services, job: Job) -> None:
             _delete_copies(services, scope)
 
 
+def drop_orders_outside(tx: Tx, job: Job, kept: set[int]) -> None:
+    """For the daily survey, in case the news of a removal was never delivered. `kept` are repositories."""
+    reason = "Cancelled, since the App was removed from the repository."
+    for repository_id, run_ids in orders.repositories_of(tx, job.installation).items():
+        if repository_id not in kept:
+            for run_id in set(run_ids):
+                run_state.cancel(tx, run_id, job.id, None, reason)
+            orders.delete_in(tx, job.installation, repository_id)
+
+
 def _delete_copies(services: Services, scope: retention.Scope) -> None:
     """What a job is still using is left to the usual pruning. The survey that follows deletes what was learned."""
     services.database.write(orders.delete_in, scope.installation, scope.repository_id)

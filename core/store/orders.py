@@ -134,17 +134,17 @@ def offer_due(tx: Tx) -> int:
         "SELECT * FROM orders WHERE due_at <= :now ORDER BY due_at LIMIT :most", now=now, most=_OFFERED_AT_ONCE
     )
     for row in rows:
-        look_now(tx, Order(**row._asdict()))
+        look_now(tx, Order(**row._asdict()), "slow")  # there may be many, and they must hold up no command
     return len(rows)
 
 
-def look_now(tx: Tx, order: Order) -> None:
+def look_now(tx: Tx, order: Order, lane: jobs.Lane = "quick") -> None:
     """One job that has yet to start serves for all who ask."""
     queue = f"order:{order.id}"
     if not tx.one("SELECT 1 FROM jobs WHERE thread = :queue AND state IN ('pending', 'queued')", queue=queue):
         key = f"{queue}:{secrets.token_hex(8)}"
         payload = json.dumps({"order": order.id})
-        jobs.add(tx, jobs.NewJob(key, "order", payload, "slow", order.installation, queue, order.run_id))
+        jobs.add(tx, jobs.NewJob(key, "order", payload, lane, order.installation, queue, order.run_id))
     sql = "UPDATE orders SET due_at = :at WHERE id = :id AND due_at < :at"
     tx.run(sql, id=order.id, at=time.time() + _OFFERED_AGAIN_AFTER)
 
@@ -207,6 +207,14 @@ def disarm(tx: Tx, order: Order, reason: str, by_run: int | None = None) -> None
 
 def stop_looking(tx: Tx, order: Order) -> None:
     tx.run("UPDATE orders SET due_at = NULL WHERE id = :id", id=order.id)
+
+
+def repositories_of(tx: Tx, installation: int) -> dict[int, list[int]]:
+    """Those with live orders, each with the runs that gave them."""
+    found: dict[int, list[int]] = {}
+    for order in _select(tx, f"{LIVE} AND installation = :id", id=installation):
+        found.setdefault(order.repository_id, []).append(order.run_id)
+    return found
 
 
 def delete_in(tx: Tx, installation: int, repository_id: int | None) -> None:

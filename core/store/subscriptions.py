@@ -58,7 +58,10 @@ def scheduled(tx: Tx) -> list[Repository]:
 
 def installations(tx: Tx) -> list[int]:
     """Those that something is kept for."""
-    rows = tx.all("SELECT installation FROM watches UNION SELECT installation FROM histories")
+    rows = tx.all(
+        """SELECT installation FROM watches UNION SELECT installation FROM histories
+        UNION SELECT installation FROM orders WHERE due_at IS NOT NULL"""
+    )
     return [row.installation for row in rows]
 
 

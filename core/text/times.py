@@ -27,7 +27,8 @@ _UNIT = "|".join([*_SECONDS, *_CALENDAR_MONTHS])
 _AMOUNT = "|".join(sorted(_AMOUNTS, key=len, reverse=True))
 _MONTH = "|".join([*_MONTHS, *(name[:3] for name in _MONTHS), "sept"])
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_CLOCK = r"(?:(?: at | |t)\d\d?:\d\d(?: ?utc|z)?)?"
+_TIME_OF_DAY = r"(?:1[0-2]|0?[1-9])(?::\d\d)? ?[ap]m|\d\d?:\d\d|morning"
+_CLOCK = rf"(?:(?: at | |t)(?:{_TIME_OF_DAY})(?: ?utc|z)?)?"
 _DATE = rf"\d{{4}}-\d\d?-\d\d?|(?:(?:{_MONTH}) {_DAY}|(?:the )?{_DAY}(?: of)? (?:{_MONTH}))(?:,? \d{{4}})?"
 
 # Patterns without groups, for the grammar.
@@ -63,8 +64,8 @@ def _after(start: datetime, amount: int, unit: str) -> float:
 
 
 def _on_a_day(words: str, start: datetime) -> datetime:
-    clock = re.search(r"(\d\d?):(\d\d)", words)
-    hour, minute = map(int, clock.groups()) if clock else (HOUR_OF_A_DATE, 0)
+    clock = re.search(rf"(?<!\d)(?:{_TIME_OF_DAY})", words)
+    hour, minute = _hour_and_minute(clock[0] if clock else "morning")
     words = words[: clock.start()] if clock else words
     today = start.replace(hour=hour, minute=minute, second=0, microsecond=0)
     if "tomorrow" in words:  # late in the evening, the next morning in UTC may still be the sender's today
@@ -83,3 +84,13 @@ def _on_a_day(words: str, start: datetime) -> datetime:
         return today.replace(year=numbers[1], month=month, day=day)
     has_passed = (month, day, hour, minute) <= (start.month, start.day, start.hour, start.minute)
     return today.replace(year=start.year + 1 if has_passed else start.year, month=month, day=day)
+
+
+def _hour_and_minute(clock: str) -> tuple[int, int]:
+    if clock == "morning":
+        return HOUR_OF_A_DATE, 0
+    hours, _, minutes = clock.rstrip("apm ").partition(":")
+    hour = int(hours)
+    if clock.endswith("m"):
+        hour = hour % 12 + (12 if clock.endswith("pm") else 0)
+    return hour, int(minutes or 0)

@@ -10,6 +10,7 @@ from core.domain.automation import Automation, Condition
 from core.domain.request import Repository
 from core.flows.automations.conditions import holds, subject_of
 from core.flows.automations.queueing import enqueue, job_for, refresh_subscriptions
+from core.flows.lifecycle import drop_orders_outside
 from core.github.client import Client
 from core.github.payloads import Item, Repo
 from core.github.refusals import Refusal
@@ -49,7 +50,9 @@ def survey_installation(services: Services, job: Job) -> None:
         if refusal.code != "NOT_INSTALLED":  # suspended, say, and so it may come back
             return
         listed = []
-    services.database.write(subscriptions.keep_only, job.installation, {each["id"] for each in listed})
+    kept = {each["id"] for each in listed}
+    services.database.write(subscriptions.keep_only, job.installation, kept)
+    services.database.write(drop_orders_outside, job, kept)
     for each in listed:
         if each.get("archived"):
             continue

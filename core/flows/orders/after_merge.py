@@ -39,9 +39,12 @@ def fire(tx: Tx, _: int, order: Order, request: Request) -> None:
 def propose(services: Services, job: Job) -> NextStep | None:
     if services.database.read(runs.get, job.id):
         return commands.CARRY_OUT
-    fired = _Fired.read(job.payload)
-    order = services.database.read(orders.get, fired.order)
+    order = services.database.read(orders.get, _Fired.read(job.payload).order)
     if order is None:  # the App has left the repository
         return None
-    run = Run.of(services, job, job.id, fired.request, order.created_at)
-    return commands.propose_commands(run, Meaning([order.call]))
+    return commands.propose_commands(run_of(services, job, job), Meaning([order.call]))
+
+
+def run_of(services: Services, job: Job, proposing: Job) -> Run:
+    """`job` does the work: `proposing` itself, or the one that gives it up."""
+    return Run.of(services, job, proposing.id, _Fired.read(proposing.payload).request, proposing.created_at)

@@ -43,6 +43,8 @@ def look(services: Services, job: Job) -> None:
     run = Run.load(services, job, order.run_id) if order else None
     if order is None or run is None:
         return
+    if order.due_at is None and run.journal.record().state != "running":  # it is running after an operator's retry
+        return
     run.journal.write(lambda tx, _: orders.begin_look(tx, order, conditions.next_look(order)))
     action = _action_of(run, order)
     if action and action.state == "sending":

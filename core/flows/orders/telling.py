@@ -32,7 +32,9 @@ def update_reply(run: Run) -> None:
 
 def wind_up(run: Run, order: Order, action: Action | None) -> None:
     """An edit notifies nobody, so a disarming gets a comment of its own, unless another request's reply tells of it."""
-    if order.state == "disarmed" and not (action and action.state == "done"):
+    if order.state == "disarmed" and action and action.state == "done":
+        _say(run, f"order:{order.id}:ended", "order_overtaken", order=order)
+    elif order.state == "disarmed":
         leaving = _leave_the_queue(run, order, action) if action else None
         if leaving or order.withdrawn_by is None:
             _say(run, f"order:{order.id}:ended", "order_ended", order=order, leaving=leaving, run=run.journal.record())

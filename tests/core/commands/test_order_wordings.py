@@ -18,7 +18,8 @@ MERGES = {
         merge it when it's green; please merge after CI is green, thanks; merge on green; automerge; auto-merge; r+
         enable auto-merge; enable automerge for this PR; turn on auto merge; queue; add this to the merge queue; /queue
         once CI passes, merge; when the tests pass merge it; land this when CI goes green; merge, once all checks pass
-        LGTM, merge as soon as the build succeeds; can you merge this when CI is green?; /merge-when-green""",
+        LGTM, merge as soon as the build succeeds; can you merge this when CI is green?; /merge-when-green
+        wait for CI to pass, then merge; merge when required checks pass; merge when the PR is green""",
     "squash": """squash and merge once checks are green; squash-merge when CI passes; merge when green with squash
         merge with squash when green; automerge squash; enable auto-merge (squash); r+ squash; squash when green""",
     "rebase": "rebase and merge when green; merge when green using rebase; automerge --rebase",
@@ -29,7 +30,7 @@ CLOSINGS = {
         close this in 14 days if there's no reply from the reporter; close after 14 days without a response
         close as not planned in 14 days, unless they respond; close if the author doesn't reply within 14 days
         if no response in 14 days, close this; close in 14 days unless @ann replies
-        close in 14 days if we don't hear back""",
+        close in 14 days if we don't hear back; close in 14 days (unless the author replies)""",
     "anyone": "close in 14 days unless someone objects; close after 14 days of inactivity",
 }
 
@@ -69,6 +70,8 @@ def test_closings(words, unless):
         ("remind me on 2027-03-01 at 17:45 UTC", "2027-03-01 17:45", ""),
         ("/remind me on March 1st", "2027-03-01 09:00", ""),
         ("ping me on 2 Jan", "2028-01-02 09:00", ""),
+        ("remind me tomorrow at 5:30pm", "2027-02-01 17:30", ""),
+        ("remind me on Monday morning", "2027-02-01 09:00", ""),
         ("remind me next week", "2027-02-07 15:30", ""),
         ("set a reminder for Friday", "2027-02-05 09:00", ""),
         ("remind me tomorrow to label bug and close it", "2027-02-01 15:30", "to label bug and close it"),

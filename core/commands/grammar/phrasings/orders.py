@@ -11,28 +11,32 @@ from core.text.times import DURATION, TIME
 _ONCE = "(?:when|once|after|if|as soon as|provided|assuming)"
 _CHECKS = (
     "(?:(?:all |all of )?(?:the |its )?"
-    "(?:ci(?: (?:checks?|jobs?|runs?|builds?|tests?))?|(?:status )?checks?|tests?|builds?|pipeline|jobs|workflows?"
-    "|(?:github )?actions)|it|this|everything|all|they)"
+    "(?:ci(?: (?:checks?|jobs?|runs?|builds?|tests?))?|(?:required )?(?:status )?checks?"
+    "|tests?|builds?|pipeline|jobs|workflows?"
+    "|(?:github )?actions)|th(?:e|is) (?:pr|pull request)|it|this|everything|all|they)"
 )
 _PASSED = (
     "(?:(?:'s|'re| is| are| goes| go| turns?| gets?| comes? back| (?:has|have) (?:gone|turned))? (?:all )?"
-    "(?:green|passing|happy|successful|ok)|(?: has| have)? (?:pass(?:es|ed)?|succeed(?:s|ed)?)"
+    "(?:green|passing|happy|successful|ok|🟢|✅)|(?: has| have)? (?:pass(?:es|ed)?|succeed(?:s|ed)?)"
     "| (?:completes?|finish(?:es)?) successfully)"
 )
 _GREEN = (
-    f"(?:{_ONCE} (?:{_CHECKS}{_PASSED}|(?:all )?green|passing)(?: again)?"
-    "|(?:up)?on (?:green(?: ci)?|(?:ci )?(?:success|pass))|after (?:the |green )?ci|pending (?:green )?ci|when ready)"
+    f"(?:{_ONCE} (?:{_CHECKS}{_PASSED}|(?:all )?green|passing|🟢|✅)(?: again)?"
+    "|(?:up)?on (?:green(?: ci)?|(?:ci )?(?:green|success|pass))|after (?:the |green )?ci|pending (?:green )?ci|when ready)"
 )
 _METHOD = "(?:squash(?:ing)?|rebas(?:e|ing)|merge)(?: commit| merge| and merge)?"
 _BY_METHOD = rf"(?:,? (?:(?:with|using|via|by|as) (?:a )?|--)?{_METHOD}| \({_METHOD}\))?"
-_MERGE = f"(?:(?:(?:squash|rebase)(?:{IT} (?:and|&) |[ +-]))?merge|squash|land|ship){IT}(?: in)?{_BY_METHOD}"
+_MESSAGE = "(?: (?:as|with (?:the )?(?:commit )?(?:message|title)):? <quote>)?"
+_VERB = f"(?:(?:(?:squash|rebase)(?:{IT} (?:and|&) |[ +-]))?merge|squash|land|ship)"
+_MERGE = f"{_VERB}{IT}(?: in)?{_BY_METHOD}{_MESSAGE}"
 _AUTO_MERGE = "auto[ -]?merge"
 _QUEUE = "(?:the )?(?:merge )?queue"
 _OF_IT = "(?: (?:on|for|of) <it>)?"
 
 
 @command(
-    f"/?{_MERGE}(?: automatically)?,? {_GREEN}{_BY_METHOD}",
+    f"/?{_MERGE}(?: automatically)?,? {_GREEN}{_BY_METHOD}{_MESSAGE}",
+    f"wait (?:for|until) (?:green|{_CHECKS}(?: to (?:pass|be green|go green)|{_PASSED})?),? (?:and |then )+{_MERGE}",
     f"{_GREEN},? (?:please |then )?{_MERGE}",
     f"/?merge-(?:when|on|if)-(?:green|ready){_BY_METHOD}",
     f"/?(?:{_AUTO_MERGE}|auto[ -]?squash(?:[ -]merge)?){IT}{_BY_METHOD}(?: {_GREEN})?",
@@ -51,7 +55,12 @@ def merge_when_green(clause: Clause) -> list[Call]:
         "merge": r"merge commit|(?:with|using|via|as) (?:a )?merge|--merge",
     }
     method = next((method for method, words in methods.items() if clause.has(words)), None)
-    return [clause.call("merge_when_green", method=method)]
+    if "quote" not in clause.slots:
+        return [clause.call("merge_when_green", method=method)]
+    message = clause.spelt_out(clause.slots["quote"]).strip()
+    if " " not in message and not clause.has("message|title"):  # one word may be a method or a person
+        raise NoCommand
+    return [clause.call("merge_when_green", method=method, message=message)]
 
 
 _AUTHOR = "(?:(?:the )?(?:issue |pr |original )?(?:author|reporter|op|submitter|poster|user|contributor)|they|@[\\w-]+)"
@@ -67,7 +76,7 @@ _SILENCE = (
     f"|if {_AUTHOR} (?:still )?(?:does|do|did|has|have)(?: not|n'?t) {_ANSWERS}"
     f"|(?:{_IF_NO}|unless (?:there(?:'s| is)|we (?:get|receive))) "
     f"(?:author )?(?:{_AN_ANSWER}|{_ANY_ACTIVITY}){_FROM_AUTHOR}"
-    f"|(?:unless we hear|if we (?:do not|don'?t) hear) (?:back|anything){_FROM_AUTHOR}"
+    f"|(?:unless we hear|if we (?:do not|don'?t) hear) (?:back|anything){_FROM_AUTHOR}|if we hear nothing{_FROM_AUTHOR}"
     f"|(?:unless (?:some|any)(?:one|body)|if (?:nobody|no[ -]one)) (?:has )?(?:{_ANSWERS}|objects)"
     "|if (?:still )?(?:inactive|unanswered)|of (?:inactivity|silence))"
 )
@@ -78,6 +87,7 @@ _WITHIN = f"(?P<time>(?:with)?in (?:the next )?{DURATION}|(?:after|for) {DURATIO
 
 @command(
     f"{_CLOSE} (?P<time>{TIME}){_AS},? {_SILENCE}(?: by then| before then| in the meantime)?",
+    rf"{_CLOSE} (?P<time>{TIME}){_AS} \({_SILENCE}\)",
     f"{_CLOSE},? {_SILENCE} {_WITHIN}",
     f"{_SILENCE} {_WITHIN},? (?:please |then )?{_CLOSE}",
     f"{_CLOSE} (?P<time>(?:in|after) {DURATION}|on \\d{{4}}-\\d\\d-\\d\\d){_AS}",

@@ -3,11 +3,13 @@
 import time
 
 from core.actions.receipt.render import utc
+from core.store.jobs import NewJob
 from sandbox.state import Rules
 from tests.core.flows.orders.time_travel import DAY, standing
 from tests.core.test_against_the_spec import witnessed  # noqa: F401
 from tests.harness import replies
-from tests.webapp.cli.shell import run
+from tests.webapp.cli.shell import countersign, run
+from tests.webapp.test_operating import at_home
 from tests.webapp.visitor import sign_in
 
 
@@ -69,3 +71,31 @@ def test_a_contributors_shortcut_gives_no_order(app, hub, repo, issue):
 def test_the_doctor_names_the_event_that_an_older_app_lacks(hub, tmp_path):
     hub.app.events.remove("status")
     assert "not subscribed to status" in run(tmp_path, "doctor", env=hub.env()).output
+
+
+def test_the_survey_drops_the_orders_of_a_removal_that_went_unheard(app, hub, repo, issue):
+    app.ask(issue, "remind me in a month")
+    installation = repo.installation.id
+    hub.delivery_mode = "hold"
+    hub.maintainer.uninstall(repo)
+    app.services.enqueue(NewJob("a survey", "survey", installation=installation))
+    app.settle()
+    assert not app.rows("SELECT * FROM orders") and app.story().run.state == "cancelled"
+
+
+def test_a_restore_cancels_them_and_says_so(launch, issue, tmp_path):
+    app = launch(env={"DATABASE_URL": ""})
+    app.ask(issue, "close in 14 days if no response")
+    app.restart(working=False)
+    countersign(at_home(app), "backup", tmp_path / "backup.db")
+    app.database.close()
+    countersign(at_home(app), "restore", tmp_path / "backup.db")
+    app.restart()
+    app.settle(failures=True)
+    assert "restored from a backup" in replies(issue)[1] and not standing(app)
+
+
+def test_the_terminal_gives_no_order(hub, issue, tmp_path):
+    env = {"GITHUB_API_URL": hub.url, "GITHUB_TOKEN": hub.personal_token("maintainer")}
+    result = run(tmp_path, "ask", "--repo", "acme/widgets", "close #1 in 14 days", env=env)
+    assert "needs the server" in result.output and issue.state == "open"
