@@ -26,7 +26,6 @@ class Filter:
     repositories: Collection[int] | None = None  # None: all of them
     sender: str = ""
     state: str = ""  # one of OUTCOMES
-    undecided: bool = False  # only runs with an approval that waits
 
 
 @dataclass(frozen=True)
@@ -60,17 +59,15 @@ def _ask(tx: Tx, sql: str, chosen: Filter, **values: Any) -> list[Any]:
     elif chosen.state:
         conditions.append("state = :state")
         values["state"] = chosen.state
-    if chosen.undecided:
-        conditions.append("id IN (SELECT run_id FROM approvals WHERE state = 'pending')")
     statement = text(sql.format(chosen=" AND ".join(conditions))).bindparams(*parameters)
     return list(tx.connection.execute(statement, values))
 
 
 def standing_orders(tx: Tx, chosen: Filter, most: int) -> list[tuple[orders.Order, runs.Record]]:
     """Each with the run that gave it, the soonest to end first."""
-    sql = f"""SELECT id, run_id FROM orders WHERE {orders.LIVE} AND run_id IN (SELECT id FROM runs WHERE {{chosen}})
-    ORDER BY ends_at LIMIT :most"""
-    rows = _ask(tx, sql, replace(chosen, state="waiting"), most=most)
+    sql = f"""SELECT id, run_id FROM orders WHERE {orders.LIVE}
+    AND EXISTS (SELECT 1 FROM runs WHERE runs.id = orders.run_id AND {{chosen}}) ORDER BY ends_at LIMIT :most"""
+    rows = _ask(tx, sql, replace(chosen, state=""), most=most)
     found = [(orders.get(tx, row.id), runs.get(tx, row.run_id)) for row in rows]
     return [(order, run) for order, run in found if order and run]
 

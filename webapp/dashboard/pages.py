@@ -57,8 +57,10 @@ def blueprint(runtime: Runtime) -> Blueprint:
         # One more is read than is shown, which tells whether there are more.
         found = [] if only_waiting else database().read(reports.latest, chosen, RUNS_A_PAGE + 1, before)
         waiting = []
+        standing = []
         if only_waiting or not (before or chosen.state):
             waiting = database().read(reports.waiting, chosen, most_waiting + 1, skipped)
+            standing = database().read(reports.standing_orders, chosen, MOST_ORDERS + 1)
         return render_template(
             "dashboard/runs.html",
             names=names,
@@ -70,6 +72,8 @@ def blueprint(runtime: Runtime) -> Blueprint:
             waiting=[database().read(story.load, run_id) for run_id in waiting[:most_waiting]],
             more_waiting=len(waiting) > most_waiting,
             next_skip=skipped + most_waiting if only_waiting else None,
+            orders=standing[:MOST_ORDERS],
+            more_orders=len(standing) > MOST_ORDERS,
             delays=database().read(reports.delays, chosen),
             filters={name: request.args[name] for name in _FILTERS if request.args.get(name)},
             handle=runtime.services.identity.slug if runtime.services else None,

@@ -22,7 +22,8 @@ _PASSED = (
 )
 _GREEN = (
     f"(?:{_ONCE} (?:{_CHECKS}{_PASSED}|(?:all )?green|passing|🟢|✅)(?: again)?"
-    "|(?:up)?on (?:green(?: ci)?|(?:ci )?(?:green|success|pass))|after (?:the |green )?ci|pending (?:green )?ci|when ready)"
+    "|(?:up)?on (?:green(?: ci)?|(?:ci )?(?:green|success|pass))"
+    "|after (?:the |green )?ci|pending (?:green )?ci|when ready)"
 )
 _METHOD = "(?:squash(?:ing)?|rebas(?:e|ing)|merge)(?: commit| merge| and merge)?"
 _BY_METHOD = rf"(?:,? (?:(?:with|using|via|by|as) (?:a )?|--)?{_METHOD}| \({_METHOD}\))?"
