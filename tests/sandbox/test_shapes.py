@@ -66,6 +66,12 @@ def test_every_rest_route_answers_as_specified(hub, repo, issue, pull, api, app,
     check(api, f"PATCH /issues/{number}", m.Issue, {"title": "Renamed", "milestone": 1, "state": "closed"})
     check(api, f"GET /issues/{pull.number}", m.Issue)
     check(api, "GET /issues?state=all", list[m.Issue])
+    check(api, "GET /issue-types", list[m.IssueType])
+    check(api, f"PATCH /issues/{number}", m.Issue, {"type": "Bug"})
+    check(api, f"PUT /issues/{number}/lock", None, {"lock_reason": "spam"}, 204)
+    check(api, f"DELETE /issues/{number}/lock", None, status=204)
+    repo.teams.append("core")
+    check(user, "GET /orgs/acme/teams/core", m.TeamFull)
     check(api, "GET /milestones", list[m.Milestone])
     check(api, "GET /milestones/1", m.Milestone)
     check(api, "POST /labels", m.Label, {"name": "area", "color": "00ff00"}, 201)
@@ -97,6 +103,7 @@ def test_every_rest_route_answers_as_specified(hub, repo, issue, pull, api, app,
     check(api, f"POST {at}/comments/{inline}/replies", m.PullRequestReviewComment, {"body": "So."}, 201)
     check(api, f"GET {at}/comments", list[m.PullRequestReviewComment])
     check(api, f"POST {at}/requested_reviewers", m.PullRequestSimple, {"reviewers": ["maintainer"]}, 201)
+    check(api, f"POST {at}/requested_reviewers", m.PullRequestSimple, {"team_reviewers": ["core"]}, 201)
     check(api, f"GET {at}/requested_reviewers", m.PullRequestReviewRequest)
     check(api, f"DELETE {at}/requested_reviewers", m.PullRequestSimple, {"reviewers": ["maintainer"]})
     comments = {f"/issues/comments/{comment}": m.IssueComment, f"/pulls/comments/{inline}": m.PullRequestReviewComment}
@@ -178,6 +185,9 @@ def test_every_rest_route_answers_as_specified(hub, repo, issue, pull, api, app,
     check(api, f"POST /actions/runs/{run.id}/rerun-failed-jobs", None, status=201)
     check(api, f"POST /actions/runs/{other_run.id}/rerun", None, status=201)
     check(api, f"POST /actions/runs/{run.id}/cancel", None, status=202)
+    check(api, f"POST /actions/jobs/{run.jobs[0].id}/rerun", None, status=201)
+    held = hub.ci.run(fork, {"test": ("action_required", "")})
+    check(api, f"POST /actions/runs/{held.id}/approve", None, status=201)
 
     release = check(api, "POST /releases", m.Release, {"tag_name": "v1", "draft": True}, 201)["id"]
     check(api, f"PATCH /releases/{release}", m.Release, {"draft": False})
