@@ -14,6 +14,11 @@ _LINKED = """query($owner: String!, $name: String!, $number: Int!) {
     issue(number: $number) { closedByPullRequestsReferences(first: 100) { nodes { state } } }
   }
 }"""
+_CLOSING = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    closingIssuesReferences(first: 20) { nodes { number repository { nameWithOwner } } }
+  } }
+}"""
 
 
 def is_being_fixed(context: Context, number: int) -> bool:
@@ -43,3 +48,13 @@ def _has_linked_fix(context: Context, number: int) -> bool:
     except Refusal:  # an older Enterprise Server lacks the field
         return False
     return any(pull and pull["state"] == "OPEN" for pull in issue["closedByPullRequestsReferences"]["nodes"])
+
+
+def linked_issues(context: Context, number: int) -> set[int]:
+    """This repository's issues that GitHub links to a pull request, by a keyword or by hand."""
+    try:
+        linked = context.query(_CLOSING, number=number)["pullRequest"]["closingIssuesReferences"]["nodes"]
+    except Refusal:
+        return set()
+    here = context.repository.name.lower()
+    return {issue["number"] for issue in linked if issue and issue["repository"]["nameWithOwner"].lower() == here}

@@ -87,6 +87,10 @@ def thread_node(api: Api, thread: Issue) -> Json:
     node["mergeCommit"] = {"oid": thread.merge_sha} if thread.merged else None
     node["merged"] = thread.merged
     node["isInMergeQueue"] = thread.queued and thread.state == "open"
+    candidates = thread.repo.issues if "#" in (thread.body or "") else thread.linked_issues
+    closed = [issue for issue in candidates if closes(thread, issue)]
+    home = {"nameWithOwner": thread.repo.full_name}
+    node["closingIssuesReferences"] = connection([{"number": issue.number, "repository": home} for issue in closed])
     node["reviewDecision"] = git.review_decision(thread)
     return node | {"headRefOid": thread.head_sha, "reviewThreads": connection(threads), "reviews": connection(reviews)}
 
@@ -173,17 +177,19 @@ def any_node(api: Api, node_id: str) -> Json:
     return shape | {"repository": {"nameWithOwner": api.repo.full_name, "databaseId": api.repo.id}}
 
 
+def closes(pull: Pull, issue: Issue) -> bool:
+    """Whether they are linked by hand, or by a keyword if the pull request goes into the default branch."""
+    repo = pull.repo
+    keyword = rf"\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? ({re.escape(repo.full_name)})?#{issue.number}\b"
+    is_named = pull.base == repo.default_branch and re.search(keyword, pull.body or "", re.IGNORECASE) is not None
+    return is_named or issue in pull.linked_issues
+
+
 def closing_pulls(api: Api, issue: Issue) -> list[Json]:
-    """The pull requests that are linked by hand, or by a keyword if they go into the default branch."""
-    repo = api.repo
-    keyword = re.compile(
-        rf"\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? ({re.escape(repo.full_name)})?#{issue.number}\b", re.IGNORECASE
-    )
     return [
         {"number": pull.number, "state": "MERGED" if pull.merged else "OPEN"}
-        for pull in repo.pulls
-        if pull.state == "open" or pull.merged
-        if issue in pull.linked_issues or (pull.base == repo.default_branch and keyword.search(pull.body or ""))
+        for pull in api.repo.pulls
+        if (pull.state == "open" or pull.merged) and closes(pull, issue)
     ]
 
 

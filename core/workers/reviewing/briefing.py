@@ -16,7 +16,7 @@ from core.store.workers import Worker
 from core.text.inbound import visible
 from core.text.references import named_numbers
 from core.tools.context import Context
-from core.tools.fixes import closed_by
+from core.tools.fixes import closed_by, linked_issues
 from core.tools.patches import UNREAD, file_pages
 from core.tools.shape import clip
 from core.tools.threads import as_seen
@@ -101,10 +101,11 @@ def _scope(run: Run, asked: Asked) -> Scope | None:
 
 
 def _linked_issues(context: Context, scope: Scope) -> list[int]:
-    """Those that the pull request says it closes, or else those that it names."""
+    """Those that the pull request closes, or else those that it names."""
     pull = as_seen(context, scope.pull)
     text = f"{pull['title']}\n{visible(pull['body'] or '')}"
-    numbers = closed_by(context.repository, text) or named_numbers(text, context.repository.name)
+    closed = closed_by(context.repository, text) or linked_issues(context, pull["number"])
+    numbers = closed or named_numbers(text, context.repository.name)
     return sorted(number for number in numbers if number not in (pull["number"], context.request.number))[:MOST_ISSUES]
 
 

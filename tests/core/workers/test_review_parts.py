@@ -1,16 +1,19 @@
 """The pure parts of a review: the words that ask for one, what changed since the last, and the widened diff."""
 
+import graphql
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from core.domain.request import Repository, Request, Source, Thread
 from core.domain.roles import Role
+from core.tools import fixes
 from core.tools.diff import unified
 from core.tools.interdiff import since
 from core.tools.patches import lines, numbered
 from core.workers.reviewing.asked import GENERAL, SECURITY, asked_review
 from core.workers.reviewing.excerpts import widened
+from tests.core.tools.witness import graphql_schema
 
 
 def asked(text, kind="pull"):
@@ -59,6 +62,10 @@ def test_which_pull_request_is_meant():
 def test_only_a_bare_request_can_be_answered_without_a_model():
     assert asked("review this again").is_all and asked("review this for security problems").is_all
     assert not asked("review this and label it").is_all and not asked("review it again before merging").is_all
+
+
+def test_the_query_for_linked_issues_fits_githubs_schema():
+    assert not graphql.validate(graphql_schema(), graphql.parse(fixes._CLOSING))
 
 
 def changed(before, after):

@@ -64,6 +64,24 @@ def test_a_review_that_was_asked_for_is_checked_and_posted_at_once(agent, model,
     assert agent.story().run.tokens > sum(len(request.raw) // 4 for request in model.requests)
 
 
+def test_an_issue_that_was_linked_by_hand_is_seen_too(agent, model, issue, pull):
+    pull.body = ""
+    pull.linked_issues.append(issue)
+    script(model, [review(), FINISH])
+    agent.ask(pull, "review this")
+    assert "On start." in prompt(model.chats[0])
+
+
+def test_suggestions_for_a_fork_are_not_the_review_that_was_asked_for(agent, model, hub, repo):
+    pull = hub.stranger.open_pull(repo, "Divide", files={"cart.py": AFTER}, fork=True)
+    edit = {"path": "cart.py", "old": "divide(0)", "new": "divide(1)"}
+    script(
+        model, [("edit_files", {"branch": pull.head, "message": "Fix", "edits": [edit]}), FINISH], preset="pr-author"
+    )
+    agent.ask(pull, "review this and fix what you find")
+    assert not pull.reviews and "divide(1)" in repo.check_runs[0].summary
+
+
 def test_findings_that_fail_appear_nowhere(agent, model, hub, pull):
     no_change = {"body": "BOGUS\n```suggestion\n    divide(0)\n```"}
     by_code = [FALSE | {"path": "none.py"}, FALSE | {"line": 400}, TRUE | no_change, TRUE]
