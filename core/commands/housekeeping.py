@@ -42,12 +42,10 @@ def unassign_all(run: Run, number: int | None) -> Iterator[Call | Message]:
         yield Message("answer", f"Nobody is assigned to #{issue['number']}.")
 
 
-def update_branch(run: Run, number: int | None, base: str | None = None, rebase: bool = False) -> Iterator[Call]:
+def update_branch(run: Run, number: int | None, base: str | None = None) -> Iterator[Call]:
     """`base` is the branch that the request said to merge in, if it named one."""
     actual = seen_pull(run.context, number)["base"]["ref"]
-    instead = f"`update the branch` merges {code(actual)} into it."
-    if rebase:
-        raise Problem("REFUSED", "The app never rewrites a branch's history, so it cannot rebase.", instead)
-    if base not in (None, actual, f"origin/{actual}", f"upstream/{actual}"):
+    if base is not None and base != actual:
+        instead = f"`update the branch` merges {code(actual)} into it."
         raise Problem("VALIDATION_FAILED", f"Only its base can be merged into a branch, not {code(base)}.", instead)
     yield Call("update_pull_request_branch", {"number": number})

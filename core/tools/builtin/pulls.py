@@ -229,6 +229,7 @@ class UpdatePullRequest(Write):
     permissions = ("pull_requests", "contents")
     risk = 1
     repeatable = True
+    planned_in_order = True
     number: Id | None = None
     title: Title | None = None
     body: Prose | None = None
@@ -241,8 +242,9 @@ class UpdatePullRequest(Write):
 
     def plan(self, context: Context) -> Plan:
         preview = changes(self, "number")
-        needs_it_open = self.base is not None or self.draft is not None
-        pull = open_pull(context, self.number) if needs_it_open else seen_pull(context, self.number)
+        pull = seen_pull(context, self.number)
+        if (self.base or self.draft is not None) and foreseen(context, pull)["state"] != "open":
+            raise invalid(f"#{pull['number']} is not open, so its base and draft state are fixed.", "Reopen it first.")
         if self.base and not head_of(context, self.base):
             raise invalid(f"There is no branch {code(self.base)}.", "Check its name.")
         number = pull["number"]

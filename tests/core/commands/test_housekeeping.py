@@ -95,6 +95,14 @@ def test_draft_and_ready(app, pull):
         assert pull.draft == is_draft, words
 
 
+def test_a_closed_pull_request_becomes_a_draft_only_once_it_is_reopened(app, hub, pull):
+    hub.maintainer.close(pull)
+    app.ask(pull, "mark as draft")
+    assert not pull.draft and "Reopen it first" in replies(pull)[0]
+    app.ask(pull, "reopen and mark as draft")
+    assert (pull.state, pull.draft) == ("open", True)
+
+
 def test_updating_the_branch_and_changing_the_base_wait(app, hub, repo, pull):
     hub.maintainer.push(repo, {"NEWS": "moved"})
     hub.maintainer.push(repo, {"STABLE": "yes"}, branch="stable")
