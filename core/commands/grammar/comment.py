@@ -9,6 +9,7 @@ from itertools import islice, pairwise
 from core.commands.grammar.clause import Scene
 from core.commands.grammar.courtesy import is_polite_opening, only_thanks
 from core.commands.grammar.message import parse
+from core.commands.grammar.nearest import is_misspelt_command
 from core.commands.grammar.phrasings.not_offered import NOT_OFFERED
 from core.commands.grammar.quotes import cuts_a_text_short
 from core.domain.call import Call
@@ -24,14 +25,28 @@ _ENDING = re.compile(
       | (?=[ ]?[\u2600-\u27bf\U0001f000-\U0001faff])  # before an emoji,
       | (?=[ ]https?://(?!\S*/(?:issues|pull|discussions)/)|[ ]cc\b)  # before a link to no thread, or a cc,
         # before a condition,
-      | (?=[ ](?:if|unless|once|when|after|until|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
-      | (?=[ ](?:because|(?:since|as|so|so[ ]that)[ ](?:it|this|that|the|there|we|i|you|they|no|nobody))\b)  # a reason,
+      | (?=[ ](?:if|unless|once|when|after|until|while|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
+      | (?=[ ](?:because|(?:since|as|so|now)[ ](?:it|this|that|the|there|we|i|you|they|people|no|nobody))\b)
+      | (?<=branch)(?=[ ]to[ ](?:pick[ ]up|pull[ ]in|get[ ]the)[ ])  # before a reason,
       | (?<![.!?])(?:\.|[!?]+)(?=[\s)\]*_]|\Z)  # or with its sentence
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _SENTENCE_BREAK = re.compile(r"[*_ ]*(?:[)\]!\n]|\.(?!\.)|\Z)")
 _OPENING = re.compile(r"[.!]+\s+|\n\s*|(?:[,;]| [-–—]) (?:so )?")
+# Fragments that pass for remarks, and are more likely commands that were not understood.
+_LIKE_A_COMMAND = re.compile(
+    r"""(?:\A|\n)[ ,;]*/(?!cc\b)[a-z][a-z-]*(?!\S)
+      | \A[,;][ ](?:and[ ])?(?:milestone|title|type|prio\w*|labels?|reviewers?|assignees?|base|reason|message)\b
+      | \A[,;][ ]\w+:?[ ]["“]
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_FRAGMENT = re.compile(r"[\s,;]*(\w+(?: [^\s,;]*[^\s,;.!]){1,5})[.!]?(?:[,;\n]|\Z)")
+# After "The lint job is flaky", "it" is that job.
+_ANOTHER_SUBJECT = re.compile(
+    r"(?:^|[.!\n]\s*)(?:the|th(?:is|at)(?! (?:is|was|has|got|looks|seems|works|needs|one|issue|pr|thread)\b)) ", re.I
+)
 _DUPLICATE_OF = re.compile(r"\bdup(?:e|licate)? of\b", re.IGNORECASE)
 
 
@@ -106,7 +121,11 @@ def _doubt_after(calls: Sequence[Call], passage: str, scene: Scene) -> Doubt | N
     # After "close", "Duplicate of #3" is no mere remark: it asks for another kind of closing.
     if _DUPLICATE_OF.search(passage) and calls[-1].name in ("close_issue", "update_issue"):
         return Doubt.FURTHER_REQUEST
-    return doubt_after(passage, scene.number)
+    if doubt := doubt_after(passage, scene.number):
+        return doubt
+    fragment = _FRAGMENT.match(passage)
+    is_misspelt = fragment is not None and not is_courtesy(fragment[1]) and is_misspelt_command(fragment[1], scene)
+    return Doubt.FURTHER_REQUEST if is_misspelt or _LIKE_A_COMMAND.search(passage) else None
 
 
 def _first_doubt(passages: Sequence[str], scene: Scene) -> Doubt | None:
@@ -142,7 +161,8 @@ def _commands_after_a_remark(text: str, mention: int, scene: Scene) -> _Commands
         if leads_in and scene.has_model:
             continue
         if commands := _longest_commands(text, opening.end(), scene):
-            return commands
+            says_it = re.search(r"\bit\b", text[commands.start : commands.end], re.IGNORECASE)
+            return None if says_it and _ANOTHER_SUBJECT.search(remark) else commands
     return None
 
 

@@ -21,6 +21,7 @@ _JOINING = re.compile(
 )
 _UNKNOWN = re.compile(rf"{QUOTE}|[./]*\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
 _DECORATION = re.compile(r"^(?:[+~]|(?:an?|the) )", re.I)
+_MATRIX = r"\((?=.*(?:\d|,|ubuntu|linux|windows|macos))[\w., -]+\)"  # the end of a job's name, and not an aside
 _NAME_LIKE = re.compile(r"\w[\w+#./-]*(?: \w[\w-]*){0,2}")
 _EMOJI = re.compile(r"(?<!\w):[\w+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff]")
 _DOUBT = re.compile("[🤔👎❌🚫⛔❓🙅]|:(?:thinking|-1|x|question):")
@@ -37,7 +38,7 @@ def proper_name(clause: Clause) -> str:
     name = clause.spelt_out(typed).strip()
     if re.fullmatch(QUOTE, typed) and name:
         return name
-    is_plain = re.fullmatch(r"\w[\w./+:-]*(?: (?:/ )?\w[\w./+:-]*)*(?: \([\w., -]+\))?", typed)
+    is_plain = re.fullmatch(rf"\w[\w./+:-]*(?: (?:/ )?\w[\w./+:-]*)*(?: {_MATRIX})?", typed)
     if not is_plain or any(is_ordinary_word(word.strip("(),")) for word in typed.split()):
         raise NoCommand
     return name

@@ -74,6 +74,12 @@ def nearest_commands(words: str, scene: Scene) -> list[str]:
     return []
 
 
+def is_misspelt_command(words: str, scene: Scene) -> bool:
+    verb, space, rest = words.partition(" ")
+    mended = _mended(verb)
+    return mended != verb and _is_command(mended + space + rest, scene)
+
+
 def _similar_shortcuts(words: str, scene: Scene) -> list[str]:
     spellings = {fold(name): name for name in scene.shortcuts}
     close = get_close_matches(fold(words), spellings, MOST_OFFERED, _ALIKE)

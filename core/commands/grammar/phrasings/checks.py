@@ -47,7 +47,7 @@ def rerun_jobs(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"{RERUN} (?:just |only )?(?:the )?(?:job|check|workflow)(?::| named| called)? <name>{ON_IT}",
+    f"{RERUN} (?:just |only )?(?:the )?(?:ci )?(?:job|check|workflow)(?::| named| called)? <name>{ON_IT}",
     f"{RERUN} (?:just |only )?{FAILED}<name> {JOB}{ON_IT}(?: again| only)?",
     f"(?:run|trigger|try) (?:the )?<name>(?: {JOB})? again",
     f"(?:run|trigger) the <name> (?:job|check){ON_IT}",
@@ -58,18 +58,20 @@ def rerun_jobs(clause: Clause) -> list[Call]:
 def rerun_job(clause: Clause) -> list[Call]:
     name = proper_name(clause)
     is_the_apps_own = re.fullmatch("merge|backport|revert|triage|review|release|command|request", name, re.I)
-    if is_the_apps_own and not clause.has("job|check|workflow|^/"):
+    may_be_no_job = is_the_apps_own or (clause.scene.has_model and clause.has(" the "))
+    if may_be_no_job and not clause.has(f" {JOB}|^/"):
         raise NoCommand
     return [clause.call("rerun_job", name=name)]
 
 
 @command(
-    f"/?ok(?:ay)?[ -]to[ -]test|{IT_IS}(?:ok|safe) to test|/?(?:workflows?-approve|approve-(?:workflows?|ci|runs?))",
+    f"/?ok(?:ay)?[ -]to[ -]test|{IT_IS}(?:ok|safe) to (?:test|run (?:the )?{CHECKS})|"
+    "/?(?:workflows?-approve|approve-(?:workflows?|ci|runs?))",
     f"(?:approve(?: (?:and|&) run)?|allow|authori[sz]e|unblock) {WAITING}{CHECKS}(?: to run| runs?)?"
     f"(?: (?:that (?:is|are) )?(?:waiting|awaiting approval))?(?:{ON_IT}| (?:for|from|on) (?:the|this) fork)",
     f"approve (?:and|&) run{IT}",
     f"let {WAITING}{CHECKS} run{ON_IT}",
-    f"(?:run|start) (?:the )?(?:pending|waiting) {CHECKS}{ON_IT}",
+    f"(?:run|start) (?:the )?(?:(?:pending|waiting) {CHECKS}|workflows){ON_IT}",
     f"(?:approve|allow) running {WAITING}{CHECKS}{ON_IT}|enable (?:ci|(?:the )?workflows) (?:for|on) <it>",
 )
 def approve_workflow_runs(clause: Clause) -> list[Call]:

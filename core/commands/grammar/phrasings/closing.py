@@ -33,8 +33,8 @@ ORIGINAL = r"(?: (?:of|to|with)|,? see|:)? \(?(?:of |see )?(?:(?:issue|pr|pull r
 REASON = f"(?:(?P<completed>{COMPLETED})|(?P<unplanned>{NOT_PLANNED})|(?P<duplicate>{DUPLICATE})(?:{ORIGINAL})?)"
 CLOSE_FOR_A_REASON = rf"{CLOSE}{BECAUSE}{IT_IS}{REASON}\)?"
 SAYING = (
-    ",? (?:with|saying|with (?:an? |the |this |the following )?(?:closing )?(?:comment|message|note|reply|reason)"
-    "(?: saying| of| that says)?|--comment|-c):? ?<quote>"
+    ",? (?:with|saying|commenting|replying|with (?:an? |the |this |the following )?(?:closing )?"
+    "(?:comment|message|note|reply|reason)(?: saying| of| that says)?|--comment|-c):? ?<quote>"
 )
 
 

@@ -15,7 +15,7 @@ REASONS = {
     "spam": "spam(?:my|ming)?",
 }
 WHY = f"(?P<why>{'|'.join(REASONS.values())})"
-CONVERSATION = f"(?: <it>| (?:the |this )?(?:conversation|discussion|thread|comments|issue|pr){OF_IT})?"
+CONVERSATION = f"(?: <it>| (?:the |this )?(?:conversation|discussion|thread|(?:further )?comments|issue|pr){OF_IT})?"
 LOCK = f"/?lock(?: down)?{CONVERSATION}(?: down| up)?"
 
 

@@ -20,7 +20,7 @@ from core.text.label_names import matching
 
 MOVE = (
     f"(?:{SET}|add|move|put|place|assign|attach|push|bump|punt|defer|schedule|slate|plan|(?:re-?)?target|include|file"
-    "|stick|track|use|apply|give|mark|tag|link|slot|throw|shift|reassign)"
+    "|get|stick|track|use|apply|give|mark|tag|link|slot|throw|shift|reassign)"
 )
 CLASSIFY = f"(?:{SET}|mark|classify|give|convert|turn|assign|add|use|apply|flag|(?:<it> )?should (?:be|have))"
 VERSION = r"(?P<name>v?\d+\.[\w.-]+|v\d+)"
@@ -33,7 +33,7 @@ USUAL_TYPE = "(?P<name>bug|feature|task|epic)"
     f"/?re-?title{IT}{FROM_OLD}{TO} ?<quote>",
     f"(?:{SET}|fix|correct|reword|rename) {ITS}title{OF_IT}{FROM_OLD}{TO} ?<quote>",
     f"(?:/|new |{ITS})title(?: should (?:be|read|say))?{TO} ?<quote>",
-    "title <it>(?: as)? <quote>",
+    "(?:title <it>(?: as)?|give <it> the title) <quote>",
     "(?:use|set) <quote> as (?:the |its )?(?:new )?title",
 )
 def retitle(clause: Clause) -> list[Call]:
@@ -43,7 +43,11 @@ def retitle(clause: Clause) -> list[Call]:
     return [clause.call("update_issue", title=title)]
 
 
-@command(f"/?rename(?:{IT}| issue| pr){FROM_OLD}{TO} ?<quote>", "(?:call|name) <it> <quote>")
+@command(
+    f"/?rename(?:{IT}| issue| pr){FROM_OLD}{TO} ?<quote>",
+    "(?:call|name) <it> <quote>",
+    f"{SET} {ITS}name{OF_IT}{TO} <quote>",
+)
 def rename(clause: Clause) -> list[Call]:
     """On a pull request, "rename this to `parse_args`" is about the code."""
     is_one_word = " " not in clause.spelt_out(clause.slots["quote"])
@@ -77,7 +81,7 @@ def clear_named_milestone(clause: Clause) -> list[Call]:
     f"/?(?:{MOVE}{GLUE} (?:(?:issue|pr) )?|the |its )?milestone(?: of <it>)?{TO}{GLUE} <name>{ON_IT}",
     f"{MOVE}{GLUE} <name>(?: as {ITS}| )milestone{ON_IT}",
     f"{VERSION} milestone",
-    "(?:<it> )?(?:belongs|goes|should go) (?:in|into|to) (?:the <name> milestone|milestone <name>)",
+    "(?:<it> )?(?:belongs|goes|should go|should be|is) (?:in|into|to|for) (?:the <name> milestone|milestone <name>)",
     f"(?:schedule|slate|plan|punt|defer|postpone){IT} (?:for|to) {VERSION}",
 )
 def set_milestone(clause: Clause) -> list[Call]:
@@ -103,7 +107,7 @@ def clear_type(clause: Clause) -> list[Call]:
 @command(
     f"{CLASSIFY}{GLUE} (?:issue )?type(?: of <it>)?(?: from \\S+)?{TO}{GLUE} <name>{ON_IT}",
     f"{CLASSIFY}{GLUE} <name>(?: as {ITS}| )(?:issue )?type{ON_IT}",
-    f"(?:/?issue[ -]type|/?set-type){TO} <name>",
+    f"(?:/?issue[ -]type|/?set-type)(?: is|{TO}) <name>",
     f"{IT_IS}(?:an? )?{USUAL_TYPE}{SO}set {ITS}type(?: accordingly)?",
 )
 def set_type(clause: Clause) -> list[Call]:

@@ -12,7 +12,7 @@ _SMALL = "(?: (?:the|an?|its|to|into|in|on|onto|at|as|for|with|under|over|back|b
 GLUE = f"{_SMALL}(?: <it>(?:'s)?)?{_SMALL}"
 
 SET = "(?:set|change|update|switch|edit|make)"
-TO = "(?: (?:to be|to|as|should be):?|:| ?\\+?=>?| -+>| →)?"  # between what is set and its new value
+TO = "(?: (?:to be|to read|to say|to|as|should be):?|:| ?\\+?=>?| -+>| →)?"  # between what is set and its new value
 REMOVE = "(?:remove|drop|clear(?: out)?|delete|unset|strip|take (?:off|away)|get rid of)"
 
 # "This is …", said of the thread as the reason for a command.
@@ -25,6 +25,6 @@ IT_IS = (
 SO = "(?:[,;]| [-–—]|(?= so )) (?:(?:so|please|pls|let's|go ahead and|can you|could you|you can|we can) )*"
 # Between a command and its reason: "close as …", "lock, …", "close because …". It may open a bracket.
 BECAUSE = (
-    r"(?:,? (?:as(?: being)?|because(?: of)?|since|due to|for(?: being)?) |,? (?:with (?:the )?|--)?reason(?::? |=)"
-    r"|[,:]? | [-–—] | \()"
+    r"(?:,? (?:as(?: being)?|because(?: of)?|since|due to|now that|for(?: being)?) "
+    r"|,? (?:with (?:the )?|--)?reason(?::? |=)|[,:]? | [-–—] | \()"
 )

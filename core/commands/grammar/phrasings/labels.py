@@ -94,6 +94,13 @@ def swap(clause: Clause) -> list[Call]:
     return relabel(clause)
 
 
+@command(f"(?:{ADD}|(?:label|tag|mark){IT}(?: as| with)?) {THE}<names>(?: label)? instead")
+def label_instead(clause: Clause) -> list[Call]:
+    if clause.is_first or (clause.has("^(?!label|tag|mark)") and not clause.has(" label ")):
+        raise NoCommand  # instead of what?
+    return mark(clause)
+
+
 @command(
     f"(?:/?un-?label|untag|unmark)(?: <it>)?(?: as|:)? <names>{FROM_IT}",
     f"(?:/?remove-labels?|/?labels? (?:remove|rm)|{REMOVE} (?:the )?labels?:?) <names>{FROM_IT}",

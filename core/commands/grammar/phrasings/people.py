@@ -14,6 +14,7 @@ OWNERS = (
     "(?:(?:the |its |a )?(?:(?:relevant|right) )?(?:code[ -]?|file )?owners?(?: file| of (?:these|the changed) files)?"
     "|whoever owns (?:this|it|(?:this|the) code|(?:these|the changed|the) files))"
 )
+ANOTHER = r"(?P<new>me|@[\w-]{1,39}(?:/[\w-]+)?)"
 # People and teams, of whom some are written without an @.
 _NAME = r"(?:the )?(?:team )?@?[a-z0-9][\w-]{0,38}(?:/[\w-]+)?(?: team)?"
 NAMES = rf"(?P<who>{_NAME}(?:(?:{AND}| (?=@)){_NAME})*)"
@@ -28,7 +29,7 @@ def _asking_for_a_review(who: str) -> list[str]:
     return [
         f"{REQUEST} {REVIEW}{OF_IT} (?:from|by|of|to) {who}{ON_IT}(?: again)?",
         f"(?:ask|ping|tag|request|invite|assign|add|get) {who} (?:to {LOOK}{IT}|for {REVIEW}{OF_IT})(?: again)?",
-        f"(?:have|let) {who} {LOOK}{IT}",
+        f"(?:have|let)(?! me ) {who} {LOOK}{IT}",
         f"(?:add|request|assign|set|make|put|tag) {who} (?:as |to )?{THE}reviewers?{ON_IT}",
         f"(?:(?:add|request|assign|{SET}) {THE})?reviewers?{TO} {who}{ON_IT}",
         f"(?:send|pass|hand|give|assign){IT} to {who} for {REVIEW}",
@@ -64,7 +65,7 @@ def request_review(clause: Clause) -> list[Call]:
 @command(
     *_asking_for_a_review(OWNERS),
     "code[ -]?owners?'? review",
-    f"(?:request|ask|ping|cc|notify|add|tag|assign(?: <it> to)?) {OWNERS}{ON_IT}",
+    f"(?:request|ask|ping|cc|notify|loop in|add|tag|assign(?: <it> to)?) {OWNERS}{ON_IT}",
     f"(?:assign|add|pick|find|choose|request|get|auto-?assign) (?:an? |the |some )?reviewers?{ON_IT}"
     f"(?: (?:from|using|per|based on|according to) {OWNERS})?",
     f"(?:ask|get|find) some(?:one|body) to {LOOK}{IT}",
@@ -88,7 +89,7 @@ def _removing_a_reviewer(who: str) -> list[str]:
         f"(?:{REMOVE}|take|un-?assign|un-?request) (?:the )?{who}(?: team)? (?:as|from|off(?: of)?) (?:an? |{ITS})"
         f"(?:list of )?(?:requested )?review(?:ers?)?(?: list| requests?)?{OF_IT}",
         f"(?:{REMOVE}|un-?assign|un-?request) (?:the )?reviewers?:? {who}{FROM_IT}",
-        f"(?:{REMOVE}|cancel|withdraw|retract) {THE}review requests? (?:for|from|to|of) {who}{FROM_IT}",
+        f"(?:{REMOVE}|cancel|withdraw|retract|dismiss) {THE}review requests? (?:for|from|to|of) {who}{FROM_IT}",
         f"(?:{REMOVE}|cancel|withdraw|retract) {who}'s review request{FROM_IT}",
         f"un-?request (?:{REVIEW} (?:from |by |of |for )?)?{who}(?:'s review)?{FROM_IT}",
         f"(?:/?un-?cc|/remove-reviewers?) {who}",
@@ -98,6 +99,15 @@ def _removing_a_reviewer(who: str) -> list[str]:
 @command(*_removing_a_reviewer("<people>"), "/uncc", f"(?:{REMOVE}|cancel|withdraw) my review request")
 def remove_reviewers(clause: Clause) -> list[Call]:
     return [clause.call("remove_reviewers", reviewers=clause.people(teams=True))]
+
+
+@command(
+    f"(?:replace|swap) <people> (?:with|for) {ANOTHER} as {THE}reviewer",
+    f"(?:replace|swap|change) (?:the )?reviewer(?: from)? <people> (?:with|for|to) {ANOTHER}",
+    f"(?:{REQUEST} {REVIEW} from|r\\?) {ANOTHER} instead of <people>",
+)
+def replace_reviewer(clause: Clause) -> list[Call]:
+    return request_review(clause.with_slots(people=clause.slots["new"])) + remove_reviewers(clause)
 
 
 @command(*_removing_a_reviewer(NAMES))
@@ -157,7 +167,7 @@ def unassign_by_login(clause: Clause) -> list[Call]:
     return [clause.call("remove_assignees", assignees=_one_login(clause))]
 
 
-@command(f"re-?assign{IT} from <people> to (?P<new>me|@[\\w-]+)")
+@command(f"re-?assign{IT} from <people> to {ANOTHER}", f"assign{IT}(?: to)? {ANOTHER} instead of <people>")
 def hand_over(clause: Clause) -> list[Call]:
     return unassign(clause) + assign(clause.with_slots(people=clause.slots["new"]))
 

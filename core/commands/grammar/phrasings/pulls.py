@@ -28,7 +28,10 @@ BRANCH = f"(?: <it>| {ITS}(?:head |feature )?branch{OF_IT})"
 BASE = "(?:the )?(?:latest |current )?(?:(?:(?:changes|commits) )?(?:from|on|in) )?(?:the )?<word>(?: branch)?"
 WITH = "(?:with|from|against|to match|to(?= (?:the )?latest))"
 # "Target" has many meanings, so after it the name must look like a branch's.
-A_BRANCH = rf" (?:main|master|trunk|dev|develop|stable|next|branch|\S+/\S+|\S+\.x|release\S*|\S+-stable|{QUOTE})(?: |$)"
+A_BRANCH = (
+    r" (?:main|master|trunk|dev|develop|stable|next|branch|\S+/\S+|\S+\.x|release\S*|\S+-stable|v\d[\d.]*"
+    f"|{QUOTE})(?: |$)"
+)
 NEW_BASE = "(?:the )?(?:branch )?<word>(?: branch)?(?: instead(?: of [^\\s,]+)?)?"
 
 
@@ -67,7 +70,7 @@ def _draft_or_ready(clause: Clause, *, draft: bool) -> list[Call]:
 
 @command(
     rf"(?!update|edit|\w+ (?:an?|the) draft){SWITCH} {DRAFT}(?: again)?",
-    f"/?(?:re-?)?draft{IT}|/wip|(?:back )?to draft|/?(?:convert-to|mark-as|mark)-draft",
+    f"/?(?:re-?)?draft{IT}|/wip|<it> should be a draft|(?:back )?to draft|/?(?:convert-to|mark-as|mark)-draft",
     f"(?:un-?mark{IT} as|(?:mark|set){IT} (?:as )?not) {READY}",
 )
 def draft(clause: Clause) -> list[Call]:
@@ -106,12 +109,14 @@ def quoted_draft_or_ready(clause: Clause) -> list[Call]:
     f"(?:bring|get|make){BRANCH} up[ -]to[ -]date(?: with {BASE})?",
     f"catch{BRANCH}? up (?:with|to) {BASE}",
     f"(?:merge|pull)(?: in)? {BASE} (?:back )?(?:in(?:to)?|to)(?:{BRANCH}| here)",
-    f"(?:merge|pull) (?:in (?!the \\S+$){BASE}|{BASE} in)",
+    f"(?:merge|pull) (?:in (?!the \\S+$){BASE}|{BASE} (?:in|here))",
     "(?:merge|pull) (?:the )?latest (?:from )?<word>",
     "/update|/sync",
     f"(?:<it>|{ITS}branch) is (?:out[ -]of[ -]date|behind(?: main| master)?){SO}update(?: it| the branch)?",
 )
 def update_branch(clause: Clause) -> list[Call]:
+    if clause.scene.has_model and re.fullmatch("(?:update|sync|refresh) (?:this|it)", clause.text, re.I):
+        raise NoCommand  # it may be the code that is meant
     word = clause.slots.get("word", "base")
     if re.fullmatch("base|target|upstream|latest|changes", word, re.I):
         return [clause.call("update_branch", base=None)]
