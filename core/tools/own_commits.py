@@ -9,8 +9,9 @@ TRAILER = "Countersign-Step:"
 def credited(context: Context, message: str) -> str:
     """The message, with the requester and the config's people as co-authors."""
     people = []
-    if not context.request.is_automation:  # an automation has no requester
-        people.append(f"{context.request.sender} <{_noreply_address(context)}>")
+    request = context.request
+    if not request.is_automation:  # an automation has no requester
+        people.append(f"{request.sender} <{_noreply_address(context, request.sender, request.sender_id)}>")
     people += [f"{person.name} <{person.email}>" for person in context.config.commits.co_authors]
     return f"{message}\n\n" + "".join(f"Co-authored-by: {person}\n" for person in people)
 
@@ -25,9 +26,12 @@ def committed(context: Context, step: Step, head: str) -> str | None:
     return next((each["sha"] for each in reversed(recent) if trailer(step) in each["commit"]["message"]), None)
 
 
-def _noreply_address(context: Context) -> str:
-    """The address by which GitHub credits the requester."""
-    request = context.request
+def app_identity(context: Context) -> dict[str, str]:
+    return {"name": context.login, "email": _noreply_address(context, context.login)}
+
+
+def _noreply_address(context: Context, login: str, user_id: int | None = None) -> str:
+    """The address by which GitHub credits an account."""
     host = context.repository.url.split("/")[2].partition(":")[0]
-    mailbox = f"{request.sender_id}+{request.sender}" if request.sender_id else request.sender
+    mailbox = f"{user_id}+{login}" if user_id else login
     return f"{mailbox}@users.noreply.{host}"

@@ -222,7 +222,8 @@ def _is_half_done(context: Context, head: str, pins: dict[str, Any]) -> bool:
 
 def no_such_branch(context: Context, name: str) -> Problem:
     branches = [branch["name"] for branch in context.api.get("branches", per_page=100)]
-    alike = [branch for branch in branches if name.lower() in branch.lower()] or get_close_matches(name, branches)
+    last_part = name.rpartition("/")[2].lower()
+    alike = [branch for branch in branches if last_part in branch.lower()] or get_close_matches(name, branches)
     fix = f"Did you mean {names(alike[:_MOST_NAMED])}?" if alike else "Check its name."
     return invalid(f"There is no branch {code(name)}.", fix)
 

@@ -14,6 +14,7 @@ from core.tools.arguments import Branch, invalid, void
 from core.tools.builtin.branches import head_of, writable_head
 from core.tools.builtin.pulls import CreatePullRequest, open_pull
 from core.tools.builtin.repository import Path, text_of
+from core.tools.cherry_pick.trees import folders_above
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Verbatim, Write
 from core.tools.edits import no_change
@@ -39,16 +40,11 @@ def _entries(context: Context, commit: str, paths: list[str]) -> dict[str, dict[
     tree = context.api.get("git/trees/{}", commit, recursive=1)
     entries = {entry["path"]: entry for entry in tree["tree"]}
     if tree["truncated"]:  # GitHub cuts a very large tree, so each folder is listed by itself, from the root down
-        for folder in sorted({"", *(above for path in paths for above in _folders(path))}):
+        for folder in sorted({"", *(above for path in paths for above in folders_above(path))}):
             if not folder or entries.get(folder, {}).get("type") == "tree":
                 level = context.api.get("git/trees/{}", entries[folder]["sha"] if folder else commit)["tree"]
                 entries |= {f"{folder}/{entry['path']}".lstrip("/"): entry for entry in level}
     return entries
-
-
-def _folders(path: str) -> list[str]:
-    """`a` and `a/b`, for `a/b/c`."""
-    return [path[:at] for at, character in enumerate(path) if character == "/"]
 
 
 class EditFiles(Write):
@@ -214,7 +210,9 @@ def _blobs(files: dict[str, Any]) -> dict[str, str | None]:
 def _mode(path: str, entries: dict[str, dict[str, Any]], written: list[str]) -> str:
     """A script stays executable. A link is not followed, since it could lead to a file that is barred."""
     mode: str = entries.get(path, {}).get("mode", _FILE_MODES[0])
-    blocked = any(above in written or entries.get(above, {}).get("type", "tree") != "tree" for above in _folders(path))
+    blocked = any(
+        above in written or entries.get(above, {}).get("type", "tree") != "tree" for above in folders_above(path)
+    )
     if blocked or mode not in _FILE_MODES:
         raise invalid(f"{code(path)} is a folder, link or submodule, or lies below a file.", "Name a regular file.")
     return mode

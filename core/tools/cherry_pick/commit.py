@@ -7,6 +7,7 @@ from core.tools.cherry_pick.merged_pull import git_commit
 from core.tools.cherry_pick.pick import Pick
 from core.tools.cherry_pick.trees import SUBMODULE, File
 from core.tools.context import Context
+from core.tools.own_commits import app_identity
 
 
 def write_commit(context: Context, pick: Pick, parent: str, message: str, author: dict[str, str] | None) -> str:
@@ -17,7 +18,8 @@ def write_commit(context: Context, pick: Pick, parent: str, message: str, author
     entries += [_entry(path, file) | _source(context, pick, file) for path, file in pick.after.items()]
     tree = api.send("POST", "git/trees", base_tree=git_commit(context, parent)["tree"]["sha"], tree=entries)["sha"]
     people = context.config.commits.model_dump(exclude={"co_authors"})
-    people["author"] = author or people["author"]
+    if author:  # GitHub would name the author as the committer too
+        people = {"author": author, "committer": people["committer"] or app_identity(context)}
     return str(api.send("POST", "git/commits", message=message, tree=tree, parents=[parent], **people)["sha"])
 
 

@@ -24,11 +24,16 @@ class MergedPull:
     commits: list[dict[str, Any]]  # with the `author` and `message` of each that reached the base, oldest first
 
     @property
+    def is_range(self) -> bool:
+        """Whether it was rebased, as several commits."""
+        return not self.is_merge_commit and len(self.commits) > 1
+
+    @property
     def git_arguments(self) -> str:
         """How `git cherry-pick` and `git revert` are told of this change."""
         if self.is_merge_commit:
             return f"-m 1 {self.after}"
-        return self.after if len(self.commits) == 1 else f"{self.before}..{self.after}"
+        return f"{self.before}..{self.after}" if self.is_range else self.after
 
 
 def merged_pull(context: Context, number: int) -> MergedPull:

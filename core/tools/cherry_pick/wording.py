@@ -60,10 +60,12 @@ def backport_message(context: Context, merged: MergedPull) -> str:
     others = [_person(commit["author"]) for commit in merged.commits]
     credits = [f"Co-authored-by: {person}" for person in others if person and person != author]
     credits += filter(_CREDIT.fullmatch, lines)
-    origin = f"Backport of #{merged.pull['number']}.\n(cherry picked from commit {merged.after})"
+    source = f"commits {merged.before}..{merged.after}" if merged.is_range else f"commit {merged.after}"
+    origin = f"Backport of #{merged.pull['number']}.\n(cherry picked from {source})"
     trailers = harmless(context, "\n".join(list(dict.fromkeys(credits))[:MOST_CO_AUTHORS]))
     copied = shortened(harmless(context, prose[: 2 * LONGEST_MESSAGE]), LONGEST_MESSAGE)
-    return f"{copied}\n\n{origin}\n\n{trailers}".strip() + ("\n" if trailers else "\n\n")
+    ending = f"{trailers}\n" if trailers else ""  # the executor adds its own trailer
+    return f"{copied}\n\n{origin}\n\n{ending}".lstrip()
 
 
 def _person(author: dict[str, Any] | None) -> str | None:

@@ -1,11 +1,11 @@
 """One snapshot: a SQLite file that is written once, and then only read."""
 
-import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 
+from core.tools.cherry_pick.trees import blob_id
 from core.tools.file_kinds import kind_of
 
 _SCHEMA = """
@@ -85,8 +85,4 @@ def as_read(text: str) -> str:
 
 def _is_blob(content: bytes, blob: str | None) -> bool:
     """An archive has CRLF where the attribute `eol` asks for it, which makes no difference to a reader."""
-    return _blob_id(content) == blob or _blob_id(content.replace(b"\r\n", b"\n")) == blob
-
-
-def _blob_id(content: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+    return blob_id(content) == blob or blob_id(content.replace(b"\r\n", b"\n")) == blob

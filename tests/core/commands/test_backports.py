@@ -71,7 +71,8 @@ def test_a_backport_and_a_revert_carry_the_whole_pull_request_and_no_more(app, h
     commit, opened = head(repo, BRANCH), repo.pulls[-1]
     assert commit.files == head(repo, "1.x").files | {"app.txt": fixed(OLD).encode(), "test.txt": b"tested\n"}
     assert commit.parents == [repo.branches["1.x"]] and commit.identities["author"]["name"] == "stranger"
-    assert f"(cherry picked from commit {pull.merge_sha})" in commit.message
+    assert commit.identities["committer"]["name"] == BOT
+    assert re.search(rf"\(cherry picked from commits? \S*{pull.merge_sha}\)", commit.message)
     assert (opened.title, opened.head, opened.base, opened.author) == (
         "[Backport 1.x] Mend line ten",
         BRANCH,
@@ -223,9 +224,9 @@ def test_copied_words_close_nothing_and_call_nobody(app, hub, repo):
 @pytest.mark.parametrize("fault", ["error", "error_after", "secondary_limit"])
 def test_no_fault_makes_a_second_branch_or_pull_request(app, hub, repo, merged, fault):
     app.ask(merged, "backport to 1.x")
-    faults = [hub.inject(fault, "POST", f"*/{what}", seconds=0.01) for what in ("git/refs", "pulls")]
+    faults = [hub.inject(fault, "POST", f"*/{what}", seconds=0.01) for what in ("git/commits", "git/refs", "pulls")]
     app.click(repo.check_runs[0])
-    assert [each.hits for each in faults] == [1, 1]
+    assert [each.hits for each in faults] == [1, 1, 1]
     assert (git_writes(hub).count("refs"), git_writes(hub).count("pulls")) == (1, 1)
     assert head(repo, BRANCH).parents == [repo.branches["1.x"]] and "**Done:**" in replies(merged)[0]
 

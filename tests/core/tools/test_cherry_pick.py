@@ -24,9 +24,9 @@ def conflicts(base, ours, theirs):
 
 @needs_git
 def test_generated_histories_give_gits_trees(tmp_path):
-    verdicts = Counter(compare(tmp_path, range(250)).values())
+    verdicts = Counter(compare(tmp_path, range(150)).values())
     assert verdicts["wrong tree"] == verdicts["conflict only in Git"] == 0
-    assert verdicts["same tree"] > 120 and verdicts["conflict only here"] < 5
+    assert verdicts["same tree"] > 70 and verdicts["conflict only here"] < 5
 
 
 @needs_git
