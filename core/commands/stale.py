@@ -9,8 +9,8 @@ from typing import Any
 from core.actions.propose import MOST_ACTIONS
 from core.actions.receipt.render import render
 from core.commands.label_history import LabelHistory
-from core.commands.stale_warnings import DAY, NEVER, Earlier, StaleWarning, earlier_proposals, unanswered_since
-from core.domain.automation import Stale
+from core.commands.stale_warnings import DAY, Earlier, StaleWarning, earlier_proposals, unanswered_since
+from core.domain.automation import NEVER, Stale
 from core.domain.call import Call
 from core.domain.request import Grant
 from core.errors import Problem
@@ -21,17 +21,22 @@ from core.store.trace import Entry
 from core.text.label_names import has_any
 from core.text.timestamps import seconds_of
 from core.tools.builtin.labels import resolved
-from core.tools.closing import spares_idle, stale_settings
+from core.tools.closing import spares_idle
 from core.tools.fixes import is_being_fixed
 
 MOST = 30  # warnings in one run, and as many closings and labels taken off
 SCANNED = 30_000  # open threads
 
 
-def stale(run: Run, days: int | None, kinds: Sequence[str] = ()) -> Iterator[Call | Message | Entry]:
+def stale(
+    run: Run, days: int | None, kinds: Sequence[str] = (), days_before_close: int | None = None
+) -> Iterator[Call | Message | Entry]:
     """The request's days and kinds of thread count before the config's."""
     request = run.request
-    settings = stale_settings(run.context)
+    settings = request.stale or run.repo.config.stale
+    if days_before_close is not None:
+        settings = settings.model_copy(update={"days_before_close": days_before_close})
+    request.stale = settings
     days = days or settings.days_before_stale
     kinds = kinds or (["issue", "pull"] if settings.pull_requests else ["issue"])
     sweep = _Sweep(run, settings, days, kinds, _label(run, settings), earlier_proposals(run, days))

@@ -8,6 +8,7 @@ from typing import Any
 
 from cachetools import LRUCache
 
+from core.domain.automation import Stale
 from core.domain.request import Request
 from core.run import Run
 from core.store import subscriptions
@@ -15,7 +16,6 @@ from core.store.actions import OPEN, Result
 from core.text.timestamps import seconds_of
 
 DAY = 24 * 3600
-NEVER = -1  # as `days_before_close`
 _STAMP_LAG = 10  # seconds by which GitHub may stamp a thread after its comment
 _NO_ACTIVITY = ("mentioned", "subscribed", "unsubscribed", "referenced")  # events that happen to a thread in passing
 
@@ -42,7 +42,11 @@ class Earlier:
 
 def earlier_proposals(run: Run, idle_days: int) -> Earlier:
     earlier = Earlier()
-    for action in run.services.database.read(subscriptions.stale_actions, run.request.repository.id):
+    database = run.services.database
+    actions = database.read(subscriptions.stale_actions, run.request.repository.id)
+    requests = database.read(subscriptions.stale_requests, run.request.repository.id)
+    settings_by_run = {run_id: Request.read(request).stale for run_id, request in requests.items()}
+    for action in actions:
         number = json.loads(action.document)["plan"]["target"]
         outcome = Result.read(action.result).outcome
         if action.state in OPEN:
@@ -51,8 +55,7 @@ def earlier_proposals(run: Run, idle_days: int) -> Earlier:
             if action.state in ("rejected", "done") and not outcome.data.get("unchanged"):
                 earlier.kept.add(number)
         elif (action.tool, action.state) == ("add_issue_comment", "done"):
-            grant = Request.read(action.request).grant
-            settings = grant.stale if grant and grant.stale else run.repo.config.stale
+            settings = settings_by_run.get(action.run_id) or Stale()
             earlier.warnings[number] = StaleWarning(outcome.data["id"], settings.days_before_close)
             earlier.kept.discard(number)
             earlier.spared.discard(number)

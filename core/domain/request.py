@@ -59,7 +59,6 @@ class Grant(Stored):
     targets: list[int] = field(default_factory=list)  # for a schedule: the items that code selected
     event: str = ""  # that started the automation
     takes_back: list[str] = field(default_factory=list)  # its own earlier labels, which it may take off unasked
-    stale: Stale | None = None  # the settings of `stale` for an entry that has some of its own
     is_lent: bool = False  # to an outsider, for a shortcut's sentence
 
     def lists(self, tool: str) -> bool:
@@ -83,6 +82,7 @@ class Request(Stored):
     doubt: str = ""  # why the words may not be meant. Each write then waits for a person, whatever an evaluator says.
     undone_threads: list[int] = field(default_factory=list)  # for `undo`: those that the undone request named
     shortcuts: list[str] = field(default_factory=list)  # the config's sentences for the shortcuts that `text` gives
+    stale: Stale | None = None  # the settings that its `stale` goes by, and so what its warnings promise
     is_mention: bool = True  # false for slash commands in a comment that does not name the app
 
     @property

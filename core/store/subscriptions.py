@@ -77,10 +77,16 @@ def keep_only(tx: Tx, installation: int, repositories: Collection[int]) -> None:
         tx.many(f"DELETE FROM {table} WHERE repository_id = :id", gone)
 
 
+def stale_requests(tx: Tx, repository_id: int) -> dict[int, str]:
+    """The stored request of each run of `stale` in a repository."""
+    query = "SELECT id, request FROM runs WHERE repository_id = :id AND commands LIKE '%stale%'"
+    return {row.id: row.request for row in tx.all(query, id=repository_id)}
+
+
 def stale_actions(tx: Tx, repository_id: int) -> list[Any]:
     """What `stale` has proposed in a repository, oldest first."""
     return tx.all(
-        """SELECT tool, a.state, document, result, r.created_at, r.request
+        """SELECT tool, a.state, document, result, r.created_at, a.run_id
         FROM runs r JOIN actions a ON a.run_id = r.id
         WHERE repository_id = :id AND tool IN ('add_issue_comment', 'close_issue', 'remove_label')
         AND commands LIKE '%stale%' ORDER BY r.id""",

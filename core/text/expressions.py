@@ -26,7 +26,7 @@ def compiled(expression: str, any_case: bool = False) -> regex.Pattern[str]:
     try:
         return regex.compile(expression, regex.IGNORECASE if any_case else 0, cache_pattern=False)
     except regex.error as error:
-        raise BadExpression(error.msg) from None
+        raise BadExpression(str(error)) from None
     except (RecursionError, OverflowError, ValueError, KeyError):
         raise BadExpression("it cannot be compiled") from None
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from core.domain.automation import Stale
 from core.domain.roles import Role
 from core.parallel import parallel
 from core.text.label_names import has_any
@@ -53,13 +52,9 @@ def closing_grounds(context: Context, number: int, idle: bool) -> list[Ground]:
     return grounds
 
 
-def stale_settings(context: Context) -> Stale:
-    grant = context.request.grant
-    return grant.stale if grant and grant.stale else context.config.stale
-
-
 def spares_idle(context: Context, label: str) -> bool:
-    return spares(label, context.config, idle=True) or has_any(stale_settings(context).exempt_labels, [label])
+    settings = context.request.stale or context.config.stale
+    return spares(label, context.config, idle=True) or has_any(settings.exempt_labels, [label])
 
 
 def has_woken(context: Context, number: int, step: Step) -> bool:

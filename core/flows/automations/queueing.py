@@ -74,7 +74,7 @@ def refresh_subscriptions(
         config = services.repository_cache.config(repository, changed_at)
     if isinstance(config, Problem):
         config = Config()
-    events = sorted({automation.event for automation in automations_of(config)})
+    events: list[str] = sorted({automation.event for automation in automations_of(config)})
     if config.slash_commands:
         events.append(subscriptions.SLASH_COMMANDS)
     if database.read(subscriptions.events, repository.id) != events:
@@ -114,8 +114,8 @@ def job_for(
             presets=automation.preset,
             targets=list(targets),
             event=automation.event,
-            stale=config.stale.under(automation.stale) if automation.stale else None,
         ),
+        stale=config.stale.under(automation.stale) if automation.stale else None,
     )
     return AutomationJob(request=request, entry=digest(automation), uses_model=_uses_model(services, request))
 

@@ -216,3 +216,12 @@ def test_rules_on_reviews_and_replies_take_turns_with_a_label(app, hub, repo, pu
         app.settle()
         seen.append(list(pull.labels))
     assert seen == [["question"], [], ["question"], []]
+
+
+def test_a_shortcuts_label_starts_rules_only_for_a_maintainer(app, hub, repo, issue):
+    other = hub.stranger.open_issue(repo, "Another")
+    automate(app, repo, saying("Seen", "issues.labeled"), more="shortcuts: {oops: {do: label bug, who: anyone}}")
+    app.ask(issue, "oops", hub.stranger)
+    app.ask(other, "oops")
+    settle(app, hub)
+    assert (issue.labels, said(issue), said(other)) == (["bug"], [], ["Seen"])

@@ -132,3 +132,16 @@ def test_a_backlog_is_worked_off_and_closings_do_not_wait_for_it(app, hub, repo,
     later(8)
     assert [issue.state for issue in issues] == ["closed"] * 2 + ["open"] * 5
     assert [len(replies(issue)) for issue in issues] == [1] * 4 + [0] * 3
+
+
+def test_the_days_that_a_warning_promised_hold_for_a_later_request(idle, app, hub, repo):
+    here = hub.maintainer.open_issue(repo, "Tidy up")
+    app.ask(here, "stale after 30 days and close after 14 days")
+    app.click(repo.check_runs[0])
+    assert "14 more days" in replies(idle[0])[0]
+    assert app.rows("SELECT id FROM orders") == []
+    for days, approvals in ((8, 1), (7, 2)):
+        for issue in idle:
+            age(issue, days)
+        app.ask(here, "stale")
+        assert len(repo.check_runs) == approvals
