@@ -130,6 +130,9 @@ def _keep_for_later(run: Run, after: AfterMerge, expansion: Expansion) -> None:
         check_after_merge(run, after, len(expansion.after_merge))
     except Problem as problem:
         expansion.messages.append(messages.problem(problem))
+        return
+    if run.repo.config.dry_run:
+        expansion.messages.append(Message("answer", f"This is a dry run, so no order was given: {after.title}."))
     else:
         expansion.after_merge.append(after)
 

@@ -40,6 +40,9 @@ def propose_commands(run: Run, meaning: Meaning) -> NextStep:
     if run.repo.config_problem:
         told.append(messages.problem(run.repo.config_problem))
     told += [Message("note", note) for note in findings.notes]
+    if expansion.after_merge and meaning.doubt:  # the gate sees those commands only later, with the stored request
+        run.request.doubt = run.request.doubt or meaning.doubt
+        told.append(Message("note", f"{meaning.doubt} So what it proposes after the merge will wait for approval."))
 
     def journal(tx: Tx, run_id: int) -> None:
         runs.save(tx, run_id, "command", run.request, run.job.created_at)

@@ -40,3 +40,12 @@ def test_its_giver_must_still_have_the_role(app, hub, repo, pull, ordered):
     hub.writer.merge(pull)
     app.settle()
     assert "no longer has the write role" in replies(pull)[1] and not repo.check_runs
+
+
+def test_an_unsure_command_is_still_unsure_after_the_merge(app, hub, repo, pull, monkeypatch):
+    after = AfterMerge(pull.number, Call("add_labels", {"number": pull.number, "labels": ["bug"]}), "Label it")
+    monkeypatch.setitem(table.COMMANDS, "triage", lambda run, number: [after])
+    app.ask(pull, "triage if nobody objects")
+    hub.maintainer.merge(pull)
+    app.settle()
+    assert not pull.labels and "may set a condition" in repo.check_runs[0].summary
