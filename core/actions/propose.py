@@ -38,6 +38,8 @@ def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
     def check(index: int, earlier: Sequence[Plan] = ()) -> Planned:
         call = calls[index]
         try:
+            if call.refusal:
+                raise call.refusal
             if index >= MOST_ACTIONS:
                 cause = f"At most {MOST_ACTIONS} writes can be proposed at once."
                 raise Problem("TOO_MANY_WRITES", cause, "Ask for the rest separately.")

@@ -1,7 +1,7 @@
 """Every command that is not simply the tool of the same name."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from core.actions.orders import check_after_merge
 from core.commands import (
@@ -71,6 +71,8 @@ _IN_AUTOMATIONS: dict[str, Command] = {
     "not_understood": unattended.not_understood,
     **dict.fromkeys(("approve", "reject", "cancel", "undo"), unattended.for_people),
 }
+# When one of these is refused, the commands that follow and may depend on it are not carried out either.
+_REFUSED_AS_A_WRITE = {"set_milestone", "update_branch", "rerun_job", "request_code_owners", "request_review_by_name"}
 SKIP_THE_QUEUE = {*DECISIONS, "status"}
 WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
 ONLY_READ = {"help", "thanks", "status", "config", "similar", "why_ci_failing", "release_notes"}
@@ -145,4 +147,4 @@ def _yielded_by(run: Run, call: Call) -> Iterator[Yielded]:
     try:
         yield from commands[call.name](run, **call.args)
     except Problem as problem:
-        yield messages.problem(problem)
+        yield replace(call, refusal=problem) if call.name in _REFUSED_AS_A_WRITE else messages.problem(problem)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.domain.when import When
+from core.errors import Problem
 
 
 @dataclass(frozen=True)
@@ -11,3 +12,4 @@ class Call:
     name: str
     args: dict[str, Any]
     when: When | None = None  # for a standing order: what the write waits for
+    refusal: Problem | None = None  # for a command: why it could not become a tool's call

@@ -28,6 +28,11 @@ def test_a_milestone_is_set_by_title_cleared_and_brought_back(app, hub, repo, is
     assert issue.milestone == 3
 
 
+def test_a_milestone_that_is_not_found_holds_back_the_closing_after_it(app, issue):
+    app.ask(issue, "milestone 9.9 and label bug and close")
+    assert (issue.state, issue.labels) == ("open", ["bug"]) and "There is no milestone `9.9`" in replies(issue)[0]
+
+
 def test_a_title_changes_and_comes_back_exactly(app, hub, repo):
     issue = hub.stranger.open_issue(repo, "@property fails, see https://example.org")
     app.ask(issue, "/retitle Properties fail")
@@ -82,7 +87,7 @@ def test_a_lock_whose_answer_was_lost_is_sent_once(app, hub, issue):
 
 
 def test_a_lock_comes_after_what_it_would_silence(app, issue):
-    for words in ("lock and assign @acme-ghost", "lock and milestone 99"):
+    for words in ("lock and assign @acme-ghost", "lock and milestone 99", "lock and unassign everyone"):
         app.ask(issue, words)
         assert not issue.locked and "lock" in replies(issue)[-1].lower(), words
     app.ask(issue, 'lock and comment "Enough."')
