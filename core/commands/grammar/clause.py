@@ -18,7 +18,7 @@ _PERSON = r"(?:@[a-z0-9][\w-]{0,38}(?:/[\w-]+|\[bot\])?|me|myself|(?:the )?(?:(?
 _SLOTS = {
     "it": rf"th(?:is|e) (?:issue|pr|pull request|thread|ticket)|this(?: one)?|it"
     rf"|{_NUMBER}(?:(?:{AND}| )#[1-9]\d{{0,9}})*"
-    "|(?:issue|pr)(?=$| as )",
+    "|(?:issue|pr)(?=$| (?:as|to|into|with|back|ready) )|pr(?= ready$| draft$)",
     "number": _NUMBER,
     "people": rf"{_PERSON}(?:(?:{AND}| ){_PERSON})*",
     "quote": QUOTE,

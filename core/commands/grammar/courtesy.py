@@ -8,7 +8,7 @@ _OPENERS = (
     r"please|pls|plz|kindly|hi|hey|hello|ok(?:ay)?|alright|yes|yeah|sure|also|now|just|quickly|finally"
     r"|go ahead(?: and)?|do me a favou?r(?: and)?"
 )
-_ASKS = r"(?:can|could|would|will) (?:you|u)"
+_ASKS = r"(?:can|could|would|will) (?:you|u)|(?:can|could) we(?=.{0,200}\b(?:please|pls)\b)"
 _WHEN_CONVENIENT = r"when you (?:get|have) a (?:chance|moment|sec(?:ond)?|minute)|if you (?:don't mind|would|could|can)"
 _PRAISE = r"lgtm|looks good(?: to me)?|great|nice|perfect|awesome|cool"
 
@@ -30,7 +30,7 @@ _CLOSING = re.compile(
     re.I,
 )
 _BEFORE = re.compile(
-    rf"(?:(?:{_OPENERS}|{_ASKS}(?: mind| be able to| be so kind as to)?|(?:do you )?mind(?= \w+ing)|let'?s|let us"
+    rf"(?:(?:{_OPENERS}|(?:{_ASKS})(?: mind| be able to| be so kind as to)?|(?:do you )?mind(?= \w+ing)|let'?s|let us"
     r"|i(?:'d| would) like you to|i (?:need|want) you to|lgtm|thanks) )*",
     re.I,
 )

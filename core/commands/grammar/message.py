@@ -139,7 +139,8 @@ def _wordings(words: str, place: _Place) -> list[str]:
     if place.is_first:
         imperatives += map(verbs.from_proposal, wordings)
     wordings += filter(None, imperatives)
-    return wordings + [_TIGHT_COLON.sub(r"\1: ", text) for text in wordings if _TIGHT_COLON.search(text)]
+    spaced = [_TIGHT_COLON.sub(r"\1: ", text).replace(" w/ ", " with ") for text in wordings]
+    return list(dict.fromkeys(wordings + spaced))
 
 
 @lru_cache(maxsize=256)  # people give the same few commands again and again

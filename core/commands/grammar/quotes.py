@@ -41,7 +41,7 @@ _TITLE_RUNS_ON = re.compile(
     r"|\b(?:because|since|so|as) (?:it|that|this)\b|\b(?:tomorrow|later|maybe|instead)$|(?<!\S)@\w",
     re.I,
 )
-_AFTER_A_TITLE = re.compile(r"(?:,? (?:please|pls)|[,.!] (?:thanks|thank you|thx))?[.!]? *$", re.I)
+_AFTER_A_TITLE = re.compile(r"(?:,? (?:please|pls)|[,.!] (?:thanks|thank you|thx))?[.!]?$", re.I)
 _ASKS = re.compile(r"\b(?:can|could|would|will) (?:you|u)\b[^.!?\n]*$", re.I)
 
 
@@ -76,7 +76,7 @@ def cuts_a_text_short(text: str, end: int) -> bool:
 def _title(found: re.Match[str]) -> tuple[str, str]:
     """The title, and the end of its sentence."""
     line = found["title"].rstrip()
-    is_asked = not found["title_lead"].endswith(":") or _ASKS.search(found.string, 0, found.start())
+    is_asked = not found["title_lead"].endswith(":") or _ASKS.search(found.string[: found.start()][-200:])
     title = _AFTER_A_TITLE.sub("", line.removesuffix("?") if is_asked else line, count=1)
     if _RUNS_ON.search(title) or _TITLE_RUNS_ON.search(title):
         raise NoCommand

@@ -21,6 +21,7 @@ RERUN_FAILED = (
 FLAKY = f"(?:{IT_IS}|(?:the )?{CHECKS} (?:is|are|was|were|looks?) )(?:an? )?(?:flaky(?: {CHECKS})?|flake|flaked)"
 JOB = "(?:ci )?(?:job|check|workflow|build|run|step|tests?)"
 ONE_WORD = rf"(?:{QUOTE}|\w[\w./-]*)"
+FORK = "(?:fork(?: pr)?|contributor)"
 WAITING = "(?:(?:the|all|all the|its|their|these|this) )?(?:(?:pending|waiting|fork's|fork|pr's|blocked|held) )*"
 
 
@@ -53,6 +54,7 @@ def rerun_jobs(clause: Clause) -> list[Call]:
     f"(?:run|trigger) the <name> (?:job|check){ON_IT}",
     f"(?:the )?<name>(?: {JOB})? (?:is flaky|was flaky|flaked|timed out){SO}{RERUN} it",
     "/(?:test|retest|re-?run|retry) <name>",
+    f"{RERUN} (?:the )?{CHECKS} for (?:the )?<name>(?: {JOB})?",
     f"(?:re[ -]?run|retry|restart(?! the )|re-?trigger|retest) (?:just |only )?(?:the )?<name>{ON_IT}(?: again| only)?",
 )
 def rerun_job(clause: Clause) -> list[Call]:
@@ -68,11 +70,12 @@ def rerun_job(clause: Clause) -> list[Call]:
     f"/?ok(?:ay)?[ -]to[ -]test|{IT_IS}(?:ok|safe) to (?:test|run (?:the )?{CHECKS})|"
     "/?(?:workflows?-approve|approve-(?:workflows?|ci|runs?))",
     f"(?:approve(?: (?:and|&) run)?|allow|authori[sz]e|unblock) {WAITING}{CHECKS}(?: to run| runs?)?"
-    f"(?: (?:that (?:is|are) )?(?:waiting|awaiting approval))?(?:{ON_IT}| (?:for|from|on) (?:the|this) fork)",
+    f"(?: (?:that (?:is|are) )?(?:waiting|awaiting approval))?(?:{ON_IT}| (?:for|from|on) (?:the|this) {FORK})",
     f"approve (?:and|&) run{IT}",
     f"let {WAITING}{CHECKS} run{ON_IT}",
     f"(?:run|start) (?:the )?(?:(?:pending|waiting) {CHECKS}|workflows){ON_IT}",
     f"(?:approve|allow) running {WAITING}{CHECKS}{ON_IT}|enable (?:ci|(?:the )?workflows) (?:for|on) <it>",
+    spans_joints=True,  # or GitHub's own "Approve and run workflows" would begin with `approve`
 )
 def approve_workflow_runs(clause: Clause) -> list[Call]:
     return [clause.call("approve_workflow_runs")]

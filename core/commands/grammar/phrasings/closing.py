@@ -23,6 +23,7 @@ NOT_PLANNED = (
     "not[ _-]?planned|unplanned|(?:won'?t|will not)[ -]?(?:fix|do|implement|be fixed)|declined|rejected"
     "|stale|inactive|inactivity|abandoned|(?:no|lack of) (?:response|reply|activity)|obsolete|outdated"
     "|invalid|spam|off[ -]topic|out[ -]of[ -]scope|not (?:a bug|an issue)|no longer (?:relevant|needed)|not needed"
+    "|unsupported|not supported|(?:an )?upstream(?: issue| bug)?|incomplete|a support (?:question|request)"
     "|by design|(?:works|working) as (?:intended|designed|expected)|(?:expected|intended) behaviou?r"
     "|(?:we|i) (?:won't|will not|don't plan to|aren't going to) (?:fix|do|implement|support) (?:this|it|that)"
     "|(?:(?:we|i) )?(?:can'?t|cannot|couldn'?t|unable to) repro(?:duce)?(?: it| this)?|not reproducible|unreproducible"
@@ -41,6 +42,8 @@ SAYING = (
 @command(
     CLOSE_FOR_A_REASON,
     f"{IT_IS}{REASON}{SO}(?:{CLOSE}|closing{IT})",
+    rf"{CLOSE},? in favou?r of #(?P<original>[1-9]\d{{0,9}}),? (?:as |\(){DUPLICATE}\)?",
+    f"{IT_IS}(?:the )?same as #(?P<original>[1-9]\\d{{0,9}}){SO}{CLOSE} as {DUPLICATE}",
     f"{CLOSE},? and mark{IT} as (?P<duplicate>{DUPLICATE}){ORIGINAL}",
     spans_joints=True,
 )

@@ -10,13 +10,13 @@ from core.domain.call import Call
 # GitHub's four reasons, and the words for each.
 REASONS = {
     "off-topic": "(?:(?:going|gone|getting) )?off[ _-]?topic",
-    "too heated": "(?:getting )?(?:too[ _-]?)?heated",
+    "too heated": "(?:things (?:are|got) )?(?:getting )?(?:too[ _-]?)?heated",
     "resolved": "resolved",
     "spam": "spam(?:my|ming)?",
 }
 WHY = f"(?P<why>{'|'.join(REASONS.values())})"
 CONVERSATION = f"(?: <it>| (?:the |this )?(?:conversation|discussion|thread|(?:further )?comments|issue|pr){OF_IT})?"
-LOCK = f"/?lock(?: down)?{CONVERSATION}(?: down| up)?"
+LOCK = f"/?lock(?: down| up)?{CONVERSATION}(?: down| up)?"
 
 
 @command(LOCK, rf"{LOCK}{BECAUSE}(?:{IT_IS}{WHY}|<quote>)\)?", f"{IT_IS}{WHY}{SO}(?:{LOCK}|locking{IT})")

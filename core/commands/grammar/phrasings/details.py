@@ -1,5 +1,7 @@
 """A thread's title, milestone and type."""
 
+import re
+
 from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
 from core.commands.grammar.names import proper_name
 from core.commands.grammar.phrasings.fragments import (
@@ -58,7 +60,7 @@ def rename(clause: Clause) -> list[Call]:
 
 @command(
     f"(?:/?|{SET} {ITS})milestone{TO} (?:clear|none|remove|unset|nothing)",
-    f"(?:{REMOVE}|reset) {ITS}(?:current )?milestone{OF_IT}",
+    f"(?!delete)(?:{REMOVE}|reset) {ITS}(?:current )?milestone{OF_IT}",
     f"(?:remove|drop|take|pull|move){IT} (?:from|out of|off(?: of)?) {ITS}(?:current )?milestone",
     f"/?(?:(?:un|de)-?milestone|(?:remove|clear)-milestone){IT}|no milestone",
 )
@@ -85,10 +87,13 @@ def clear_named_milestone(clause: Clause) -> list[Call]:
     f"(?:schedule|slate|plan|punt|defer|postpone){IT} (?:for|to) {VERSION}",
 )
 def set_milestone(clause: Clause) -> list[Call]:
+    is_a_plain_word = re.fullmatch("[a-z ]+", clause.slots["name"])
+    if is_a_plain_word and clause.scene.has_model and not clause.has("^/|^milestone|:| (?:to|in|into|as) "):
+        raise NoCommand  # "add milestone support"
     return [clause.call("set_milestone", title=proper_name(clause))]
 
 
-@command(f"(?:move|push|add|put|target|slot|assign){GLUE} (?:version |release )?{VERSION}(?: release)?")
+@command(f"(?:move|push|add|put|target|slot|assign|aim|<it> (?:can|should) go){GLUE} (?:version |release )?{VERSION}")
 def move_to_a_version(clause: Clause) -> list[Call]:
     """On a pull request, the version may be that of a branch or a dependency. It may also be a label."""
     if clause.scene.is_pull or matching(clause.slots["name"], clause.scene.labels()):
@@ -129,7 +134,10 @@ def type_alone(clause: Clause) -> list[Call]:
     return set_type(clause)
 
 
-@command(f"(?:make <it>|(?:convert|change|turn){IT} (?:to|into)) an? {USUAL_TYPE}", f"mark{IT} as an? (?P<name>task)")
+@command(
+    f"(?:make <it>|(?:convert|change|turn){IT} (?:to|into)) an? {USUAL_TYPE}(?: issue)?",
+    f"mark{IT} as an? (?P<name>task)",
+)
 def make_it_a_type(clause: Clause) -> list[Call]:
     if matching(clause.slots["name"], clause.scene.labels()):
         raise NoCommand

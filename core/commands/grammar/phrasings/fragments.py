@@ -8,11 +8,12 @@ THE = "(?:(?:the|an?) )?"
 ITS = "(?:(?:the|its|this|(?:the |this )?(?:issue|pr|pull request)(?:'s)?) )?"
 
 # Small words that vary freely between a verb and its noun: "put this back into the …". None reverses a meaning.
-_SMALL = "(?: (?:the|an?|its|to|into|in|on|onto|at|as|for|with|under|over|back|be)){0,4}"
+_SMALL = "(?: (?:the|an?|its|to|into|in|on|onto|at|as|for|with|under|over|back|be|out(?= to ))){0,4}"
 GLUE = f"{_SMALL}(?: <it>(?:'s)?)?{_SMALL}"
 
 SET = "(?:set|change|update|switch|edit|make)"
-TO = "(?: (?:to be|to read|to say|to|as|should be):?|:| ?\\+?=>?| -+>| →)?"  # between what is set and its new value
+# Between what is set and its new value.
+TO = r"(?: (?:(?:over|back) to|to be|to read|to say|to|as|should be):?|:| ?\+?=>?| -+>| →)?"
 REMOVE = "(?:remove|drop|clear(?: out)?|delete|unset|strip|take (?:off|away)|get rid of)"
 
 # "This is …", said of the thread as the reason for a command.

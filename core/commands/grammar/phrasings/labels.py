@@ -49,7 +49,7 @@ def add_and_remove_in_backticks(clause: Clause) -> list[Call]:
 
 @command(
     f"/?hold{IT}|/hold (?:for|until|pending|waiting|while) .+|on hold",
-    f"(?:put|place|set|mark){IT}(?: as)? on hold",
+    f"(?:put|place|set|mark|keep){IT}(?: as)? on hold",
     f"(?:put|place|add) a hold(?: on| to)?{IT}",
     f"block (?:<it>(?: from (?:merging|being merged))?|merging{IT}|the merge)",
     f"hold (?:the merge|(?:off (?:on )?)?merging){IT}",
@@ -60,7 +60,7 @@ def hold(clause: Clause) -> list[Call]:
 
 @command(
     f"/?un-?hold{IT}|/?hold cancel|/remove-hold",
-    f"(?:{REMOVE}|lift|release|cancel) {ITS}hold{OF_IT}",
+    f"(?:{REMOVE}|lift|release|cancel|undo|end) {ITS}hold{OF_IT}",
     f"take{IT} off(?: of)? hold|take the hold off{IT}",
 )
 def unhold(clause: Clause) -> list[Call]:
@@ -135,7 +135,7 @@ def set_group(clause: Clause) -> list[Call]:
     f"/?label{IT}(?: as| with)? (?:an?|the) <names>(?: labels?)?",
     f"(?:/?add-labels?|/?labels? add|{ADD} {THE}(?:following )?(?:label|tag)s?(?: for|{TO})) <names>{ON_IT}",
     f"(?:{ADD}|give <it>|(?:tag|mark){IT} with|(?:<it> )?(?:needs|deserves|should have|should get)) {THE}"
-    f"<names> labels?{ON_IT}",
+    f"<names> labels?(?:{ON_IT}| on)",
 )
 def label(clause: Clause) -> list[Call]:
     return [clause.call("add_labels", labels=label_names(clause))]

@@ -9,9 +9,11 @@ from core.domain.call import Call
 
 REVIEW = "(?:(?:an?|the|another|a (?:new|fresh|second)) )?(?:code |re-?)?reviews?"
 REQUEST = "(?:(?:re-?)?request|ask for|get|needs?)"
+WITHDRAW = f"(?:{REMOVE}|cancel|withdraw|retract|dismiss|rescind)"
 LOOK = "(?:(?:re-?)?review|(?:take|have) (?:a|another) look(?: at)?|look (?:at|over))"
 OWNERS = (
-    "(?:(?:the |its |a )?(?:(?:relevant|right) )?(?:code[ -]?|file )?owners?(?: file| of (?:these|the changed) files)?"
+    "(?:(?:the |its |a )?(?:(?:relevant|right|appropriate) )?(?:code[ -]?|file )?owners?"
+    "(?: file| of (?:these|the changed) files)?"
     "|whoever owns (?:this|it|(?:this|the) code|(?:these|the changed|the) files))"
 )
 ANOTHER = r"(?P<new>me|@[\w-]{1,39}(?:/[\w-]+)?)"
@@ -33,7 +35,7 @@ def _asking_for_a_review(who: str) -> list[str]:
         f"(?:add|request|assign|set|make|put|tag) {who} (?:as |to )?{THE}reviewers?{ON_IT}",
         f"(?:(?:add|request|assign|{SET}) {THE})?reviewers?{TO} {who}{ON_IT}",
         f"(?:send|pass|hand|give|assign){IT} to {who} for {REVIEW}",
-        f"{REQUEST} {THE}{who}(?:'s?)? review{ON_IT}",
+        f"{REQUEST} {THE}{who}(?:'s?)? reviews?{ON_IT}",
         rf"(?:/cc|/?(?:re-?)?request[ -]reviews?:?|/reviewers?|/assign[ -]reviewers?|r\?|review (?:by|from)) {who}",
     ]
 
@@ -86,17 +88,17 @@ def request_review_by_name(clause: Clause) -> list[Call]:
 
 def _removing_a_reviewer(who: str) -> list[str]:
     return [
-        f"(?:{REMOVE}|take|un-?assign|un-?request) (?:the )?{who}(?: team)? (?:as|from|off(?: of)?) (?:an? |{ITS})"
-        f"(?:list of )?(?:requested )?review(?:ers?)?(?: list| requests?)?{OF_IT}",
+        f"(?:{REMOVE}|take|un-?assign|un-?request) (?:the )?{who}(?: team)? (?:(?:off )?as|from|off(?: of)?) "
+        f"(?:an? |{ITS})(?:list of )?(?:requested )?review(?:ers?)?(?: list| requests?)?{OF_IT}",
         f"(?:{REMOVE}|un-?assign|un-?request) (?:the )?reviewers?:? {who}{FROM_IT}",
-        f"(?:{REMOVE}|cancel|withdraw|retract|dismiss) {THE}review requests? (?:for|from|to|of) {who}{FROM_IT}",
-        f"(?:{REMOVE}|cancel|withdraw|retract) {who}'s review request{FROM_IT}",
+        f"{WITHDRAW} {THE}review requests? (?:for|from|to|of) {who}{FROM_IT}",
+        f"{WITHDRAW} {who}'s review request{FROM_IT}",
         f"un-?request (?:{REVIEW} (?:from |by |of |for )?)?{who}(?:'s review)?{FROM_IT}",
         f"(?:/?un-?cc|/remove-reviewers?) {who}",
     ]
 
 
-@command(*_removing_a_reviewer("<people>"), "/uncc", f"(?:{REMOVE}|cancel|withdraw) my review request")
+@command(*_removing_a_reviewer("<people>"), "/uncc", f"{WITHDRAW} my review request")
 def remove_reviewers(clause: Clause) -> list[Call]:
     return [clause.call("remove_reviewers", reviewers=clause.people(teams=True))]
 
@@ -123,7 +125,7 @@ def remove_reviewer_by_login(clause: Clause) -> list[Call]:
     "put <people> on <it>",
     f"/assign{IT}|/?(?:self[ -]?assign|claim|take|grab){IT}(?: for myself)?",
     "(?:i'll|i will|i can|let me|i'd like to|i want to) (?:take|claim|grab|handle|work on|own) <it>(?: on)?",
-    f"mine|dibs|i(?:'ve)? got <it>|assign{IT} (?:to )?self",
+    f"mine|dibs|sign me up|i(?:'ve)? got <it>|assign{IT} (?:to )?self",
     "(?:i'll|i will|let me) pick <it> up",
 )
 def assign(clause: Clause) -> list[Call]:
@@ -140,7 +142,7 @@ def assign_by_login(clause: Clause) -> list[Call]:
     f"/?un-?assign(?: self)?|/?(?:un-?claim|untake){IT}",
     f"(?:{REMOVE}|take) <people> (?:as|from|off) {THE}assignees?(?: list)?{OF_IT}",
     f"{REMOVE} (?:the )?assignees?:? <people>{FROM_IT}",
-    f"(?:{REMOVE}|release) (?:my|<people>'s) (?:assignment|claim){FROM_IT}",
+    f"(?:{REMOVE}|release|give up) (?:my|<people>'s) (?:assignment|claim){FROM_IT}",
 )
 def unassign(clause: Clause) -> list[Call]:
     return [clause.call("remove_assignees", assignees=clause.people())]

@@ -22,7 +22,10 @@ MESSAGE = (
 )
 DRAFT = "(?:an? )?(?:draft|wip|work[ -]in[ -]progress)(?: (?:pr|pull request|mode|state|status))?"
 READY = "ready(?:[ -](?:for|to)[ -](?:review|be reviewed))?"
-SWITCH = f"/?(?:{SET}|mark|flag|convert|move|flip|turn|put|send|revert|return|toggle){GLUE}(?: (?:status|state){GLUE})?"
+SWITCH = (
+    f"/?(?:{SET}|mark|flag|convert|move|flip|turn|put|send|revert|return|toggle|drop(?=.* to ))"
+    f"{GLUE}(?: (?:status|state){GLUE})?"
+)
 BRANCH = f"(?: <it>| {ITS}(?:head |feature )?branch{OF_IT})"
 # The branch that is merged in. Where it is named, the name is checked against the pull request's base.
 BASE = "(?:the )?(?:latest |current )?(?:(?:(?:changes|commits) )?(?:from|on|in) )?(?:the )?<word>(?: branch)?"
@@ -37,7 +40,7 @@ NEW_BASE = "(?:the )?(?:branch )?<word>(?: branch)?(?: instead(?: of [^\\s,]+)?)
 
 @command(
     *(f"(?:{phrasing}){MESSAGE}" for phrasing in MERGES),
-    *(f"(?:{phrasing}),? (?:with|using) <quote> as the (?:commit )?(?:message|title)" for phrasing in MERGES),
+    *(f"(?:{phrasing}),? (?:with|using|and use) <quote> as the (?:commit )?(?:message|title)" for phrasing in MERGES),
     f"squash{IT}{MESSAGE} and merge{IT}",
     spans_joints=True,  # or the title would be the pull request's
 )
@@ -109,6 +112,7 @@ def quoted_draft_or_ready(clause: Clause) -> list[Call]:
     f"(?:bring|get|make){BRANCH} up[ -]to[ -]date(?: with {BASE})?",
     f"catch{BRANCH}? up (?:with|to) {BASE}",
     f"(?:merge|pull)(?: in)? {BASE} (?:back )?(?:in(?:to)?|to)(?:{BRANCH}| here)",
+    f"back-?merge {BASE}|bring in (?:the )?(?:latest )?(?P<word>main|master)",
     f"(?:merge|pull) (?:in (?!the \\S+$){BASE}|{BASE} (?:in|here))",
     "(?:merge|pull) (?:the )?latest (?:from )?<word>",
     "/update|/sync",

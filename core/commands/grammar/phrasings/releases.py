@@ -50,6 +50,8 @@ def release(clause: Clause) -> list[Call]:
     f"/?(?:draft|(?:create|make|prep(?:are)?|cut|start|open) {THE}(?:new )?draft)(?: of| for| up)?[ -]{THE}(?:new )?"
     f"(?:github )?(?P<kind>pre-?)?release{_TAG}{_FROM_BRANCH}",
     f"(?:draft|(?:create|make|prepare) {THE}draft(?: of| for)?) {THE}<word> (?P<kind>pre-?)?release{_FROM_BRANCH}",
+    f"(?:create|make|prepare|cut) {THE}<word> draft release{_FROM_BRANCH}",
+    r"release <word> (?:\(draft\)|--draft)",
     f"(?:create|make|prepare) {THE}release draft{_TAG}{_FROM_BRANCH}",
     f"draft (?=v?\\d+\\.)<word>{_FROM_BRANCH}",
     spans_joints=True,
