@@ -15,7 +15,7 @@ from core.store.trace import Entry
 from core.text.label_names import matching
 
 if TYPE_CHECKING:
-    from core.learning.labels import Suggestion
+    from core.learning.predictions import Suggestions
 
 
 class Unlearned(Exception):
@@ -25,20 +25,22 @@ class Unlearned(Exception):
 def triage(run: Run, number: int | None, or_model: bool = False) -> Iterator[Call | Message | Entry]:
     thread = _thread(run, number)
     try:
-        found = _suggestions(run, thread)
+        suggested = _suggestions(run, thread)
     except Problem as problem:
         if or_model:
             raise Unlearned from problem
         raise
+    found = [each for each in suggested.new if _may_apply(run, each.label)]
     yield Entry("triage", ", ".join(f"{each.label} {each.probability:.2f}" for each in found[:10]))
     if sure := [each.label for each in found if each.sure]:
         yield Call("add_labels", {"number": thread.number, "labels": sure})
     elif not run.request.is_automation:
         likely = [each for each in found[:3] if each.probability >= 0.2]
-        yield Message("answer", render("triage", thread=thread, likely=likely))
+        removed = [each.label for each in suggested.removed if each.sure]
+        yield Message("answer", render("triage", thread=thread, likely=likely, removed=removed))
 
 
-def _suggestions(run: Run, thread: Thread) -> list["Suggestion"]:
+def _suggestions(run: Run, thread: Thread) -> "Suggestions":
     if thread.kind != "issue":
         cause = f"`triage` learns from issues, and #{thread.number} is not one."
         raise Problem("VALIDATION_FAILED", cause, "Name the label, as in `label bug`.")
@@ -47,7 +49,7 @@ def _suggestions(run: Run, thread: Thread) -> list["Suggestion"]:
 
     state = history_sync.learn_now(run)
     try:
-        return [each for each in predictions.suggestions(run, state, thread) if _may_apply(run, each.label)]
+        return predictions.suggestions(run, state, thread)
     except Problem as problem:
         if problem.code == "TOO_LITTLE_HISTORY" and state.progress.pages:
             raise Problem(problem.code, "The history is still being read.", "Ask again in an hour.") from problem

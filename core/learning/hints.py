@@ -29,7 +29,7 @@ def for_prompt(run: Run) -> dict[str, str]:
         )
         hints["triage"] = "\n".join(
             f"{suggestion.label}: probability {suggestion.probability:.2f}, by the maintainers' past labels"
-            for suggestion in predictions.suggestions(run, state, thread, quick=True)[:_MOST_LABELS]
+            for suggestion in predictions.suggestions(run, state, thread, quick=True).new[:_MOST_LABELS]
             if suggestion.probability >= _LEAST_PROBABILITY
         )
     return {name: text for name, text in hints.items() if text}

@@ -64,6 +64,14 @@ class _Trained:
         return state.lessons - self.lessons <= tolerated
 
 
+@dataclass(frozen=True)
+class Suggestions:
+    """Likeliest first, and without the labels that the issue has."""
+
+    new: list[Suggestion] = field(default_factory=list)
+    removed: list[Suggestion] = field(default_factory=list)  # someone took these off the issue, so they stay off
+
+
 _kept: TTLCache[Any, Any] = TTLCache(ROOM, 24 * 3600, getsizeof=lambda kept: kept.nbytes)
 _cache_lock = threading.Lock()
 _training_lock = threading.Lock()  # one at a time, since each may take a few hundred megabytes
@@ -92,19 +100,22 @@ def similar(run: Run, state: history.State, thread: Thread) -> list[tuple[histor
     return [(issue, score) for issue, score in found if issue and issue.packed]
 
 
-def suggestions(run: Run, state: history.State, thread: Thread, quick: bool = False) -> list[Suggestion]:
-    """Likeliest first, without the labels that the issue has or that were taken off it.
-
-    `quick`: make do with an outdated labeller, or with none, rather than wait for a long training.
-    """
+def suggestions(run: Run, state: history.State, thread: Thread, quick: bool = False) -> Suggestions:
+    """`quick`: make do with an outdated labeller, or with none, rather than wait for a long training."""
     labeller = _labeller(run, state, quick)
     if labeller is None:
-        return []
-    touched = set(last_events(run.context, thread.number, "labeled", "unlabeled"))
-    touched.update(label.lower() for label in thread.labels)
+        return Suggestions()
+    events = last_events(run.context, thread.number, "labeled", "unlabeled")
+    present = {label.lower() for label in thread.labels}
     [vector] = embed_issues([(thread.title, thread.body)])
-    predicted = labeller.predict(thread.title, thread.body, vector)
-    return [suggestion for suggestion in predicted if suggestion.label.lower() not in touched]
+    found = Suggestions()
+    for suggestion in labeller.predict(thread.title, thread.body, vector):
+        name = suggestion.label.lower()
+        if name in events and events[name]["event"] == "unlabeled":
+            found.removed.append(suggestion)
+        elif name not in events and name not in present:
+            found.new.append(suggestion)
+    return found
 
 
 def _labeller(run: Run, state: history.State, quick: bool) -> Labeller | None:

@@ -41,7 +41,7 @@ def test_the_first_triage_learns_and_applies_only_what_the_text_can_tell(taught,
     hub.maintainer.unlabel(issue, "bug")
     app.ask(issue, "triage")
     assert issue.labels == ["area: core"]
-    assert "No further label is sure enough" in replies(issue)[0]
+    assert replies(issue)[0].startswith(f"`bug` would fit #{issue.number}, but `triage` does not put back a label")
 
     hub.stranger.open_issue(repo, *WISH)
     app.ask(repo.issues[-1], "status")
