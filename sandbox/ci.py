@@ -50,10 +50,26 @@ class Ci:
             for name, (conclusion, log) in jobs.items():
                 run.jobs.append(self.check(target, name, conclusion))
                 run.logs[run.jobs[-1].id] = log
-            if None not in (conclusions := [job.conclusion for job in run.jobs]):
-                run.status = "completed"
-                run.conclusion = next((each for each in conclusions if each not in ("success", "skipped")), "success")
-                sender = self.hub.person(pull.author) if pull else self.hub.maintainer
-                shape = self.hub.shapes.workflow(repo, definition)
-                sender.emit(repo, "workflow_run", "completed", workflow_run=run, workflow=shape)
+            self._conclude(run)
         return run
+
+    def finish(self, run: WorkflowRun, log: str) -> None:
+        """Let the unfinished jobs of a run pass."""
+        with self.hub.changing():
+            for job in run.jobs:
+                if job.conclusion is None:
+                    job.status = "completed"
+                    job.conclusion = "success"
+                    run.logs[job.id] = log
+                    self.runner.emit(run.repo, "check_run", "completed", check_run=job)
+            self._conclude(run)
+
+    def _conclude(self, run: WorkflowRun) -> None:
+        conclusions = [job.conclusion for job in run.jobs]
+        if None in conclusions:
+            return
+        run.status = "completed"
+        run.conclusion = next((each for each in conclusions if each not in ("success", "skipped")), "success")
+        sender = self.hub.person(run.pull.author) if run.pull else self.hub.maintainer
+        shape = self.hub.shapes.workflow(run.repo, run.workflow)
+        sender.emit(run.repo, "workflow_run", "completed", workflow_run=run, workflow=shape)

@@ -36,7 +36,8 @@ from sandbox.people import Person
 from sandbox.server import Server
 from sandbox.shapes import Shapes
 from sandbox.state import App, Installation, Label, Refusal, Repo, Token, Workflow
-from sandbox.web import flows, pages
+from sandbox.web import code, errors, flows, forms, pages
+from sandbox.web.guide import Guide
 from sandbox.webhooks import Webhooks
 
 T = TypeVar("T")
@@ -73,10 +74,10 @@ def site() -> Flask:
     """Build the one Flask app that all sandboxes share: compiling its routes is the slow part of starting."""
     app = Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False
-    for part in (blueprint, pages.blueprint, flows.blueprint):
+    for part in (blueprint, pages.blueprint, code.blueprint, forms.blueprint, flows.blueprint):
         app.register_blueprint(part)
-    app.register_error_handler(Refusal, lambda error: (error.body, error.status))
-    app.register_error_handler(HTTPException, lambda error: ({"message": error.name}, error.code))
+    app.register_error_handler(Refusal, errors.refused)
+    app.register_error_handler(HTTPException, errors.failed)
     return app
 
 
@@ -90,6 +91,7 @@ class Sandbox(Webhooks):
         self.server = Server(port, self._respond)
         self.url = f"http://127.0.0.1:{self.server.server_address[1]}"
         self.dashboard_url: str | None = None
+        self.guide = Guide()
         self.latency = 0.0
         self.rate_limit = 5000
         self.search_limits = {"search": 30, "code_search": 10}
@@ -115,6 +117,7 @@ class Sandbox(Webhooks):
         self.ci = Ci(self)
         self.maintainer, self.writer = self.person("maintainer"), self.person("writer")
         self.triager, self.stranger = self.person("triager"), self.person("stranger")
+        self.visitor = self.maintainer  # whom the web pages act as, in every tab
 
     def __enter__(self) -> Self:
         self.server.thread.start()

@@ -17,11 +17,13 @@ def raw_html(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> st
 
 
 def highlight(code: str, language: str, _attributes: str) -> str:
-    if language != "diff":
-        return ""
+    return str(colour_diff(code)) if language == "diff" else ""
+
+
+def colour_diff(patch: str) -> Markup:
     kinds = {"+": "added", "-": "removed"}
-    lines = code.splitlines(keepends=True)
-    return "".join(f'<span class="{kinds.get(line[0], "same")}">{html.escape(line)}</span>' for line in lines)
+    span = Markup('<span class="{}">{}</span>')
+    return Markup().join(span.format(kinds.get(line[0], "same"), line) for line in patch.splitlines(keepends=True))
 
 
 parser = MarkdownIt("js-default", {"html": True, "breaks": True, "highlight": highlight}).disable("image")

@@ -1,14 +1,14 @@
 import json
-import shutil
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from sandbox.web import markdown
 from tests.sandbox.conftest import client
+from tests.webapp.visitor import HOSTILE, chromium, needs_chromium
 
-HOSTILE = '<img src=x onerror="alert(1)"><script>alert(1)</script>'
+BROWSER = {"Accept": "text/html"}
 MANIFEST = {
     "name": "Countersign Test",
     "url": "http://127.0.0.1/",
@@ -85,30 +85,80 @@ def test_signing_in(hub, repo):
     assert (back.params["state"], listed["permissions"]["triage"], listed["permissions"]["push"]) == ("s2", True, False)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not on PATH")
+def test_links_lead_to_pages_and_so_do_errors(hub, repo, issue):
+    hub.maintainer.release(repo, "v1.0.0", body="**First**")
+    pull = hub.writer.open_pull(repo, "Change", files={"new.py": "x = 1\n"}, branch="fix/it")
+    run = hub.ci.run(pull, {"tests": ("failure", "It <broke>")})
+    check = repo.ci_checks[0]
+    hub.maintainer.close(pull)
+    hub.maintainer.reopen(pull)
+    hub.maintainer.merge(pull)
+    pages = {
+        "releases/tag/v1.0.0": "<strong>First</strong>",
+        f"commit/{pull.head_sha}": "+x = 1",
+        "compare/v1.0.0...fix/it": "+x = 1",
+        "tree/fix/it": "new.py",
+        f"actions/runs/{run.id}": "It &lt;broke&gt;",
+        f"runs/{check.id}": "+x = 1",
+        "issues/999": "The sandbox has no such page.",
+        "wiki": "The sandbox has no such page.",
+    }
+    for path, text in pages.items():
+        page = httpx.get(f"{repo.html_url}/{path}", headers=BROWSER)
+        assert text in page.text and page.headers["Content-Type"].startswith("text/html"), path
+    assert httpx.get(f"{repo.html_url}/wiki").json() == {"message": "Not Found"}
+    assert "Write a comment first." in httpx.post(issue.html_url, data={"body": " "}, headers=BROWSER).text
+    timeline = httpx.get(pull.html_url).text
+    assert (timeline.count("closed this"), timeline.count("merged this")) == (1, 1)
+
+
+@needs_chromium
 def test_the_page_in_a_browser(hub, repo, api, received):
-    pull = hub.stranger.open_pull(repo, HOSTILE, HOSTILE, fork=True)
+    pull = hub.stranger.open_pull(repo, HOSTILE, HOSTILE, {"a.py": HOSTILE}, fork=True)
+    for _ in range(10):
+        hub.stranger.comment(pull, "Any news?")
     button = {"label": "Approve", "description": "Merge", "identifier": "approve"}
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(hub.url)
+    waiting = {"name": "Merge", "head_sha": pull.head_sha, "conclusion": "neutral", "actions": [button]}
+    with chromium() as page:
+        page.goto(pull.html_url)
         expect(page.locator("h1")).to_have_text(f"{HOSTILE} #1")
+        expect(page.locator("#changes .added")).to_have_text(f"+{HOSTILE}")
         expect(page.locator("body img, body script")).to_have_count(0)
 
-        page.get_by_label("Your comment").fill("half written")
-        api.post(
-            "/check-runs",
-            json={"name": "Merge", "head_sha": pull.head_sha, "conclusion": "neutral", "actions": [button]},
-        )
-        expect(page.get_by_role("button", name="Approve")).to_be_visible()
-        expect(page.get_by_label("Your comment")).to_have_value("half written")
-        page.get_by_role("button", name="Approve").click()
+        draft = page.get_by_label("Your comment")
+        draft.fill("**Hello**")
+        check = api.post("/check-runs", json=waiting | {"output": {"title": "Waiting", "summary": "All of it"}}).json()
+        approve = page.get_by_role("button", name="Approve")
+        approve.focus()
+        hub.maintainer.label(pull, "bug")
+        expect(page.locator(".event")).to_contain_text("added bug")
+        expect(approve).to_be_focused()
+        page.keyboard.press("Enter")
         click = hub.wait_for(lambda: [each.json for each in received if "requested_action" in each.json])[0]
         assert (click["sender"]["login"], click["requested_action"]) == ("maintainer", {"identifier": "approve"})
 
-        page.get_by_role("button", name="stranger").click()
+        httpx.post(f"{hub.url}/_person", data={"person": "stranger"})  # as from another tab
         expect(page.get_by_text("Buttons need write access")).to_be_visible()
-        page.get_by_label("Your comment").fill("**Hello**")
+        page.get_by_role("button", name="maintainer").click()
+        expect(approve).to_be_visible()
+        expect(draft).to_have_value("**Hello**")
+
+        repo.check_runs[0].actions = []  # unannounced, so that the page still shows the button
+        approve.click()
+        expect(page.get_by_role("alert")).to_contain_text("That button is gone")
+        api.patch(f"/check-runs/{check['id']}", json={"conclusion": "success", "actions": []})
+        expect(page.get_by_text("All of it")).to_be_hidden()
+
         page.get_by_role("button", name="Comment").click()
-        expect(page.locator(".prose strong")).to_have_text("Hello")
-        assert pull.comments[0].author == "stranger"
+        expect(page.locator(".prose strong")).to_be_in_viewport()
+        expect(draft).to_have_value("")
+        hub.bot.comment(pull, "The reply")
+        expect(page.get_by_text("The reply")).to_be_in_viewport()
+
+        page.get_by_role("button", name="stranger").click()
+        expect(page.locator("#writer")).to_contain_text("stranger")
+        page.get_by_role("link", name="New issue").click()
+        page.get_by_label("Title").fill("My own")
+        page.get_by_role("button", name="Open the issue").click()
+        expect(page.locator("h1")).to_have_text("My own #2")
+        assert repo.threads[2].author == "stranger"
