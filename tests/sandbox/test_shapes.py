@@ -218,6 +218,7 @@ def test_webhooks_are_as_specified(hub, repo, api):
     hub.stranger.push(pull, {"more.txt": "more\n"})
     person.resolve(person.review_comment(pull, "Why?"))
     hub.ci.run(pull, {"test": ("failure", "boom")})
+    hub.ci.status(pull, "docs")
     api.post("/check-runs", json={"name": "Ours", "head_sha": pull.head_sha, "conclusion": "neutral"})
     person.click(repo.check_runs[0], "approve")
     person.merge(pull)

@@ -15,9 +15,9 @@ HURRYING = {
     "check_suite": {"completed"},
     "status": {""},
     "workflow_run": {"completed"},
-    "issues": {"closed", "edited", "labeled", "milestoned"},
+    "issues": {"closed", "edited", "labeled", "milestoned", "unlabeled"},
     "issue_comment": {"created", "deleted"},
-    "pull_request": {"closed", "converted_to_draft", "dequeued", "edited", "labeled", "synchronize"},
+    "pull_request": {"closed", "converted_to_draft", "dequeued", "edited", "labeled", "synchronize", "unlabeled"},
     "pull_request_review": {"dismissed", "submitted"},
     "pull_request_review_comment": {"created"},
 }

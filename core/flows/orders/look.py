@@ -18,7 +18,7 @@ from core.domain.writes import Outcome
 from core.errors import Problem, Unavailable
 from core.flows.orders import after_merge, conditions, telling
 from core.flows.orders.conditions import Wait
-from core.flows.orders.recheck import request_as_of_now, require_still_allowed
+from core.flows.orders.recheck import request_as_of_now, require_its_label, require_still_allowed
 from core.flows.quota import leave_calls_to_people
 from core.run import Run
 from core.services import Services
@@ -99,6 +99,7 @@ def _check(run: Run, order: Order, action: Action | None) -> Wait | None:
     conditions.require_in_time(order)
     if run.repo.config_problem:
         raise run.repo.config_problem
+    require_its_label(run, order)
     if action:
         require_same_grounds(tool_of(action), action.plan, run.context)
     if wait := conditions.wait_of(run.context, order):
@@ -118,6 +119,8 @@ def _follow_queue(run: Run, order: Order, action: Action) -> Wait | None:
         return None
     conditions.require_in_time(order)
     require_same_grounds(tool_of(action), action.plan, run.context)
+    if not run.repo.config_problem:
+        require_its_label(run, order)
     shown_by = order.unchanged_since + _QUEUE_LAG
     if place["isInMergeQueue"]:
         return Wait(order.reason)

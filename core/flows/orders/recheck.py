@@ -1,21 +1,24 @@
-"""Just before a standing order fires: whether those who gave and approved it still could."""
+"""Whether those who gave and approved a standing order still could. All but its label is checked only as it fires."""
 
 from dataclasses import replace
 
 from core.actions import gate
 from core.actions.execute import tool_of
 from core.actions.propose import declared
+from core.domain.automation import Automation
 from core.domain.orders import MERGE
 from core.domain.request import Request
 from core.domain.roles import Role
 from core.errors import Problem
 from core.run import Run
-from core.store import approvals
+from core.store import actions, approvals
 from core.store.actions import Action
 from core.store.orders import Order
+from core.text.label_names import has_any
 from core.text.outbound import code
 from core.text.timestamps import timestamp
 from core.tools.builtin.labels import is_protected
+from core.tools.show import names
 
 _INTERRUPTIONS = {"closed": "closed", "convert_to_draft": "made a draft", "head_ref_force_pushed": "force-pushed"}
 
@@ -25,17 +28,35 @@ def request_as_of_now(run: Run, needed: Role) -> Request:
     request = run.request
     config = run.repo.config
     if request.grant:
-        entries = [entry for entry in config.automations if entry.request.strip().endswith(request.text)]
-        if not entries:
-            raise _no_longer("The automation that gave it is no longer in the config.")
-        allowed = {tool for entry in entries for tool in entry.allow if tool not in entry.propose}
-        return replace(request, grant=replace(request.grant, allow=[t for t in request.grant.allow if t in allowed]))
+        allowed = {tool for entry in _entries(run) for tool in entry.allow if tool not in entry.propose}
+        still_allowed = [tool for tool in request.grant.allow if tool in allowed]
+        return replace(request, grant=replace(request.grant, allow=still_allowed))
     role = run.repo.role_of(request.sender)
     # Someone who had less than the write takes gave it with another's approval, and has to keep only what they had.
     lowest = max(Role[config.respond_to.upper()], min(needed, request.role))
     if role < lowest:
         raise _no_longer(f"{code(request.sender)}, who gave it, no longer has the {lowest!s} role.")
     return replace(request, role=role)
+
+
+def _entries(run: Run) -> list[Automation]:
+    """The automations that would make this request today. An entry's text may start with the app's handle."""
+    entries = [entry for entry in run.repo.config.automations if entry.request.strip().endswith(run.request.text)]
+    if not entries:
+        raise _no_longer("The automation that gave it is no longer in the config.")
+    return entries
+
+
+def require_its_label(run: Run, order: Order) -> None:
+    """An automation's order stands while the label that started it is on, unless it took that off itself."""
+    if not run.request.grant or order.number != run.request.number:
+        return
+    wanted = [entry.condition.label for entry in _entries(run)]
+    if not all(wanted) or any(action.plan.tool == "remove_label" for action in run.journal.read(actions.of_run)):
+        return
+    present = [label["name"] for label in run.context.seen_issue(order.number)["labels"]]
+    if not any(has_any(labels, present) for labels in wanted):
+        raise _no_longer(f"The label that started it, {names(wanted[0])}, is no longer on #{order.number}.")
 
 
 def require_still_allowed(run: Run, order: Order, action: Action) -> None:

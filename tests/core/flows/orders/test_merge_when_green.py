@@ -244,3 +244,16 @@ def test_it_takes_a_message_and_leaves_out_what_depends_on_it(app, hub, repo, pu
     hub.ci.check(pull, "test")
     app.settle()
     assert repo.commits[pull.merge_sha].message.startswith("Fix it")
+
+
+def test_an_automations_order_goes_with_its_label(app, hub, repo, pull, required):
+    entry = "{event: pull_request.labeled, if: {label: automerge}, request: merge when green}"
+    app.configure(repo, f"automations: [{entry}]")
+    app.settle()
+    hub.maintainer.label(pull, "automerge")
+    app.settle()
+    app.click(repo.check_runs[0])
+    assert standing(app) == ["armed"]
+    hub.maintainer.unlabel(pull, "automerge")
+    app.settle()
+    assert "`automerge`, is no longer on #1" in replies(pull)[-1] and not standing(app)
