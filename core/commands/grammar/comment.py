@@ -26,8 +26,9 @@ _ENDING = re.compile(
       | (?=[ ]https?://(?!\S*/(?:issues|pull|discussions)/)|[ ]cc\b)  # before a link to no thread, or a cc,
         # before a condition,
       | (?=[ ](?:if|unless|once|when|after|until|while|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
+        # before a reason,
       | (?=[ ](?:because|(?:since|as|so|now)[ ](?:it|this|that|the|there|we|i|you|they|people|no|nobody))\b)
-      | (?<=branch)(?=[ ]to[ ](?:pick[ ]up|pull[ ]in|get[ ]the)[ ])  # before a reason,
+      | (?<=branch)(?=[ ]to[ ](?:pick[ ]up|pull[ ]in|get[ ]the)[ ])
       | (?<![.!?])(?:\.|[!?]+)(?=[\s)\]*_]|\Z)  # or with its sentence
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -42,7 +43,7 @@ _LIKE_A_COMMAND = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_FRAGMENT = re.compile(r"[\s,;]*(\w+(?: [^\s,;]*[^\s,;.!]){1,5})[.!]?(?:[,;\n]|\Z)")
+_FRAGMENT = re.compile(r"[\s,;]*(\w+(?: [^\s,;]*[^\s,;.!]){1,5})[.!]?(?:[,;\n]|\Z)")  # of two to six words
 # After "The lint job is flaky", "it" is that job.
 _ANOTHER_SUBJECT = re.compile(
     r"(?:^|[.!\n]\s*)(?:the|th(?:is|at)(?! (?:is|was|has|got|looks|seems|works|needs|one|issue|pr|thread)\b)) ", re.I

@@ -133,7 +133,7 @@ def _wordings(words: str, place: _Place) -> list[str]:
     After a command, "You can reopen it" speaks to the author, and "Updating the branch" tells what the sender does.
     """
     wordings = courtesy.without_politeness(words)
-    imperatives = []
+    imperatives: list[str | None] = []
     if place.is_first or place.carries:
         imperatives += map(verbs.from_progressive, wordings)
     if place.is_first:
@@ -162,7 +162,7 @@ class _Reader:
     quotes: list[str]
     scene: Scene
     dead_ends: set[_Place] = field(default_factory=set)
-    reasons: dict[int, Problem] = field(default_factory=dict)  # why a command that ends with this part cannot apply
+    reasons: dict[int, Problem] = field(default_factory=dict)  # why a command that starts or ends here cannot apply
 
     def reason(self) -> Problem | None:
         """Why the reading stopped where it did, if that is known."""
@@ -253,6 +253,7 @@ class _Reader:
                         return self._build(phrasing, found, place)
                     except NoCommand as failure:
                         if failure.reason:
+                            self.reasons.setdefault(place.part, failure.reason)
                             self.reasons.setdefault(last, failure.reason)
         return None
 

@@ -9,6 +9,7 @@ from core.commands.grammar.clause import Scene
 from core.commands.grammar.message import parse
 from core.domain.config_section import fold
 from core.text.label_names import matching
+from core.text.remarks.resemblance import is_known
 
 MOST_OFFERED = 3
 _MOST_WORDS = 12  # in words whose spelling is mended
@@ -22,6 +23,7 @@ class Offer(NamedTuple):
 
 
 OFFERS = (
+    Offer("saved repl|canned", ('comment "Your text"',)),
     Offer("dup|same as", ("close as duplicate of #12",)),
     Offer("milestone|sprint", ("milestone 2.0", "clear the milestone")),
     Offer("(?:re-?)?title|rename", ('retitle "The new title"',)),
@@ -31,7 +33,8 @@ OFFERS = (
     Offer("lock|heated", ("lock", "lock as too heated")),
     Offer("re-?open", ("reopen",)),
     Offer("clos|shut|fixed|resolved|won'?t ?fix|not planned", ("close", "close as not planned")),
-    Offer("reviewer|owner|ping|cc|r\\?", ("request a review from @name", "remove reviewer @name"), "pull"),
+    Offer("(?:remove|drop|un).*(?:review|cc)", ("remove reviewer @name",), "pull"),
+    Offer("reviewer|review (?:from|by)|owner|ping|cc", ("r? @name", "request a review from the code owners"), "pull"),
     Offer("unassign|unclaim", ("unassign me",)),
     Offer("(?:re)?assign|claim|take", ("assign me", "assign @name")),
     Offer("release|publish", ("release v1.2.3", "draft a release v1.2.3")),
@@ -90,9 +93,12 @@ def _similar_shortcuts(words: str, scene: Scene) -> list[str]:
 
 
 def _mended(words: str) -> str:
-    """With the first word that is close to one of the commands' own replaced by that."""
+    """With the first word that is no English, and is close to one of the commands' own, replaced by that."""
     for word in re.findall(r"(?<![\w@#\"-])[A-Za-z-]{3,20}\b", words)[:_MOST_WORDS]:
-        if word.lower() not in _VOCABULARY and (close := get_close_matches(word.lower(), _VOCABULARY, 1, _ALIKE)):
+        # `is_known` goes by stems, and so takes "mileston" for English.
+        if word.lower() in _VOCABULARY or (is_known(word.lower()) and f"{word.lower()}e" not in _VOCABULARY):
+            continue
+        if close := get_close_matches(word.lower(), _VOCABULARY, 1, _ALIKE):
             return re.sub(rf"(?<![\w@#-]){word}\b", close[0], words, count=1)
     return words
 

@@ -41,7 +41,7 @@ def test_the_part_that_was_not_understood(text, unread):
         ("P1", "label P1"),
         ("needs repro", "label needs-repro"),
         ("good first issue", 'label "good first issue"'),
-        ("ping @ann", "request a review from @name"),
+        ("ping @ann", "r? @name"),
         ("give it a better title", 'retitle "The new title"'),
         ("the milestone is wrong", "milestone 2.0"),
     ],
@@ -58,7 +58,7 @@ def test_a_shortcut_is_nearer_than_a_label():
 
 
 def test_nothing_is_offered_for_words_that_are_near_nothing():
-    assert nearest_commands("do a dance", SCENE) == []
+    assert nearest_commands("please do a dance", SCENE) == []
 
 
 @pytest.mark.parametrize("offer", OFFERS, ids=lambda offer: offer.cue)

@@ -4,19 +4,7 @@ import re
 
 from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
 from core.commands.grammar.names import proper_name
-from core.commands.grammar.phrasings.fragments import (
-    FROM_IT,
-    GLUE,
-    IT,
-    IT_IS,
-    ITS,
-    OF_IT,
-    ON_IT,
-    REMOVE,
-    SET,
-    SO,
-    TO,
-)
+from core.commands.grammar.phrasings.fragments import FROM_IT, GLUE, IT, IT_IS, ITS, OF_IT, ON_IT, REMOVE, SET, SO, TO
 from core.domain.call import Call
 from core.text.label_names import matching
 
@@ -118,10 +106,9 @@ def clear_type(clause: Clause) -> list[Call]:
 def set_type(clause: Clause) -> list[Call]:
     if clause.is_on_a_pull and not clause.has("issue"):
         raise NoCommand  # there, it is a type in the code
-    if clause.has("^(?:add|apply|mark|flag|assign)") and matching(
-        f"type {clause.slots['name']}", clause.scene.labels()
-    ):
-        raise NoCommand  # "add type: bug" names that label
+    may_add_a_label = clause.has("^(?:add|apply|mark|flag|assign)")
+    if may_add_a_label and matching(f"type {clause.slots['name']}", clause.scene.labels()):
+        raise NoCommand  # as "add type: bug" does
     return [clause.call("set_issue_type", name=proper_name(clause))]
 
 
