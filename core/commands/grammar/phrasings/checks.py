@@ -69,7 +69,8 @@ def rerun_job(clause: Clause) -> list[Call]:
 @command(
     f"/?ok(?:ay)?[ -]to[ -]test|{IT_IS}(?:ok|safe) to (?:test|run (?:the )?{CHECKS})|"
     "/?(?:workflows?-approve|approve-(?:workflows?|ci|runs?))",
-    f"(?:approve(?: (?:and|&) run)?|allow|authori[sz]e|unblock) {WAITING}{CHECKS}(?: to run| runs?)?"
+    f"(?:approve(?: (?:and|&) run)?|allow|authori[sz]e|unblock) {WAITING}{CHECKS}"
+    "(?: to run| runs?| so (?:ci|they) can run)?"
     f"(?: (?:that (?:is|are) )?(?:waiting|awaiting approval))?(?:{ON_IT}| (?:for|from|on) (?:the|this) {FORK})",
     f"approve (?:and|&) run{IT}",
     f"let {WAITING}{CHECKS} run{ON_IT}",

@@ -8,7 +8,7 @@ from core.domain.call import Call
 
 WANTED = (
     "(?:(?:an?|the|some|their) )?(?:(?:minimal|small|full|exact|debug) )?"
-    "(?:repro(?:duction|ducer)?(?: steps| case)?|steps to reproduce|reproducible example|mre"
+    "(?:repro(?:duction|ducer)?(?: steps| case)?|steps to reproduce|reproducible example|(?<=minimal )example|mre"
     "|logs?|version(?: number| info)?)"
 )
 REACTIONS = {
@@ -51,6 +51,6 @@ def comment(clause: Clause) -> list[Call]:
     f"(?P<what>{WANTED}(?:{AND}{WANTED})*)(?: from (?:them|(?:the )?(?:author|reporter|op|user)))?{ON_IT}"
 )
 def ask_for(clause: Clause) -> list[Call]:
-    words = re.findall("repro|mre|log|version", clause.slots["what"].lower())
-    what = dict.fromkeys({"mre": "repro", "log": "logs"}.get(word, word) for word in words)
+    words = re.findall("repro|mre|example|log|version", clause.slots["what"].lower())
+    what = dict.fromkeys({"mre": "repro", "example": "repro", "log": "logs"}.get(word, word) for word in words)
     return [clause.call("ask_for", what=list(what))]

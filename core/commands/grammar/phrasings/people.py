@@ -122,7 +122,7 @@ def remove_reviewer_by_login(clause: Clause) -> list[Call]:
     f"(?:add|set|make|put) <people> (?:as |to )?{THE}assignees?(?: (?:on|to|for|of) <it>)?",
     f"(?:(?:add|set) {THE})?assignees?{TO} <people>{ON_IT}",
     "(?:give|hand|pass) <it> (?:over |off )?to <people>",
-    "put <people> on <it>",
+    "put <people> on <it>|let <people> (?:take|handle) <it>",
     f"/assign{IT}|/?(?:self[ -]?assign|claim|take|grab){IT}(?: for myself)?",
     "(?:i'll|i will|i can|let me|i'd like to|i want to) (?:take|claim|grab|handle|work on|own) <it>(?: on)?",
     f"mine|dibs|sign me up|i(?:'ve)? got <it>|assign{IT} (?:to )?self",

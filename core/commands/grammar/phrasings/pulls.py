@@ -142,7 +142,7 @@ def update(clause: Clause) -> list[Call]:
     f"(?:/base|/?(?:change|set)-base|base(?: branch)?:|base branch) {NEW_BASE}",
     f"(?:point|aim|target){IT} (?:at|to|against)(?=.*{A_BRANCH}) {NEW_BASE}",
     f"(?:make <it> target|(?:<it> )?should target|base <it> on) {NEW_BASE}",
-    f"(?:target|(?:move|switch){IT} to|<it> should go (?:in)?to)(?=.* branch) {NEW_BASE}",
+    f"(?:target|(?:move|switch){IT}(?: over)? to|<it> should go (?:in)?to)(?=.* branch) {NEW_BASE}",
     f"target(?=.* instead) {NEW_BASE}",
     "(?:use|make|set) <word> (?:as )?(?:the |its )?(?:new )?(?:base|target)(?: branch)?",
 )
@@ -157,6 +157,13 @@ def change_base(clause: Clause) -> list[Call]:
 )
 def delete_head_branch(clause: Clause) -> list[Call]:
     return [clause.call("delete_branch", branch=None)]
+
+
+@command(f"(?:delete|remove|clean up) {ITS}branch after(?:wards| that)?")
+def delete_head_branch_afterwards(clause: Clause) -> list[Call]:
+    if clause.is_first:
+        raise NoCommand  # after what?
+    return delete_head_branch(clause)
 
 
 @command("/?(?:delete|remove)[ -](?:the )?branch <word>", "delete (?:the )?<word> branch")
