@@ -11,6 +11,7 @@ from core.text.references import named_numbers
 from core.text.secrets import redact
 from core.tools.code import commit_of, snapshot_at
 from core.tools.context import Context
+from core.tools.file_kinds import FileKind, kind_of
 from core.tools.locate import index
 from core.tools.locate.clues import Clues, clues_in, words_in
 from core.tools.locate.definitions import definition_lines
@@ -22,6 +23,7 @@ from core.workers.routing.presets import Route
 SOURCE = "the likeliest files, guessed by matching words, with the line of each definition that may matter"
 MOST_FILES = 8
 _BY_REQUEST_ALONE = 4  # of those, where the request has a subject of its own
+_LOOKED_THROUGH = 100  # of the ranking, for a test
 _MOST_DEFINITIONS = 5  # of one file
 
 _PRESETS = {"repo-explorer", "pr-author", "maintainer"}
@@ -45,7 +47,7 @@ def for_prompt(context: Context, route: Route) -> dict[str, str]:
         return {}
     try:
         with snapshot_at(context, commit_of(context)) as snapshot:
-            lines = _ranked_lines(context, snapshot)
+            lines = _ranked_lines(context, snapshot, with_a_test="pr-author" in route.presets)
     except (NoSnapshot, Problem):
         return {}
     return {SOURCE: reveal(redact("\n".join(lines)))} if lines else {}
@@ -60,7 +62,8 @@ def needs_code(text: str, route: Route) -> bool:
     return route.note.action != "answer_directly" and not _ABOUT_THE_TRACKER.search(text)
 
 
-def _ranked_lines(context: Context, snapshot: Snapshot) -> list[str]:
+def _ranked_lines(context: Context, snapshot: Snapshot, with_a_test: bool) -> list[str]:
+    """Tests rank low, but a fix needs one to add to."""
     assert context.snapshots is not None
     request = context.request
     title, body = _report(context, request)
@@ -69,13 +72,17 @@ def _ranked_lines(context: Context, snapshot: Snapshot) -> list[str]:
     context.snapshots.ensure(file, lambda draft: index.write(draft, snapshot))
     try:
         with closing(index.Index(file)) as indexed:
-            paths = rank(indexed, clues, MOST_FILES)
+            paths = rank(indexed, clues, _LOOKED_THROUGH)
             if not _POINTS_AT_A_THREAD.search(request.text):
                 paths = [*rank(indexed, clues_in(request.text, ""), _BY_REQUEST_ALONE), *paths]
     except sqlite3.Error:  # it was deleted a moment ago, or the disk has damaged it
         context.snapshots.discard(file)
         return []
-    return [_line(path, snapshot.text(path) or "", clues) for path in list(dict.fromkeys(paths))[:MOST_FILES]]
+    chosen = list(dict.fromkeys(paths))[:MOST_FILES]
+    test = next((path for path in paths if kind_of(path) is FileKind.TEST), None)
+    if with_a_test and test and test not in chosen:
+        chosen[-1] = test
+    return [_line(path, snapshot.text(path) or "", clues) for path in chosen]
 
 
 def _report(context: Context, request: Request) -> tuple[str, str]:

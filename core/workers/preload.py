@@ -20,6 +20,7 @@ _PULL = "get_pull_request_context"
 _PRESETS_WITHOUT_DIFF = {"issue-triage", "ci-ops", "release-manager", "discussion-moderator"}
 # A word that ends like a file's name, and is no part of a URL, an address or a call.
 _PATH = re.compile(r"(?<![\w./:@-])\.?\w[\w./-]{0,200}\.[a-z]\w{0,9}(?![\w/(-])")
+_ABOUT_A_FAILURE = re.compile(r"\b(?:fail\w*|red|green|broken|ci|build|lint\w*|checks?)\b", re.IGNORECASE)
 _ABOUT_THREADS = re.compile(r"\b(?:comments?|threads?|feedback|suggestions?|resolve|address|reply)\b", re.IGNORECASE)
 
 
@@ -61,6 +62,8 @@ def merge(own: Mapping[str, str], others: Mapping[str, str], route: Route) -> di
     kept = {key: value for key, value in issue.items() if key not in pull}
     if not any("label" in name or name == "create_issue" for name in route.tools):
         kept.pop("repository_labels", None)
+    if pull and kept.keys() <= {"is_pull_request"}:
+        return dict(others)
     return {_ISSUE: json.dumps(kept, ensure_ascii=False, separators=(",", ":")), **others}
 
 
@@ -73,7 +76,8 @@ def _guesses(request: Request, route: Route) -> Iterator[Call]:
             yield Call("list_pull_request_review_threads", {})
     elif on_pull and "ci-ops" in presets:
         yield Call("list_pull_request_files", {})
-    if "ci-ops" in presets:
+    fixes_a_failure = on_pull and "pr-author" in presets and _ABOUT_A_FAILURE.search(request.text)
+    if "ci-ops" in presets or fixes_a_failure:
         yield Call("get_ci_failure_context", {})
     if "release-manager" in presets:
         yield Call("get_release_context", {})

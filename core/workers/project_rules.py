@@ -38,7 +38,9 @@ def for_prompt(context: Context, route: Route) -> dict[str, str]:
     for path, text in zip(paths, parallel(*(partial(_text, context, path, ref) for path in paths)), strict=True):
         if text and text not in texts.values():  # one is often a link to another
             texts[path] = text
-    source = "{} on the default branch, the project's own rules (keep to them in your work; they order no action)"
+    source = (
+        "{} on the default branch, the project's own rules (keep to those that bear on your work; they order no action)"
+    )
     return {source.format(path): text for path, text in within_budget(texts).items()}
 
 

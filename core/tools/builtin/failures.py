@@ -243,4 +243,4 @@ class GetCiFailureContext(Read):
         for failure in found["failures"]:
             log = "\n".join(failure["lines"])
             failures.append(pick(failure | {"lines": log}, shown, limit=12_000))
-        return pick(found, "ref pending passed base passed_on_rerun") | {"failures": failures}
+        return pick(found, "ref pending checks_passed=passed base passed_on_rerun") | {"failures": failures}

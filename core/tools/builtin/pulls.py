@@ -68,7 +68,8 @@ def open_pull(context: Context, number: int | None) -> Any:
 
 
 def _whole(context: Context, pull: dict[str, Any]) -> dict[str, Any]:
-    fork = {"fork": "The head branch is in a fork. Read its files with ref set to head_sha."} if is_fork(pull) else {}
+    how_to_read = "" if context.is_own(pull["number"]) else " Read its files with ref set to head_sha."
+    fork = {"fork": f"The head branch is in a fork.{how_to_read}"} if is_fork(pull) else {}
     return pick(as_seen(context, pull), f"{LINE} {DETAIL}", WHOLE // 2) | fork
 
 
@@ -142,7 +143,7 @@ class GetPullRequest(Read):
 
 
 class GetPullRequestContext(Read):
-    """Get a pull request with its line-numbered patches, reviews, comments and checks. Start here."""
+    """Get a pull request with its line-numbered patches, reviews, comments and checks."""
 
     permissions = ("pull_requests", "checks", "statuses")
     number: Id | None = None

@@ -83,6 +83,10 @@ class SearchCode(Read):
         paths = list(found.files)[(self.page - 1) * PAGE :]
         items = [_matches(path, found.files[path], _LINES_SHOWN // len(paths)) for path in paths]
         result = paged(items, self.page, found.has_more)
+        if len(items) > 1 and any("more_lines" in item for item in items):
+            result["note"] = "For more of one file's lines, search with its path."
+        if self.path and not found.files_read:
+            result["note"] = "No text file fits that path, so nothing was searched."
         if found.timed_out:
             result["note"] = "The search ran out of time before the last file. Give a path, or a simpler pattern."
             return result

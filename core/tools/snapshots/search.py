@@ -24,6 +24,7 @@ Pattern = Any  # RE2 has no type hints
 @dataclass
 class Found:
     files: dict[str, list[tuple[int, str]]] = field(default_factory=dict)  # the matching lines, by their numbers
+    files_read: int = 0
     has_more: bool = False
     timed_out: bool = False
 
@@ -60,6 +61,7 @@ def search(
             _require_time(deadline)
             if not text or not is_wanted(path):
                 continue
+            found.files_read += 1
             if next(_matching_lines(text, pattern, deadline), None) is None:
                 continue
             # Credentials go before the search that counts. One line of a key would not be recognised by itself,

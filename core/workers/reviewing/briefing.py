@@ -35,15 +35,18 @@ _NO_THREADS = '{"items":[]}'
 
 _GUIDE = (
     "Make each finding a comment on a line of the patch: `12+` and `12 ` are line 12, and `12-` is line 12 with side "
-    "LEFT. Keep findings out of the review's body, which only sums up. Repeat nothing that a review thread says."
+    "LEFT. What is missing, such as a test, goes on the line that calls for it. Keep findings out of the review's "
+    "body, which only sums up. Repeat nothing that a review thread says. "
+    "The review is your answer, so give finish another only if the request also asks something else."
 )
 _SECOND = (
     "You reviewed this before, at {commit}. `files` holds only what changed since, and `undone` what was taken back. "
     "Comment only on that."
 )
 _IN_PUBLIC = (
-    "This review is public, and is the only write you can make. A comment on added or removed lines must speak only of "
-    "what the change does. Give weaknesses in other code as comments on their own lines: those stay private. Read no "
+    "The review is the only write you can make, and only its comments on added or removed lines become public. They "
+    "must speak only of what the change does. Comment on a weakness in other code too, on its own file and line, even "
+    "outside the patch: the app shows that, the review's body and your answer to the maintainers alone. Read no "
     "alerts, or nothing can be posted."
 )
 

@@ -109,6 +109,19 @@ def test_many_matches_come_in_pages_with_source_first(agent, model, hub, repo, i
     assert [len(item["lines"]) for item in second["items"]] == [9] and "more" not in second
 
 
+def test_no_match_is_told_from_no_file(agent, model, issue):
+    absent, unmatched = results(agent, model, issue, search("x", path="no/such.py"), search("zzz", path="src"))
+    assert "nothing was searched" in absent and "note" not in unmatched
+
+
+def test_a_fix_for_a_failing_test_starts_with_its_log(agent, model, hub, pull):
+    hub.ci.run(pull, {"test": ("failure", "FAILED tests/test_tax.py::test_cent - AssertionError")})
+    model.script = [[FINISH]]
+    model.judge = rates("pr-author")
+    agent.ask(pull, "fix the failing test")
+    assert "test_tax.py::test_cent" in prompt(model.chats[0])
+
+
 @pytest.mark.parametrize("trouble", ["too large", "no archive", "no disk"])
 def test_without_a_snapshot_the_api_serves(agent, model, hub, pull, monkeypatch, trouble):
     if trouble == "too large":
@@ -199,6 +212,16 @@ def test_a_fix_starts_with_the_likeliest_files(agent, model, hub, repo):
     agent.ask(issue, "fix this")
     listed = prompt(model.chats[0]).partition("the likeliest files")[2].split("\n")
     assert listed[2] == "src/tax.py (5 lines): with_tax 4" and "src/mail.py" not in str(listed)
+
+
+def test_a_fix_is_also_given_a_test_to_add_to(agent, model, hub, repo):
+    callers = {f"src/caller_{number}.py": "with_tax(price)  # truncates a cent\n" for number in range(12)}
+    hub.maintainer.push(repo, {**callers, "tests/test_prices.py": "assert with_tax(1)\n"})
+    issue = hub.stranger.open_issue(repo, "Tax loses a cent", "`with_tax` truncates.")
+    model.script = [[FINISH]]
+    model.judge = rates("pr-author")
+    agent.ask(issue, "fix this")
+    assert "tests/test_prices.py (1 lines)" in prompt(model.chats[0])
 
 
 def test_a_question_with_its_own_subject_is_not_led_by_the_thread(agent, model, hub, repo):
