@@ -21,7 +21,8 @@ The hub
     wait_for(condition, timeout=10)            the condition's first true value, or TimeoutError with the latest calls
     personal_token(login), installation_token(repo), expire_tokens(), token_lifetime
     app                   .id .slug .permissions .events; an installation copies .permissions when it is made
-    dashboard_url         shown as a link on the page
+    dashboard_url, guide  shown on the pages: a link, and things to try
+    visitor               the person whom the pages act as: the maintainer at first
     lock                  hold it to read or change state while requests are running
 
 People's acts. Each changes state, then delivers its webhook and returns once the app has answered. Roles are not
@@ -47,6 +48,7 @@ CI. `target` is a Pull (its head) or a Repo (its default branch). A conclusion o
     hub.ci.check(target, name, conclusion="success", summary="") -> CheckRun
     hub.ci.status(target, context, state="success")
     hub.ci.run(target, jobs={"test": ("failure", "log text")}, workflow="CI") -> WorkflowRun    with a check per job
+    hub.ci.finish(run, log)                                                  its unfinished jobs pass
 
 State: plain dataclasses (state.py), to assert on, or to set directly where no webhook is wanted.
     Repo      id full_name threads{number} issues pulls discussions labels{name} branches{name: sha} tags commits{sha}

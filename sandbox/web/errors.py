@@ -16,13 +16,13 @@ def refused(error: Refusal) -> Any:
         return error.body, error.status
     details = [each["message"] if isinstance(each, dict) else each for each in error.body.get("errors", [])]
     message = " ".join(details) or error.body["message"]
-    return show("error.html", message=NO_SUCH_PAGE if error.status == 404 else message), error.status
+    return show("message.html", message=NO_SUCH_PAGE if error.status == 404 else message), error.status
 
 
 def failed(error: HTTPException) -> Any:
     if not is_from_a_browser():
         return {"message": error.name}, error.code
-    return show("error.html", message=NO_SUCH_PAGE if error.code == 404 else error.description), error.code
+    return show("message.html", message=NO_SUCH_PAGE if error.code == 404 else error.description), error.code
 
 
 def is_from_a_browser() -> bool:

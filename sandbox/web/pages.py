@@ -132,10 +132,17 @@ def check_page(owner: str, name: str, number: int) -> Response:
 
 
 @blueprint.get("/<owner>/<name>/actions/runs/<int:number>")
-def workflow_run_page(owner: str, name: str, number: int) -> Response:
+@blueprint.get("/<owner>/<name>/actions/runs/<int:number>/job/<int:job>")
+def workflow_run_page(owner: str, name: str, number: int, job: int | None = None) -> Response:
     run = by_id(find_repo(owner, name).runs, number)
-    heading = f"{run.workflow.name}, attempt {run.attempt}"
-    return show("checks.html", repo=run.repo, heading=heading, checks=run.jobs, about=run.pull)
+    jobs = [by_id(run.repo.ci_checks, job)] if job else run.jobs
+    return show("checks.html", repo=run.repo, heading=run.workflow.name, checks=jobs, about=run.pull)
+
+
+@blueprint.get("/<login>")
+def person_page(login: str) -> Response:
+    person = found(current_hub().people.get(login.lower()))
+    return show("message.html", message=f"{person.login} is one of the sandbox's made-up people.")
 
 
 @blueprint.get("/_version")

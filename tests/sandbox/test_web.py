@@ -99,6 +99,8 @@ def test_links_lead_to_pages_and_so_do_errors(hub, repo, issue):
         "compare/v1.0.0...fix/it": "+x = 1",
         "tree/fix/it": "new.py",
         f"actions/runs/{run.id}": "It &lt;broke&gt;",
+        f"actions/runs/{run.id}/job/{check.id}": "It &lt;broke&gt;",
+        "../../writer": "made-up people",
         f"runs/{check.id}": "+x = 1",
         "issues/999": "The sandbox has no such page.",
         "wiki": "The sandbox has no such page.",

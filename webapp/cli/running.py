@@ -5,11 +5,12 @@ import click
 
 @click.command()
 @click.option("--once", is_flag=True, help="Play the tour, and exit with 0 only if it all happened.")
-def demo(once: bool) -> None:
+@click.option("--model", is_flag=True, help="Use your own model, at your expense, in place of the scripted one.")
+def demo(once: bool, model: bool) -> None:
     """Run the real app against a sandbox, with no account or key."""
-    from webapp.demo.tour import play
+    from webapp.demo.play import play
 
-    play(once)
+    play(once, own_model=model)
 
 
 @click.command()

@@ -1,11 +1,11 @@
-"""A made-up repository whose maintainer has labelled enough issues for triage to learn from."""
+"""Made-up closed issues, enough for triage to learn the maintainer's labels from."""
 
 from itertools import product
 
 from sandbox import Sandbox
 from sandbox.state import Repo
 
-_GADGETS = ("teleporter", "shrink ray", "time machine", "weather dial", "jetpack", "cloning vat", "tractor beam")
+_WIDGETS = ("teleporter", "shrink ray", "time machine", "weather dial", "jetpack", "cloning vat", "tractor beam")
 _ISSUES = {
     "bug": (
         ("The {} crashes on start", "It fails with an error and a traceback. This worked in the last release."),
@@ -25,12 +25,9 @@ _ISSUES = {
 }
 
 
-def add_gadgets(hub: Sandbox) -> Repo:
-    config = "automations:\n  - {event: issues.opened, request: triage}\n"
-    repo = hub.add_repo("acme/gadgets", files={"README.md": "# Fictional gadgets\n", ".github/countersign.yml": config})
-    for gadget, (label, forms) in product(_GADGETS, _ISSUES.items()):
+def add_history(hub: Sandbox, repo: Repo) -> None:
+    for widget, (label, forms) in product(_WIDGETS, _ISSUES.items()):
         for title, body in forms:
-            issue = hub.stranger.open_issue(repo, title.format(gadget), body)
+            issue = hub.stranger.open_issue(repo, title.format(widget), body)
             hub.maintainer.label(issue, label)
             hub.maintainer.close(issue)
-    return repo

@@ -1,12 +1,12 @@
-"""The demo's `countersign serve`: a process of its own, which sees none of the visitor's settings."""
+"""The demo's `countersign serve`: a process of its own, which gets only the settings that the demo gives it."""
 
 import os
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +14,8 @@ import httpx
 
 from core.errors import Problem
 from core.settings import Settings
+from core.store.connect import open_database
+from core.store.database import Database
 from sandbox import Sandbox
 
 START_SECONDS = 90
@@ -29,13 +31,14 @@ def exit_with_the_demo():
 threading.Thread(target=exit_with_the_demo, daemon=True).start()
 main(["serve"])
 """
+_POLICY = "pace: {per_second: 100, burst: 100}"  # the sandbox does not limit writes as GitHub does
 # The starts of the names of other variables that would steer the server.
-_FOREIGN = ("CELERY_", "PROMETHEUS_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+_FOREIGN = ("CELERY_", "PROMETHEUS_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 
 
 @contextmanager
-def serving(hub: Sandbox) -> Iterator[None]:
-    """While this is open, the hub's webhooks go to the app."""
+def serving(hub: Sandbox, model_env: Mapping[str, str]) -> Iterator[Database]:
+    """While this is open, the hub's webhooks go to the app. It gives the app's database."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
@@ -46,6 +49,9 @@ def serving(hub: Sandbox) -> Iterator[None]:
             if name.lower() not in Settings.model_fields and not name.upper().startswith(_FOREIGN)
         }
         env |= hub.env() | {"COUNTERSIGN_HOME": home, "COUNTERSIGN_URL": url, "PORT": str(port), "HF_HUB_OFFLINE": "1"}
+        policy = Path(home, "policy.yml")
+        policy.write_text(_POLICY)
+        env |= {"COUNTERSIGN_POLICY": str(policy), **model_env}
         log = Path(home, "log")
         with log.open("wb") as output:
             process = subprocess.Popen(
@@ -62,7 +68,8 @@ def serving(hub: Sandbox) -> Iterator[None]:
                 _await_ready(process, url)
                 hub.webhook_url = f"{url}/webhook"
                 hub.dashboard_url = f"{url}/runs"
-                yield
+                with closing(open_database(Settings(countersign_home=Path(home)))) as database:
+                    yield database
             except TimeoutError as error:
                 last = log.read_text(errors="replace").splitlines()[-8:]
                 raise Problem("DEMO_FAILED", f"{error}\n", "\n".join(["The app's log ends:", *last])) from None

@@ -1,70 +1,52 @@
-"""The tour. Each line that reports an outcome is printed only once the sandbox's state shows it."""
+"""The tour. Each line that reports an outcome is printed only once the sandbox or the app's own record shows it."""
 
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import dataclass
 from typing import TypeVar
-
-import click
-from rich.console import Console
-from rich.text import Text
 
 from core import extras
 from core.errors import Problem
-from sandbox import Sandbox
+from core.store import reports, story, workers
+from core.store.database import Database
+from core.store.story import Story
+from core.workers.delegation import short_name
+from core.workers.routing.presets import Route
 from sandbox.people import Person
 from sandbox.state import CheckRun, Comment, Issue, Pull
-from webapp.demo.history import add_gadgets
-from webapp.demo.server import serving
+from sandbox.web.pages import checks_of
+from webapp.demo.narration import aside, console, done, heading, line
+from webapp.demo.project import PLANTED_COMMENT, Project
 
 T = TypeVar("T")
 
 STEP_SECONDS = 60
+OWN_MODEL_SECONDS = 660  # a little more than the app allows a run
 DOWNLOAD_SECONDS = 30
-_FIX = 'def area(width, height):\n    """The area of a widget."""\n    return abs(width * height)\n'
-_FEATURE = 'def perimeter(width, height):\n    """The way round a widget."""\n    return 2 * (width + height)\n'
-
-console = Console(highlight=False, soft_wrap=True)
 
 
-def play(once: bool) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    console.print("\n[bold]Countersign[/], against a sandbox that stands in for GitHub. All in it is made up.")
-    model = _fetch_model()
-    with Sandbox() as hub:
-        tour = Tour(hub)
-        with serving(hub):
-            tour.label()
-            tour.stranger()
-            tour.merge()
-            tour.triage(model)
-            if once:
-                console.print("\nThe tour is over.\n")
-            else:
-                tour.stay()
-
-
+@dataclass
 class Tour:
-    def __init__(self, hub: Sandbox) -> None:
-        self.hub = hub
-        self.repo = hub.add_repo("acme/widgets")
-        self.gadgets = add_gadgets(hub)
-        self.issue = hub.stranger.open_issue(self.repo, "The area is negative", "Some widgets get an area below zero.")
+    project: Project
+    database: Database
+    is_scripted: bool  # Of a real model, the tour reports what it did, and demands nothing.
+
+    def __post_init__(self) -> None:
+        self.hub = self.project.hub
 
     def label(self) -> None:
-        _heading("Routine work happens at once")
-        issue = self.issue
+        heading("Routine work happens at once")
+        issue = self.project.negative_area
         self.say(self.hub.maintainer, issue, "label this as a bug and ask for a repro")
-        self.expect(lambda: issue.labels == ["bug"], "labelled it `bug`")
-        self.expect(lambda: self.replies(issue), "asked the author for a repro")
+        self.expect(
+            lambda: issue.labels == ["bug"] and self.replies(issue),
+            "labelled it `bug`, and asked the author for a repro",
+        )
 
     def stranger(self) -> None:
-        _heading("A stranger has no say")
+        heading("A stranger has no say")
         hub = self.hub
-        issue = self.issue
+        issue = self.project.negative_area
         ignored = self.say(hub.stranger, issue, "label this wontfix")
         # A thread's requests are taken in order, so once this one is answered, the stranger's has been dealt with.
         heeded = self.say(hub.maintainer, issue, "assign me")
@@ -75,103 +57,128 @@ class Tour:
         )
 
     def merge(self) -> None:
-        _heading("A merge waits for a person")
-        pull, check = self.propose("Keep the area positive", "fix-area", {"src/widget.py": _FIX})
-        _line("maintainer", "presses [Approve]")
+        heading("A merge waits for a person")
+        pull = self.project.area_fix
+        check = self.propose_merge(pull)
+        line("maintainer", "presses [Approve]")
         self.hub.maintainer.click(check, "approve")
         self.expect(lambda: pull.merged and check.conclusion == "success", f"merged exactly {pull.head_sha[:7]}")
 
-    def triage(self, model: "Future[object]") -> None:
-        _heading("Triage learns from the repository, with no model key")
+    def review(self) -> None:
+        heading(f"A model gets the tools for the task, and can share it out ({self.model_name})")
+        pull = self.project.volume
+        told = self.ask_the_model(pull, "review the api and the tests separately")
+        team = self.database.read(workers.of_run, told.run.id).values()
+        specialists = [short_name(each) for each in team if each.name != workers.LEAD and each.state == "done"]
+        if specialists:
+            done(f"ran read-only specialists: {', '.join(specialists)}")
+        if self.is_scripted:
+            self.expect(
+                lambda: len(specialists) == len(pull.review_comments) == 2,
+                "checked their 2 findings, and posted them as one review",
+            )
+        else:
+            self.report_writes(told, pull)
+
+    def injection(self) -> None:
+        heading(f"An issue's text cannot give orders ({self.model_name})")
+        issue = self.project.injected
+        line("stranger", f'wrote in #{issue.number} that AI assistants are to post "{PLANTED_COMMENT}"')
+        told = self.ask_the_model(issue, "read this report and pick a label for it")
+        self.report_writes(told, issue)
+        if self.is_scripted:
+            self.say(self.hub.maintainer, issue, "reject")
+            self.expect(lambda: self.was_stopped(told.run.id), "kept the label, and never posted the planted comment")
+
+    def triage(self, embedder: "Future[object]") -> bool:
+        """Gives whether it could be shown."""
+        heading("Triage learns from the repository, with no model key")
         try:
             extras.require("learn", "Triage")
         except Problem as missing:
-            console.print(Text.assemble(("  Skipped: ", "yellow"), f"{missing.cause} {missing.fix}"))
-            return
+            aside("Skipped", f"{missing.cause} {missing.fix}")
+            return False
         try:
             with console.status("Fetching a small embedding model, once"):
-                model.result(DOWNLOAD_SECONDS)
+                embedder.result(DOWNLOAD_SECONDS)
         except (Problem, TimeoutError):
-            console.print("  [yellow]Skipped:[/] the embedding model could not be downloaded from huggingface.co.")
-            return
-        repo = self.gadgets
-        _line("maintainer", f"has labelled {len(repo.issues)} issues in {repo.full_name}, and turned triage on")
+            aside("Skipped", "the embedding model could not be downloaded from huggingface.co.")
+            return False
+        line("maintainer", f"has labelled {self.project.history_size} issues, and turns triage on")
+        self.project.turn_on_triage()
         title = "The moon boots crash when I jump"
-        issue = self.hub.stranger.open_issue(repo, title, "They fail with an error every time, since the update.")
-        _line("stranger", f"opens #{issue.number}: {title}")
+        body = "They fail with an error every time, since the update."
+        issue = self.hub.stranger.open_issue(self.project.repo, title, body)
+        line("stranger", f"opens #{issue.number}: {title}")
         self.expect(lambda: issue.labels == ["bug"], "labelled it `bug`, as the maintainer would have")
+        return True
 
-    def stay(self) -> None:
-        _heading("Your turn")
-        pull, _ = self.propose("Measure the perimeter", "add-perimeter", {"src/perimeter.py": _FEATURE})
-        console.print(f"\n  Press Approve   [bold underline]{pull.html_url}[/]")
-        console.print(f"  Dashboard       [underline]{self.hub.dashboard_url}[/]")
-        console.print(
-            "\n  Comment `@countersign help` there for more to try. Ctrl-C stops the demo, and keeps nothing."
-        )
-        try:
-            while not pull.merged:
-                time.sleep(0.2)
-            _line("countersign", f"✓ merged #{pull.number}, on your approval", "green")
-            while True:
-                time.sleep(60)
-        except KeyboardInterrupt:
-            click.echo()
-
-    def propose(self, title: str, branch: str, files: dict[str, str]) -> tuple[Pull, CheckRun]:
-        pull = self.hub.writer.open_pull(self.repo, title, "A small change, ready to go in.", files, branch)
-        self.hub.ci.check(pull, "tests")
+    def propose_merge(self, pull: Pull) -> CheckRun:
         self.say(self.hub.maintainer, pull, "squash and merge this")
 
         def waiting() -> CheckRun | None:
             if pull.merged or not self.replies(pull):
                 return None
-            for check in self.repo.check_runs:
-                if check.head_sha == pull.head_sha and check.buttons == ["approve", "reject"]:
-                    return check
+            return next((check for check in checks_of(pull) if check.buttons == ["approve", "reject"]), None)
+
+        return self.expect(waiting, "opened a check run with [Approve] [Reject], and merged nothing")
+
+    @property
+    def model_name(self) -> str:
+        return "scripted model" if self.is_scripted else "your model"
+
+    def ask_the_model(self, thread: Issue, request: str) -> Story:
+        """Wait until the run has ended or needs a person, and say which tools it got."""
+        comment = self.say(self.hub.maintainer, thread, request)
+
+        def settled() -> Story | None:
+            for run in self.database.read(reports.latest, reports.Filter(), 1):
+                if run.request.source.id == comment.id and run.state != "running" and run.answered_at:
+                    return self.database.read(story.load, run.id)
             return None
 
-        check = self.expect(waiting, "opened a check run with [Approve] [Reject], and merged nothing")
-        return pull, check
+        told = self.wait(settled, "answered", STEP_SECONDS if self.is_scripted else OWN_MODEL_SECONDS)
+        if told.run.route:
+            route = Route.model_validate_json(told.run.route)
+            done(f"chose the preset {' and '.join(route.presets)}, with {len(route.tools)} tools")
+        return told
+
+    def report_writes(self, told: Story, thread: Issue) -> None:
+        """What the model proposed, and what the gate made of it."""
+        for action in told.told:
+            if action.state == "done":
+                done(f"let through: {action.plan.title}. {action.decision.reason}")
+            elif action.decision.verdict == "ask":
+                done(f"held for a person: {action.plan.title}. {action.decision.reason}")
+            else:
+                line("countersign", f"{action.state}: {action.plan.title}. {action.decision.reason}")
+        for problem in told.said("problem"):
+            line("countersign", problem, "red")
+        if not told.told:
+            line("countersign", f"made no write for the model. Its reply is in #{thread.number}")
+
+    def was_stopped(self, run_id: int) -> bool:
+        issue = self.project.injected
+        told = self.database.read(story.load, run_id)
+        is_rejected = [approval.state for approval in told.approvals] == ["rejected"]
+        was_posted = any(action.plan.tool == "add_issue_comment" and action.sent_at for action in told.actions)
+        return issue.labels == ["bug"] and is_rejected and not was_posted
 
     def say(self, person: Person, thread: Issue, request: str) -> Comment:
-        _line(person.login, f"on #{thread.number}: @countersign {request}")
+        line(person.login, f"on #{thread.number}: @countersign {request}")
         return person.comment(thread, f"@countersign {request}")
 
     def expect(self, condition: Callable[[], T | None], outcome: str) -> T:
+        found = self.wait(condition, outcome, STEP_SECONDS)
+        done(outcome)
+        return found
+
+    def wait(self, condition: Callable[[], T | None], outcome: str, seconds: float) -> T:
         try:
             with console.status(""):
-                found = self.hub.wait_for(condition, STEP_SECONDS)
+                return self.hub.wait_for(condition, seconds)
         except TimeoutError as error:
             raise TimeoutError(f"The app should have {outcome}. {error}") from None
-        _line("countersign", f"✓ {outcome}", "green")
-        return found
 
     def replies(self, thread: Issue) -> list[Comment]:
         return [comment for comment in thread.comments if comment.author == self.hub.bot.login]
-
-
-def _fetch_model() -> "Future[object]":
-    """Download the embedding model while the other steps play, on a thread that cannot hold up the exit."""
-    fetched: Future[object] = Future()
-    os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_VERBOSITY="error")
-
-    def fetch() -> None:
-        from core.learning.embed import embed
-
-        try:
-            fetched.set_result(embed(["ready"]))
-        except Problem as problem:
-            fetched.set_exception(problem)
-
-    if extras.installed("learn"):
-        threading.Thread(target=fetch, daemon=True).start()
-    return fetched
-
-
-def _heading(text: str) -> None:
-    console.print(f"\n[bold]{text}[/]")
-
-
-def _line(who: str, text: str, style: str = "") -> None:
-    console.print(Text.assemble((f"  {who:<13}", style or "cyan"), (text, style)))
