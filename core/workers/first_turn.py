@@ -22,7 +22,7 @@ from core.tools.presets import tool_names
 from core.workers import budget, follow_ups, hooks, preload, prompts, reads
 from core.workers.evaluation import RequestRating, rate_request
 from core.workers.model_text import speaks_regardless
-from core.workers.reviewing import briefing
+from core.workers.reviewing import briefing, privacy
 from core.workers.routing.presets import Route, choose, note_for
 from core.workers.writes import JUDGEMENT
 
@@ -46,7 +46,8 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
         return route, preload.likely(run, route) | learned
 
     (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
-    review = briefing.brief(run, likely, _audits_in_public(run.request, route))
+    is_sealed = _audits_in_public(run.request, route) or privacy.is_confidential(run)
+    review = briefing.brief(run, likely, is_sealed)
     task = prompts.task(run.request, preload.merge(thread, review.loaded, route) | follow_ups.history(run))
     lead = Worker(name=LEAD, prompt=prompts.lead(route, run.repo.config), task=task, tools=route.tools)
     review.instruct(lead)
@@ -60,7 +61,7 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
             messages.add(tx, run_id, Message("note", route.warning))
         if review.in_public:
             runs.seal_but_for_a_review(tx, run_id)
-        elif _audits_in_public(run.request, route):
+        elif is_sealed:
             runs.seal(tx, run_id)
 
     run.journal.write(begin)

@@ -27,15 +27,19 @@ _SAID = {"plan": "plan", "closing": "answer", "question": "question", "problem":
 
 
 def earlier_runs(run: Run) -> list[Record]:
-    """Newest first. Left out is each run that read something non-public, or whose words were not written here."""
+    """Those that a follow-up may know of: none that read something non-public."""
+    return [record for record in runs_before(run) if not (record.sealed or record.read_private)]
+
+
+def runs_before(run: Run) -> list[Record]:
+    """The earlier runs whose requests were made in this thread, newest first."""
     request = run.request
     if request.thread is None or request.is_automation or run.in_terminal:
         return []
     found = [
         record
         for record in run.services.database.read(runs.in_thread, request)
-        if (record.request.at, record.id) < (request.at, run.id)
-        and not (record.sealed or record.read_private or record.request.source.kind == "terminal")
+        if (record.request.at, record.id) < (request.at, run.id) and record.request.source.kind != "terminal"
     ]
     return sorted(found, key=lambda record: (record.request.at, record.id), reverse=True)
 

@@ -47,7 +47,8 @@ def _of_the_review_alone(story: Story, handle: str, dashboard: str | None) -> st
     """The reply to a security review in public. Nothing that a model chose is in it, not even as a refusal."""
     passed_the_gate = [action for action in story.actions if action.decision.verdict != "refuse"]
     public = replace(story, actions=passed_the_gate, messages=[])
-    parts = [render("sealed_review", story=public, dashboard=dashboard), render("receipt", story=public, handle=handle)]
+    opening = render("sealed_review", story=public, stopped=bool(story.said("problem")), dashboard=dashboard)
+    parts = [opening, render("receipt", story=public, handle=handle)]
     return redact(cut("\n\n".join(parts), COMMENT_LIMIT))
 
 

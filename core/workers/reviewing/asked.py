@@ -32,7 +32,15 @@ _NOT_BEFORE = re.compile(
     r"|\b(?:the|your|this|that|his|her|their|last|earlier|after|in|under|needs)[ -](?:code |security )?$"
 )
 _NOT_AFTER = re.compile(r" (?:comments?|threads?|feedback|requests?|by|from(?! scratch))\b")
-_UNPUBLISHED = re.compile(r"\b(?:privately|in private|confidential(?:ly)?|(?:keep|stay)s? (?:\w+ ){0,3}private)\b")
+_PRIVATELY = re.compile(
+    r"\b(?:privately|in private|confidentially|in confidence|not (?:in public|publicly)"
+    r"|private (?:security |code )?(?:review|audit)"
+    r"|keep (?:it|this|that|them|(?:the|your|any) (?:findings|results?|review|report)) (?:private|confidential)"
+    r"|(?:don'?t|do not|never|without) (?:(?:post|publish|disclose|share)(?:ing)?|disclosing|sharing)"
+    r"(?: \w+){0,3} (?:publicly|in public|here))\b"
+)
+# These may as well speak of the code: "check that the field stays private".
+_PERHAPS_PRIVATELY = re.compile(r"\b(?:confidential|(?:keep|stay)s? (?:\w+ ){0,3}private)\b")
 _SECURITY = re.compile(
     r"\b(?:secur|insecur|vulnerab|vulns?\b|exploit|injection|xss|csrf|ssrf|cve\b|seguri|sécurité|sicherheit|безопасн)"
     r"|セキュリティ|安全|보안"
@@ -58,8 +66,9 @@ class Asked:
 
 
 def asked_review(request: Request) -> Asked | None:
+    """None also for a review that may not be meant for the thread."""
     text = plain(request.text)
-    if _UNPUBLISHED.search(text):
+    if _PRIVATELY.search(text) or _PERHAPS_PRIVATELY.search(text):
         return None
     clauses = clauses_of(text)
     for clause in clauses:
@@ -74,6 +83,14 @@ def asked_review(request: Request) -> Asked | None:
         focus = SECURITY if _SECURITY.search(text) else _focus(clause, telling)
         return Asked(number, focus, afresh=bool(_AFRESH.search(clause)), is_all=is_all)
     return None
+
+
+def asks_for_privacy(request: Request) -> bool:
+    """Whether a request says that the findings of a review, or any about security, are not for the thread."""
+    text = plain(request.text)
+    if _SECURITY.search(text):
+        return bool(_PRIVATELY.search(text) or _PERHAPS_PRIVATELY.search(text))
+    return bool(_PRIVATELY.search(text) and _CUE.search(text))
 
 
 def _number(request: Request, clause: str) -> int | None:

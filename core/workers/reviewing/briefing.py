@@ -22,7 +22,8 @@ from core.tools.shape import clip
 from core.tools.threads import as_seen
 from core.workers import preload
 from core.workers.reviewing import excerpts
-from core.workers.reviewing.asked import SECURITY, Asked, asked_review
+from core.workers.reviewing.asked import SECURITY, Asked
+from core.workers.reviewing.privacy import review_of
 from core.workers.reviewing.scope import Scope, scope_of
 
 MOST_ISSUES = 2
@@ -45,9 +46,9 @@ _SECOND = (
 )
 _IN_PUBLIC = (
     "The review is the only write you can make, and only its comments on added or removed lines become public. They "
-    "must speak only of what the change does. Comment on a weakness in other code too, on its own file and line, even "
-    "outside the patch: the app shows that, the review's body and your answer to the maintainers alone. Read no "
-    "alerts, or nothing can be posted."
+    "must speak only of what the change does, and name no file that it leaves alone. Comment on a weakness in other "
+    "code too, on its own file and line, even outside the patch: the app shows that, the review's body and your answer "
+    "to the maintainers alone. Read no alerts, or nothing can be posted."
 )
 
 
@@ -65,7 +66,7 @@ class Briefing:
 
 def nothing_new(run: Run) -> str | None:
     """The whole answer to a request for a review, if the last one has covered everything."""
-    asked = asked_review(run.request)
+    asked = review_of(run)
     scope = _scope(run, asked) if asked else None  # read before the patches are, so that no push goes unreviewed
     if asked and asked.is_all and scope and scope.is_empty:
         return render("review_is_current", since=scope.since)
@@ -74,7 +75,7 @@ def nothing_new(run: Run) -> str | None:
 
 def brief(run: Run, loaded: Mapping[str, str], audits_in_public: bool) -> Briefing:
     """Add to what is loaded for any request."""
-    asked = asked_review(run.request)
+    asked = review_of(run)
     scope = _scope(run, asked) if asked else None
     if asked is None or scope is None:
         return Briefing(loaded)

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
+from collections import deque
 from collections.abc import Sequence
-from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
@@ -65,16 +65,33 @@ def check(run: Run, sieve: Sieve, findings: Sequence[Finding]) -> list[Verdict]:
     """Each answer is stored with its charge, so a job that is cut short asks only for those that it lacks."""
     prompt = PROMPT + _IN_PUBLIC if sieve.in_public else PROMPT
     questions = [_question(run, sieve, finding) for finding in findings]
-    verdicts: list[Verdict] = []
-    for start in range(0, len(questions), AT_ONCE):
+    stored = run.journal.read(workers.of_run)[LEAD].verdicts
+    verdicts = {key: Verdict(Fate(fate), reason) for key, (fate, reason) in stored.items()}
+    waiting = deque(each for each in dict.fromkeys(questions) if _key(each) not in verdicts)
+
+    def ask_in_turn() -> None:
+        """A thread keeps its connection to the model, and one slow answer holds up no other thread."""
         try:
-            verdicts += parallel(*(partial(_verdict, run, prompt, each) for each in questions[start : start + AT_ONCE]))
-        except _Outage as outage:
-            if run.journal.write(_count_outage) < TRIES:
-                raise RetryLater(outage.seconds, str(outage)) from outage
-            down = Verdict(Fate.UNCHECKED, f"{outage}, {TRIES} times in a row.")
-            return verdicts + [_stored(run, each) or down for each in questions[start:]]
-    return verdicts
+            while question := _take(waiting):
+                verdicts[_key(question)] = _verdict(run, prompt, question)
+        finally:
+            waiting.clear()  # after a failure, the other threads stop too
+
+    try:
+        parallel(*(ask_in_turn for _ in range(min(AT_ONCE, len(waiting)))))
+    except _Outage as outage:
+        if run.journal.write(_count_outage) < TRIES:
+            raise RetryLater(outage.seconds, str(outage)) from outage
+        down = Verdict(Fate.UNCHECKED, f"{outage}, {TRIES} times in a row.")
+        return [verdicts.get(_key(each), down) for each in questions]
+    return [verdicts[_key(each)] for each in questions]
+
+
+def _take(waiting: deque[str]) -> str | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 class _Outage(Exception):
@@ -114,15 +131,7 @@ def _key(question: str) -> str:
     return hashlib.sha256(question.encode(errors="replace")).hexdigest()[:16]
 
 
-def _stored(run: Run, question: str) -> Verdict | None:
-    stored = run.journal.read(workers.of_run)[LEAD].verdicts.get(_key(question))
-    return Verdict(Fate(stored[0]), stored[1]) if stored else None
-
-
 def _verdict(run: Run, prompt: str, question: str) -> Verdict:
-    stored = _stored(run, question)
-    if stored:
-        return stored
     try:
         response, reservation = _request(run, prompt, question)
     except Problem as problem:  # the budget is spent, or the provider will never answer this

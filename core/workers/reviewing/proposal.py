@@ -26,7 +26,9 @@ from core.tools.declare import Plan
 from core.tools.patches import UNREAD
 from core.tools.prepare import parse
 from core.workers.reviewing import checking
-from core.workers.reviewing.asked import Asked, asked_review
+from core.workers.reviewing.asked import SECURITY
+from core.workers.reviewing.moved_lines import followed
+from core.workers.reviewing.privacy import review_of
 from core.workers.reviewing.scope import Scope, scope_of
 from core.workers.reviewing.sifting import Fate, Sieve, Verdict, tidied
 
@@ -76,7 +78,7 @@ def _vet(run: Run, call: Call, is_first: bool, in_public: bool) -> _Vetted:
     review = parse(REVIEW, call.args)
     assert isinstance(review, CreatePullRequestReview)
     number = context.number(review.number)
-    asked = asked_review(run.request)
+    asked = review_of(run)
     if not (asked and is_first and asked.number == number):
         asked = None  # this is not the review that was asked for
     if in_public and asked is None:
@@ -86,7 +88,8 @@ def _vet(run: Run, call: Call, is_first: bool, in_public: bool) -> _Vetted:
     if scope.is_empty:
         raise already_so(render("review_is_current", since=scope.since))
 
-    findings = [tidied(finding) for finding in review.comments]
+    seen = run.journal.read(workers.of_run)[LEAD].reviewed_head if asked else ""
+    findings = [followed(context, tidied(finding), seen, scope.head) for finding in review.comments]
     verdicts = _verdicts(run, scope, findings, in_public)
     fates = Counter(verdict.fate for verdict in verdicts)
     if not is_first and set(fates) == {Fate.REPEATS}:
@@ -96,7 +99,10 @@ def _vet(run: Run, call: Call, is_first: bool, in_public: bool) -> _Vetted:
     # The model's summary may speak of any finding, so it is posted only with all of them.
     summary = "" if is_cut or in_public else review.body
     unread = [note for note in context.findings.notes if note.startswith(UNREAD.format(number))]
-    body = render("review", summary=summary, count=len(kept), since=scope.since, in_public=in_public, unread=unread)
+    held = fates[Fate.HELD]
+    body = render(
+        "review", summary=summary, count=len(kept), held=held, since=scope.since, in_public=in_public, unread=unread
+    )
     _record(run, list(zip(findings, verdicts, strict=True)), "" if summary else review.body, in_public)
 
     changes: dict[str, Any] = {"routine": asked is not None and _only_comments(call)}
@@ -104,7 +110,12 @@ def _vet(run: Run, call: Call, is_first: bool, in_public: bool) -> _Vetted:
     if unchecked:
         changes |= {"risk": 2, "why_risky": render("review_unchecked", reasons=unchecked)}
     arguments = review.having(body=body, comments=kept).model_dump(exclude_none=True)
-    return _Vetted(Call(REVIEW, arguments), changes, {"is_cut": is_cut, **_coverage(run, asked, scope)})
+    pins: dict[str, Any] = {"is_cut": is_cut}
+    # The next review may take as covered the commit that the model was shown, which a push may have passed.
+    # With a finding held back it may not, so that asking again is of some use.
+    if asked and seen and not held:
+        pins |= {"focus": SECURITY if in_public else asked.focus, "reviewed": seen, "since": scope.since}
+    return _Vetted(Call(REVIEW, arguments), changes, pins)
 
 
 def _verdicts(run: Run, scope: Scope, findings: list[Finding], in_public: bool) -> list[Verdict]:
@@ -115,18 +126,16 @@ def _verdicts(run: Run, scope: Scope, findings: list[Finding], in_public: bool) 
     by_code = parallel(*(partial(sieve.verdict, finding, findings[:at]) for at, finding in enumerate(findings)))
     undecided = [finding for finding, verdict in zip(findings, by_code, strict=True) if verdict is None]
     by_model = iter(checking.check(run, sieve, undecided))
-    return [verdict or next(by_model) for verdict in by_code]
+    verdicts = [verdict or next(by_model) for verdict in by_code]
+    if not in_public:
+        return verdicts
+    # An unchecked finding cannot wait for approval here, since anyone can read what waits.
+    return [replace(each, fate=Fate.HELD) if each.fate == Fate.UNCHECKED else each for each in verdicts]
 
 
 def _only_comments(call: Call) -> bool:
     """A review that was meant to approve or block is posted as a comment too, but only once a person has read it."""
     return str(call.args.get("event") or "COMMENT").upper() == "COMMENT"
-
-
-def _coverage(run: Run, asked: Asked | None, scope: Scope) -> dict[str, str]:
-    """What the next review may take as covered: the commit that the model was shown, which a push may have passed."""
-    head = run.journal.read(workers.of_run)[LEAD].reviewed_head
-    return {"focus": asked.focus, "reviewed": head, "since": scope.since} if asked and head else {}
 
 
 def _record(run: Run, judged: list[tuple[Finding, Verdict]], unposted_summary: str, in_public: bool) -> None:
@@ -136,6 +145,8 @@ def _record(run: Run, judged: list[tuple[Finding, Verdict]], unposted_summary: s
     for finding, verdict in judged:
         if verdict.fate == Fate.PRIVATE:
             told.append(Message("withheld", f"{finding.place}\n\n{finding.body}", LEAD))
+        elif verdict.fate == Fate.HELD:
+            told.append(Message("withheld", f"{finding.place}: {verdict.reason}\n\n{finding.body}", LEAD))
         elif verdict.fate not in _KEPT:
             dropped.append(Entry("finding_dropped", f"{finding.place}: {verdict.reason}\n\n{finding.body}", LEAD))
     fates = Counter(str(verdict.fate) for _, verdict in judged if verdict.fate not in _KEPT)

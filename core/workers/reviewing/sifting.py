@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import PurePosixPath
 from typing import Any
 
 from core.errors import Problem
@@ -12,12 +13,14 @@ from core.tools.builtin.repository import tidy
 from core.tools.builtin.reviews import Finding, review_threads
 from core.tools.changed import Changed
 from core.tools.context import Context
+from core.tools.file_kinds import FileKind, kind_of
 from core.tools.patches import lines
 from core.tools.threads import as_rest
 from core.workers.reviewing import excerpts
 from core.workers.reviewing.scope import Scope
 
 _SUGGESTION = re.compile(r"^```suggestion\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
+_FILE_NAME = re.compile(r"(?<![\w-])[\w-]++(?:\.[\w-]++)+")
 
 
 class Fate(StrEnum):
@@ -27,6 +30,7 @@ class Fate(StrEnum):
     OUT_OF_SCOPE = "out_of_scope"  # an earlier review covered its lines
     PRIVATE = "private"
     UNCHECKED = "unchecked"
+    HELD = "held"  # it is on changed lines, but might tell the public of more
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,12 @@ class Sieve:
     def of(cls, context: Context, scope: Scope, findings: Sequence[Finding], in_public: bool) -> "Sieve":
         number = scope.pull["number"]
         paths = {finding.path for finding in findings}
-        files = Changed(context.api, number).until(lambda listed: paths <= {file["filename"] for file in listed})
+
+        def is_enough(listed: list[Any]) -> bool:
+            """In public, it also matters which files are not changed."""
+            return not in_public and paths <= {file["filename"] for file in listed}
+
+        files = Changed(context.api, number).until(is_enough)
         threads = [thread for thread in review_threads(context, number) if thread["comments"]["nodes"]]
         return cls(context, scope, in_public, {file["filename"]: file.get("patch") or "" for file in files}, threads)
 
@@ -59,6 +68,8 @@ class Sieve:
             return Verdict(Fate.REPEATS, "It has been said.")
         if self.scope.since and not self._is_in_scope(finding):
             return Verdict(Fate.OUT_OF_SCOPE, "Its lines have not changed since the last review.")
+        if self.in_public and self._names_other_source(finding):
+            return Verdict(Fate.HELD, "It names a file that the change leaves alone.")
         if finding.side == "LEFT":
             is_shown = finding.is_within(self.patches.get(finding.path, ""))
             return None if is_shown else Verdict(Fate.FAILS, "The diff has no such old line.")
@@ -77,6 +88,14 @@ class Sieve:
         else:
             changed = {line.new for line in lines(patch) if line.old is None}
         return finding.is_within(patch) and not changed.isdisjoint(range(finding.first_line, finding.line + 1))
+
+    def _names_other_source(self, finding: Finding) -> bool:
+        """The check sees one file, so it cannot tell what a finding gives away about another."""
+        named = set(_FILE_NAME.findall(_SUGGESTION.sub("", finding.body)))
+        if not named:
+            return False
+        changed = {PurePosixPath(path).name for path in self.patches}
+        return not self.context.once(_source_names, self.scope.head).isdisjoint(named - changed)
 
     def _is_in_scope(self, finding: Finding) -> bool:
         for file in self.scope.files:
@@ -97,6 +116,13 @@ class Sieve:
         if suggestion and suggestion[1].split("\n") == code[finding.first_line - 1 : finding.line]:
             return Verdict(Fate.FAILS, "Its suggestion is what the lines already say.")
         return None
+
+
+def _source_names(context: Context, commit: str) -> set[str]:
+    """The names of a commit's source files, without their folders."""
+    tree = context.api.get("git/trees/{path}", commit, recursive=1)["tree"]
+    files = [entry["path"] for entry in tree if entry["type"] == "blob"]
+    return {PurePosixPath(path).name for path in files if kind_of(path) == FileKind.SOURCE}
 
 
 def tidied(finding: Finding) -> Finding:

@@ -1,0 +1,94 @@
+"""What of a security review, and of the requests that follow it, becomes public."""
+
+import pytest
+
+from core.workers.reviewing.privacy import asks_for_more
+from tests.core.workers.scripts import FINISH, answer, published
+from tests.core.workers.test_reviewing import AFTER, BEFORE, ELSEWHERE, SECURITY, TRUE, inline, review, script
+from tests.fake_model import Failure
+from tests.harness import replies
+
+TELLING = [review(ELSEWHERE, body="SECRET"), *answer("SECRET")]
+
+
+@pytest.fixture
+def repo(hub):
+    return hub.add_repo("acme/widgets", files={"cart.py": BEFORE, "login.py": "accept = True\n"})
+
+
+@pytest.fixture
+def pull(hub, repo):
+    return hub.stranger.open_pull(repo, "Divide", files={"cart.py": AFTER}, fork=True)
+
+
+def test_an_unchecked_finding_is_not_shown_in_an_approval(agent, model, hub, repo, pull):
+    script(model, [review(TRUE), FINISH], check=lambda _: "Perhaps.")
+    agent.ask(pull, SECURITY)
+    assert TRUE["body"] not in published(hub) and not repo.check_runs
+    assert pull.reviews[0].body.startswith("1 finding on the changed lines is only in the maintainers' private report")
+    assert TRUE["body"] in "".join(agent.story().said("withheld"))
+    script(model, [review(TRUE), FINISH])
+    agent.ask(pull, SECURITY)
+    assert inline(pull) == [TRUE["body"]]
+
+
+def test_a_finding_that_names_an_untouched_file_is_held_back(agent, model, hub, pull):
+    own = TRUE | {"body": "In cart.py, os.path.join lets ../../etc/hosts.allow through."}
+    script(model, [review(own, TRUE | {"body": "SECRET: as in `login.py:1`."}), FINISH])
+    agent.ask(pull, SECURITY)
+    assert inline(pull) == [own["body"]] and "SECRET" not in published(hub)
+    assert "1 further finding on the changed lines is only in" in pull.reviews[0].body
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["review this privately", "review this for security problems, but don't post them here"],
+)
+def test_a_private_review_is_private_whatever_its_preset(agent, model, hub, pull, request_):
+    script(model, TELLING, TELLING)
+    agent.ask(pull, request_)
+    assert "SECRET" not in published(hub) and not pull.reviews and "writes nothing" in replies(pull)[0]
+
+
+def test_asking_for_more_is_as_private_as_the_security_review(agent, model, hub, pull):
+    script(model, [review(TRUE), FINISH])
+    agent.ask(pull, SECURITY)
+    hub.stranger.push(pull, {"late.py": "late = 1\n"})
+    for request_ in ("take another look", "what else did you find?", "review it again"):
+        script(model, TELLING, TELLING)
+        agent.ask(pull, request_, hub.writer)
+    assert len(pull.reviews) == 2 and "SECRET" not in published(hub)
+    script(model, answer("It divides."))
+    agent.ask(pull, "summarise this")
+    assert "It divides." in replies(pull)[-1]
+
+
+@pytest.mark.parametrize("text", ["try again", "Thanks. Look harder!", "anything else?", "list your findings", "go on"])
+def test_words_that_ask_for_more(text):
+    assert asks_for_more(text)
+
+
+@pytest.mark.parametrize("text", ["review this", "add more tests", "run CI again", "fix what you found", "fix it"])
+def test_words_that_ask_for_new_work(text):
+    assert not asks_for_more(text)
+
+
+def test_a_security_review_says_that_it_failed_and_what_it_leaves_undone(agent, model, pull):
+    script(model, Failure(400))
+    agent.ask(pull, f"{SECURITY} and label it as you see fit")
+    assert "stopped before it had finished" in replies(pull)[0] and "any other change separately" in replies(pull)[0]
+
+
+def test_a_push_while_the_reviewer_reads_does_not_move_a_private_finding_into_public(agent, model, hub, pull):
+    nearby = TRUE | {"line": 8, "body": "SECRET: the old step trusts its input."}
+    script(model, [review(TRUE, nearby), FINISH])
+    scripted = model.script
+
+    def push_first(messages, tools):
+        if tools != ["verdict"]:
+            hub.stranger.push(pull, {"cart.py": AFTER.replace("    step_2()\n", "")})
+        return scripted(messages, tools)
+
+    model.script = push_first
+    agent.ask(pull, SECURITY)
+    assert [(each.line, each.body) for each in pull.review_comments] == [(8, TRUE["body"])]
