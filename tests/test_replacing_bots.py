@@ -58,3 +58,12 @@ def test_the_stale_bot_gives_pull_requests_fewer_days(app, hub, repo, issue, pul
     assert [thread.labels for thread in (issue, pull, older)] == [[], ["stale"], ["stale"]]
     assert "14 more days" in replies(pull)[0]
     assert replies(older)[0].startswith("Is this still a problem?")
+
+
+def test_a_label_sends_a_question_to_the_forum(app, hub, repo, issue):
+    app.configure(repo, CONFIGS["Acting on a label"])
+    hub.maintainer.label(issue, "support")
+    app.settle()
+    [reply] = replies(issue)
+    assert reply.startswith("@stranger, please ask this in the forum.")
+    assert (issue.state_reason, issue.locked) == ("not_planned", True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from core.actions.receipt.render import render
 from core.commands import shortcuts
-from core.commands.needs import missing_extras
+from core.commands.needs import missing_extras, not_commands
 from core.config.parse import CONFIG_PATHS, describe_changes
 from core.domain.config import Config
 from core.errors import Problem
@@ -36,7 +36,7 @@ def show_help(run: Run) -> Iterator[Message]:
 def show_config(run: Run) -> Iterator[Message]:
     """On a pull request that changes the file, also what it would become. That is checked, and never obeyed."""
     if not run.repo.config_problem:
-        yield from _shown(run.repo.config, is_proposed=False)
+        yield from _shown(run, run.repo.config, is_proposed=False)
     thread = run.request.thread
     if thread is None or thread.kind != "pull":
         return
@@ -46,12 +46,15 @@ def show_config(run: Run) -> Iterator[Message]:
         if isinstance(proposed, Problem):
             yield Message("answer", f"This pull request's config is not valid. {proposed.markdown}")
         else:
-            yield from _shown(proposed, is_proposed=True)
+            yield from _shown(run, proposed, is_proposed=True)
 
 
-def _shown(config: Config, is_proposed: bool) -> Iterator[Message]:
+def _shown(run: Run, config: Config, is_proposed: bool) -> Iterator[Message]:
     yield Message("answer", render("config", changes=describe_changes(config), is_proposed=is_proposed))
-    for problem in (*shortcuts.mistakes(config), *missing_extras(config)):
+    problems = [*shortcuts.mistakes(config), *missing_extras(config)]
+    if not run.services.models.configured:
+        problems += not_commands(config, run.repo.labels)
+    for problem in problems:
         yield Message("note", problem.markdown)
 
 

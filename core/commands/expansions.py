@@ -1,5 +1,6 @@
 """Commands that become tool calls once code has filled something in."""
 
+import re
 from collections.abc import Iterator
 
 from core.actions.receipt.render import render
@@ -10,9 +11,14 @@ from core.text.outbound import code, links_in
 from core.tools.builtin.pulls import any_pull
 from core.tools.links import is_a_maintainers
 
+_AUTHOR = re.compile(r"@?\{ ?(?:issue-)?author ?\}", re.IGNORECASE)  # label-actions has `{issue-author}`
+
 
 def dictated_comment(run: Run, number: int | None, body: str, is_saved: bool = False) -> Iterator[Call]:
     """It names its requester, so that nobody can speak as the app. A saved reply is the project's own word."""
+    thread = run.request.thread
+    if run.request.is_automation and thread:
+        body = _AUTHOR.sub(f"@{thread.author or 'ghost'}", body)
     speaks_for_itself = is_saved or run.in_terminal or run.request.is_automation
     named = body if speaks_for_itself else f"@{run.request.sender} says:\n\n{body}"
     if is_a_maintainers(run.request):  # it may have been dictated between backticks, where no link is trusted

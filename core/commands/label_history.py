@@ -1,5 +1,6 @@
 """Who put a thread's labels on, and who took them off."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from core.domain.automation import TAKING_TURNS
@@ -34,6 +35,15 @@ class LabelHistory:
         if remover is None or not write.request.is_unattended:  # a person asked for it
             return True
         return request.grant.event not in TAKING_TURNS and remover.event not in TAKING_TURNS
+
+    def was_changed_by_hand(self, label: str, kinds: Iterable[str], after: float = 0) -> bool:
+        """Whether its last event is of one of these kinds, is later than `after`, and is not an automation's doing."""
+        for kind in kinds:
+            event = self._last_event(label, kind)
+            if event and seconds_of(event["created_at"]) > after:
+                write = self._own_write(label, kind)
+                return write is None or not write.request.is_automation
+        return False
 
     def _last_event(self, label: str, kind: str) -> dict[str, Any] | None:
         """None if the label's last event is of the other kind."""

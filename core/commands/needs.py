@@ -1,11 +1,19 @@
-"""Which of a config's automations cannot work on this install."""
+"""What a config's automations ask for, and which of them cannot work on this install."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from core import extras
 from core.commands.grammar import Scene, read_comment
+from core.domain.automation import Automation
 from core.domain.config import Config
 from core.errors import Problem
+from core.text.outbound import code
 
 _NEED_LEARN = {"triage", "similar"}
+_LABELERS = {"label_by_paths", "label_by_size"}
+_HANDLE = re.compile(r"\A@[\w-]+ ")
 _AN_ISSUE = Scene(number=1, is_pull=False, sender="", author="", labels=list, has_model=False)
 
 
@@ -19,9 +27,45 @@ def missing_extras(config: Config) -> list[Problem]:
     ]
 
 
+def not_commands(config: Config, labels: Callable[[], Sequence[str]]) -> Iterator[Problem]:
+    """For an install with no model. Such an automation would fail each time, where only the operator sees it."""
+    scene = replace(_AN_ISSUE, sender="sender", author="author", labels=labels, shortcuts=config.shortcuts)
+    for automation in config.automations:
+        reasons = [_why_no_command(automation, each) for each in _scenes_of(automation, scene)]
+        if all(reasons):
+            cause = f"The automation for `{automation.event}` cannot run {code(automation.request[:200])}. {reasons[0]}"
+            yield Problem("NOT_UNDERSTOOD", cause, "Change it in the config.")
+
+
+def _scenes_of(automation: Automation, on_an_issue: Scene) -> list[Scene]:
+    on_a_pull = replace(on_an_issue, is_pull=True)
+    if automation.event.startswith("issues."):
+        return [on_an_issue]
+    if automation.event.startswith("pull_request"):
+        return [on_a_pull]
+    return [on_an_issue, on_a_pull]
+
+
+def _why_no_command(automation: Automation, scene: Scene) -> str:
+    try:
+        reading = read_comment(_HANDLE.sub("", automation.request), [], scene)
+    except Problem as problem:
+        return problem.cause
+    if reading is None:
+        return "That is not a command, and no model is set up."
+    if not scene.is_pull and any(call.name in _LABELERS for call in reading.calls):
+        return "That command is for a pull request."
+    return ""
+
+
+def only_labels_by_changes(request: str) -> bool:
+    names = commands_in(request)
+    return bool(names) and names <= _LABELERS
+
+
 def commands_in(request: str) -> set[str]:
     try:
-        reading = read_comment(request, [], _AN_ISSUE)
+        reading = read_comment(_HANDLE.sub("", request), [], _AN_ISSUE)
     except Problem:  # it does not apply to an issue
         return set()
     return {call.name for call in reading.calls} if reading else set()

@@ -145,6 +145,8 @@ def _yielded_by(run: Run, call: Call) -> Iterator[Yielded]:
         yield call
         return
     try:
+        if call.refusal:
+            raise call.refusal
         yield from commands[call.name](run, **call.args)
     except Problem as problem:
         yield replace(call, refusal=problem) if call.name in _REFUSED_AS_A_WRITE else messages.problem(problem)

@@ -35,6 +35,11 @@ def _flat(value: Any) -> Iterator[Any]:
         yield value
 
 
+def _is_another_labelers(content: dict[str, Any]) -> bool:
+    """Several actions use this file's name, and keep their rules under `labels`, beside settings of their own."""
+    return isinstance(content.get("labels"), dict) or ("labels" in content and isinstance(content.get("version"), str))
+
+
 @dataclass
 class _Reader:
     """What stops the action is a Problem. What it passes over in silence is passed over, and noted in `ignored`."""
@@ -46,6 +51,9 @@ class _Reader:
     def labeler(self, content: Any) -> Labeler:
         if not isinstance(content, dict):
             raise self._problem((), "This is not a mapping of labels.", "Write `label:`, and its conditions under it.")
+        if _is_another_labelers(content):
+            cause = "This file is in the format of another labeler. Only that of actions/labeler 5 and later is read."
+            raise self._problem(("labels",), cause, "Write each label at the top level. " + _NEW_FORMAT)
         labels = {
             label: self._groups(label, entries)
             for label, entries in content.items()

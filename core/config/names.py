@@ -3,11 +3,24 @@
 The catalog is imported inside the functions, since it is slow to load and most configs name no tool.
 """
 
+import re
 from typing import Any, Literal
 
 from core.domain.config_section import choose, fold, mistake, shown
 
 Kind = Literal["reads", "writes"]
+
+# For a name that starts with a command's word. By spelling alone, the nearest to `lock_issue` would be `close_issue`.
+_TOOL_OF_COMMAND = {
+    "assign": "add_assignees",
+    "unassign": "remove_assignees",
+    "comment": "add_issue_comment",
+    "label": "add_labels",
+    "unlabel": "remove_label",
+    "lock": "lock_conversation",
+    "unlock": "unlock_conversation",
+    "reopen": "update_issue",
+}
 
 
 def settle_names(config: dict[str, Any]) -> None:
@@ -68,7 +81,11 @@ def _settle_tools(section: dict[str, Any], key: str, kind: Kind | None, *place: 
 def _tool_name(typed: str, kind: Kind | None, *place: str | int) -> str:
     from core.tools.catalog import ALIASES, canonical, tools
 
-    name = canonical(choose(typed, [*tools(), *ALIASES], "a tool", *place))
+    known = [*tools(), *ALIASES]
+    verb = re.split("[-_ ]", typed.lower())[0]
+    if verb in _TOOL_OF_COMMAND and fold(typed) not in map(fold, known):
+        raise mistake(f"{shown(typed)} is not a tool.", f"Did you mean `{_TOOL_OF_COMMAND[verb]}`?", *place)
+    name = canonical(choose(typed, known, "a tool", *place))
     if kind == "writes" and name not in write_tools():
         raise mistake(f"`{name}` is not a tool that writes.", "Remove it.", *place)
     if kind == "reads" and name in write_tools():

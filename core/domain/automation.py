@@ -1,7 +1,7 @@
 """What the config's `automations` and `stale` may say."""
 
 import re
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -22,6 +22,22 @@ PROGRESS_EVENTS = (
 # Rules on these pass a thread back and forth, so a label that a rule took off may come back.
 TAKING_TURNS = ("issue_comment.created", "pull_request_review.submitted", "issues.reopened", "pull_request.reopened")
 NEVER = -1  # as `days_before_close`
+
+# GitHub's own names, whose nearest in spelling means something else.
+_NO_EVENT = re.compile(r"pull_request_target.*|.*\.(?:un[a-z]+|edited|deleted|assigned|locked|dismissed)")
+# The inputs of actions/stale, less `issue` and `pr`, that have another name here.
+_KEY_OF_INPUT = {
+    "daysbeforestale": "days_before_stale",
+    "daysbeforeclose": "days_before_close",
+    "onlylabels": "only_labels",
+    "anyoflabels": "any_of_labels",
+    "exemptlabels": "exempt_labels",
+    "stalelabel": "label",
+    "stalemessage": "message",
+}
+_INPUT_WITH_NO_KEY = re.compile(
+    r"close(?:message|label|reason)|exempt(?:all|draft|assignees|milestones).*|operationsperrun"
+)
 
 _LIKE_AN_EXPRESSION = re.compile(r"^\^|\$$|\.\*|\\[\[(bdsw]|\w\|\w")
 
@@ -94,6 +110,19 @@ class Stale(Section):
     label: str = Field("", max_length=50, description="Goes on with the warning, and comes off with new activity.")
     message: str = Field("", max_length=1500, description="The warning, in place of the usual one.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _no_input_of_the_action(cls, given: Any) -> Any:
+        for typed in given if isinstance(given, dict) else ():
+            plain = fold(re.sub(r"[-_](?:issue|pr)\b", "", str(typed).replace("_", "-")))
+            cause = f"{shown(typed)} is an input of actions/stale, and not a key here."
+            if plain in _KEY_OF_INPUT and fold(typed) != fold(_KEY_OF_INPUT[plain]):
+                fix = f"Write `{_KEY_OF_INPUT[plain]}`. To treat pull requests otherwise, give them an automation."
+                raise mistake(cause, fix, typed)
+            if _INPUT_WITH_NO_KEY.fullmatch(plain):
+                raise mistake(cause, "There is no such setting, so remove it.", typed)
+        return given
+
     @field_validator("days_before_close", mode="before")
     @classmethod
     def _never(cls, given: Any) -> Any:
@@ -132,6 +161,17 @@ class Automation(Section):
     )
     condition: Condition = Field(Condition(), alias="if", description="What must hold for it to run.")
     stale: Stale | None = Field(None, description="Settings for `stale` that hold for this entry alone.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_event_of_ours(cls, given: Any) -> Any:
+        event = given.get("event") if isinstance(given, dict) else None
+        if isinstance(event, list):
+            raise mistake("An automation has one `event`.", "Write an entry for each.", "event")
+        if isinstance(event, str) and _NO_EVENT.fullmatch(event):
+            events = ", ".join(map(shown, get_args(cls.model_fields["event"].annotation)))
+            raise mistake(f"No automation can run on {shown(event)}.", f"Use one of {events}.", "event")
+        return given
 
     @model_validator(mode="after")
     def _condition_suits_the_event(self) -> Self:

@@ -13,6 +13,7 @@ from core.commands.decisions import DECISIONS
 from core.commands.table import WITHOUT_CONFIG, expand
 from core.domain.call import Call
 from core.domain.orders import MERGE
+from core.domain.writes import Plan
 from core.errors import Problem
 from core.flows import models
 from core.flows.automations import ci_comment
@@ -21,6 +22,7 @@ from core.flows.meaning import Meaning, meaning_of
 from core.run import Run
 from core.services import Services
 from core.store import actions, approvals, messages, runs, trace
+from core.store.actions import Action
 from core.store.database import Tx
 from core.store.jobs import Job, NextStep
 from core.store.messages import Message
@@ -49,6 +51,8 @@ def propose_commands(run: Run, meaning: Meaning) -> NextStep:
         runs.set_commands(tx, run_id, [call.name for call in meaning.calls], expansion.undoes)
         if findings.sealed:
             runs.seal(tx, run_id)
+        if run.request.is_automation:
+            _leave_out_what_waits_already(tx, run, decided)
         propose.journal(tx, run_id, decided)
         for after in expansion.after_merge:
             arm_after_merge(tx, run, after)
@@ -58,6 +62,26 @@ def propose_commands(run: Run, meaning: Meaning) -> NextStep:
     with suppress(runs.Cancelled):
         run.journal.write(journal)
     return CARRY_OUT
+
+
+def _leave_out_what_waits_already(tx: Tx, run: Run, decided: Sequence[Action]) -> None:
+    """Otherwise a rule on comments would ask for the same approval again at each comment."""
+    waiting = [action for action in decided if action.state == "waiting"]
+    if not waiting:
+        return
+    plans = [_substance(action.plan) for action in waiting]
+    for record in runs.in_thread(tx, run.request, unfinished=True):
+        earlier = [_substance(action.plan) for action in actions.of_run(tx, record.id) if action.state == "waiting"]
+        if record.request.is_automation and earlier == plans:
+            for action in waiting:
+                action.state = "repeat"
+            trace.add(tx, run.id, trace.Entry("repeat", f"The same already waits for approval in run {record.id}."))
+            return
+
+
+def _substance(plan: Plan) -> tuple[object, ...]:
+    """With its grounds, since an approval is void once those have changed."""
+    return plan.tool, plan.arguments, plan.when, plan.grounds
 
 
 def carry_out(services: Services, job: Job) -> None:

@@ -25,13 +25,14 @@ def closing_grounds(context: Context, number: int, idle: bool) -> list[Ground]:
         lambda: sum(event["event"] == "closed" for event in context.api.every("issues/{}/events", number)),
         lambda: _comments(context, number, idle),
     )
+    what_happened = "closed and reopened" if issue["state"] == "open" else "closed"
     grounds = [
         state_ground(context, number),
         Ground(
             name="closings",
             value=closings + sum(plan.tool == "close_issue" and plan.target == number for plan in context.earlier),
             text=f"Nobody has closed #{number} since this was proposed.",
-            if_changed=f"#{number} was closed and reopened after this was proposed.",
+            if_changed=f"#{number} was {what_happened} after this was proposed.",
         ),
         unedited("text", f"{issue['title']}\n{issue.get('body') or ''}", f"the title or body of #{number}"),
         milestone_ground(issue),

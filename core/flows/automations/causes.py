@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from cachetools import TTLCache, cached
 
-from core.domain.automation import PROGRESS_EVENTS, Condition
+from core.commands.needs import only_labels_by_changes
+from core.domain.automation import PROGRESS_EVENTS, Automation
 from core.domain.roles import Role
 from core.flows.automations.conditions import is_author, names_author
 from core.github.client import Client
@@ -27,11 +28,17 @@ class Cause:
             return True
         return self.is_person and _role(api, repository_id, self.login) >= Role.TRIAGE
 
-    def counts_for(self, condition: Condition, event: Event, item: Item | None) -> bool:
-        """Two bots could keep each other going, so another counts only where the config names it."""
+    def counts_for(self, automation: Automation, event: Event, item: Item | None) -> bool:
+        """Two bots could keep each other going, so another counts only where the config names it.
+
+        The labelers need no such care: for the same changes, a second run of theirs does nothing.
+        """
         if self.is_person or item is None or event.ends_thread:
             return True
-        return names_author(condition, item) and (event.trigger in PROGRESS_EVENTS or is_author(self.login, item))
+        is_progress = event.trigger in PROGRESS_EVENTS
+        if is_progress and only_labels_by_changes(automation.request):
+            return True
+        return names_author(automation.condition, item) and (is_progress or is_author(self.login, item))
 
 
 def cause_of(services: Services, event: Event) -> Cause | None:

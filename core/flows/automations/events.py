@@ -76,7 +76,7 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
     started = False
     for automation in entries:
         condition = automation.condition
-        if not cause.counts_for(condition, event, item):
+        if not cause.counts_for(automation, event, item):
             continue
         if not (holds_for_event(condition, event, item, cause.login, is_maintainer) and holds(condition, subject)):
             continue
@@ -84,11 +84,23 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
         if event.label and not trusted:  # an issue template lets anyone set its labels
             continue
         payload = job_for(services, repository, config, automation, thread, job.created_at, workflow_run=workflow_run)
+        payload.labels_at = _labels_at(event)
+        payload.added_label = added_label if condition.label else ""
         budget = "maintainers" if trusted else "strangers"
         occasion = _occasion(event, cause, automation)
         will_run = services.database.write(enqueue, payload, occasion, budget, runs_per_hour, job.delivery)
         started = started or will_run
     return started
+
+
+def _labels_at(event: Event) -> float:
+    """When a label was added, or a comment or review was written. For other events, 0."""
+    post = event.comment or event.review
+    if post:
+        moment = post.created_at or post.submitted_at
+    else:
+        moment = event.item.updated_at if event.label and event.item else None
+    return moment.timestamp() if moment else 0
 
 
 def _refresh_ci_reports(tx: Tx, job: Job, repository: Repository, branch: str) -> None:

@@ -35,6 +35,8 @@ class AutomationJob(Stored):
     entry: str  # the digest of the entry in the config
     uses_model: bool = True
     over_budget: str = ""  # the name of the budget that is used up, if the job only records that
+    labels_at: float = 0  # when the thread had the labels that `if` was tested on, where later changes count
+    added_label: str = ""  # whose adding started it
 
 
 def digest(automation: Automation) -> str:

@@ -36,7 +36,8 @@ def wind_up(run: Run, order: Order, action: Action | None) -> None:
         _say(run, f"order:{order.id}:ended", "order_overtaken", order=order)
     elif order.state == "disarmed":
         leaving = _leave_the_queue(run, order, action) if action else None
-        if leaving or order.withdrawn_by is None:
+        is_answered = run.journal.record().answered_at is not None  # or else the run's first reply will tell of it
+        if leaving or (order.withdrawn_by is None and is_answered):
             _say(run, f"order:{order.id}:ended", "order_ended", order=order, leaving=leaving, run=run.journal.record())
     update_reply(run)
     run.journal.write(lambda tx, _: orders.stop_looking(tx, order))

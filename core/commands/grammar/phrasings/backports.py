@@ -8,7 +8,7 @@ from core.domain.call import Call
 
 _BACKPORT = "(?:back[ -]?port|cherry[ -]?pick)"
 _CHANGE = "(?: th(?:is|e) (?:fix|change|patch)| these changes| <it>)"
-_OPEN = "(?:open|create|make|prepare|raise|do)"
+_OPEN = "(?:open|create|make|prepare|propose|raise|do)"
 _PULL = "(?: prs?| pull requests?)?"
 _ONTO = "(?:to|onto|on to|into|on|for|against)"
 _NAME = rf"(?:{QUOTE}|\w[\w./+-]*)"
@@ -33,7 +33,8 @@ _NO_BRANCH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,40}|branch(?:es)?|older|previous
 @command(
     f"/?{_BACKPORT}{_CHANGE}?(?: {_ONTO})?:? {_BRANCHES}{_ONCE_MERGED}",
     f"(?:forward[ -]?)?port{_CHANGE}?(?: back)? (?:to|onto) {_BRANCHES}{_ONCE_MERGED}",
-    f"{_OPEN} (?:an? )?{_BACKPORT}s?{_PULL}(?: (?:of|for){_CHANGE})? {_ONTO} {_BRANCHES}{_ONCE_MERGED}",
+    f"{_OPEN} (?:an? |the )?{_BACKPORT}s?{_PULL}(?: (?:of|for){_CHANGE})? {_ONTO} {_BRANCHES}{_ONCE_MERGED}",
+    f"{_OPEN} (?:an? |the )?{_BACKPORT}s?{_PULL}{_ONCE_MERGED}",
     f"/?{_BACKPORT}{_CHANGE}?{_ONCE_MERGED}",
 )
 def backport(clause: Clause) -> list[Call]:
