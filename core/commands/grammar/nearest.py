@@ -23,6 +23,11 @@ class Offer(NamedTuple):
 
 
 OFFERS = (
+    Offer("snooze|remind", ("remind me in 2 weeks", "remind me on 2027-03-01 at 17:30")),
+    Offer("(?:do not|don.?t|never) (?:auto-?)?merge", ("cancel merge", "hold"), "pull"),
+    Offer("(?:do not|don.?t|never) close|(?:keep|leave) (?:\\w+ ){0,2}open", ("cancel close",)),
+    Offer("back-?port|cherry", ("backport to 1.x",), "pull"),
+    Offer("revert", ("revert this",), "pull"),
     Offer("saved repl|canned", ('comment "Your text"',)),
     Offer("dup|same as", ("close as duplicate of #12",)),
     Offer("milestone|sprint", ("milestone 2.0", "clear the milestone")),
@@ -49,7 +54,6 @@ OFFERS = (
     ),
     Offer("branch", ("update the branch", "delete the branch"), "pull"),
     Offer("repro|logs", ("ask for a repro",)),
-    Offer("snooze|remind", ("remind me in 2 weeks",)),
     Offer("comment|reply|say|tell", ('comment "Your text"',)),
 )
 _OTHER_WORDS = (

@@ -19,7 +19,8 @@ MERGES = {
         enable auto-merge; enable automerge for this PR; turn on auto merge; queue; add this to the merge queue; /queue
         once CI passes, merge; when the tests pass merge it; land this when CI goes green; merge, once all checks pass
         LGTM, merge as soon as the build succeeds; can you merge this when CI is green?; /merge-when-green
-        wait for CI to pass, then merge; merge when required checks pass; merge when the PR is green""",
+        wait for CI to pass, then merge; merge when required checks pass; merge when the PR is green
+        merge when CI finishes; merge once the checks are done""",
     "squash": """squash and merge once checks are green; squash-merge when CI passes; merge when green with squash
         merge with squash when green; automerge squash; enable auto-merge (squash); r+ squash; squash when green""",
     "rebase": "rebase and merge when green; merge when green using rebase; automerge --rebase",
@@ -73,6 +74,16 @@ def test_closings(words, unless):
         ("remind me tomorrow at 5:30pm", "2027-02-01 17:30", ""),
         ("remind me on Monday morning", "2027-02-01 09:00", ""),
         ("remind me next week", "2027-02-07 15:30", ""),
+        ("remind me on Friday, March 5", "2027-03-05 09:00", ""),
+        ("remind me on the 30th", "2027-03-30 09:00", ""),
+        ("remind me at 5pm", "2027-01-31 17:00", ""),
+        ("remind me at noon", "2027-02-01 12:00", ""),
+        ("remind me at 9am on Tuesday to look", "2027-02-02 09:00", "to look"),
+        ("remind me tomorrow at 9am PST", "2027-02-01 17:00", ""),
+        ("remind me tomorrow at 9am JST", "2027-02-02 00:00", ""),
+        ("remind me on 2027-03-01 at 17:45 UTC+5:30", "2027-03-01 12:15", ""),
+        ("remind me in half an hour", "2027-01-31 16:00", ""),
+        ("remind me in 1.5 hours", "2027-01-31 17:00", ""),
         ("set a reminder for Friday", "2027-02-05 09:00", ""),
         ("remind me tomorrow to label bug and close it", "2027-02-01 15:30", "to label bug and close it"),
         ("remind me to test this, then merge, in three days", "2027-02-03 15:30", "to test this, then merge"),
@@ -117,6 +128,11 @@ def test_withdrawing_a_merge(words):
 )
 def test_another_condition_does_not_stand(words):
     assert meant(words) is None
+
+
+@pytest.mark.parametrize("words", ["on Monday, March 5", "on the 32nd", "in 1.5 months", "at 9am UTC+99"])
+def test_a_time_that_does_not_exist_is_not_guessed(words):
+    assert moment_of(words, NOW) is None
 
 
 def test_a_label_is_not_taken_for_an_order():

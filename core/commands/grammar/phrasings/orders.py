@@ -18,7 +18,7 @@ _CHECKS = (
 _PASSED = (
     "(?:(?:'s|'re| is| are| goes| go| turns?| gets?| comes? back| (?:has|have) (?:gone|turned))? (?:all )?"
     "(?:green|passing|happy|successful|ok|🟢|✅)|(?: has| have)? (?:pass(?:es|ed)?|succeed(?:s|ed)?)"
-    "| (?:completes?|finish(?:es)?) successfully)"
+    "| (?:completes?|finish(?:es)?)(?: successfully)?|(?:'s| is| are| has| have) (?:done|finished|completed?))"
 )
 _GREEN = (
     f"(?:{_ONCE} (?:{_CHECKS}{_PASSED}|(?:all )?green|passing|🟢|✅)(?: again)?"
@@ -91,7 +91,7 @@ _WITHIN = f"(?P<time>(?:with)?in (?:the next )?{DURATION}|(?:after|for) {DURATIO
     rf"{_CLOSE} (?P<time>{TIME}){_AS} \({_SILENCE}\)",
     f"{_CLOSE},? {_SILENCE} {_WITHIN}",
     f"{_SILENCE} {_WITHIN},? (?:please |then )?{_CLOSE}",
-    f"{_CLOSE} (?P<time>(?:in|after) {DURATION}|on \\d{{4}}-\\d\\d-\\d\\d){_AS}",
+    f"{_CLOSE} (?P<time>{TIME}){_AS}",
     spans_joints=True,
 )
 def close_later(clause: Clause) -> list[Call]:
@@ -157,8 +157,11 @@ def cancel_reminder(clause: Clause) -> list[Call]:
     return [Call("cancel", {"subject": REMINDER})]
 
 
-@command(f"{_CANCEL}(?:backports?|cherry-picks?)")
+@command(f"{_CANCEL}(?:backports?|cherry-picks?)(?: (?:to|for|on) (?P<branch>\\S+))?")
 def cancel_backport(clause: Clause) -> list[Call]:
+    if clause.slots.get("branch"):
+        fix = "`cancel backport` withdraws them all. Then ask again for those that you want."
+        raise cannot_apply("The backport to one branch cannot be withdrawn by itself.", fix)
     return [Call("cancel", {"subject": "backport"})]
 
 
