@@ -266,6 +266,7 @@ class Rules:
     reviews: int = 0
     checks: list[str] = field(default_factory=list)
     merge_queue: bool = False
+    classic: bool = False  # as classic branch protection, which the API for rulesets does not show
 
 
 @dataclass(eq=False, repr=False)

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from core.domain.orders import REMINDER, subject_of
+from core.domain.orders import CLOSING, REMINDER, subject_of
 from core.errors import Problem
 from core.store.actions import SKIPPED, Action
 from core.store.workers import LEAD
 from core.tools.already import ALREADY_SO
 from core.tools.declare import Plan
-from core.tools.foresight import merges_later
+from core.tools.foresight import MERGES, merges_later
 
 BOOKKEEPING = ("add_labels", "remove_label", "add_assignees", "remove_assignees")
 COMMENTS = ("add_issue_comment", "add_discussion_comment", "reply_to_review_comment", "create_pull_request_review")
 BACKPORT = "backport_pull_request"
+_AFTER_A_CLOSING = ("lock_conversation", "delete_branch")  # made at once, these would cut short the time to reply
 
 
 def is_a_models(action: Action) -> bool:
@@ -69,10 +70,27 @@ def hindrance(action: Action, before: Sequence[Action]) -> Problem | None:
     for earlier in before:
         if _did_not_happen(earlier) and depends_on(action, earlier, before):
             return without(earlier)
-        if merges_later(earlier.plan) and depends_on(action, earlier, before):
-            number = earlier.plan.target
-            cause = f"It comes after the merge of #{number}, which is made only later."
-            return Problem(SKIPPED, cause, f"Ask for it again once #{number} is merged.")
+        problem = _out_of_time(action.plan, earlier)
+        if problem and depends_on(action, earlier, before):
+            return problem
+    return None
+
+
+def _out_of_time(plan: Plan, earlier: Action) -> Problem | None:
+    """For a write that would be made before `earlier` has had its effect."""
+    first = earlier.plan
+    number = first.target
+    waits_for_the_merge = plan.when is not None and plan.when.kind == "merged"
+    if merges_later(first) and not waits_for_the_merge:
+        cause = f"It comes after the merge of #{number}, which is made only later."
+        return Problem(SKIPPED, cause, f"Ask for it again once #{number} is merged.")
+    if first.when and subject_of(first) == CLOSING and plan.tool in _AFTER_A_CLOSING and plan.target in (None, number):
+        cause = f"It comes after the closing of #{number}, which is made only later."
+        return Problem(SKIPPED, cause, "Ask for it by itself, now or then.")
+    moves_the_head = first.tool == "update_pull_request_branch" and earlier.result.code != ALREADY_SO
+    if moves_the_head and plan.tool in MERGES and plan.target == number:
+        cause = f"The update gives #{number} a new head, and a merge is approved for the head that it shows."
+        return Problem(SKIPPED, cause, "Ask for it again once the branch is updated.")
     return None
 
 

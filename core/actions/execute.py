@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import structlog
 
-from core.actions.dependencies import hindrance
+from core.actions.dependencies import are_backports, hindrance
 from core.actions.orders import arm
 from core.errors import Paced, Problem, RateLimited, RetryLater, Unreachable
 from core.github.client import Client
@@ -103,11 +103,12 @@ def read_back(run: Run, sent_at: float, look: Callable[[], T | None]) -> T | Non
 
 
 def execute(run: Run, batch: Sequence[Action]) -> None:
-    """Go through the actions in order. Those of one approval stop at the first failure."""
-    stopped = False
+    """Go through the actions in order. Those of one approval stop at the first failure, but for further backports."""
+    failed: list[Action] = []
     for index, action in enumerate(batch):
         if action.state == "ready":
-            problem = STOPPED if stopped else hindrance(action, batch[:index])
+            is_stopped = any(not are_backports(action.plan, other.plan) for other in failed)
+            problem = STOPPED if is_stopped else hindrance(action, batch[:index])
             if problem:
                 _end(run, action, "skipped", Result.of(problem))
         if action.state == "ready" and action.plan.when:
@@ -115,7 +116,7 @@ def execute(run: Run, batch: Sequence[Action]) -> None:
         elif action.state in ("ready", "sending") and not action.plan.when:  # only its own look makes an order's write
             perform(run, action)
         if action.approval_id is not None and action.state in ("failed", "unknown"):
-            stopped = True
+            failed.append(action)
 
 
 def execute_unasked(run: Run, batch: Sequence[Action]) -> None:

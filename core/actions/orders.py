@@ -1,6 +1,7 @@
 """Giving a standing order. Its write is planned and put to the gate like any other, and is then armed, not made."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from core.actions.receipt.render import render
@@ -16,6 +17,7 @@ from core.store.actions import Action, Result
 from core.store.database import Tx
 from core.store.orders import Order
 from core.text.outbound import code
+from core.tools.builtin.pulls import seen_pull
 
 
 def ordered(run: Run, plan: Plan, when: When) -> Plan:
@@ -28,6 +30,19 @@ def ordered(run: Run, plan: Plan, when: When) -> Plan:
     terms = render("order_terms", plan=plan, when=when, subject=subject)
     preview = "\n".join(filter(None, [plan.preview, terms]))
     return replace(plan, when=when, title=title, preview=preview)
+
+
+def with_its_merge(run: Run, plan: Plan, earlier: Sequence[Plan]) -> Plan:
+    """Deleting the branch of a pull request that is to merge when green waits for that merge, under one approval."""
+    if plan.tool != "delete_branch":
+        return plan
+    for merge in earlier:
+        if merge.when is None or subject_of(merge) != MERGE:
+            continue
+        head = seen_pull(run.context, merge.target)["head"]
+        if (head["ref"], head["sha"]) == (plan.arguments["branch"], plan.pins["sha"]):
+            return ordered(run, replace(plan, target=merge.target), When(kind="merged"))
+    return plan
 
 
 def require_may_order(run: Run) -> None:

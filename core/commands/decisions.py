@@ -77,14 +77,18 @@ def _cancel(run: Run, subject: str | None) -> Message:
     for each in stories:
         publish(run.sibling(each.run.id))
     withdrawn = database.read(orders.withdrawn_by, run.request, run.id)
-    return Message("answer", render("cancelled", stories=stories, dropped=dropped, orders=withdrawn, subject=subject))
+    standing = database.read(orders.live_in_thread, run.request)
+    kept = [order for order in standing if order.run_id < run.id and subject in (None, order.subject)]
+    outcome = {"stories": stories, "dropped": dropped, "orders": withdrawn, "kept": kept}
+    return Message("answer", render("cancelled", handle=run.services.identity.slug, subject=subject, **outcome))
 
 
 def _has_work_on(told: story.Story, subject: str | None) -> bool:
     """Besides standing orders. Those end by themselves, since one may still have to leave a merge queue."""
     if told.only_stands:
         return False
-    return subject is None or any(subject_of(action.plan) == subject for action in told.actions)
+    unordered = [action for action in told.actions if action.state not in ("armed", "disarmed")]
+    return subject is None or any(subject_of(action.plan) == subject for action in unordered)
 
 
 def merges_left_to_github(run: Run) -> list[Call]:

@@ -18,12 +18,14 @@ MOST_MERGES_IN_A_REPOSITORY = 30  # these cost the most calls to watch
 MERGE = "merge"
 CLOSING = "closing"
 REMINDER = "reminder"
+DELETION = "deletion"  # of a branch, once the merge that was ordered with it is made
 _SUBJECTS = {
     "merge_pull_request": MERGE,
     "close_issue": CLOSING,
     "add_issue_comment": REMINDER,
     "add_discussion_comment": REMINDER,
     "backport_pull_request": "backport",
+    "delete_branch": DELETION,
 }
 
 

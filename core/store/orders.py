@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from core.domain.call import Call
+from core.domain.orders import DELETION, MERGE
 from core.domain.request import Request
 from core.domain.when import Kind
 from core.store import actions, jobs, runs
@@ -90,6 +91,11 @@ def get(tx: Tx, order_id: str) -> Order | None:
 
 def of_run(tx: Tx, run_id: int) -> list[Order]:
     return _select(tx, "run_id = :id", id=run_id)
+
+
+def given_with(tx: Tx, order: Order, subject: str) -> list[Order]:
+    """Those of the same request, about the same thread."""
+    return [other for other in of_run(tx, order.run_id) if (other.number, other.subject) == (order.number, subject)]
 
 
 def live_on(tx: Tx, repository_id: int, number: int) -> list[Order]:
@@ -196,6 +202,9 @@ def end(tx: Tx, order: Order, state: State, reason: str = "", by_run: int | None
         return False
     if state == "disarmed" and order.position is not None:
         actions.move(tx, order.run_id, order.position, ("armed", "ready"), "disarmed", Result(error=reason))
+    if order.subject == MERGE:
+        for deletion in given_with(tx, order, DELETION):
+            look_now(tx, deletion)
     return True
 
 

@@ -14,6 +14,7 @@ from core.tools.context import Context
 class Checks:
     failed: list[str]
     unfinished: list[str]  # running, queued, awaiting approval, or required and not yet reported
+    awaiting_approval: list[str]  # workflows, as of a first pull request from a fork
     has_success: bool  # neutral and skipped ones pass, and show nothing
     any_required: bool
     fingerprint: str  # changes when a further check appears, or one is run again
@@ -39,8 +40,11 @@ def judge(runs: list[Any], reported: list[Any], workflows: list[Any], required: 
     failed = {name for name, state in states.items() if state == "failed"}
     unfinished = {name for name, state in states.items() if state == "pending"} | (required - states.keys())
     failed_workflows = set()
+    awaiting_approval = set()
     for workflow in current:
         name = workflow.get("name") or workflow["path"]
+        if "action_required" in (workflow["status"], workflow["conclusion"]):
+            awaiting_approval.add(name)
         if workflow["status"] != "completed" or workflow["conclusion"] == "action_required":
             unfinished.add(name)
         elif workflow["conclusion"] not in PASSING:
@@ -50,6 +54,7 @@ def judge(runs: list[Any], reported: list[Any], workflows: list[Any], required: 
     return Checks(
         failed=sorted(failed or failed_workflows),  # a job's name says more than its workflow's
         unfinished=sorted(unfinished),
+        awaiting_approval=sorted(awaiting_approval),
         has_success="success" in results,
         any_required=bool(required),
         fingerprint=sha256(str(ids).encode()).hexdigest()[:16],

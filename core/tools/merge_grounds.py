@@ -10,7 +10,15 @@ from core.parallel import parallel
 from core.tools.builtin.checks import check_runs, states_of, statuses
 from core.tools.context import Context
 from core.tools.declare import Ground
-from core.tools.replies import is_plain_remark, is_request_deleted, replies_since_request, reviews, says_nothing_against
+from core.tools.replies import (
+    Reply,
+    asks_not_to_merge,
+    is_plain_remark,
+    is_request_deleted,
+    replies_since_request,
+    reviews,
+    says_nothing_against,
+)
 from core.tools.show import names
 
 MOST_NAMED = 20
@@ -77,6 +85,9 @@ def reply_grounds(context: Context, number: int) -> list[Ground]:
         reads.append(partial(replies_since_request, context, thread.number, thread.kind == "pull"))
     grounds = []
     for reply in chain.from_iterable(parallel(*reads)):
+        if _is_a_call_to_stop(context, number, reply):
+            grounds.append(reply.objection("the merge"))
+            continue
         if says_nothing_against(context, reply) or is_plain_remark(reply):
             continue
         if reply.author.lower() == request.sender.lower() or writes(context, reply.author):
@@ -84,6 +95,16 @@ def reply_grounds(context: Context, number: int) -> list[Ground]:
     if is_request_deleted(context):
         grounds.append(Ground(name="request deleted", text="The request has been deleted.", against=True))
     return grounds
+
+
+def _is_a_call_to_stop(context: Context, number: int, reply: Reply) -> bool:
+    """Its author could stop the merge with a push, and a triager with a hold, so their plain words do it too."""
+    if reply.number != number or reply.author.endswith("[bot]") or not asks_not_to_merge(reply):
+        return False
+    author = (context.seen_issue(number)["user"] or {}).get("login")
+    if reply.author == author:
+        return True
+    return not reply.is_request and context.role_of(reply.author) >= Role.TRIAGE
 
 
 def objections_to_automerge(context: Context, pull: dict[str, Any]) -> list[Ground]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from core.domain.orders import CLOSING, MERGE, subject_of
+from core.domain.orders import CLOSING, DELETION, MERGE, subject_of
 from core.text.outbound import code
 from core.tools.context import Context
 from core.tools.declare import Ground, Plan
@@ -25,6 +25,8 @@ _KEEPS_IT_OPEN = re.compile(
 def for_order(context: Context, plan: Plan, grounds: list[Ground]) -> list[Ground]:
     """`grounds` are those that the write would have if it were made now."""
     subject = subject_of(plan)
+    if subject == DELETION:  # by its time, the pull request is merged
+        return [ground for ground in grounds if ground.name != f"pull {plan.target}"]
     if subject not in (MERGE, CLOSING):
         return grounds
     assert plan.target is not None

@@ -29,6 +29,14 @@ _WARNING = re.compile(
     r"|\b(?:breaks|broke|needs more|found an? (?:bug|regression|problem))\b",
     re.IGNORECASE,
 )
+# Narrower than a warning, for people whose other remarks do not count.
+_STOPS_A_MERGE = re.compile(
+    r"(?:\bdo not|\bdon['\u2019]?t|\b(?:should|must)(?: not|n['\u2019]t)|\blet['\u2019]?s not) "
+    r"(?:be )?(?:merge|land|ship)"
+    r"|(?:\bnot|n['\u2019]t) (?:quite |yet )?ready\b|\bhold (?:on|off|the merge)\b|\bplease (?:wait|hold|stop)\b"
+    r"|\b(?:cancel|stop|abort) (?:the )?(?:auto-?)?merge|\A\W*(?:wait|stop)(?:[,.!:]|\Z)",
+    re.IGNORECASE,
+)
 _ONLY_READS = re.compile(r"\W*(status|help|config)\W*", re.IGNORECASE)
 _SLASH_COMMAND = re.compile(r"/[a-z][\w-]*(?: [^\n]*)?")
 _COMMENT_PATHS = {"comment": "issues/comments/{}", "review_comment": "pulls/comments/{}"}
@@ -121,6 +129,10 @@ def is_plain_remark(reply: Reply) -> bool:
     if reply.is_request or _WARNING.search(reply.words):
         return False
     return doubt_after(reply.words, reply.number) is None
+
+
+def asks_not_to_merge(reply: Reply) -> bool:
+    return _STOPS_A_MERGE.search(reply.words) is not None
 
 
 def is_request_deleted(context: Context) -> bool:

@@ -25,11 +25,17 @@ def branch_shape(api: Api, name: str) -> Json:
     repo, url = api.repo, f"{api.repo.url}/branches/{quote(name)}"
     if name not in repo.branches:
         raise Refusal(404, "Branch not found")
+    protection: Json = {"enabled": name in repo.protected}
+    rules = repo.protected.get(name)
+    if rules and rules.classic:
+        checks = [{"context": context, "app_id": None} for context in rules.checks]
+        required = {"enforcement_level": "non_admins", "contexts": rules.checks, "checks": checks}
+        protection["required_status_checks"] = required
     return {
         "name": name,
         "commit": api.shapes.commit(repo, repo.commits[repo.branches[name]]),
         "protected": name in repo.protected,
-        "protection": {"enabled": name in repo.protected},
+        "protection": protection,
         "protection_url": f"{url}/protection",
         "_links": {"self": url, "html": f"{repo.html_url}/tree/{quote(name)}"},
     }
@@ -63,7 +69,8 @@ def list_tags(api: Api) -> Any:
 
 @repo_route("GET /rules/branches/<path:name>", "metadata")
 def get_rules(api: Api, name: str) -> Any:
-    if not (rules := api.repo.protected.get(name)):
+    rules = api.repo.protected.get(name)
+    if not rules or rules.classic:
         return []
     reviews = {**dict.fromkeys(REVIEW_FLAGS.split(), False), "required_approving_review_count": rules.reviews}
     shapes: list[Json] = [{"type": "deletion"}, {"type": "pull_request", "parameters": reviews}]

@@ -13,6 +13,7 @@ from core.tools.green import read_checks
 from core.tools.merge_grounds import listed
 
 SETTLE = 30  # seconds in which no further check may appear, where none is required
+_SILENCE = 600  # seconds with no check under way and none passed, after which people are told
 _SHORTEST_PAUSE = 30  # seconds between two looks that no webhook has hurried
 _LONGEST_PAUSES = {"green": 600, "merged": 1800, "time": 6 * HOUR}
 
@@ -71,13 +72,16 @@ def _for_the_merge(context: Context, order: Order) -> Wait | None:
 def _for_green(context: Context, order: Order) -> Wait | None:
     pull = seen_pull(context, order.number)
     checks = read_checks(context, order.head, pull["base"]["ref"])
+    if checks.awaiting_approval:
+        return Wait(f"Workflows wait for a maintainer's approval: {listed(checks.awaiting_approval)}.", alert="held")
     if checks.failed:
         return Wait(f"Checks have failed on {order.head[:7]}: {listed(checks.failed)}.", alert="failed")
     if checks.unfinished:
         return Wait(f"Checks have not finished: {listed(checks.unfinished)}.")
     if not checks.any_required:
         if not checks.has_success:
-            return Wait(f"No check has succeeded on {order.head[:7]} yet.")
+            alert = "silent" if time.time() > order.created_at + _SILENCE else ""
+            return Wait(f"No check has succeeded on {order.head[:7]} yet.", alert=alert)
         # A check that has not started looks like none, so a late one is given time to appear.
         since = order.unchanged_since if checks.fingerprint == order.checks_seen else time.time()
         if time.time() < since + SETTLE:

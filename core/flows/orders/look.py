@@ -12,7 +12,7 @@ import structlog
 
 from core.actions.execute import perform, resolve_doubt, tool_of
 from core.actions.recheck import MENDABLE, require_same_grounds
-from core.domain.orders import HOUR
+from core.domain.orders import DELETION, HOUR, MERGE
 from core.domain.roles import Role
 from core.domain.writes import Outcome
 from core.errors import Problem, Unavailable
@@ -27,6 +27,8 @@ from core.store.actions import Action, Result
 from core.store.database import Tx
 from core.store.jobs import Job
 from core.store.orders import Order
+from core.tools.already import ALREADY_SO
+from core.tools.builtin.pulls import seen_pull
 from core.tools.builtin.queue import place_in_queue
 
 log = structlog.get_logger()
@@ -99,6 +101,8 @@ def _check(run: Run, order: Order, action: Action | None) -> Wait | None:
     conditions.require_in_time(order)
     if run.repo.config_problem:
         raise run.repo.config_problem
+    if action and order.subject == DELETION:
+        return _follow_merge(run, order, action)
     require_its_label(run, order)
     if action:
         require_same_grounds(tool_of(action), action.plan, run.context)
@@ -108,6 +112,22 @@ def _check(run: Run, order: Order, action: Action | None) -> Wait | None:
         require_still_allowed(run, order, action)
     else:
         run.journal.write(after_merge.fire, order, request_as_of_now(run, Role.WRITE))
+    return None
+
+
+def _follow_merge(run: Run, order: Order, action: Action) -> Wait | None:
+    """A branch's deletion stands while its merge does. It ends with no comment of its own, since the merge has one."""
+    if not seen_pull(run.context, order.number)["merged"]:
+        merges = run.services.database.read(orders.given_with, order, MERGE)
+        if all(merge.state == "disarmed" for merge in merges):
+            run.journal.write(lambda tx, run_id: orders.end(tx, order, "disarmed", "Its merge is off.", run_id))
+        return Wait()
+    try:
+        require_same_grounds(tool_of(action), action.plan, run.context)
+    except Problem as problem:
+        if problem.code != ALREADY_SO:  # GitHub may have deleted the branch itself, which the write then reports
+            raise
+    require_still_allowed(run, order, action)
     return None
 
 

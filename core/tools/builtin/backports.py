@@ -119,7 +119,7 @@ class _Replay(Write):
             note += f"\n\nThe conflicts:\n\n{wording.conflict_list(problem.conflicts)}"
             cause = f"{task}: there are conflicts in {_some(list(problem.conflicts))}."
         context.note(note)
-        return Problem(problem.code, cause, "The reply has the Git commands to do it by hand.")
+        return Problem(problem.code, cause, "Do it by hand, with the Git commands in the thread.")
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         """The base may move, as long as the diff stays the one that was shown."""

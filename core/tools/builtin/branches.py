@@ -109,6 +109,7 @@ class DeleteBranch(Write):
 
     permissions = ("contents",)
     repeatable = True
+    planned_in_order = True
     branch: Branch
 
     def plan(self, context: Context) -> Plan:

@@ -239,8 +239,8 @@ def test_what_the_queue_drops_is_not_queued_again(app, hub, pull, queued):
 
 
 def test_it_takes_a_message_and_leaves_out_what_depends_on_it(app, hub, repo, pull, required):
-    order(app, pull, 'squash and merge as "Fix it" when green and delete the branch')
-    assert "comes after the merge" in replies(pull)[0] and "fix" in repo.branches
+    order(app, pull, 'squash and merge as "Fix it" when green and lock')
+    assert "comes after the merge" in replies(pull)[0] and not pull.locked
     hub.ci.check(pull, "test")
     app.settle()
     assert repo.commits[pull.merge_sha].message.startswith("Fix it")
