@@ -45,6 +45,8 @@ def play(once: bool, own_model: bool) -> None:
             tour.review()
             tour.injection()
             can_triage = tour.triage(embedder)
+            if once and tour.model_failed:
+                raise Problem("DEMO_FAILED", "Your model failed in the tour.", "The lines above say why.")
             if once:
                 console.print("\nThe tour is over.\n")
                 return

@@ -18,8 +18,7 @@ def running_ci(hub: Sandbox, repo: Repo) -> Iterator[None]:
 
     def work() -> None:
         while not stopped.wait(ROUND_SECONDS):
-            with hub.changing():
-                _do_what_is_due(hub, repo)
+            _do_what_is_due(hub, repo)
 
     threading.Thread(target=work, name="demo-ci", daemon=True).start()
     try:
@@ -29,12 +28,13 @@ def running_ci(hub: Sandbox, repo: Repo) -> Iterator[None]:
 
 
 def _do_what_is_due(hub: Sandbox, repo: Repo) -> None:
-    for run in repo.runs:
-        if run.status == "queued":
-            hub.ci.finish(run, _LOG)
-    heads: dict[str, Repo | Pull] = {pull.head_sha: pull for pull in repo.pulls if pull.state == "open"}
-    heads[repo.branches[repo.default_branch]] = repo
-    tested = {run.head_sha for run in repo.runs}
+    with hub.lock:
+        queued = [run for run in repo.runs if run.status == "queued"]
+        tested = {run.head_sha for run in repo.runs}
+        heads: dict[str, Repo | Pull] = {pull.head_sha: pull for pull in repo.pulls if pull.state == "open"}
+        heads[repo.branches[repo.default_branch]] = repo
+    for run in queued:
+        hub.ci.finish(run, _LOG)
     for sha, target in heads.items():
         if sha not in tested:
             hub.ci.run(target, PASSING_JOBS)
