@@ -8,7 +8,7 @@ from core.run import Run
 from core.store.messages import Message
 from core.text.outbound import code
 from core.text.titles import not_found, same_titles
-from core.tools.builtin.issues import NO_MILESTONE
+from core.tools.builtin.issues import NO_MILESTONE, milestones
 from core.tools.builtin.pulls import seen_pull
 
 
@@ -20,18 +20,14 @@ def set_milestone(run: Run, number: int | None, title: str | None = None) -> Ite
 
 def _milestone_number(run: Run, title: str) -> int:
     """A closed milestone can be named too, but only open ones are suggested."""
-    numbers = _milestones(run, "open")
+    numbers = run.context.once(milestones, "open")
     suggested = list(numbers)
     if not same_titles(title, suggested):
-        numbers = _milestones(run, "closed")
+        numbers = run.context.once(milestones, "closed")
     found = same_titles(title, list(numbers))
     if len(found) != 1:
         raise not_found("milestone", title, found or suggested)
     return numbers[found[0]]
-
-
-def _milestones(run: Run, state: str) -> dict[str, int]:
-    return {each["title"]: each["number"] for each in run.repo.api.every("milestones", state=state)}
 
 
 def unassign_all(run: Run, number: int | None) -> Iterator[Call | Message]:

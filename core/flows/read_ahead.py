@@ -1,6 +1,6 @@
 """A repository sees a few requests a day, so most find nothing cached. Their reads are made together, not in turn."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,7 +16,23 @@ from core.errors import Problem, RetryLater, Unavailable
 from core.github.app import PUSH
 from core.parallel import parallel
 from core.run import Run
-from core.tools.builtin import merging
+from core.tools.builtin import issue_types, issues, merging
+from core.tools.catalog import tools
+from core.tools.context import Context
+from core.tools.declare import Write
+from core.tools.grounds import find_pull
+from core.tools.prepare import parse
+
+_MOST_WORDS_IN_A_NAME = 3  # of a shortcut, as far as reading ahead goes
+_MERGES = ("merge_pull_request", "merge_when_green")
+_PLANNED_FROM_THE_ISSUE = (
+    "update_issue",
+    "set_milestone",
+    "set_issue_type",
+    "unassign_all",
+    "pin_issue",
+    "unpin_issue",
+)
 
 
 @dataclass
@@ -37,6 +53,9 @@ def glance_at(request: Request) -> Glance:
     with suppress(Problem):
         reading = read_comment(request.text, request.mentions, scene_of(request, no_labels))
         glance.calls = reading.calls if reading else []
+    # A few words that are no command may be a shortcut. Only the config can tell, and most shortcuts set a label.
+    if not glance.calls and len(request.text.split()) <= _MOST_WORDS_IN_A_NAME:
+        glance.needs_labels = True
     return glance
 
 
@@ -47,15 +66,43 @@ def read_role_and_ahead(run: Run) -> Role:
     reads: list[Callable[[], object]] = [run.repo.read_config]
     if glance.needs_labels:
         reads.append(run.repo.labels)
-    merge = next((call for call in glance.calls if call.name == "merge_pull_request"), None)
-    if merge:
-        writes += [PUSH, CheckRun.permissions]
-        reads.append(partial(merging.read_ahead, run.context_under(Config()), merge.args["number"]))
+    for call in glance.calls:
+        writes += _permissions_for(call)
+        if call.args.get("number") == run.request.number or call.name in _MERGES:
+            reads += _reads_for(call, run.context_under(Config()))
 
     run.services.github.mint_ahead(run.request.repository, *writes)
     attempts = [partial(_if_possible, read) for read in reads]
     role: Role = parallel(partial(run.repo.role_of, run.request.sender), *attempts)[0]
     return role
+
+
+def _permissions_for(call: Call) -> list[Collection[str]]:
+    """Those of each token that a command needs before its sender sees anything."""
+    if call.name in _MERGES:
+        return [PUSH, CheckRun.permissions]
+    with suppress(Problem):
+        tool = parse(call.name, call.args) if call.name in tools() else None
+        if isinstance(tool, Write) and tool.risk == 1:
+            return [tool.token_permissions()]
+    return []
+
+
+def _reads_for(call: Call, context: Context) -> Iterator[Callable[[], object]]:
+    """What a command's plan will read, as far as its words tell."""
+    number = call.args.get("number")
+    if number is None:
+        return
+    if call.name in _MERGES:
+        yield partial(merging.read_ahead, context, number)
+    if call.name in _PLANNED_FROM_THE_ISSUE:
+        yield partial(context.seen_issue, number)
+    if call.name == "update_pull_request":
+        yield partial(context.once, find_pull, number)
+    if call.name == "set_milestone" and call.args.get("title"):
+        yield partial(context.once, issues.milestones, "open")
+    if call.name == "set_issue_type" and call.args.get("name"):
+        yield partial(context.once, issue_types.listed_types)
 
 
 def _if_possible(read: Callable[[], object]) -> None:

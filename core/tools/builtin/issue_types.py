@@ -20,9 +20,13 @@ def _type_of(issue: dict[str, Any]) -> str:
     return str((issue.get("type") or {}).get("name", ""))
 
 
+def listed_types(context: Context) -> Any:
+    return context.api.find("issue-types")
+
+
 def _resolved(context: Context, given: str) -> str:
     """The organization's own spelling. A server that cannot list the types is left to judge the name itself."""
-    listed = context.api.find("issue-types")
+    listed = context.once(listed_types)
     if listed is None:
         return given
     known = [each["name"] for each in listed if each.get("is_enabled", True)]

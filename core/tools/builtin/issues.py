@@ -181,7 +181,7 @@ class UpdateIssue(Write):
         if self.milestone == NO_MILESTONE:
             steps.append(f"clear the milestone of #{number}")
         elif self.milestone:
-            milestone = context.api.get("milestones/{}", self.milestone)["title"]
+            milestone = _milestone_title(context, self.milestone)
             steps.append(f"set the milestone of #{number} to {names([milestone])}")
         if self.title is None and self.body is None:
             preview = ""  # the plan's title says it all
@@ -201,6 +201,11 @@ class UpdateIssue(Write):
         wanted = self.having(body=self.body and self.body.rstrip()).model_dump(exclude_none=True)
         return wanted.items() <= now.items()
 
+    def _was_seen_to_differ(self, pins: dict[str, Any]) -> bool:
+        """Whether the plan found another title or milestone. The issue then need not be read again before the write."""
+        wanted = self.model_dump(include={"title", "milestone"}, exclude_none=True)
+        return any(pins.get(name, value) != value for name, value in wanted.items())
+
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         require_change(context, self.number, self.already)
         issue = foreseen(context, context.seen_issue(self.number))
@@ -219,7 +224,7 @@ class UpdateIssue(Write):
         if self.only_state:
             if outcome := if_unchanged(context, self.number, self.already):
                 return outcome
-        elif state := self.already(context.issue(self.number)):
+        elif not self._was_seen_to_differ(step.pins) and (state := self.already(context.issue(self.number))):
             return unchanged(state)
         body = None if self.body is None else keeping_markers(self.body, step.pins["markers"])
         given = self.having(body=body).model_dump(exclude={"number"})
@@ -239,6 +244,17 @@ class UpdateIssue(Write):
         if self.milestone is not None and _milestone_of(context.issue(number)) == self.milestone:
             undo.append(UpdateIssue(number=number, milestone=step.pins["milestone"]))
         return undo + undo_title(context, step, number, self.title)
+
+
+def milestones(context: Context, state: str) -> dict[str, int]:
+    """Their numbers, by title."""
+    return {each["title"]: each["number"] for each in context.api.every("milestones", state=state)}
+
+
+def _milestone_title(context: Context, number: int) -> str:
+    """A command has listed the open ones by now, so one of those costs no call."""
+    titles = {listed: title for title, listed in context.once(milestones, "open").items()}
+    return titles.get(number) or str(context.api.get("milestones/{}", number)["title"])
 
 
 def _milestone_of(issue: dict[str, Any]) -> int:

@@ -54,13 +54,30 @@ def test_a_first_label_takes_three_round_trips(cold, issue, in_rounds):
     assert issue.labels == ["bug"] and others == ["POST labels", "POST reactions"]
 
 
-def test_a_first_merge_is_proposed_in_five(cold, pull, in_rounds):
+def test_a_first_milestone_takes_three(cold, issue, in_rounds):
+    issue.repo.milestones.append("2.0")
+    others = in_rounds(["access_tokens"] * 2, ["/permission$", "/milestones$", r"/issues/\d+$", *CONFIG])
+    cold.ask(issue, "milestone 2.0")
+    assert issue.milestone == 1 and others == [f"PATCH {issue.number}", "POST reactions"]
+
+
+def test_the_labels_are_read_ahead_for_a_shortcut(cold, hub, issue, in_rounds):
+    cold.configure(issue.repo, "shortcuts: {confirmed: label bug}")
+    cold.settle()
+    cold.services.app.forget(issue.repo.installation.id)
+    others = in_rounds(["access_tokens"] * 2, ["/permission$", "widgets/labels$"])
+    cold.ask(issue, "confirmed")
+    assert issue.labels == ["bug"] and others[-2:] == ["POST labels", "POST reactions"]
+
+
+@pytest.mark.parametrize("command", ["merge", "merge when green"])
+def test_a_first_merge_is_proposed_in_five(cold, pull, in_rounds, command):
     others = in_rounds(
         ["access_tokens"] * 4,
         ["/permission$", *CONFIG, r"/pulls/\d+$", "/reviews$", "/files$", "/widgets$", *["/comments$"] * 2],
         ["/rules/branches/", r"/commits/\w+/check-runs$", r"/commits/\w+/status"],
     )
-    cold.ask(pull, "merge")
+    cold.ask(pull, command)
     assert "Waiting" in replies(pull)[0] and others == ["POST check-runs", "POST comments"]
 
 
