@@ -1,8 +1,8 @@
 """One request at a time: how long its sender waits, behind how many calls in series, and all the calls it costs.
 
 Cold: the process has served others, but has never seen this installation, repository or sender. Warm: the same
-request again, in a new thread of that repository. The repositories have no config file. Connections are on loopback,
-so opening one costs nothing here.
+request again, in a new thread of that repository. Only the repositories of `FIRST_REQUESTS` have a config file.
+Connections are on loopback, so opening one costs nothing here.
 """
 
 import re
@@ -26,6 +26,16 @@ LABEL = "Comment to label"
 PROPOSAL = "`merge` until its reply"
 CLICK = "Click to merge"
 STRANGER = "A stranger's mention"
+
+# Other first requests, which have no peer: the comment, whether an outsider writes it, and the write that it asks for.
+FIRST_REQUESTS = {
+    "`close`, cold": ("@countersign close", False, r"PATCH .*/issues/\d+$"),
+    "`milestone 2.0`, cold": ("@countersign milestone 2.0", False, r"PATCH .*/issues/\d+$"),
+    "`/kind bug`, cold": ("/kind bug", False, "POST .*/labels$"),
+    "A maintainer's shortcut, cold": ("@countersign confirmed", False, "POST .*/labels$"),
+    "An outsider's shortcut, cold": ("@countersign claim", True, "POST .*/assignees$"),
+}
+CONFIG = "slash_commands: true\nshortcuts: {confirmed: label bug, claim: {do: assign me, who: anyone}}\n"
 
 LATENCY = 0.1  # seconds in which GitHub answers
 SAMPLES = 5
@@ -72,6 +82,20 @@ class Stopwatch:
         issue = scene.new_issue(self.hub, place.repo)
         began = self._deliver(contender, lambda: place.maintainer.comment(issue, scene.COMMAND), lambda: issue.labels)
         self._note(what, contender, began, awaited="POST .*/labels$")
+
+    def first_request(self, what: str, contender: Contender) -> None:
+        text, by_an_outsider, awaited = FIRST_REQUESTS[what]
+        place = self.new_place()
+        place.repo.milestones.append("2.0")
+        self.hub.maintainer.push(place.repo, {".github/countersign.yml": CONFIG})
+        issue = scene.new_issue(self.hub, place.repo)
+        sender = place.stranger if by_an_outsider else place.maintainer
+
+        def has_changed() -> object:
+            return issue.state == "closed" or issue.milestone or issue.labels or issue.assignees
+
+        began = self._deliver(contender, lambda: sender.comment(issue, text), has_changed)
+        self._note(what, contender, began, awaited)
 
     def stranger(self, what: str | None, contender: Contender, place: Place) -> None:
         issue = scene.new_issue(self.hub, place.repo)
@@ -135,6 +159,7 @@ def measure(quick: bool) -> list[Row]:
         watch = Stopwatch(hub)
         _beside_the_peers(watch, samples)
         _merges(watch, samples)
+        _first_requests(watch, samples)
         return watch.rows()
 
 
@@ -178,6 +203,14 @@ def _merges(watch: Stopwatch, samples: int) -> None:
                 warm_pull = watch.propose(None, app, place)
                 hub.latency = LATENCY
                 watch.click(f"{CLICK}, warm", app, place, warm_pull)
+
+
+def _first_requests(watch: Stopwatch, samples: int) -> None:
+    with countersign(watch.hub, ACCOUNTS, {}) as app:
+        watch.label(None, app, watch.new_place())
+        watch.hub.latency = LATENCY
+        for what in [*FIRST_REQUESTS] * samples:
+            watch.first_request(what, app)
 
 
 def own_time(quick: bool) -> list[Row]:

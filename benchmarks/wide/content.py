@@ -61,7 +61,7 @@ def pull_request(rig: Rig) -> None:
     with rig.unseen():
         pull = rig.hub.writer.open_pull(rig.hub.add_repo("acme/pull"), "Generate the parts", files=files)
     rig.question(f"{when}: a model run", pull, "summarize this pull request", "code-review", "value = ")
-    rig.ask(f"{when}: `config`", pull, "config", "require_approval")
+    rig.ask(f"{when}: `config`", pull, "config", "every setting at its default")
     rig.ask(f"{when}: `merge`", pull, "merge", "approve")
     rig.approve(f"{when}: approving it", pull.repo, lambda: pull.merged)
 

@@ -5,6 +5,7 @@ and this module knows the names of some tables and columns.
 """
 
 import time
+from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from benchmarks.speed.contenders import countersign
 from benchmarks.speed.scene import COMMAND, REPORT, request_for
 from benchmarks.wide.rig import Rig
 from benchmarks.wide.usual import made_up, pages, taught
+from tests.webapp.visitor import sign_in
 
 ACCOUNTS = [f"account-{number}" for number in range(1000)]
 DAY = 24 * 3600
@@ -77,7 +79,10 @@ def stored_runs(rig: Rig) -> None:
 
 
 def _copy_runs(rig: Rig, count: int) -> None:
-    """Over 100 days. Half are one repository's, and one in five had an approval. The last 8 days' are not pruned."""
+    """Over 100 days. Half are one repository's, and one in five had an approval, of which a tenth were rejected.
+
+    The last 8 days' are not pruned.
+    """
     run = rig.value("SELECT max(run_id) FROM actions WHERE tool = 'add_labels'")
     recent = count * 8 // 100
     old = count - recent
@@ -96,8 +101,35 @@ def _copy_runs(rig: Rig, count: int) -> None:
     }
     _copy(rig, "runs", f"id = {run}", count, **run_columns)
     _copy(rig, "actions", f"run_id = {run}", count, run_id=new_id)
-    _copy(rig, "approvals", "state = 'approved'", count, step=5, id="'copy' || i", run_id=new_id, decided_in=new_id)
+    approval_columns = {
+        "id": "'copy' || i",
+        "run_id": new_id,
+        "decided_in": new_id,
+        "state": "iif(i % 50 = 1, 'rejected', state)",
+    }
+    _copy(rig, "approvals", "state = 'approved'", count, step=5, **approval_columns)
     _copy(rig, "jobs", f"id = {run}", recent, id=f"{old} + {new_id}", key="'copy' || i")
+
+
+def waiting(rig: Rig, scale: int) -> None:
+    """Copies of one run whose approval waits, and of one that gave a standing order."""
+    count = 50 * scale
+    when = f"{count} waiting approvals and as many orders"
+    with rig.unseen():
+        issue = rig.hub.stranger.open_issue(rig.hub.add_repo("acme/waiting"), "It crashes", REPORT)
+    with rig.unnoted():
+        rig.ask("An order", issue, "remind me in 2 weeks", "Standing order")
+        rig.ask("An unsure `close`", issue, "close\n\nOnly if nobody minds.", "approve")
+    for first_id, table in ((100_000, "approvals"), (200_000, "orders")):
+        run = rig.value(f"SELECT max(run_id) FROM {table}")
+        new_id = f"{first_id} + i"
+        _copy(rig, "runs", f"id = {run}", count, id=new_id, number="1000 + i")
+        _copy(rig, table, f"run_id = {run}", count, id="'copy' || i", run_id=new_id)
+        approval_id = "iif(approval_id IS NULL, NULL, 'copy' || i)"
+        _copy(rig, "actions", f"run_id = {run}", count, run_id=new_id, approval_id=approval_id)
+    with closing(sign_in(rig.app.url, "maintainer")) as client:
+        rig.page(f"{when}: `/runs`", client, "/runs", "Standing orders")
+        rig.page(f"{when}: `/runs?state=waiting`", client, "/runs?state=waiting", "/runs/100001")
 
 
 def _flood(rig: Rig, repo: Any, count: int) -> None:
@@ -165,9 +197,7 @@ def _label_in_each(rig: Rig, repos: list[Any], what: str) -> None:
     hub = rig.hub
     issues = [hub.stranger.open_issue(repo, "It crashes", REPORT) for repo in repos]
     requests = [request_for(hub, partial(hub.maintainer.comment, issue, COMMAND)) for issue in issues]
-    before = rig.app.cpu_seconds()
     rig.timed(what, lambda: load.send(rig.app.port, requests), lambda: all(issue.labels for issue in issues))
-    rig.note(what, (rig.app.cpu_seconds() - before) * 1000, "ms of CPU")
     rig.note(what, _count_calls(rig, "/access_tokens"), "tokens minted")
 
 

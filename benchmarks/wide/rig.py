@@ -22,6 +22,8 @@ from sandbox import Sandbox
 from tests.fake_model import FakeModel
 from tests.harness import replies
 
+CONFIG = ".github/countersign.yml"
+
 
 @dataclass
 class Rig:
@@ -75,10 +77,12 @@ class Rig:
         self.hub.drain()
         self.settle()
         self.hub.calls.clear()
+        cpu_before = self.app.cpu_seconds()
         began = time.perf_counter()
         act()
         self.settle()
         self.note(what, (time.perf_counter() - began) * 1000, "ms")
+        self.note(what, (self.app.cpu_seconds() - cpu_before) * 1000, "ms of CPU")
         require(happened(), f"{what} did not happen")
         calls = self.calls_against_quota()
         if calls and not self._has_backlog:
@@ -120,6 +124,15 @@ class Rig:
         ended = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=PATIENCE)
         self.note(what, (time.perf_counter() - began) * 1000, "ms")
         require(ended.returncode == 0 and sign in ended.stdout, f"{what} printed: {ended.stdout}{ended.stderr}")
+
+    def configured(self, name: str, config: str) -> Any:
+        """A new repository, whose config the app has heard of."""
+        with self.unseen():
+            repo = self.hub.add_repo(name)
+        self.hub.maintainer.push(repo, {CONFIG: config})
+        self.hub.drain()
+        self.settle()
+        return repo
 
     @contextmanager
     def unseen(self) -> Iterator[None]:
@@ -165,10 +178,12 @@ class Rig:
 
 
 @contextmanager
-def serving(quick: bool, accounts: Sequence[str] = ()) -> Iterator[Rig]:
+def serving(quick: bool, accounts: Sequence[str] = (), with_model: bool = True) -> Iterator[Rig]:
     with Sandbox() as hub, FakeModel() as model, TemporaryDirectory() as home:
         hub.rate_limit = 10**9
-        env = hub.env() | model.env() | model.evaluator_env() | {"COUNTERSIGN_HOME": home}
+        env = hub.env() | {"COUNTERSIGN_HOME": home}
+        if with_model:
+            env |= model.env() | model.evaluator_env()
         with (
             countersign(hub, accounts, env) as app,
             closing(sqlite3.connect(f"{home}/countersign.db", timeout=30, isolation_level=None)) as database,

@@ -72,7 +72,7 @@ def _on_an_issue(rig: Rig, repo: Any, number: int) -> None:
         ("close", lambda: issue.state == "closed"),
         ("reopen", lambda: issue.state == "open"),
         ("help", "label"),
-        ("config", "require_approval"),
+        ("config", "every setting at its default"),
         ("stale", f"Comment on #{idle.number}"),
     ]
     for text, happened in steps:
@@ -150,6 +150,8 @@ def _play(rig: Rig, name: str, index: int) -> None:
 def pages(rig: Rig, when: str = "") -> None:
     run = rig.value("SELECT max(id) FROM runs")
     signs = {"/runs": f"/runs/{run}", "/runs?state=done&person=maintainer": f"/runs/{run}", "/runs/ID": "maintainer"}
+    rejected = rig.value("SELECT max(run_id) FROM approvals WHERE state = 'rejected'")
+    signs["/runs?state=rejected"] = f"/runs/{rejected}"
     signs |= {"/overview": "<svg", "/metrics": "countersign_decisions_total"}
     if not when:
         signs |= {"/login": "GitHub", "/healthz": "ok", "/readyz": "ok"}
