@@ -10,8 +10,10 @@ from core.commands.grammar.clause import Scene
 from core.commands.grammar.courtesy import is_polite_opening, only_thanks
 from core.commands.grammar.message import parse
 from core.commands.grammar.nearest import is_misspelt_command
+from core.commands.grammar.phrasings.labels import is_hold
 from core.commands.grammar.phrasings.not_offered import NOT_OFFERED
 from core.commands.grammar.quotes import cuts_a_text_short
+from core.commands.grammar.statements import begins_a_statement
 from core.domain.call import Call
 from core.errors import Problem
 from core.text.remarks.doubts import Doubt, asks_for_more, doubt_after, doubt_before, is_courtesy, is_statement
@@ -27,8 +29,11 @@ _ENDING = re.compile(
         # before a condition,
       | (?=[ ](?:if|unless|once|when|after|until|while|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
         # before a reason,
-      | (?=[ ](?:because|(?:since|as|so|now)[ ](?:it|this|that|the|there|we|i|you|they|people|no|nobody))\b)
-      | (?<=branch)(?=[ ]to[ ](?:pick[ ]up|pull[ ]in|get[ ]the)[ ])
+      | (?=[ ](?:since|as|so|now)[ ](?:it|this|that|the|there|we|i|you|s?he|they|people|no|nobody|ci)\b)
+      | (?=[ ](?:because|since[ ]\S+[ ](?:is|was|has|\w+e[sd])|(?:as[ ])?per|as[ ](?:discussed|agreed|requested))\b)
+        # before a purpose, though not in "lock this to avoid a race", which is about the code,
+      | (?<!\bthis)(?<!\bit)(?<!lock)(?<!close)
+        (?=[ ]to[ ](?:pick[ ]up|pull[ ]in|get[ ]the|fix[ ]the|see|prevent|avoid|keep|stop|make[ ]sure)[ ])
       | (?<![.!?])(?:\.|[!?]+)(?=[\s)\]*_]|\Z)  # or with its sentence
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -93,12 +98,13 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
 
     if all(call.name in ("reject", "cancel") for call in calls):
         return Reading(calls, _doubt_about_stopping(before, afters, scene), is_alone)
-    doubt = doubt_before(before, scene.number) or _first_doubt(afters[:-1], scene)
+    only_holds = all(map(is_hold, calls))
+    doubt = doubt_before(before, scene.number, is_hold=only_holds) or _first_doubt(afters[:-1], scene)
     if doubt and scene.has_model and _asks_the_app(text, found[0].start):
         return None
     for commands, after in zip(found, afters, strict=True):
         goes_on = not _SENTENCE_BREAK.match(after) and not text[: commands.end].endswith((".", "!", "?"))
-        trailing = _doubt_after(commands.calls, after, scene)
+        trailing = _doubt_after(commands.calls, after, scene, only_holds)
         if commands.longer and ((trailing and goes_on) or commands.longer.code == NOT_OFFERED):
             raise commands.longer
         if trailing and scene.has_model and (goes_on or asks_for_more(after)):
@@ -118,11 +124,11 @@ def _doubt_about_stopping(before: str, afters: Sequence[str], scene: Scene) -> D
     return None
 
 
-def _doubt_after(calls: Sequence[Call], passage: str, scene: Scene) -> Doubt | None:
+def _doubt_after(calls: Sequence[Call], passage: str, scene: Scene, only_holds: bool) -> Doubt | None:
     # After "close", "Duplicate of #3" is no mere remark: it asks for another kind of closing.
     if _DUPLICATE_OF.search(passage) and calls[-1].name in ("close_issue", "update_issue"):
         return Doubt.FURTHER_REQUEST
-    if doubt := doubt_after(passage, scene.number):
+    if doubt := doubt_after(passage, scene.number, is_hold=only_holds):
         return doubt
     fragment = _FRAGMENT.match(passage)
     is_misspelt = fragment is not None and not is_courtesy(fragment[1]) and is_misspelt_command(fragment[1], scene)
@@ -173,6 +179,8 @@ def _longest_commands(text: str, start: int, scene: Scene) -> _Commands | None:
     for end in sorted({*endings, len(text)}, reverse=True):
         words = text[start:end]
         if not re.search(r"\w", words) or cuts_a_text_short(text[start:], end - start):
+            continue
+        if begins_a_statement(words, text[end:]):
             continue
         try:
             if calls := parse(words, scene):

@@ -6,7 +6,7 @@ _THANKS = r"(?:many )?thanks(?: a lot| so much| in advance)?|thank you(?: very m
 _SMILE = r"[🙏🙂😊😀😄👍👌👋🙌🎉🚀✨✅❤🐛🔒🏻-🏿\ufe0f]+|:(?:pray|\+1|tada|rocket|shipit|heart|smile|-?\)):?"
 _OPENERS = (
     r"please|pls|plz|kindly|hi|hey|hello|ok(?:ay)?|alright|yes|yeah|sure|also|now|just|quickly|finally"
-    r"|go ahead(?: and)?|do me a favou?r(?: and)?"
+    r"|go ahead(?: and)?|do (?:me a favou?r|the needful)(?: and)?"
 )
 _ASKS = r"(?:can|could|would|will) (?:you|u)|(?:can|could) we(?=.{0,200}\b(?:please|pls)\b)"
 _WHEN_CONVENIENT = r"when you (?:get|have) a (?:chance|moment|sec(?:ond)?|minute)|if you (?:don't mind|would|could|can)"
@@ -30,8 +30,8 @@ _CLOSING = re.compile(
     re.I,
 )
 _BEFORE = re.compile(
-    rf"(?:(?:{_OPENERS}|(?:{_ASKS})(?: mind| be able to| be so kind as to)?|(?:do you )?mind(?= \w+ing)|let'?s|let us"
-    r"|i(?:'d| would) like you to|i (?:need|want) you to|lgtm|thanks) )*",
+    rf"(?:(?:{_OPENERS}|(?:{_ASKS})(?: mind| be able to| be so kind as to)?|(?:do you )?mind(?= \w+ing)"
+    r"|(?<=please )to|let'?s|let us|i(?:'d| would) like you to|i (?:need|want) you to|lgtm|thanks) )*",
     re.I,
 )
 _AFTER = re.compile(

@@ -139,6 +139,7 @@ def _wordings(words: str, place: _Place) -> list[str]:
     if place.is_first:
         imperatives += map(verbs.from_proposal, wordings)
     wordings += filter(None, imperatives)
+    wordings += filter(None, [verbs.with_plain_object(text) for text in wordings])
     spaced = [_TIGHT_COLON.sub(r"\1: ", text).replace(" w/ ", " with ") for text in wordings]
     return list(dict.fromkeys(wordings + spaced))
 

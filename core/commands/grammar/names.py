@@ -19,6 +19,13 @@ _JOINING = re.compile(
     r"|i|we|you|he|she|they|him|her|us|my|our|your|his|their|its|what\w*|which\w*|who\w*|why|how|where|there"
     r"|anyone|anybody|nobody|other|another|same|right|correct|appropriate|proper|better|else|tonight|asap|twice|times"
 )
+# Words that tell how a thing went or what one thinks of it: "milestone reached", "retry worked", "title looks wrong".
+VERDICT = re.compile(
+    r"reached|achieved|completed?|done|finished|shipped|slipped|missed|met|hit|set|changed|moved|updated|fixed|closed"
+    r"|passed|passes|failed|fails|worked|works|succeeded|helped|broke|broken|approved|left|stuck"
+    r"|required|needed|needs|wanted|welcome|looks?|seems?|sounds|good|great|fine|ok|okay|lgtm|bad|worse"
+    r"|unknown|unclear|vague|misleading|confusing|outdated|overdue"
+)
 _UNKNOWN = re.compile(rf"{QUOTE}|[./]*\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
 _DECORATION = re.compile(r"^(?:[+~]|(?:an?|the) )", re.I)
 _MATRIX = r"\((?=.*(?:\d|,|ubuntu|linux|windows|macos))[\w., -]+\)"  # the end of a job's name, and not an aside
@@ -29,7 +36,7 @@ _DOUBT = re.compile("[🤔👎❌🚫⛔❓🙅]|:(?:thinking|-1|x|question):")
 
 def is_ordinary_word(word: str) -> bool:
     """A capital makes a name of it: a milestone may well be called "Later"."""
-    return word.islower() and bool(NOT_A_NAME.fullmatch(word) or _JOINING.fullmatch(word))
+    return word.islower() and any(words.fullmatch(word) for words in (NOT_A_NAME, _JOINING, VERDICT))
 
 
 def proper_name(clause: Clause) -> str:
@@ -108,6 +115,6 @@ def _known(clause: Clause, words: str) -> str | None:
 
 def _unknown(clause: Clause, words: str, is_sure: bool) -> str:
     name = clause.spelt_out(words).strip()
-    if not (is_sure and name and _UNKNOWN.fullmatch(words)) or NOT_A_NAME.fullmatch(words):
+    if not (is_sure and name and _UNKNOWN.fullmatch(words)) or NOT_A_NAME.fullmatch(words) or VERDICT.fullmatch(words):
         raise NoCommand
     return name

@@ -3,6 +3,7 @@
 import re
 
 from core.commands.grammar.clause import FIRST_QUOTE, NoCommand
+from core.commands.grammar.names import VERDICT, is_ordinary_word
 
 MAX_QUOTES = 60
 
@@ -41,6 +42,8 @@ _TITLE_RUNS_ON = re.compile(
     r"|\b(?:because|since|so|as) (?:it|that|this)\b|\b(?:tomorrow|later|maybe|instead)$|(?<!\S)@\w",
     re.I,
 )
+# With no "to" or colon after them, these begin other sentences: "Title Case is our style", "rename Foo to Bar".
+_NOUN_OR_OTHER_OBJECT = re.compile("title|rename(?: pr)?", re.I)
 _AFTER_A_TITLE = re.compile(r"(?:,? (?:please|pls)|[,.!] (?:thanks|thank you|thx))?[.!]?$", re.I)
 _ASKS = re.compile(r"\b(?:can|could|would|will) (?:you|u)\b[^.!?\n]*$", re.I)
 
@@ -78,6 +81,24 @@ def _title(found: re.Match[str]) -> tuple[str, str]:
     line = found["title"].rstrip()
     is_asked = not found["title_lead"].endswith(":") or _ASKS.search(found.string[: found.start()][-200:])
     title = _AFTER_A_TITLE.sub("", line.removesuffix("?") if is_asked else line, count=1)
-    if _RUNS_ON.search(title) or _TITLE_RUNS_ON.search(title):
+    if _RUNS_ON.search(title) or _TITLE_RUNS_ON.search(title) or _may_be_a_remark(found["title_lead"], title):
         raise NoCommand
     return re.sub(r"^\*\*([^*]+)\*\*$", r"\1", title), line[len(title) :]
+
+
+def looks_like_a_title(text: str) -> bool:
+    return " " in text and re.match(_TITLE_START, text, re.X) is not None
+
+
+def _may_be_a_remark(lead: str, title: str) -> bool:
+    """Whether unquoted words may speak of the title, or of renaming something else, rather than give the new title."""
+    if _NOUN_OR_OTHER_OBJECT.fullmatch(lead):
+        return True
+    if lead.lower().endswith((" to", " as", " to:", " as:")):
+        return False
+    words = re.findall(r"[\w']+", title.lower())
+    if len(words) < 2 or all(map(is_ordinary_word, words)):
+        return True  # "title: LGTM"
+    if looks_like_a_title(title):
+        return False
+    return is_ordinary_word(words[0]) or any(map(VERDICT.fullmatch, words))  # "title: a bit vague"

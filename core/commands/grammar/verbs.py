@@ -21,12 +21,21 @@ _PASSIVE = re.compile(
     rf"|(?:get|have|i(?:'d| would) like|i want) (?P<object>{_IT})) (?P<verb>[a-z-]+)(?P<rest>.*)",
     re.I,
 )
-_PROGRESSIVE = re.compile(r"(?:i'm |i am |we're )?(?P<verb>[a-z-]+ing)\b(?P<rest>.*)", re.I)
+_PROGRESSIVE = re.compile(r"(?!updating$)(?:i'm |i am |we're )?(?P<verb>[a-z-]+ing)\b(?P<rest>.*)", re.I)
 _PROPOSAL = re.compile(
     r"(?:(?:we|you) (?:can|may)|(?:i|we)(?:'d| would) like to|(?:i|we) (?:want|need) to|(?:it's )?time to|feel free to"
     r"|(?:i'm )?going to|gonna|(?:(?:it's|this is) )?(?:ok(?:ay)?|safe|fine) to)"
     r"(?: (?:now|just|safely|go ahead and))* (?P<order>(?!approve|reject).+)",
     re.I,
+)
+_THREAD_BY_ANOTHER_NAME = re.compile(
+    r"\bthis (?:bug report|(?:feature|merge) request|bug|report|question|request|proposal|task|item|mr"
+    r"|fix|patch|change)\b(?![-/'])|(?<=\w )(?:these|the) changes\b|(?<=\w )(?<!the )(?<!this )ticket\b",
+    re.I,
+)
+# After these verbs, "this change" is what the thread holds or discusses.
+_ABOUT_THE_CONTENT = re.compile(
+    "undo|cancel|stop|abort|update|sync|refresh|rename|call|name|draft|remove|drop|take", re.I
 )
 
 
@@ -38,6 +47,14 @@ def _forms(verb: str, ending: str) -> list[str]:
 _BY_PROGRESSIVE = {form: verb for verb in _VERBS for form in _forms(verb, "ing")} | _IRREGULAR
 _BY_PARTICIPLE = {form: verb for verb in _VERBS for form in _forms(verb, "ed")} | _IRREGULAR
 _BY_PARTICIPLE |= {verb: verb for verb in _SAME_AS_PARTICIPLE}
+
+
+def with_plain_object(words: str) -> str | None:
+    """So that "close this bug" reads as "close this"."""
+    if _ABOUT_THE_CONTENT.match(words):
+        return None
+    plain = _THREAD_BY_ANOTHER_NAME.sub("this", words)
+    return plain if plain != words else None
 
 
 def from_progressive(words: str) -> str | None:

@@ -48,6 +48,7 @@ _WORDS = {kind: frozenset(words.split()) for kind, words in _ENGLISH["words"].it
 _COURTESY = _any_of(_ENGLISH["phrases"]["courtesy"])
 _TO_THE_REPORTER = _any_of(_ENGLISH["phrases"]["to_the_reporter"])
 _HARMLESS = _any_of([*_ENGLISH["phrases"]["harmless"], *_ENGLISH["phrases"]["to_the_reporter"]])
+_NEGATIVE = _any_of(_ENGLISH["phrases"]["negative"])
 _DOUBTFUL = _by_doubt(_ENGLISH["doubtful"])
 _HEDGES = _by_doubt(_ENGLISH["hedges"])
 
@@ -62,8 +63,8 @@ def is_courtesy(passage: str) -> bool:
     return len(passage) <= MAX_CHARACTERS and all(map(_is_courtesy, sentences_of(passage)))
 
 
-def doubt_before(passage: str, own_thread: int | None) -> Doubt | None:
-    """What speaks against a command that follows these words."""
+def doubt_before(passage: str, own_thread: int | None, *, is_hold: bool = False) -> Doubt | None:
+    """What speaks against a command that follows these words. A hold may have negative ones as its reason."""
     if len(passage) > MAX_CHARACTERS:
         return Doubt.UNPLACED
     opening = _COMMAND_OPENING.search(passage)
@@ -73,14 +74,14 @@ def doubt_before(passage: str, own_thread: int | None) -> Doubt | None:
     stands_apart = bool(opening["bracket"] or passage.endswith("\n") or FRIENDLY_EMOJI.search(passage[-2:]))
     if sentences and _leads_in(sentences[-1], stands_apart):
         return Doubt.LEAD_IN
-    return _first_doubt(sentences, "before")
+    return _first_doubt(sentences, "before", is_hold)
 
 
-def doubt_after(passage: str, own_thread: int | None) -> Doubt | None:
+def doubt_after(passage: str, own_thread: int | None, *, is_hold: bool = False) -> Doubt | None:
     """What speaks against a command that these words follow."""
     if len(passage) > MAX_CHARACTERS:
         return Doubt.UNPLACED
-    return _first_doubt(sentences_of(passage, own_thread), "after")
+    return _first_doubt(sentences_of(passage, own_thread), "after", is_hold)
 
 
 def is_statement(passage: str) -> bool:
@@ -107,8 +108,31 @@ def _request_in(sentence: Sentence) -> Doubt | None:
     return None
 
 
-def _first_doubt(sentences: list[Sentence], side: Side) -> Doubt | None:
-    return next(filter(None, (_doubt_in(sentence, side) for sentence in sentences)), None)
+def _first_doubt(sentences: list[Sentence], side: Side, is_hold: bool) -> Doubt | None:
+    for sentence in sentences:
+        if is_hold and _is_reason_to_hold(sentence, side):
+            continue
+        if doubt := _doubt_in(sentence, side):
+            return doubt
+    return None
+
+
+def _is_reason_to_hold(sentence: Sentence, side: Side) -> bool:
+    """Such as "Let's not merge this yet": it is negative, but not about the hold, and is doubtful in no other way."""
+    if not _NEGATIVE.search(sentence.text) or re.search(r"\?|\b(?:hold|block|label)", sentence.text):
+        return False
+    if side == "after" and set(sentence.words) <= _WORDS["taking_back"]:
+        return False
+    if side == "before" and "THREAD" in sentence.words:
+        return False
+    clauses = [_NEGATIVE.sub("HARMLESS", clause) for clause in sentence.clauses]
+    return not _found(_DOUBTFUL, clauses) and all(_is_english(clause.split()) for clause in clauses)
+
+
+def is_predicate(words: str) -> bool:
+    """Whether the words start with a verb that lacks its subject, as "is held too long" does."""
+    first = words.lower().partition(" ")[0]
+    return "'" not in first.removesuffix("n't") and _is_finite_verb(first)
 
 
 def _is_courtesy(sentence: Sentence) -> bool:

@@ -11,8 +11,8 @@ CHECKS = (
     "(?:(?:ci|workflow|(?:github |gh )?actions?)(?: (?:checks?|jobs?|runs?|workflows?|builds?|pipeline|tests?))?"
     "|checks?|jobs?|tests?|builds?|workflows|runs?|pipelines?)"
 )
-RERUN = "(?:re[ -]?run|retry|restart|re-?trigger|re-?test|kick(?: off)?|re-?kick|relaunch|re-?execute)"
-FAILED = "(?:(?:just |only )?(?:all (?:of )?)?(?:the |those |any )?(?:failed|failing|red|broken|flaky) |the )?"
+RERUN = "(?:re[ -]?run|retry|restart|re-?trigger|re-?test|kick(?: off)?|re-?kick|poke|relaunch|re-?execute)"
+FAILED = "(?:(?:just |only )?(?:all (?:of )?)?(?:the |those |any )?(?:failed|failing|red|broken|flaky|required) |the )?"
 RERUN_FAILED = (
     f"/?{RERUN}[ -]{FAILED}{CHECKS}(?: that failed)?{ON_IT}(?: again)?"
     f"|/?(?:retest|re[ -]?run|retry)(?:[ -](?:failed|required|(?:the )?failures|what(?:ever)? failed)"
@@ -30,7 +30,7 @@ WAITING = "(?:(?:the|all|all the|its|their|these|this) )?(?:(?:pending|waiting|f
     f"{FLAKY}{SO}(?:{RERUN_FAILED})",
     f"(?:run|try|trigger|start) {FAILED}{CHECKS} (?:again|once more|one more time){ON_IT}",
     f"(?:run|trigger) (?:the )?(?:ci|(?:failed|failing) {CHECKS}){ON_IT}",
-    "re-?check|rebuild|test <it> again",
+    "re-?check|rebuild|test <it> again|(?:bump|nudge) (?:the )?ci",
     f"give (?:the )?{CHECKS} (?:another (?:go|try|run|shot)|a (?:kick|re-?run))",
     f"/(?:re)?test all|{RERUN} (?:all(?: (?:of )?(?:the )?{CHECKS})?|everything)",
 )

@@ -4,7 +4,7 @@ import re
 
 from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
 from core.commands.grammar.phrasings.comments import comment
-from core.commands.grammar.phrasings.fragments import BECAUSE, IT, IT_IS, SO, THE
+from core.commands.grammar.phrasings.fragments import BECAUSE, IT, IT_IS, IT_SURELY_IS, SO, THE
 from core.domain.call import Call
 from core.text.label_names import matching
 
@@ -47,7 +47,11 @@ SAYING = (
     f"{CLOSE},? and mark{IT} as (?P<duplicate>{DUPLICATE}){ORIGINAL}",
     spans_joints=True,
 )
-@command(CLOSE, "resolve th(?:is|e) issue", f"(?:/|(?:mark|flag){IT} (?:as )?)(?P<duplicate>{DUPLICATE}){ORIGINAL}")
+@command(
+    f"{CLOSE}(?: without merging(?: it)?| unmerged)?",
+    "resolve th(?:is|e) issue",
+    f"(?:/|(?:mark|flag){IT} (?:as )?)(?P<duplicate>{DUPLICATE}){ORIGINAL}",
+)
 def close(clause: Clause) -> list[Call]:
     if "original" in clause.slots:
         return [clause.call("close_issue", reason="duplicate", duplicate_of=int(clause.slots["original"]))]
@@ -56,7 +60,7 @@ def close(clause: Clause) -> list[Call]:
     return [clause.call("close_issue", reason="not_planned" if "unplanned" in clause.slots else "completed")]
 
 
-@command(f"{IT_IS}{DUPLICATE}(?= of |:| #){ORIGINAL}", f"(?:this|it) duplicates{ORIGINAL}")
+@command(f"{IT_SURELY_IS}{DUPLICATE}(?= of |:| #){ORIGINAL}", f"(?:this|it) duplicates{ORIGINAL}")
 def duplicate_of(clause: Clause) -> list[Call]:
     if not clause.is_first:
         raise NoCommand  # after another command, it is that command's reason
@@ -93,7 +97,11 @@ def mark_as_closed(clause: Clause) -> list[Call]:
     return close(clause)
 
 
-@command(f"/?re[ -]?open{IT}(?: again)?", "open <it> (?:again|back up|up again)", f"open {THE}(?:issue|pr) again")
+@command(
+    f"/?(?:re[ -]?open|un-?close){IT}(?: again)?",
+    "open <it> (?:again|back up|up again)",
+    f"open {THE}(?:issue|pr) again",
+)
 def reopen(clause: Clause) -> list[Call]:
     return [clause.call("update_issue", state="open")]
 

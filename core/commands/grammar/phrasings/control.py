@@ -22,14 +22,17 @@ def decide(clause: Clause) -> list[Call]:
 
 
 @command(
-    "(?:/|--)?(?:help(?: me)?|commands|usage)|what can you do|(?:show|list) (?:me )?(?:the |your )?commands",
+    "(?:/|--)?(?:help(?: me)?|commands|usage)|what can you do|how do (?:i use you|you work)"
+    "|(?:show|list) (?:me )?(?:the |your )?commands",
     only_reads=True,
 )
 def show_help(clause: Clause) -> list[Call]:
     return [Call("help", {})]
 
 
-@command("(?:/|show (?:me )?(?:the |your )?)?status|what(?:'s| is) (?:pending|waiting)", only_reads=True)
+@command(
+    "(?:/|show (?:me )?(?:the |your )?)?status|what(?:'s| is) (?:pending|waiting|(?:the|your) status)", only_reads=True
+)
 def status(clause: Clause) -> list[Call]:
     return [Call("status", {})]
 

@@ -5,6 +5,7 @@ import re
 from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
 from core.commands.grammar.names import proper_name
 from core.commands.grammar.phrasings.fragments import FROM_IT, GLUE, IT, IT_IS, ITS, OF_IT, ON_IT, REMOVE, SET, SO, TO
+from core.commands.grammar.quotes import looks_like_a_title
 from core.domain.call import Call
 from core.text.label_names import matching
 
@@ -22,7 +23,8 @@ USUAL_TYPE = "(?P<name>bug|feature|task|epic)"
 @command(
     f"/?re-?title{IT}{FROM_OLD}{TO} ?<quote>",
     f"(?:{SET}|fix|correct|reword|rename) {ITS}title{OF_IT}{FROM_OLD}{TO} ?<quote>",
-    f"(?:/|new |{ITS})title(?: should (?:be|read|say))?{TO} ?<quote>",
+    f"(?:/|new )?title{TO} ?<quote>",
+    f"{ITS}title(?: should (?:be|read|say):?|:) ?<quote>",
     "(?:title <it>(?: as)?|give <it> the title) <quote>",
     "(?:use|set) <quote> as (?:the |its )?(?:new )?title",
 )
@@ -35,7 +37,6 @@ def retitle(clause: Clause) -> list[Call]:
 
 @command(
     f"/?rename(?:{IT}| issue| pr){FROM_OLD}{TO} ?<quote>",
-    "(?:call|name) <it> <quote>",
     f"{SET} {ITS}name{OF_IT}{TO} <quote>",
 )
 def rename(clause: Clause) -> list[Call]:
@@ -46,11 +47,18 @@ def rename(clause: Clause) -> list[Call]:
     return retitle(clause)
 
 
+@command("(?:call|name) <it> <quote>")
+def call_it(clause: Clause) -> list[Call]:
+    if not looks_like_a_title(clause.spelt_out(clause.slots["quote"])):
+        raise NoCommand  # let's call it "done"
+    return rename(clause)
+
+
 @command(
     f"(?:/?|{SET} {ITS})milestone{TO} (?:clear|none|remove|unset|nothing)",
     f"(?!delete)(?:{REMOVE}|reset) {ITS}(?:current )?milestone{OF_IT}",
     f"(?:remove|drop|take|pull|move){IT} (?:from|out of|off(?: of)?) {ITS}(?:current )?milestone",
-    f"/?(?:(?:un|de)-?milestone|(?:remove|clear)-milestone){IT}|no milestone",
+    f"/?(?:(?:un|de)-?milestone|(?:remove|clear)-milestone){IT}",
 )
 def clear_milestone(clause: Clause) -> list[Call]:
     return [clause.call("set_milestone", title=None)]
@@ -81,7 +89,10 @@ def set_milestone(clause: Clause) -> list[Call]:
     return [clause.call("set_milestone", title=proper_name(clause))]
 
 
-@command(f"(?:move|push|add|put|target|slot|assign|aim|<it> (?:can|should) go){GLUE} (?:version |release )?{VERSION}")
+@command(
+    f"(?:move|push|bump(?= this| it)|add|put|target|slot|assign|aim|<it> (?:can|should) go)"
+    f"{GLUE} (?:version |release )?{VERSION}"
+)
 def move_to_a_version(clause: Clause) -> list[Call]:
     """On a pull request, the version may be that of a branch or a dependency. It may also be a label."""
     if clause.scene.is_pull or matching(clause.slots["name"], clause.scene.labels()):

@@ -10,7 +10,7 @@ _PATHS = "(?:changed )?(?:(?:file )?paths?|files)(?: changed)?"
 _SIZE = "(?:(?:diff|pr) )?size"
 
 
-@command(f"{_LABEL}{_BY}{_PATHS}{ON_IT}")
+@command(f"{_LABEL}{_BY}{_PATHS}{ON_IT}", f"(?:re-?)?run (?:the )?(?:paths? )?label?ler{ON_IT}")
 def label_by_paths(clause: Clause) -> list[Call]:
     return [clause.call("label_by_paths")]
 
@@ -20,7 +20,11 @@ def sync_labels_by_paths(clause: Clause) -> list[Call]:
     return [clause.call("label_by_paths", sync=True)]
 
 
-@command(f"{_LABEL}{_BY}{_SIZE}{ON_IT}")
+@command(
+    f"{_LABEL}{_BY}{_SIZE}{ON_IT}",
+    f"(?:add|apply|set|update) (?:an?|the|its) {_SIZE} label{ON_IT}",
+    f"label (?:the|its) {_SIZE}",
+)
 def label_by_size(clause: Clause) -> list[Call]:
     return [clause.call("label_by_size")]
 

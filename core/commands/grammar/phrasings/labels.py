@@ -52,7 +52,8 @@ def add_and_remove_in_backticks(clause: Clause) -> list[Call]:
     f"(?:put|place|set|mark|keep){IT}(?: as)? on hold",
     f"(?:put|place|add) a hold(?: on| to)?{IT}",
     f"block (?:<it>(?: from (?:merging|being merged))?|merging{IT}|the merge)",
-    f"hold (?:the merge|(?:off (?:on )?)?merging){IT}",
+    f"hold (?:the merge|(?:off (?:on )?)?merging){IT}|hold off on <it>",
+    rf"hold{IT} for {THE}(?:[\w.-]+ )?(?:review|release|qa|testing|discussion|sign-?off)",
 )
 def hold(clause: Clause) -> list[Call]:
     return [clause.call("add_labels", labels=[_hold_label(clause)])]
@@ -65,6 +66,13 @@ def hold(clause: Clause) -> list[Call]:
 )
 def unhold(clause: Clause) -> list[Call]:
     return [clause.call("remove_label", label=_hold_label(clause))]
+
+
+def is_hold(call: Call) -> bool:
+    """Whether all that the call does is to put a hold on."""
+    return call.name == "add_labels" and all(
+        any(matching(name, [label]) for name in HOLDS) for label in call.args["labels"]
+    )
 
 
 def _hold_label(clause: Clause) -> str:
@@ -108,7 +116,7 @@ def label_instead(clause: Clause) -> list[Call]:
     f"(?:{REMOVE}|(?:<it> )?no longer needs) (?:the |that |its )?<names> labels?{FROM_IT}",
     f"{REMOVE} <names> from {ITS}labels",
     "(?:the )?<names> labels? can (?:come off|go|be removed)",
-    "take (?:the )?<names> labels? off(?: of)?(?: <it>)?",
+    "(?:take|get|pull) (?:the )?<names> labels? off(?: of)?(?: <it>)?",
 )
 def unlabel(clause: Clause) -> list[Call]:
     return [clause.call("remove_label", label=name) for name in label_names(clause)]

@@ -30,7 +30,8 @@ _NO_LOGIN = re.compile(
 def _asking_for_a_review(who: str) -> list[str]:
     return [
         f"{REQUEST} {REVIEW}{OF_IT} (?:from|by|of|to) {who}{ON_IT}(?: again)?",
-        f"(?:ask|ping|tag|request|invite|assign|add|get) {who} (?:to {LOOK}{IT}|for {REVIEW}{OF_IT})(?: again)?",
+        f"(?:ask|ping|tag|request|invite|assign|add|get|(?:loop|pull|bring) in) {who} "
+        f"(?:to {LOOK}{IT}|for {REVIEW}{OF_IT})(?: again)?",
         f"(?:have|let)(?! me ) {who} {LOOK}{IT}",
         f"(?:add|request|assign|set|make|put|tag) {who} (?:as |to )?{THE}reviewers?{ON_IT}",
         f"(?:(?:add|request|assign|{SET}) {THE})?reviewers?{TO} {who}{ON_IT}",
@@ -59,7 +60,7 @@ def _one_login(clause: Clause) -> list[str]:
     return names
 
 
-@command(*_asking_for_a_review("<people>"), r"r\?<people>", "(?:re-?request|/review) <people>")
+@command(*_asking_for_a_review("<people>"), r"r\?<people>", "(?:(?:re-?)?request|/review) <people>")
 def request_review(clause: Clause) -> list[Call]:
     return [clause.call("request_reviewers", reviewers=clause.people(teams=True))]
 
@@ -125,7 +126,7 @@ def remove_reviewer_by_login(clause: Clause) -> list[Call]:
     "put <people> on <it>|let <people> (?:take|handle) <it>",
     f"/assign{IT}|/?(?:self[ -]?assign|claim|take|grab){IT}(?: for myself)?",
     "(?:i'll|i will|i can|let me|i'd like to|i want to) (?:take|claim|grab|handle|work on|own) <it>(?: on)?",
-    f"mine|dibs|sign me up|i(?:'ve)? got <it>|assign{IT} (?:to )?self",
+    f"mine|dibs|sign me up|i(?:'ve)? got this(?: one)?|put my name on <it>|assign{IT} (?:to )?self",
     "(?:i'll|i will|let me) pick <it> up",
 )
 def assign(clause: Clause) -> list[Call]:

@@ -4,13 +4,13 @@ import re
 
 from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
 from core.commands.grammar.names import branch_name
-from core.commands.grammar.phrasings.fragments import GLUE, IT, IT_IS, ITS, OF_IT, REMOVE, SET, SO, TO
+from core.commands.grammar.phrasings.fragments import GLUE, IT, IT_SURELY_IS, ITS, OF_IT, REMOVE, SET, SO, TO
 from core.domain.call import Call
 from core.text.label_names import matching
 
 _IN = "(?: in| (?:in)?to (?:main|master))?"
 MERGES = (
-    f"/?merge{IT}{_IN}|land <it>",
+    f"/?merge{IT}{_IN}|land <it>|merge away",
     f"/?merge{IT} (?:(?:with|using|via|by|as) (?:an? |the )?|--)?(?:squash(?:ing|ed)?|rebas(?:e|ing)|merge)"
     "(?: commit| merge| method| strategy)?",
     rf"/?merge{IT} \((?:squash|rebase)\)",
@@ -84,8 +84,8 @@ def draft(clause: Clause) -> list[Call]:
 
 @command(
     f"{SWITCH} {READY}(?: again)?",
-    f"{IT_IS}no longer a draft|(?:exit|leave) {DRAFT}|out of draft",
-    f"/?{IT_IS}{READY}|/?un-?draft{IT}|/?mark-(?:as-)?ready",
+    f"{IT_SURELY_IS}no longer a draft|(?:exit|leave) {DRAFT}|out of draft",
+    f"/?{IT_SURELY_IS}{READY}|/?un-?draft{IT}|/?mark-(?:as-)?ready",
     f"(?:take|move|bring|get|switch|convert|change|promote|remove){IT} (?:out of|off|from) {DRAFT}(?: to {READY})?",
     f"{REMOVE} {ITS}draft(?: (?:status|state|flag|mode))?{OF_IT}",
     f"(?:un-?mark{IT} as |mark{IT} as (?:not |no longer |non-?))(?:an? )?draft",

@@ -1,0 +1,28 @@
+"""Tells a statement that starts with a command's word from the command: "lock (the mutex) is held too long"."""
+
+import re
+
+from core.text.remarks.doubts import is_courtesy, is_predicate
+
+_MOST_READ = 200  # characters after the command
+
+# An aside between commas, dashes or brackets, and the word with which the sentence goes on.
+_ASIDE = re.compile(r"(?:,(?P<commas>[^,.!?\n]+),| ?[-–—] [^,.!?\n]+ [-–—]| ?\([^()\n]*\),?) (?P<next>[\w']+) ")
+# A clause with a subject is no aside: "close, it is fixed, works for me".
+_CLAUSE = re.compile(r" (?:it|this|that|i|we|they|\w+ed|looks|seems|thanks|please)\b", re.IGNORECASE)
+# Nouns that head a note, as in "Lock - the mutex is the problem". "Update" heads whatever follows it.
+_HEADING = re.compile(r"(?:lock(?:ing)?|draft) ?(?:[-–—] |\()(?:the|an?|my|our) ", re.IGNORECASE)
+_UPDATE = re.compile(r"\W*updat(?:e|ing)\W*", re.IGNORECASE)
+
+
+def begins_a_statement(words: str, rest: str) -> bool:
+    """Whether words that could be a command are only the subject or the heading of the rest."""
+    rest = rest[:_MOST_READ]
+    if _UPDATE.fullmatch(words):
+        return not is_courtesy(rest)
+    if " " not in words.strip() and _HEADING.match(words.strip() + rest):
+        return True
+    aside = _ASIDE.match(rest)
+    if aside is None or _CLAUSE.match(aside["commas"] or ""):
+        return False
+    return is_predicate(aside["next"]) and not aside["next"].lower().endswith(("thanks", "cheers", "this"))
