@@ -30,7 +30,8 @@ _ENDING = re.compile(
       | (?=[ ](?:if|unless|once|when|after|until|while|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
         # before a reason,
       | (?=[ ](?:since|as|so|now)[ ](?:it|this|that|the|there|we|i|you|s?he|they|people|no|nobody|ci)\b)
-      | (?=[ ](?:because|since[ ]\S+[ ](?:is|was|has|\w+e[sd])|(?:as[ ])?per|as[ ](?:discussed|agreed|requested))\b)
+      | (?=[ ](?:because|since[ ]\S+[ ](?:is|was|has|\w+e[sd]))\b)
+      | (?=[ ](?:as[ ]per|per[ ](?:the|our|your)|as[ ](?:discussed|agreed|requested))\b)
         # before a purpose, though not in "lock this to avoid a race", which is about the code,
       | (?<!\bthis)(?<!\bit)(?<!lock)(?<!close)
         (?=[ ]to[ ](?:pick[ ]up|pull[ ]in|get[ ]the|fix[ ]the|see|prevent|avoid|keep|stop|make[ ]sure)[ ])

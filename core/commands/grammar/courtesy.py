@@ -6,9 +6,12 @@ _THANKS = r"(?:many )?thanks(?: a lot| so much| in advance)?|thank you(?: very m
 _SMILE = r"[🙏🙂😊😀😄👍👌👋🙌🎉🚀✨✅❤🐛🔒🏻-🏿\ufe0f]+|:(?:pray|\+1|tada|rocket|shipit|heart|smile|-?\)):?"
 _OPENERS = (
     r"please|pls|plz|kindly|hi|hey|hello|ok(?:ay)?|alright|yes|yeah|sure|also|now|just|quickly|finally"
-    r"|go ahead(?: and)?|do (?:me a favou?r|the needful)(?: and)?"
+    r"|go ahead(?: and)?|(?:do (?:me a favou?r|the needful)|be (?:a dear|so kind))(?: and)?"
 )
-_ASKS = r"(?:can|could|would|will) (?:you|u)|(?:can|could) we(?=.{0,200}\b(?:please|pls)\b)"
+_ASKS = (
+    r"(?:can|could|would|will) (?:you|u)(?: possibly)?|(?:can|could) we(?=.{0,200}\b(?:please|pls)\b)"
+    r"|any chance you (?:can|could)"
+)
 _WHEN_CONVENIENT = r"when you (?:get|have) a (?:chance|moment|sec(?:ond)?|minute)|if you (?:don't mind|would|could|can)"
 _PRAISE = r"lgtm|looks good(?: to me)?|great|nice|perfect|awesome|cool"
 
@@ -31,11 +34,14 @@ _CLOSING = re.compile(
 )
 _BEFORE = re.compile(
     rf"(?:(?:{_OPENERS}|(?:{_ASKS})(?: mind| be able to| be so kind as to)?|(?:do you )?mind(?= \w+ing)"
-    r"|(?<=please )to|let'?s|let us|i(?:'d| would) like you to|i (?:need|want) you to|lgtm|thanks) )*",
+    r"|(?<=please )to|let'?s|let us|i(?:'d| would) like you to|i (?:need|want) you to"
+    r"|help (?:me |us )?to|help (?:me|us)(?= \w)"
+    r"|(?:i(?:'d| would) (?:appreciate it|be grateful)|it(?:'d| would) be (?:great|nice)) if you (?:could|would)"
+    r"|lgtm|thanks) )*",
     re.I,
 )
 _AFTER = re.compile(
-    r"(?: (?:please|pls|plz|(?:for |right )?now|too|as well|also|for (?:me|us)|right away|asap|real quick"
+    r"(?: (?:please|pls|plz|(?:for |right )?now|(?<!mine )(?:too|as well|also)|for (?:me|us)|right away|asap|real quick"
     rf"|{_WHEN_CONVENIENT}|{_THANKS}|{_SMILE})){{1,4}}$",
     re.I,
 )

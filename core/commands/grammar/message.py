@@ -36,6 +36,7 @@ _JOINT = re.compile(
 )
 _SPANNING = [phrasing for phrasing in PHRASINGS if phrasing.spans_joints]
 _TIGHT_COLON = re.compile(r"\b(labels?|milestone|type|base|priority|assignees?|reviewers?)[:=](?=\S)", re.I)
+_BOTH = re.compile(r"(?<= )both (?=.+ (?:and|&) )", re.I)
 _QUOTE_MARK = re.compile(QUOTE)
 _NOTHING = re.compile(r"\s*(?:(?:hi|hey|hello)[\s!.]*)?", re.I)
 # Commands of one word that are also usual names of labels.
@@ -140,7 +141,7 @@ def _wordings(words: str, place: _Place) -> list[str]:
         imperatives += map(verbs.from_proposal, wordings)
     wordings += filter(None, imperatives)
     wordings += filter(None, [verbs.with_plain_object(text) for text in wordings])
-    spaced = [_TIGHT_COLON.sub(r"\1: ", text).replace(" w/ ", " with ") for text in wordings]
+    spaced = [_TIGHT_COLON.sub(r"\1: ", _BOTH.sub("", text)).replace(" w/ ", " with ") for text in wordings]
     return list(dict.fromkeys(wordings + spaced))
 
 

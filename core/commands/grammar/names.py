@@ -22,7 +22,7 @@ _JOINING = re.compile(
 # Words that tell how a thing went or what one thinks of it: "milestone reached", "retry worked", "title looks wrong".
 VERDICT = re.compile(
     r"reached|achieved|completed?|done|finished|shipped|slipped|missed|met|hit|set|changed|moved|updated|fixed|closed"
-    r"|passed|passes|failed|fails|worked|works|succeeded|helped|broke|broken|approved|left|stuck"
+    r"|passed|passes|failed|fails|worked|works|succeeded|helped|helps|broke|broken|approved|left|stuck"
     r"|required|needed|needs|wanted|welcome|looks?|seems?|sounds|good|great|fine|ok|okay|lgtm|bad|worse"
     r"|unknown|unclear|vague|misleading|confusing|outdated|overdue"
 )

@@ -44,6 +44,9 @@ _TITLE_RUNS_ON = re.compile(
 )
 # With no "to" or colon after them, these begin other sentences: "Title Case is our style", "rename Foo to Bar".
 _NOUN_OR_OTHER_OBJECT = re.compile("title|rename(?: pr)?", re.I)
+_VERB_BEFORE_TITLE = re.compile(r"\b(?:set|change|update|edit) (?:the |its )?(?:issue |pr )?$", re.I)
+# One word, a choice or a description: "change the title to English", "… to Foo or Bar", "… to Title Case".
+_DESCRIBES_A_TITLE = re.compile(r"\S*|\S+ or \S+|\S+ case|(?:more|less|something) \S+|.* the \w+ one", re.I)
 _AFTER_A_TITLE = re.compile(r"(?:,? (?:please|pls)|[,.!] (?:thanks|thank you|thx))?[.!]?$", re.I)
 _ASKS = re.compile(r"\b(?:can|could|would|will) (?:you|u)\b[^.!?\n]*$", re.I)
 
@@ -79,9 +82,13 @@ def cuts_a_text_short(text: str, end: int) -> bool:
 def _title(found: re.Match[str]) -> tuple[str, str]:
     """The title, and the end of its sentence."""
     line = found["title"].rstrip()
-    is_asked = not found["title_lead"].endswith(":") or _ASKS.search(found.string[: found.start()][-200:])
+    before = found.string[: found.start()][-200:]
+    is_asked = not found["title_lead"].endswith(":") or _ASKS.search(before)
     title = _AFTER_A_TITLE.sub("", line.removesuffix("?") if is_asked else line, count=1)
-    if _RUNS_ON.search(title) or _TITLE_RUNS_ON.search(title) or _may_be_a_remark(found["title_lead"], title):
+    if _RUNS_ON.search(title) or _TITLE_RUNS_ON.search(title):
+        raise NoCommand
+    has_verb = _VERB_BEFORE_TITLE.search(before) is not None
+    if _DESCRIBES_A_TITLE.fullmatch(title) or (not has_verb and _may_be_a_remark(found["title_lead"], title)):
         raise NoCommand
     return re.sub(r"^\*\*([^*]+)\*\*$", r"\1", title), line[len(title) :]
 
@@ -97,8 +104,8 @@ def _may_be_a_remark(lead: str, title: str) -> bool:
     if lead.lower().endswith((" to", " as", " to:", " as:")):
         return False
     words = re.findall(r"[\w']+", title.lower())
-    if len(words) < 2 or all(map(is_ordinary_word, words)):
-        return True  # "title: LGTM"
+    if all(map(is_ordinary_word, words)) or re.fullmatch(r"(?:i|we)(?:'\w+)?|needs|looks|seems", words[0]):
+        return True  # "Title: Looks good", "rename: I'd rather not"
     if looks_like_a_title(title):
         return False
     return is_ordinary_word(words[0]) or any(map(VERDICT.fullmatch, words))  # "title: a bit vague"

@@ -12,6 +12,15 @@ _ASIDE = re.compile(r"(?:,(?P<commas>[^,.!?\n]+),| ?[-–—] [^,.!?\n]+ [-–�
 _CLAUSE = re.compile(r" (?:it|this|that|i|we|they|\w+ed|looks|seems|thanks|please)\b", re.IGNORECASE)
 # Nouns that head a note, as in "Lock - the mutex is the problem". "Update" heads whatever follows it.
 _HEADING = re.compile(r"(?:lock(?:ing)?|draft) ?(?:[-–—] |\()(?:the|an?|my|our) ", re.IGNORECASE)
+# A reason, and then the sentence's own verb: "locking because of the GIL is slow".
+_REASON_THEN_VERB = re.compile(
+    r" (?:because of|(?:as )?per|as (?:discussed|agreed|requested))\b[^,.!?\n]* (?:is|was|are|were|seems|has)\b"
+    r"| (?:because|since) [^,.!?\n]*\b(?:is|was) \w+ (?:is|was)\b",
+    re.IGNORECASE,
+)
+_GERUND_SINCE = re.compile(r"\w+ing since v?\d", re.IGNORECASE)  # "closing since 2.1 is slow"
+_OUTCOME = re.compile(r",? and (?:the|it|nothing|everything|you|your) ", re.IGNORECASE)  # "close it, and the app hangs"
+_FORM = re.compile(r"\w+: [^\n]*\n\w+: ")  # "Title: …", with "Version: …" on the next line
 _UPDATE = re.compile(r"\W*updat(?:e|ing)\W*", re.IGNORECASE)
 
 
@@ -20,7 +29,10 @@ def begins_a_statement(words: str, rest: str) -> bool:
     rest = rest[:_MOST_READ]
     if _UPDATE.fullmatch(words):
         return not is_courtesy(rest)
-    if " " not in words.strip() and _HEADING.match(words.strip() + rest):
+    sentence = words.strip() + rest
+    if _HEADING.match(sentence) or _GERUND_SINCE.match(sentence):
+        return " " not in words.strip()
+    if _REASON_THEN_VERB.match(rest) or _OUTCOME.match(rest) or (rest.startswith("\n") and _FORM.match(sentence)):
         return True
     aside = _ASIDE.match(rest)
     if aside is None or _CLAUSE.match(aside["commas"] or ""):

@@ -18,19 +18,26 @@ _SAME_AS_PARTICIPLE = ("put", "set", "rerun", "re-run")
 _IT = r"this(?: one| issue| pr| pull request| thread)?|it|the (?:issue|pr|thread)|#\d+"
 _PASSIVE = re.compile(
     rf"(?:(?P<subject>{_IT}) (?:can|should|needs to|is (?:ready|good|safe|ok) to)(?: now| safely| just)? be"
-    rf"|(?:get|have|i(?:'d| would) like|i want) (?P<object>{_IT})) (?P<verb>[a-z-]+)(?P<rest>.*)",
+    rf"|(?:get|have|i(?:'d| would) like|i want) (?P<object>{_IT})"
+    rf"|(?:make sure|ensure)(?: that)? (?P<ensured>{_IT}) (?:is|gets)) (?P<verb>[a-z-]+)(?P<rest>.*)",
     re.I,
 )
 _PROGRESSIVE = re.compile(r"(?!updating$)(?:i'm |i am |we're )?(?P<verb>[a-z-]+ing)\b(?P<rest>.*)", re.I)
 _PROPOSAL = re.compile(
-    r"(?:(?:we|you) (?:can|may)|(?:i|we)(?:'d| would) like to|(?:i|we) (?:want|need) to|(?:it's )?time to|feel free to"
+    r"(?:we can|you (?:can|may)|(?:i|we)(?:'d| would) like to|(?:i|we) (?:want|need) to|(?:it's )?time to|feel free to"
     r"|(?:i'm )?going to|gonna|(?:(?:it's|this is) )?(?:ok(?:ay)?|safe|fine) to)"
     r"(?: (?:now|just|safely|go ahead and))* (?P<order>(?!approve|reject).+)",
     re.I,
 )
-_THREAD_BY_ANOTHER_NAME = re.compile(
-    r"\bthis (?:bug report|(?:feature|merge) request|bug|report|question|request|proposal|task|item|mr"
-    r"|fix|patch|change)\b(?![-/'])|(?<=\w )(?:these|the) changes\b|(?<=\w )(?<!the )(?<!this )ticket\b",
+# Other words for the thread, and for a pull request.
+_THIS = re.compile(
+    r"\bthis (?:bug report|feature request|bug|report|question|request|proposal|task|item)\b(?![-/'])"
+    r"|(?<=\w )(?<!the )(?<!this )ticket\b",
+    re.I,
+)
+_THIS_PR = re.compile(
+    r"\b(?:this (?:merge request|mr|fix|patch|change)|(?:these|the) changes)\b(?![-/'])"
+    r"|(?<!the )(?<!this )\bpull request$",
     re.I,
 )
 # After these verbs, "this change" is what the thread holds or discusses.
@@ -53,7 +60,7 @@ def with_plain_object(words: str) -> str | None:
     """So that "close this bug" reads as "close this"."""
     if _ABOUT_THE_CONTENT.match(words):
         return None
-    plain = _THREAD_BY_ANOTHER_NAME.sub("this", words)
+    plain = _THIS_PR.sub("this PR", _THIS.sub("this", words))
     return plain if plain != words else None
 
 
@@ -69,5 +76,5 @@ def from_proposal(words: str) -> str | None:
         return proposal["order"]
     found = _PASSIVE.fullmatch(words)
     if found and (verb := _BY_PARTICIPLE.get(found["verb"].lower())):
-        return f"{verb} {found['subject'] or found['object']}{found['rest']}"
+        return f"{verb} {found['subject'] or found['object'] or found['ensured']}{found['rest']}"
     return None

@@ -49,6 +49,7 @@ _COURTESY = _any_of(_ENGLISH["phrases"]["courtesy"])
 _TO_THE_REPORTER = _any_of(_ENGLISH["phrases"]["to_the_reporter"])
 _HARMLESS = _any_of([*_ENGLISH["phrases"]["harmless"], *_ENGLISH["phrases"]["to_the_reporter"]])
 _NEGATIVE = _any_of(_ENGLISH["phrases"]["negative"])
+_ABOUT_THE_HOLD = _any_of(_ENGLISH["phrases"]["about_the_hold"])
 _DOUBTFUL = _by_doubt(_ENGLISH["doubtful"])
 _HEDGES = _by_doubt(_ENGLISH["hedges"])
 
@@ -119,7 +120,7 @@ def _first_doubt(sentences: list[Sentence], side: Side, is_hold: bool) -> Doubt 
 
 def _is_reason_to_hold(sentence: Sentence, side: Side) -> bool:
     """Such as "Let's not merge this yet": it is negative, but not about the hold, and is doubtful in no other way."""
-    if not _NEGATIVE.search(sentence.text) or re.search(r"\?|\b(?:hold|block|label)", sentence.text):
+    if not _NEGATIVE.search(sentence.text) or "?" in sentence.text or _ABOUT_THE_HOLD.search(sentence.text):
         return False
     if side == "after" and set(sentence.words) <= _WORDS["taking_back"]:
         return False

@@ -13,9 +13,10 @@ CHECKS = (
 )
 RERUN = "(?:re[ -]?run|retry|restart|re-?trigger|re-?test|kick(?: off)?|re-?kick|poke|relaunch|re-?execute)"
 FAILED = "(?:(?:just |only )?(?:all (?:of )?)?(?:the |those |any )?(?:failed|failing|red|broken|flaky|required) |the )?"
+AGAIN = "(?:again|once more|one more time)"
 RERUN_FAILED = (
-    f"/?{RERUN}[ -]{FAILED}{CHECKS}(?: that failed)?{ON_IT}(?: again)?"
-    f"|/?(?:retest|re[ -]?run|retry)(?:[ -](?:failed|required|(?:the )?failures|what(?:ever)? failed)"
+    f"/?{RERUN}[ -]{FAILED}{CHECKS}(?: that failed)?{ON_IT}(?: {AGAIN})?"
+    f"|/?(?:retest|re[ -]?run|retry)(?:[ -](?:failed(?: only)?|required|(?:the )?failures|what(?:ever)? failed)"
     f"| the (?:failed|failing|red) ones?|{IT})"
 )
 FLAKY = f"(?:{IT_IS}|(?:the )?{CHECKS} (?:is|are|was|were|looks?) )(?:an? )?(?:flaky(?: {CHECKS})?|flake|flaked)"
@@ -28,7 +29,7 @@ WAITING = "(?:(?:the|all|all the|its|their|these|this) )?(?:(?:pending|waiting|f
 @command(
     RERUN_FAILED,
     f"{FLAKY}{SO}(?:{RERUN_FAILED})",
-    f"(?:run|try|trigger|start) {FAILED}{CHECKS} (?:again|once more|one more time){ON_IT}",
+    f"(?:run|try|trigger|start) {FAILED}{CHECKS} {AGAIN}{ON_IT}",
     f"(?:run|trigger) (?:the )?(?:ci|(?:failed|failing) {CHECKS}){ON_IT}",
     "re-?check|rebuild|test <it> again|(?:bump|nudge) (?:the )?ci",
     f"give (?:the )?{CHECKS} (?:another (?:go|try|run|shot)|a (?:kick|re-?run))",

@@ -4,7 +4,7 @@ import re
 
 from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
 from core.commands.grammar.phrasings.comments import comment
-from core.commands.grammar.phrasings.fragments import BECAUSE, IT, IT_IS, IT_SURELY_IS, SO, THE
+from core.commands.grammar.phrasings.fragments import BECAUSE, IT, IT_IS, IT_SURELY_IS, ITS, SET, SO, THE
 from core.domain.call import Call
 from core.text.label_names import matching
 
@@ -21,11 +21,14 @@ COMPLETED = (
 )
 NOT_PLANNED = (
     "not[ _-]?planned|unplanned|(?:won'?t|will not)[ -]?(?:fix|do|implement|be fixed)|declined|rejected"
-    "|stale|inactive|inactivity|abandoned|(?:no|lack of) (?:response|reply|activity)|obsolete|outdated"
-    "|invalid|spam|off[ -]topic|out[ -]of[ -]scope|not (?:a bug|an issue)|no longer (?:relevant|needed)|not needed"
-    "|unsupported|not supported|(?:an )?upstream(?: issue| bug)?|incomplete|a support (?:question|request)"
+    "|stale|inactive|inactivity|abandoned|obsolete|outdated|too old"
+    "|(?:no|lack of|missing|insufficient) (?:response|reply|activity|interest|info(?:rmation)?|repro(?:duction)?)"
+    "|not actionable|(?:an? )?(?:user|configuration) error"
+    "|invalid|spam|off[ -]topic|out[ -]of[ -]scope|not (?:a bug|an issue)|no longer (?:relevant|needed|applicable)"
+    "|not needed|unsupported|not supported|(?:an )?upstream(?: issue| bug)?|incomplete|a support (?:question|request)"
     "|by design|(?:works|working) as (?:intended|designed|expected)|(?:expected|intended) behaviou?r"
-    "|(?:we|i) (?:won't|will not|don't plan to|aren't going to) (?:fix|do|implement|support) (?:this|it|that)"
+    "|(?:we|i)(?: won't| will not| don't plan to|(?: aren't|'re not|'m not) going to)"
+    " (?:fix|do|implement|support) (?:this|it|that)"
     "|(?:(?:we|i) )?(?:can'?t|cannot|couldn'?t|unable to) repro(?:duce)?(?: it| this)?|not reproducible|unreproducible"
     f"|(?:superseded by|replaced by|in favou?r of) (?:{_REFERENCE})"
 )
@@ -49,7 +52,8 @@ SAYING = (
 )
 @command(
     f"{CLOSE}(?: without merging(?: it)?| unmerged)?",
-    "resolve th(?:is|e) issue",
+    "resolve th(?:is|e) issue|decline th(?:is|e) (?:pr|pull request)",
+    f"(?:mark{IT} as|{SET} {ITS}(?:status|state) to) closed",
     f"(?:/|(?:mark|flag){IT} (?:as )?)(?P<duplicate>{DUPLICATE}){ORIGINAL}",
 )
 def close(clause: Clause) -> list[Call]:

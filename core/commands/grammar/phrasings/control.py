@@ -47,6 +47,6 @@ def cancel(clause: Clause) -> list[Call]:
     return [Call("cancel", {})]
 
 
-@command("/?undo(?: (?:it|that|this|(?:the|your) last (?:action|change|request)))?")
+@command("/?undo(?: (?:it|that|this|(?:the |your )?last(?: action| change| request)?))?")
 def undo(clause: Clause) -> list[Call]:
     return [Call("undo", {})]

@@ -79,7 +79,8 @@ def clear_named_milestone(clause: Clause) -> list[Call]:
     f"/?(?:{MOVE}{GLUE} (?:(?:issue|pr) )?|the |its )?milestone(?: of <it>)?{TO}{GLUE} <name>{ON_IT}",
     f"{MOVE}{GLUE} <name>(?: as {ITS}| )milestone{ON_IT}",
     f"{VERSION} milestone",
-    "(?:<it> )?(?:belongs|goes|should go|should be|is) (?:in|into|to|for) (?:the <name> milestone|milestone <name>)",
+    "(?:<it> )?(?:belongs|goes|should go|should be|is(?= for))"
+    " (?:in|into|to|for) (?:the <name> milestone|milestone <name>)",
     f"(?:schedule|slate|plan|punt|defer|postpone){IT} (?:for|to) {VERSION}",
 )
 def set_milestone(clause: Clause) -> list[Call]:

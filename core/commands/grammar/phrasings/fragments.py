@@ -16,13 +16,14 @@ SET = "(?:set|change|update|switch|edit|make)"
 TO = r"(?: (?:(?:over|back) to|to be|to read|to say|to|as|should be):?|:| ?\+?=>?| -+>| →)?"
 REMOVE = "(?:remove|rm|drop|clear(?: out)?|delete|unset|strip|take (?:off|away)|get rid of)"
 
-_IS = "(?:this(?: one| issue| pr| thread)?|it|that)(?:'s| is| was| has been|'s been| has| got)"
+_SUBJECT = "(?:this(?: one| issue| pr| thread)?|it|that)"
+_IS = f"{_SUBJECT}(?:'s| is| was| has been|'s been| has| got)"
 _SEEMS = "(?:(?:this|it) )?(?:looks like|seems like|seems to be|turned out to be)(?: it's| this is| this was)?"
 _INDEED = "(?:(?:already|now|just|clearly|definitely) )?"
 # "This is …" or "looks like …", said of the thread as the reason for a command.
 IT_IS = f"(?:(?:{_IS}|{_SEEMS}) )?{_INDEED}"
-# Where no command follows, a guess is not enough: "looks like a duplicate of #3" closes nothing.
-IT_SURELY_IS = f"(?:{_IS} )?{_INDEED}"
+# Where no command follows, a guess or the past is not enough: "looks like a duplicate of #3", "this was ready".
+IT_SURELY_IS = f"(?:{_SUBJECT}(?:'s| is) )?{_INDEED}"
 # Between such a reason and its command: "fixed in #2, so please close".
 SO = "(?:[,;]| [-–—]|(?= so )) (?:(?:so|please|pls|let's|go ahead and|can you|could you|you can|we can) )*"
 # Between a command and its reason: "close as …", "lock, …", "close because …". It may open a bracket.

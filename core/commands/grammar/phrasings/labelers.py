@@ -22,7 +22,7 @@ def sync_labels_by_paths(clause: Clause) -> list[Call]:
 
 @command(
     f"{_LABEL}{_BY}{_SIZE}{ON_IT}",
-    f"(?:add|apply|set|update) (?:an?|the|its) {_SIZE} label{ON_IT}",
+    f"(?:(?:add|apply|set|update) (?:an? |the |its )?)?{_SIZE} label{ON_IT}",
     f"label (?:the|its) {_SIZE}",
 )
 def label_by_size(clause: Clause) -> list[Call]:

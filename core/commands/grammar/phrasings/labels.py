@@ -104,8 +104,10 @@ def swap(clause: Clause) -> list[Call]:
 
 @command(f"(?:{ADD}|(?:label|tag|mark){IT}(?: as| with)?) {THE}<names>(?: label)? instead")
 def label_instead(clause: Clause) -> list[Call]:
-    if clause.is_first or (clause.has("^(?!label|tag|mark)") and not clause.has(" label ")):
+    if clause.is_first:
         raise NoCommand  # instead of what?
+    if not clause.has("^(?:label|tag|mark)| label "):
+        _check_that_only_labels_are_named(clause)
     return mark(clause)
 
 
@@ -154,7 +156,7 @@ def label(clause: Clause) -> list[Call]:
     f"tag{IT}(?: as| with)?:? (?:an? )?<names>",
     f"(?:add|apply|put) {THE}<names> tags?{ON_IT}",
     r"(?P<names>\S+) label",
-    f"{IT_IS}(?:an? )?<names>(?: to me)?{SO}{LABEL_IT}",
+    f"{IT_IS}(?:an? )?<names>(?: issue| problem)?(?: to me)?{SO}{LABEL_IT}",
     "/(?P<names>good-first-issue|help-wanted)",
 )
 def mark(clause: Clause) -> list[Call]:

@@ -8,6 +8,7 @@ from core.commands.grammar.phrasings.fragments import FROM_IT, IT, ITS, OF_IT, O
 from core.domain.call import Call
 
 REVIEW = "(?:(?:an?|the|another|a (?:new|fresh|second)) )?(?:code |re-?)?reviews?"
+A_FURTHER = "(?:(?:the|an?|another|a second|an (?:additional|extra)) )?"
 REQUEST = "(?:(?:re-?)?request|ask for|get|needs?)"
 WITHDRAW = f"(?:{REMOVE}|cancel|withdraw|retract|dismiss|rescind)"
 LOOK = "(?:(?:re-?)?review|(?:take|have) (?:a|another) look(?: at)?|look (?:at|over))"
@@ -33,11 +34,13 @@ def _asking_for_a_review(who: str) -> list[str]:
         f"(?:ask|ping|tag|request|invite|assign|add|get|(?:loop|pull|bring) in) {who} "
         f"(?:to {LOOK}{IT}|for {REVIEW}{OF_IT})(?: again)?",
         f"(?:have|let)(?! me ) {who} {LOOK}{IT}",
-        f"(?:add|request|assign|set|make|put|tag) {who} (?:as |to )?{THE}reviewers?{ON_IT}",
+        f"(?:add|request|assign|set|make|put|tag) {who} (?:as |to )?{A_FURTHER}reviewers?{ON_IT}",
         f"(?:(?:add|request|assign|{SET}) {THE})?reviewers?{TO} {who}{ON_IT}",
+        f"(?:put|add) {who} (?:on|to) the review",
         f"(?:send|pass|hand|give|assign){IT} to {who} for {REVIEW}",
-        f"{REQUEST} {THE}{who}(?:'s?)? reviews?{ON_IT}",
-        rf"(?:/cc|/?(?:re-?)?request[ -]reviews?:?|/reviewers?|/assign[ -]reviewers?|r\?|review (?:by|from)) {who}",
+        f"{REQUEST} {THE}{who}(?:'s?)? (?:reviews?|eyes){ON_IT}",
+        rf"(?:/cc|/?(?:re-?)?request[ -]reviews?:?|/reviewers?|/assign[ -]reviewers?|r\?"
+        f"|review (?:by|from|request:?)) {who}",
     ]
 
 
@@ -123,7 +126,7 @@ def remove_reviewer_by_login(clause: Clause) -> list[Call]:
     f"(?:add|set|make|put) <people> (?:as |to )?{THE}assignees?(?: (?:on|to|for|of) <it>)?",
     f"(?:(?:add|set) {THE})?assignees?{TO} <people>{ON_IT}",
     "(?:give|hand|pass) <it> (?:over |off )?to <people>",
-    "put <people> on <it>|let <people> (?:take|handle) <it>",
+    "make <people> the owner of <it>|put <people> on <it>|let <people> (?:take|handle) <it>",
     f"/assign{IT}|/?(?:self[ -]?assign|claim|take|grab){IT}(?: for myself)?",
     "(?:i'll|i will|i can|let me|i'd like to|i want to) (?:take|claim|grab|handle|work on|own) <it>(?: on)?",
     f"mine|dibs|sign me up|i(?:'ve)? got this(?: one)?|put my name on <it>|assign{IT} (?:to )?self",

@@ -10,11 +10,12 @@ from core.text.label_names import matching
 
 _IN = "(?: in| (?:in)?to (?:main|master))?"
 MERGES = (
-    f"/?merge{IT}{_IN}|land <it>|merge away",
+    f"/?merge{IT}{_IN}|land <it>|merge away|squash <it> in|ship (?:it|this)",
     f"/?merge{IT} (?:(?:with|using|via|by|as) (?:an? |the )?|--)?(?:squash(?:ing|ed)?|rebas(?:e|ing)|merge)"
     "(?: commit| merge| method| strategy)?",
     rf"/?merge{IT} \((?:squash|rebase)\)",
-    f"/?(?:do a )?(?:squash|rebase)(?:{IT},? (?:and|&|then|and then) |[ +/-]|-and-| \\+ )merge{IT}{_IN}",
+    f"/?(?:do a )?(?:squash|rebase)(?:(?:{IT}| (?:the )?commits),? (?:and|&|then|and then) |[ +/-]|-and-| \\+ )"
+    f"merge{IT}{_IN}",
 )
 MESSAGE = (
     ",?(?: as| titled| -m| with"
