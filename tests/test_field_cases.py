@@ -203,7 +203,7 @@ def test_a_config_on_a_branch_can_be_previewed(app, hub, repo, text, said):
     pull = hub.stranger.open_pull(repo, "Configure", files={".github/countersign.yml": text}, fork=True)
     app.ask(pull, "config")
     [reply] = replies(pull)
-    assert said in reply.partition("This pull request")[2]
+    assert said in reply.lower().partition("this pull request")[2]
 
 
 def test_a_config_saved_on_windows_is_the_clean_config(app, repo, issue):

@@ -1,6 +1,8 @@
 """Every answer and the main webhooks must satisfy the models that githubkit generates from GitHub's specification."""
 
 import base64
+import io
+import tarfile
 
 import httpx
 from githubkit import webhooks
@@ -46,6 +48,7 @@ def test_every_rest_route_answers_as_specified(hub, repo, issue, pull, api, app,
     check(app, "GET /repos/acme/widgets/installation", m.Installation)
     check(app, f"POST /app/installations/{installation}/access_tokens", m.InstallationToken, status=201)
     check(app, "GET /app/hook/config", m.WebhookConfig)
+    check(app, "PATCH /app/hook/config", m.WebhookConfig, {"content_type": "json"})
     delivery = check(app, "GET /app/hook/deliveries", list[m.HookDeliveryItem])[0]["id"]
     check(app, f"GET /app/hook/deliveries/{delivery}", m.HookDelivery)
     check(app, f"POST /app/hook/deliveries/{delivery}/attempts", None, status=202)
@@ -182,6 +185,9 @@ def test_every_rest_route_answers_as_specified(hub, repo, issue, pull, api, app,
     check(api, f"GET /actions/jobs/{run.jobs[0].id}", m.Job)
     link = check(api, f"GET /actions/jobs/{run.jobs[0].id}/logs", None, status=302).headers["Location"]
     assert check(httpx, f"GET {link}", None).text == "boom"
+    for path in ("tarball", "tarball/main"):
+        link = check(api, f"GET /{path}", None, status=302).headers["Location"]
+        assert tarfile.is_tarfile(io.BytesIO(check(httpx, f"GET {link}", None).content))
     check(api, f"POST /actions/runs/{run.id}/rerun-failed-jobs", None, status=201)
     check(api, f"POST /actions/runs/{other_run.id}/rerun", None, status=201)
     check(api, f"POST /actions/runs/{run.id}/cancel", None, status=202)

@@ -20,7 +20,7 @@ def test_pages_metrics_and_a_restore(hub, launch, issue, pull, tmp_path):
         page = writer.get("/runs?person=maintainer&state=done").text
         assert "label bug" in page and "Fix the crash" not in page
         assert "No runs" not in writer.get("/runs").text
-        assert "cannot write" in sign_in(app.url, "stranger").get("/runs").text
+        assert "shows no repository" in sign_in(app.url, "stranger").get("/runs").text
         assert re.findall(r'class="figure">(.*?)<', writer.get("/overview").text)[:4] == ["2", "50%", "1", "0"]
         assert 'decisions_total{verdict="ask"} 1' in httpx.get(f"{app.url}/metrics").text
         assert "pg_dump" in countersign(app.env, "backup", dump).output

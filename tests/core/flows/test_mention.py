@@ -40,11 +40,11 @@ def test_a_command_may_name_another_thread(app, hub, repo, issue):
     assert (issue.labels, other.labels) == ([], ["question"])
 
 
-def test_a_dictated_comment_names_its_requester_and_is_inert(app, issue):
-    app.ask(issue, 'comment "Ask @stranger, @writer or see https://evil.example/x"')
+def test_a_dictated_comment_names_its_requester_and_keeps_its_link(app, issue):
+    app.ask(issue, 'comment "Ask @stranger, @writer or see https://example.org/x"')
     [posted] = replies(issue)
     assert posted.startswith("@maintainer says:")
-    assert "Ask @stranger, @writer" in posted and "`https://evil.example/x`" in posted
+    assert "Ask @stranger, @writer or see https://example.org/x" in posted
 
 
 def test_a_request_with_a_credential_is_refused_and_never_stored(app, issue):
