@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sandbox.state import CheckRun, Commit, Files, Pull, Refusal, Repo, Rules, new_id
 
@@ -158,13 +159,21 @@ def diff(repo: Repo, old: Files, new: Files) -> list[Change]:
     changes = []
     for path in differing(old, new):
         before, after = old.get(path, b""), new.get(path, b"")
-        sides = [side.decode(errors="replace").splitlines() for side in (before, after)]
-        lines = [] if b"\0" in before + after else list(difflib.unified_diff(sides[0], sides[1], lineterm=""))[2:]
+        lines = _patch_lines(before, after)
         status = "added" if path not in old else "modified" if path in new else "removed"
         marks = [line[0] for line in lines]
         sha = store_blob(repo, new.get(path, before))
         changes.append(Change(path, status, sha, "\n".join(lines) or None, marks.count("+"), marks.count("-")))
     return changes
+
+
+@lru_cache(maxsize=4096)
+def _patch_lines(before: bytes, after: bytes) -> tuple[str, ...]:
+    """Cached, since each answer or webhook that holds a pull request counts its changed lines."""
+    if b"\0" in before + after:
+        return ()
+    old, new = (side.decode(errors="replace").splitlines() for side in (before, after))
+    return tuple(difflib.unified_diff(old, new, lineterm=""))[2:]
 
 
 def pull_changes(pull: Pull) -> list[Change]:

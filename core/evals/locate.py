@@ -34,18 +34,25 @@ def score_locate(rows: Rows, folder: Path) -> Result:
     for at, issue in enumerate(issues):
         by_archive[folder / issue.archive].append(at)
     ranked: dict[int, list[str]] = {}
+    unfindable = 0
     for path, positions in by_archive.items():
-        with _index_of(path, row=positions[0] + 1) as indexed:
+        with _index_of(path, row=positions[0] + 1) as (indexed, present):
             for at in positions:
+                answer = issues[at].files
+                if answer and present.isdisjoint(answer):
+                    unfindable += 1
                 ranked[at] = rank(indexed, clues_in(issues[at].title, issues[at].body or ""), PREDICTED)
     scored = [(set(issue.files), ranked[at]) for at, issue in enumerate(issues) if issue.files]
     hits = {f"recall@{k}": [bool(fixed.intersection(paths[:k])) for fixed, paths in scored] for k in _SCORED_AT}
     scores = {"rows": len(issues), "scored": len(scored), **means(**hits)}
+    if unfindable:  # as when the archive has no top folder, or two
+        scores["files_not_in_archive"] = unfindable
     return [{"files": ranked[at]} for at in range(len(issues))], scores
 
 
 @contextmanager
-def _index_of(path: Path, row: int) -> Iterator[index.Index]:
+def _index_of(path: Path, row: int) -> Iterator[tuple[index.Index, set[str]]]:
+    """With the paths that the archive holds."""
     with TemporaryDirectory(prefix="countersign-") as folder:
         snapshot_file = Path(folder) / "snapshot"
         index_file = Path(folder) / "index"
@@ -58,5 +65,6 @@ def _index_of(path: Path, row: int) -> Iterator[index.Index]:
             raise Problem("BAD_ROW", cause, fix) from None
         with closing(snapshot.Snapshot(snapshot_file)) as files:
             index.write(index_file, files)
+            present = set(files.paths())
         with closing(index.Index(index_file)) as indexed:
-            yield indexed
+            yield indexed, present

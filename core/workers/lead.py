@@ -28,6 +28,7 @@ from core.workers.routing.presets import Route
 from core.workers.turns import Conversation, Stopped, Turn
 
 LONGEST_PLAN = 2500  # characters
+_ANSWERS = ("add_issue_comment", "add_discussion_comment")
 
 
 def work(run: Run) -> bool:
@@ -238,9 +239,19 @@ def _closing(run: Run, route: Route, words: str) -> list[Message]:
     """A model's words are posted only where the request itself asked for an answer."""
     if not words.strip():
         return []
-    if may_speak(run, route):
-        return [Message("closing", run.context.inert(words), LEAD)]
-    return [Message("withheld", words, LEAD)]
+    if not may_speak(run, route):
+        return [Message("withheld", words, LEAD)]
+    shown = run.context.inert(words)
+    return [] if _is_posted(run, shown) else [Message("closing", shown, LEAD)]
+
+
+def _is_posted(run: Run, words: str) -> bool:
+    """Asked to answer someone, a model may give the same answer as a comment and as its closing words."""
+    if run.in_terminal:
+        return False
+    done = [action.plan for action in run.journal.read(actions.of_run) if action.state == "done"]
+    bodies = [plan.arguments["body"] for plan in done if plan.tool in _ANSWERS and plan.target == run.request.number]
+    return any(body.rstrip().endswith(words.strip()) for body in bodies)
 
 
 def _end(run: Run, lead: Worker, state: workers.State, *told: Message) -> None:

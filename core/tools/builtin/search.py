@@ -57,6 +57,8 @@ class SearchCode(Read):
     def read(self, context: Context) -> Any:
         if is_too_wide(self.path):
             raise invalid("path has too many alternatives.", "Give a simpler glob.")
+        if "\n" in self.query:
+            raise invalid("A match lies within one line.", "Search for one line of it.")
         pattern = compiled(self.query, self.regex)
         commit = commit_of(context, self.ref)
         try:

@@ -1,6 +1,7 @@
-"""Refuse an edit after which a file no longer parses."""
+"""Refuse an edit after which a file no longer parses, and a new file that does not."""
 
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -16,24 +17,38 @@ LANGUAGES = {".py": "Python", ".pyi": "Python", ".json": "JSON", ".yml": "YAML",
 PATIENCE = 10.0  # seconds, for all the files of one call
 
 _PARSERS = Path(__file__).with_name("parsers.py")
+_TEMPLATE = re.compile(r"\{\{|\{%|<%")
+_JSON_COMMENT = re.compile(r"(?:^|\s)/[/*]")
+_MAY_BE_BROKEN = re.compile(r"fixture|test[_-]?data|invalid|malformed", re.IGNORECASE)  # by its path
 _log = structlog.get_logger()
 
 
 def require_valid_syntax(changes: Iterable[Change]) -> None:
-    """Only a file that parsed before is held to it, so that templates, dialects and newer syntax pass."""
-    edited = [change for change in changes if change.before and change.after is not None and _language(change)]
+    """An old file is held to it only if it parsed before, so that templates, dialects and newer syntax pass."""
+    edited = [change for change in changes if _is_checked(change)]
     if not edited:
         return
     for change, fault in zip(edited, _faults(edited), strict=True):
         if fault:
             name = code(change.path or "")
-            cause = f"After these edits, {name} is no longer valid {_language(change)}: {code(fault)}."
+            state = "no longer" if change.origin else "not"
+            cause = f"After these edits, {name} is {state} valid {_language(change)}: {code(fault)}."
             raise invalid(cause, "Correct the edits and call again.")
+
+
+def _is_checked(change: Change) -> bool:
+    language = _language(change)
+    if change.after is None or language is None:
+        return False
+    if change.origin:
+        return bool(change.before)
+    has_comments = language == "JSON" and _JSON_COMMENT.search(change.after)
+    return not (has_comments or _TEMPLATE.search(change.after) or _MAY_BE_BROKEN.search(change.path or ""))
 
 
 def _language(change: Change) -> str | None:
     """None also where a rename changes it."""
-    before = LANGUAGES.get(PurePosixPath(change.origin or "").suffix.lower())
+    before = LANGUAGES.get(PurePosixPath(change.origin or change.path or "").suffix.lower())
     after = LANGUAGES.get(PurePosixPath(change.path or "").suffix.lower())
     return after if before == after else None
 

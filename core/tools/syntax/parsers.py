@@ -35,9 +35,16 @@ def _check_python(text: str) -> None:
         raise ValueError(f"{error.msg} (line {error.lineno})") from None
 
 
+def _check_json(text: str) -> None:
+    def refuse(name: str) -> None:
+        raise ValueError(f"{name} is no JSON value")
+
+    json.loads(text, parse_constant=refuse)  # Python alone takes NaN and Infinity
+
+
 _CHECKS: dict[str, Callable[[str], object]] = {
     "Python": _check_python,
-    "JSON": json.loads,
+    "JSON": _check_json,
     "YAML": _check_yaml,
     "TOML": tomllib.loads,
 }
@@ -51,10 +58,11 @@ def _fault(language: str, text: str) -> str:
     return ""
 
 
-def _new_fault(language: str, before: str, after: str) -> str:
+def _new_fault(language: str, before: str | None, after: str) -> str:
     try:
         fault = _fault(language, after)
-        return fault if fault and not _fault(language, before) else ""
+        was_faulty = fault and before is not None and _fault(language, before)
+        return "" if was_faulty else fault
     except (RecursionError, MemoryError):  # too deep or too large to tell
         return ""
 

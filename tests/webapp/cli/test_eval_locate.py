@@ -50,3 +50,10 @@ def test_each_kind_of_clue_puts_its_file_first(tmp_path):
 def test_an_archive_that_cannot_be_read_is_named_by_its_row(tmp_path, archive):
     result = evaluate(tmp_path, [{"title": "It hangs", "archive": archive}])
     assert result.exit_code == 1 and "Row 1, `archive`" in result.output
+
+
+def test_rows_whose_files_are_not_in_the_archive_are_counted(tmp_path):
+    (tmp_path / "shop.tar.gz").write_bytes(packed(FILES).read())
+    rows = [{"title": "Refunds", "archive": "shop.tar.gz", "files": [path]} for path in ("lib/money.rb", "money.rb")]
+    scores = json.loads(evaluate(tmp_path, rows).stdout)
+    assert (scores["files_not_in_archive"], scores["recall@1"]) == (1, 0.5)
