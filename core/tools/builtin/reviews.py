@@ -1,5 +1,6 @@
 """Reviews, their threads, and requests for them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
@@ -10,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from core.domain.roles import Role
 from core.errors import Problem, RetryLater, Unavailable
 from core.parallel import parallel
-from core.text.markers import REVIEWED, reviewed
+from core.text.markers import REVIEWED, reviewed, unmarked
 from core.tools.already import already_so
 from core.tools.arguments import Id, Logins, Name, Page, invalid, refused
 from core.tools.builtin.comments import Body, thread_of
@@ -28,6 +29,9 @@ from core.tools.threads import as_rest, posts, reviews_of
 _THREADS_PER_PAGE = 15
 _MOST_COLLAPSED = 3  # earlier reviews of ours, after a new one
 _WORDS_COMPARED = 300  # of two findings
+# What opens a finding that stands in a review's body: its place, and these words.
+_OUTSIDE = ", outside the diff:"
+_OUTSIDE_HEADING = re.compile(rf"^`([^`\n]+):(?:\d+-)?(\d+)`{_OUTSIDE}$", re.MULTILINE)
 
 _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 50, after: $after) {
@@ -110,12 +114,12 @@ class Finding(BaseModel):
         first, last = sorted((self.first_line, self.line))
         return self.model_copy(update={"line": last, "start_line": first if first < last else None})
 
-    def repeats(self, thread: dict[str, Any]) -> bool:
-        """Whether a thread opens with much the same words. On the same line, they need be less alike."""
+    def repeats(self, path: str, line: int | None, body: str) -> bool:
+        """Whether an earlier remark has much the same words. On the same line, they need be less alike."""
         new = self.body.lower().split()[:_WORDS_COMPARED]
-        old = thread["comments"]["nodes"][0]["body"].lower().split()[:_WORDS_COMPARED]
-        enough = 0.5 if thread["line"] == self.line else 0.8
-        return thread["path"] == self.path and SequenceMatcher(None, new, old, autojunk=False).ratio() >= enough
+        old = body.lower().split()[:_WORDS_COMPARED]
+        enough = 0.5 if line == self.line else 0.8
+        return path == self.path and SequenceMatcher(None, new, old, autojunk=False).ratio() >= enough
 
     def is_within(self, patch: str) -> bool:
         return commentable(patch, self.side, self.first_line, self.line)
@@ -125,6 +129,14 @@ class Finding(BaseModel):
         if self.start_line:
             comment["start_side"] = self.side
         return comment
+
+
+def findings_in(body: str) -> list[tuple[str, int, str]]:
+    """The path, line and text of each finding that stands in the body of one of the app's reviews."""
+    parts = _OUTSIDE_HEADING.split(unmarked(body))[1:]
+    return [
+        (path, int(line), text.strip()) for path, line, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    ]
 
 
 class CreatePullRequestReview(Write):
@@ -160,7 +172,7 @@ class CreatePullRequestReview(Write):
             if finding.is_within(patches.get(finding.path, "")):
                 inline.append(finding)
             else:  # one such comment would make GitHub refuse the whole review
-                body += f"\n\n{finding.place}, outside the diff:\n\n{finding.body}"
+                body += f"\n\n{finding.place}{_OUTSIDE}\n\n{finding.body}"
         parts = ["It neither approves nor blocks.", block(body)]
         parts += [f"{finding.place}\n\n{block(finding.body)}" for finding in inline]
         title = f"Review #{number}"

@@ -10,7 +10,7 @@ from typing import Any
 from core.errors import Problem
 from core.text.markers import unmarked
 from core.tools.builtin.repository import tidy
-from core.tools.builtin.reviews import Finding, review_threads
+from core.tools.builtin.reviews import Finding, findings_in, review_threads
 from core.tools.changed import Changed
 from core.tools.context import Context
 from core.tools.file_kinds import FileKind, kind_of
@@ -46,6 +46,7 @@ class Sieve:
     in_public: bool  # it is a security review of a public repository
     patches: dict[str, str]  # of the whole pull request, by path
     threads: list[dict[str, Any]]
+    in_bodies: list[tuple[str, int, str]]  # the findings of the app's earlier reviews that have no thread
 
     @classmethod
     def of(cls, context: Context, scope: Scope, findings: Sequence[Finding], in_public: bool) -> "Sieve":
@@ -58,13 +59,19 @@ class Sieve:
 
         files = Changed(context.api, number).until(is_enough)
         threads = [thread for thread in review_threads(context, number) if thread["comments"]["nodes"]]
-        return cls(context, scope, in_public, {file["filename"]: file.get("patch") or "" for file in files}, threads)
+        patches = {file["filename"]: file.get("patch") or "" for file in files}
+        # A whole review collapses the earlier ones, so it has to say again what only their bodies hold.
+        reviews = context.api.every("pulls/{}/reviews", number) if scope.since else []
+        in_bodies = [
+            each for review in reviews if context.wrote(review["user"]) for each in findings_in(review["body"])
+        ]
+        return cls(context, scope, in_public, patches, threads, in_bodies)
 
     def verdict(self, finding: Finding, before: Sequence[Finding]) -> Verdict | None:
         """None if only a model can tell. `before` holds the same review's earlier findings."""
         if self.in_public and not self._is_on_changed_lines(finding):
             return Verdict(Fate.PRIVATE, "It is not on changed lines.")
-        if finding in before or any(finding.repeats(thread) for thread in self.threads):
+        if finding in before or self._has_been_said(finding):
             return Verdict(Fate.REPEATS, "It has been said.")
         if self.scope.since and not self._is_in_scope(finding):
             return Verdict(Fate.OUT_OF_SCOPE, "Its lines have not changed since the last review.")
@@ -78,7 +85,12 @@ class Sieve:
     def own_findings(self, path: str) -> list[str]:
         """What the app's earlier reviews said of a file."""
         openings = [as_rest(thread["comments"]["nodes"][0]) for thread in self.threads if thread["path"] == path]
-        return [unmarked(opening["body"]) for opening in openings if self.context.wrote(opening["user"])]
+        in_threads = [unmarked(opening["body"]) for opening in openings if self.context.wrote(opening["user"])]
+        return [text for file, _, text in self.in_bodies if file == path] + in_threads
+
+    def _has_been_said(self, finding: Finding) -> bool:
+        in_threads = [(each["path"], each["line"], each["comments"]["nodes"][0]["body"]) for each in self.threads]
+        return any(finding.repeats(path, line, text) for path, line, text in [*in_threads, *self.in_bodies])
 
     def _is_on_changed_lines(self, finding: Finding) -> bool:
         """A weakness in the unchanged lines around them may be in released code."""

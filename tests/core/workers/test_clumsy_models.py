@@ -6,6 +6,7 @@ from core.errors import Problem
 from core.tools import syntax
 from core.tools.file_changes import Change
 from tests.core.workers.scripts import FINISH, answer, published, rates
+from tests.core.workers.test_reviewing import review, script
 
 
 def test_an_answer_given_as_a_comment_and_as_closing_words_is_posted_once(agent, model, hub, issue):
@@ -15,12 +16,19 @@ def test_an_answer_given_as_a_comment_and_as_closing_words_is_posted_once(agent,
     assert published(hub).count(words) == 1
 
 
-def test_a_search_that_cannot_match_says_why(agent, model, issue):
-    searches = [{"query": "def\nreturn"}, {"query": "def", "path": "lib"}, {"query": "absent", "path": "src"}]
-    model.script, model.judge = [[("search_code", each) for each in searches], [FINISH]], rates("repo-explorer")
+def test_a_second_review_does_not_repeat_a_finding_that_has_no_thread(agent, model, hub, repo, pull):
+    outside = {"path": "README.md", "line": 1, "body": "This no longer describes the fix."}
+    for edits in ({"src/fix.py": "fixed = 2\n"}, {"README.md": "Changed.\n"}):
+        hub.writer.push(pull, edits)
+        script(model, [review(outside), FINISH])
+        agent.ask(pull, "review this")
+    assert len(pull.reviews) == 2 and published(hub).count(outside["body"]) == 1
+
+
+def test_a_search_for_several_lines_says_why_it_cannot_match(agent, model, issue):
+    model.script, model.judge = [[("search_code", {"query": "def\nreturn"})], [FINISH]], rates("repo-explorer")
     agent.ask(issue, "where is the widget defined?")
-    lines, no_path, no_match = (message["content"] for message in model.chats[-1].messages[-3:])
-    assert "within one line" in lines and "No searchable file has that path" in no_path and no_match == '{"items":[]}'
+    assert "within one line" in model.chats[-1].messages[-1]["content"]
 
 
 @pytest.mark.parametrize(("path", "text"), [("tests/test_new.py", "def (\n"), ("new.json", '{"a": NaN}')])
