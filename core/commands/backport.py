@@ -7,7 +7,7 @@ from core.domain.call import Call
 from core.domain.orders import AfterMerge
 from core.errors import Problem
 from core.run import Run
-from core.store import messages
+from core.store import messages, orders
 from core.store.messages import Message
 from core.tools.arguments import invalid
 from core.tools.builtin.backports import no_such_branch
@@ -34,8 +34,11 @@ def backport(run: Run, number: int, branches: list[str]) -> Iterator[Call | Afte
 def _after_the_merge(run: Run, number: int, branches: list[str]) -> Iterator[AfterMerge | Message]:
     """A mistake in a name is pointed out now, and not weeks later."""
     known = []
+    ordered = _ordered_before(run, number)
     for branch in branches:
-        if branch == seen_pull(run.context, number)["base"]["ref"]:
+        if branch in ordered:
+            yield Message("answer", f"Your order to backport #{number} to {names([branch])} already stands.")
+        elif branch == seen_pull(run.context, number)["base"]["ref"]:
             yield messages.problem(invalid(f"#{number} goes into {names([branch])} itself.", "Name another branch."))
         elif run.context.once(head_of, branch):
             known.append(branch)
@@ -44,6 +47,20 @@ def _after_the_merge(run: Run, number: int, branches: list[str]) -> Iterator[Aft
     if known:
         command = Call("backport", {"number": number, "branches": known})
         yield AfterMerge(number, command, f"Propose the backport of #{number} to {names(known)}")
+
+
+def _ordered_before(run: Run, number: int) -> set[str]:
+    """The branches of the sender's own standing orders. Anyone else's may be withdrawn, or go with their role."""
+    if run.request.grant:
+        return set()
+    branches = set()
+    for order in run.services.database.read(orders.live_on, run.request.repository.id, number):
+        if order.subject != "backport":
+            continue
+        given = run.sibling(order.run_id).request
+        if given.sender == run.request.sender and not given.grant:
+            branches.update(order.call.args["branches"])
+    return branches
 
 
 def _named_by_labels(run: Run, number: int) -> list[str]:

@@ -34,6 +34,10 @@ def for_order(context: Context, plan: Plan, grounds: list[Ground]) -> list[Groun
     replies = replies_since_request(context, plan.target, is_pull)
     harmless = {reply.objection("").name for reply in replies if _is_harmless(reply, subject)}
     kept = [_while_waiting(ground, plan) for ground in grounds if ground.name not in harmless]
+    spoken = {reply.objection("").name for reply in replies}
+    for ground in kept:
+        if ground.name in spoken:
+            ground.text += " Those words may be an objection."
     return kept + _awaited_replies(context, plan, replies)
 
 

@@ -155,8 +155,9 @@ def _merged_by_the_queue(tx: Tx, run_id: int, order: Order, action: Action) -> N
         actions.move(tx, run_id, action.position, ("armed",), "done", merged)
 
 
-def _end(tx: Tx, _: int, order: Order, problem: Problem) -> None:
-    orders.end(tx, order, "disarmed", problem.cause)
+def _end(tx: Tx, run_id: int, order: Order, problem: Problem) -> None:
+    """Where someone has done it by hand, nothing is left to ask for, so only the order's own reply says so."""
+    orders.end(tx, order, "disarmed", problem.cause, run_id if problem.code == ALREADY_SO else None)
 
 
 def _go_on_waiting(run: Run, order: Order, wait: Wait) -> None:

@@ -91,6 +91,7 @@ def test_its_author_or_a_triager_can_call_a_merge_off(app, hub, repo, login, wor
     hub.ci.check(pull, "test")
     app.settle()
     assert pull.merged is not stops and not standing(app)
+    assert ("may be an objection" in replies(pull)[-1]) is stops
 
 
 def test_it_says_once_that_workflows_wait_for_approval(app, hub, repo):
@@ -142,6 +143,27 @@ def test_whoever_cannot_withdraw_an_order_is_told_that_it_stands(app, hub, pull)
     order(app, pull)
     app.ask(pull, "cancel", hub.triager)
     assert "This order still stands: Merge #1 when it is green" in replies(pull)[-1]
+
+
+def test_a_merge_by_hand_ends_the_order_with_no_further_comment(app, hub, repo, pull):
+    order(app, pull)
+    repo.protected.clear()
+    hub.maintainer.merge(pull)
+    app.settle()
+    [reply] = replies(pull)
+    assert "#1 is already merged" in reply and not standing(app)
+
+
+def test_a_branch_that_is_named_twice_gets_one_proposal(app, hub, repo, pull):
+    repo.protected.clear()
+    for branch in ("1.x", "2.x"):
+        hub.maintainer.push(repo, {"VERSION": branch}, branch)
+    app.ask(pull, "backport to 1.x")
+    app.ask(pull, "backport to 1.x and 2.x")
+    assert "to `1.x` already stands" in "".join(replies(pull))
+    hub.maintainer.merge(pull)
+    app.settle()
+    assert "".join(replies(pull)).count("as a pull request into `1.x`") == 1 and len(repo.check_runs) == 2
 
 
 def test_a_backport_that_github_refuses_holds_up_no_other(app, hub, repo, pull):
