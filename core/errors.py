@@ -19,6 +19,8 @@ class Problem(Exception):
     @property
     def markdown(self) -> str:
         """As a reply shows it."""
+        if "\n" in self.fix:  # after a list, the code would seem to belong to its last item
+            return f"{self.cause} (`{self.code}`) {self.fix}"
         return f"{self.cause} {self.fix} (`{self.code}`)"
 
 

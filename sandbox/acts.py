@@ -128,7 +128,8 @@ class Actor:
         thread.state_reason = None if isinstance(thread, Pull) else reason
         if thread.state == "open":
             thread.state, thread.closed_at = "closed", time.time()
-            self.record(thread, "closed")
+            thread.events.append(Event(thread, "closed", self.login, {"state_reason": thread.state_reason}))
+            self.emit_thread(thread, "closed")
 
     @act
     def reopen(self, thread: Issue) -> None:

@@ -69,7 +69,7 @@ class Person(Actor):
     @act
     def ready_for_review(self, pull: Pull) -> None:
         pull.draft = False
-        self.emit_thread(pull, "ready_for_review")
+        self.record(pull, "ready_for_review")
 
     @act
     def merge(self, pull: Pull, method: str = "merge", message: str | None = None) -> str:

@@ -100,7 +100,8 @@ def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Con
     if request.grant:
         return _outside_the_grant(plan, request, request.grant)
     role = tool.role if plan.role is None else plan.role
-    if request.role < role:
+    is_lent = request.is_open_shortcut and is_typed and plan.risk < 2
+    if request.role < role and not is_lent:
         return f"This needs the {role!s} role, and the requester has {request.role!s}."
     if plan.target not in (None, request.number) and plan.target not in named_threads(request):
         return f"The request was made in another thread, and does not name #{plan.target}."

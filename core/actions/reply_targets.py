@@ -103,13 +103,13 @@ class CheckRun:
     """Created completed and neutral, so that it neither reddens nor blocks the commit that carries it."""
 
     run: Run
-    approval_id: str
+    external_id: str  # the approval's id, if it shows one
     name: str
     commit: str
     permissions = ("checks",)
 
     def create(self, api: Client, content: dict[str, Any], marker: str) -> Made:
-        fixed = {"name": self.name, "head_sha": self.commit, "external_id": self.approval_id, "status": "completed"}
+        fixed = {"name": self.name, "head_sha": self.commit, "external_id": self.external_id, "status": "completed"}
         return _made(api.send("POST", "check-runs", **fixed, **content))
 
     def update(self, api: Client, made: Made, content: dict[str, Any], marker: str) -> None:
@@ -118,7 +118,7 @@ class CheckRun:
     def find(self, marker: str) -> Made | None:
         ours = {"check_name": self.name, "app_id": self.run.services.identity.id}
         found = self.run.repo.api.every("commits/{}/check-runs", self.commit, under="check_runs", **ours)
-        return next((_made(check) for check in found if check["external_id"] == self.approval_id), None)
+        return next((_made(check) for check in found if check["external_id"] == self.external_id), None)
 
 
 def replies_of(run: Run) -> Conversation | Discussion:

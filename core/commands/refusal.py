@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from core.actions.receipt.render import render
 from core.commands.grammar import nearest_commands, unread_part
 from core.commands.scene import scene_of
+from core.commands.which_approval import what_waits
 from core.run import Run
+from core.store import approvals
 from core.store.messages import Message
+from core.text.outbound import code
 
 _LONGEST_QUOTE = 160  # characters
 _MOST_SHORTCUTS = 8
@@ -20,6 +23,11 @@ _FOR_A_MODEL = re.compile(
     r"|wh(?:at|y|ere|ich|o|en)\b|how\b|(?:is|are|does|do|did) .*\?)",
     re.IGNORECASE,
 )
+_AGREES = re.compile(
+    r"\W*(?:y|yes|yeah|yep|ok|okay|sure|go|do it|proceed|confirm(?:ed)?|accept(?:ed)?|(?:i )?approved?)\b"
+    r"(?:\W+(?:please|ahead|go|on|do|it|this|that|pr|thanks)){0,4}\W*",
+    re.IGNORECASE,
+)
 _DICTATES = re.compile(r"\b(?:comment|reply|respond|say|message|(?:re-?)?title|rename)\b", re.IGNORECASE)
 
 
@@ -29,6 +37,9 @@ def not_understood(run: Run) -> Iterator[Message]:
     addressed = _addressed(request.text, request.mentions)
     unread = unread_part(addressed, scene)
     words = _shortened(unread or addressed)
+    if _AGREES.fullmatch(addressed) and _has_waiting_approval(run):
+        yield Message("answer", f"{code(words)} approves nothing. {what_waits(run, 'approve')}")
+        return
     needs_a_model = _FOR_A_MODEL.match(words) is not None
     text = render(
         "not_understood",
@@ -47,6 +58,12 @@ def thanks(run: Run) -> Iterator[Message]:
     """In a thread, a reaction is all the answer that is due."""
     if run.in_terminal:
         yield Message("answer", "You are welcome.")
+
+
+def _has_waiting_approval(run: Run) -> bool:
+    if run.in_terminal:
+        return False
+    return any(each.state == "pending" for each in run.services.database.read(approvals.in_thread, run.request))
 
 
 def _addressed(text: str, mentions: list[int]) -> str:

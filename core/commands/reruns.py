@@ -19,10 +19,19 @@ FAILED_RUNS = ("failure", "timed_out", "cancelled")
 
 def rerun_failed_checks(run: Run, number: int | None) -> Iterator[Call | Message]:
     head = any_pull(run.context, number)["head"]["sha"]
-    failed = [each["id"] for each in _latest_runs(run, head) if each["conclusion"] in FAILED_RUNS]
+    runs = _latest_runs(run, head)
+    failed = [each["id"] for each in runs if each["conclusion"] in FAILED_RUNS]
     yield from (Call("rerun_workflow_run", {"run_id": run_id}) for run_id in failed)
     if not failed:
-        yield Message("answer", f"No GitHub Actions run has failed on `{head[:7]}`, so there is nothing to re-run.")
+        yield Message("answer", _why_nothing_is_rerun(runs, head))
+
+
+def _why_nothing_is_rerun(runs: list[Any], head: str) -> str:
+    if any(each["conclusion"] == "action_required" for each in runs):
+        return f"The workflows on `{head[:7]}` have not been let run yet. `approve the workflow runs` starts them."
+    if any(each["status"] != "completed" for each in runs):
+        return f"CI is still running on `{head[:7]}`, and GitHub re-runs only what has ended. Ask again once it has."
+    return f"No GitHub Actions run has failed on `{head[:7]}`, so there is nothing to re-run."
 
 
 def rerun_job(run: Run, number: int | None, name: str) -> Iterator[Call]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from core.domain.call import Call
 from core.domain.roles import Role
 from core.errors import Problem
+from core.github.refusals import Refusal
 from core.run import Run
 from core.store.messages import Message
 from core.text.outbound import code
@@ -43,7 +44,18 @@ def _reviewer(run: Run, name: str) -> str:
     if is_login(name) and run.context.role_of(name) >= Role.TRIAGE:
         return name
     owner = run.request.repository.name.partition("/")[0]
-    if team := run.repo.api.find("/orgs/{}/teams/{}", owner, name.lower()):
+    try:
+        team = run.repo.api.find("/orgs/{}/teams/{}", owner, name.lower())
+    except Refusal as refusal:
+        if "members" not in refusal.wanted:
+            raise
+        cause = f"{code(name)} is no collaborator here, and I cannot look for a team without the Members permission."
+        fix = (
+            f"For a person, check the name. For a team, try {code(f'r? @{owner}/{name}')}, "
+            "or have the App's owner add that permission in its settings on GitHub."
+        )
+        raise Problem("NOT_FOUND", cause, fix) from None
+    if team:
         return f"{owner}/{team['slug']}"
     cause = f"{code(name)} is neither a collaborator here nor a team of {code(owner)}."
     raise Problem("NOT_FOUND", cause, "Check the name, or mention the person with an `@`.")

@@ -88,7 +88,7 @@ def _invalid(name: str, cause: str, fix: str) -> Problem:
 
 def _possible_labels(sentence: str) -> list[str]:
     """With no repository at hand, any few words of the sentence between two joints may be a label."""
-    labels = set()
+    labels = {"hold"}  # `unhold` needs it, and does not name it
     for part in re.split(r",|\band\b|\n", sentence[:2000]):
         words = part.split()
         for start in range(len(words)):

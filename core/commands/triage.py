@@ -64,7 +64,7 @@ def similar(run: Run, number: int | None) -> Iterator[Message]:
     state = history_sync.learn_now(run)
     found = predictions.similar(run, state, thread)
     likely = [issue for issue, score in found if score >= duplicates.LIKELY_DUPLICATE]
-    if likely or not run.request.is_automation:
+    if likely or not run.request.is_unattended:
         shown = likely or [issue for issue, score in found[:3] if score >= duplicates.RELATED]
         partial = bool(state.progress.pages)
         yield Message("answer", render("similar", thread=thread, issues=shown, likely=bool(likely), partial=partial))

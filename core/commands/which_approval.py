@@ -2,6 +2,7 @@
 
 from core.actions.receipt.render import render
 from core.commands.control import unfinished_runs
+from core.domain.roles import Role
 from core.errors import Problem
 from core.run import Run
 from core.store import approvals, runs, story
@@ -9,12 +10,15 @@ from core.store.approvals import Approval
 from core.store.story import Story
 
 TAKES_THE_PLACE = 3600  # seconds after one approval was withdrawn, within which a new one counts as its replacement
+_ASK_A_WRITER = "Ask someone who has it. `cancel` withdraws a request of your own."
 
 
 def approval_meant(run: Run, short_id: str | None, verb: str) -> Approval:
     """Raises a Problem that lists what waits."""
     database = run.services.database
     if short_id is None:
+        if run.request.role < Role.WRITE and not run.in_terminal:  # an id would not help
+            raise Problem("NOT_ALLOWED", "Deciding needs write access.", _ASK_A_WRITER)
         # An earlier try of this job may have decided it, and then it waits no longer.
         return database.read(approvals.decided_in, run.job.id) or _the_only_one(run, verb)
     approval = database.read(approvals.get, short_id.lower())
@@ -55,6 +59,9 @@ def _takes_the_place_of(approval: Approval, other: Approval) -> bool:
 def _was_shown(run: Run, asked: Story, approval: Approval) -> bool:
     """Whether the reply that offers it was there before the comment. Within one second, ids tell the order."""
     reply = asked.posts.get(f"reply:{len(asked.approvals)}")
+    check = asked.posts.get(f"check:{approval.id}")
+    if reply and reply.result == {} and check and check.result:  # as in a locked thread: only the check run shows it
+        return check.sent_at < run.request.at
     if reply is None or not reply.result or reply.sent_at < approval.created_at:
         return False
     shown_at, reply_id = reply.result.get("written", (reply.sent_at, 0))
@@ -62,8 +69,12 @@ def _was_shown(run: Run, asked: Story, approval: Approval) -> bool:
 
 
 def _listing(run: Run, verb: str, why: str, short_id: str = "") -> Problem:
+    cause = render("which_approval", why=why, short_id=short_id, verb=verb)
+    return Problem("NOT_FOUND" if why in ("unknown", "none") else "UNSURE", cause, what_waits(run, verb))
+
+
+def what_waits(run: Run, verb: str) -> str:
+    """Each waiting approval, with the command that decides it."""
     database = run.services.database
     stories = [database.read(story.load, record.id) for record in unfinished_runs(run)]
-    cause = render("which_approval", why=why, short_id=short_id, verb=verb)
-    fix = render("what_waits", stories=stories, verb=verb, handle=run.services.identity.slug)
-    return Problem("NOT_FOUND" if why in ("unknown", "none") else "UNSURE", cause, fix)
+    return render("what_waits", stories=stories, verb=verb, handle=run.services.identity.slug)

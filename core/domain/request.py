@@ -82,6 +82,7 @@ class Request(Stored):
     doubt: str = ""  # why the words may not be meant. Each write then waits for a person, whatever an evaluator says.
     undone_threads: list[int] = field(default_factory=list)  # for `undo`: those that the undone request named
     shortcuts: list[str] = field(default_factory=list)  # the config's sentences for the shortcuts that `text` gives
+    is_open_shortcut: bool = False  # a triager gave only what the config would let a contributor do in their place
     stale: Stale | None = None  # the settings that its `stale` goes by, and so what its warnings promise
     is_mention: bool = True  # false for slash commands in a comment that does not name the app
 

@@ -53,7 +53,12 @@ def admit(services: Services, job: Job) -> Admitted | None:
     run = admitted.run
     run.request.role = _role_of_sender(run, event)
     admitted = _with_slash_commands(admitted, event, job)
-    if admitted is None or may_ask(run) or _only_decides(run.request):
+    if admitted is None:
+        return None
+    if may_ask(run):
+        run.request.is_open_shortcut = run.request.role < Role.WRITE and outsiders.would_be_lent(run)
+        return admitted
+    if _only_decides(run.request):
         return admitted
     if admitted.obstacle is None and outsiders.lend_authority(run) and outsiders.is_within_rate(run):
         return Admitted(run, outsiders.obstacle(run))

@@ -36,24 +36,36 @@ def lend_authority(run: Run) -> bool:
     The sender's own words go no further than this.
     """
     request = run.request
-    config = run.repo.config
-    author = request.thread.author if request.thread else None
-    open_ones = [name for name, shortcut in config.shortcuts.items() if shortcut.is_open_to(request.sender, author)]
-    if not open_ones or request.doubt or run.repo.config_problem:
-        return False
-    try:
-        reading = read_comment(request.text, request.mentions, scene_of(request, list, False, open_ones))
-    except Problem:
-        return False
-    if reading is None or reading.doubt:
-        return False
-    given = shortcuts.names_in(reading.calls)
-    if len(given) != len(reading.calls):
+    given = _open_shortcuts_given(run)
+    if not given:
         return False
     request.text = "\n".join(dict.fromkeys(given))
     request.mentions = []
     request.grant = Grant(allow=[], labels=[], is_lent=True)
     return True
+
+
+def would_be_lent(run: Run) -> bool:
+    """Whether a contributor in the sender's place would get all that the comment asks for."""
+    return bool(_open_shortcuts_given(run)) and _conflict(run) is None
+
+
+def _open_shortcuts_given(run: Run) -> list[str]:
+    """Their names. Empty if the comment is unsure, or asks for anything else as well."""
+    request = run.request
+    config = run.repo.config
+    author = request.thread.author if request.thread else None
+    open_ones = [name for name, shortcut in config.shortcuts.items() if shortcut.is_open_to(request.sender, author)]
+    if not open_ones or request.doubt or run.repo.config_problem:
+        return []
+    try:
+        reading = read_comment(request.text, request.mentions, scene_of(request, list, False, open_ones))
+    except Problem:
+        return []
+    if reading is None or reading.doubt:
+        return []
+    given = shortcuts.names_in(reading.calls)
+    return given if len(given) == len(reading.calls) else []
 
 
 def is_within_rate(run: Run) -> bool:
@@ -71,6 +83,10 @@ def obstacle(run: Run) -> Problem | None:
     if uses_by_sender > MOST_FOR_ONE or uses_by_all > MOST_FOR_ALL:
         cause = f"One person can use {MOST_FOR_ONE} shortcuts an hour here, and all contributors {MOST_FOR_ALL}."
         return Problem("RATE_LIMITED", cause, "Try again in an hour. Until then, further ones get no reply.")
+    return _conflict(run)
+
+
+def _conflict(run: Run) -> Problem | None:
     calls = meaning_of(run).calls
     number = run.request.number
     wanted = changes_of_calls(calls, number)

@@ -54,7 +54,7 @@ def resolve(name: str, labels: Sequence[str]) -> str:
 def unknown(name: str, labels: Sequence[str]) -> Problem:
     name = name[:_LONGEST_NAME]
     cause = f"The label {code(name)} does not exist in this repository."
-    if nearest := _nearest(name, labels):
+    if nearest := _nearest(name, labels) or _of_the_same_group(name, labels):
         return Problem("UNKNOWN_LABEL", cause, f"Use one that does, or create it first. Nearest: {_listed(nearest)}.")
     known = f" Its labels include {_listed(labels)}." if labels else ""
     return Problem("UNKNOWN_LABEL", cause, f"Use one that does, or create it first.{known}")
@@ -117,6 +117,12 @@ def _nearest(name: str, labels: Sequence[str]) -> list[str]:
     if len(key) > 2:
         close += [other for other in known if key in other][:3]
     return list(dict.fromkeys(label for other in close for label in known[other]))
+
+
+def _of_the_same_group(name: str, labels: Sequence[str]) -> list[str]:
+    """For `area/typo`, the labels that start with `area/`."""
+    prefix = _PREFIX.match(_words(name))
+    return [label for label in labels if _words(label).startswith(prefix[0])] if prefix else []
 
 
 def _listed(labels: Sequence[str]) -> str:

@@ -71,8 +71,9 @@ def _pull_request(context: Context, target: int | None, at_click: bool) -> list[
         return []
     head = pull["head"]["sha"]
     base = pull["base"]["ref"]
+    pushed = f"Someone has pushed to #{target} since, and its head is now {head[:7]}."
     grounds = [
-        Ground(name="head", value=head, text=f"The head of #{target} is {head}."),
+        Ground(name="head", value=head, text=f"The head of #{target} is {head}.", if_changed=pushed),
         Ground(name="base", value=base, text=f"The base of #{target} is {code(base)}."),
     ]
     if not at_click and has_head_moved(context, pull):  # at the click, the head itself is compared

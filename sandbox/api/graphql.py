@@ -12,7 +12,7 @@ from sandbox import git
 from sandbox.api.merging import dequeue, enable_auto_merge, enqueue
 from sandbox.api.routing import Api, found, one_of, route
 from sandbox.shapes import stamp
-from sandbox.state import Comment, Discussion, Issue, Json, Pull, Refusal, Repo, Review
+from sandbox.state import Comment, Discussion, Event, Issue, Json, Pull, Refusal, Repo, Review
 
 Node = Issue | Comment | Review
 REACTION_NAMES = {"THUMBS_UP": "+1", "THUMBS_DOWN": "-1"}
@@ -142,6 +142,7 @@ def mutate_pull(api: Api, name: str, given: Json) -> Json:
     match name:
         case "convertPullRequestToDraft":
             pull.draft = True
+            pull.events.append(Event(pull, "convert_to_draft", api.actor.login, {}))
         case "markPullRequestReadyForReview":
             api.actor.ready_for_review(pull)
         case "enablePullRequestAutoMerge":

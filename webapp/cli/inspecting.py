@@ -73,9 +73,11 @@ def check(file: Path) -> None:
     from core.config.parse import describe
 
     _settings, effective = arguments.load(file)
-    mistake = next(shortcuts.mistakes(effective), None)
-    if mistake:
-        raise mistake
+    mistakes = list(shortcuts.mistakes(effective))
+    for mistake in mistakes[:-1]:
+        click.echo(f"Error: {mistake}", err=True)
+    if mistakes:
+        raise mistakes[-1]
     click.echo(describe(effective), nl=False)
     for problem in missing_extras(effective):
         click.echo(f"Warning: {problem}", err=True)

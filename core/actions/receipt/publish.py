@@ -1,6 +1,7 @@
 """Tell people where a run stands. Safe to call again, from any job."""
 
 import time
+from dataclasses import replace
 from functools import partial
 
 from core.actions.dependencies import BACKPORT
@@ -37,6 +38,9 @@ def _shows_itself(story: Story) -> bool:
     """Commands that all succeeded: what they did is their answer. Thanks need none."""
     if story.run.commands == ["thanks"]:
         return story.went_as_asked
+    if story.run.request.shortcuts and not all(map(_was_needless, story.actions)):
+        # A shortcut is written for any thread, so that a part of it was needless here is no news.
+        story = replace(story, actions=[action for action in story.actions if not _was_needless(action)])
     return story.run.kind == "command" and story.went_as_asked and bool(story.actions or story.said("decided"))
 
 
@@ -48,9 +52,31 @@ def _answer(run: Run, story: Story) -> None:
     place = replies_of(run)
     services = run.services
     text = partial(render.reply, handle=services.identity.slug, dashboard=services.settings.countersign_url)
-    post(run, name, place, lambda: text(run.journal.read(load)))
+    if not post(run, name, place, lambda: text(run.journal.read(load))):
+        _answer_outside_the_thread(run, story, text(story))
     if story.approvals and (failure := render.failure(story, story.approvals[-1])):
         post(run, f"failure:{story.approvals[-1].id}", place, lambda: failure, keep_current=False)
+
+
+def _answer_outside_the_thread(run: Run, story: Story, reply: str) -> None:
+    """GitHub refused the reply, as it does in a locked thread. An approval has a check run of its own already."""
+    if run.request.is_automation or _shows_itself(story):
+        return
+    if story.run.answered_at is None:
+        is_pending = bool(story.approvals or story.orders)
+        react(run, "eyes" if is_pending else "confused")
+    if story.approvals or not run.repo.config.check_runs:
+        return
+    try:
+        commit = _current_head(run)
+    except Problem as problem:
+        run.journal.log("post_failed", f"check:reply: {problem}")
+        return
+    title = f"Reply to {run.request.sender} in #{run.request.number}"
+    summary = render.render("refused_reply", request=run.request, reply=reply)
+    content = {"conclusion": "neutral", "output": {"title": title, "summary": cut(summary, render.COMMENT_LIMIT)}}
+    check = CheckRun(run, f"run {run.id}", f"Countersign: {title} · run {run.id}", commit)
+    post(run, "check:reply", check, lambda: content)
 
 
 def _needs_no_answer(run: Run, story: Story) -> bool:

@@ -245,7 +245,8 @@ class UpdatePullRequest(Write):
         preview = changes(self, "number")
         pull = seen_pull(context, self.number)
         if (self.base or self.draft is not None) and foreseen(context, pull)["state"] != "open":
-            raise invalid(f"#{pull['number']} is not open, so its base and draft state are fixed.", "Reopen it first.")
+            fix = "Open a new pull request instead." if pull.get("merged") else "Reopen it first."
+            raise invalid(f"#{pull['number']} is not open, so its base and draft state are fixed.", fix)
         if self.base and not head_of(context, self.base):
             raise invalid(f"There is no branch {code(self.base)}.", "Check its name.")
         number = pull["number"]
@@ -326,8 +327,19 @@ class UpdatePullRequestBranch(Write):
         return self.having(number=number).planned(title, preview=preview, target=number, pins=pins)
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
-        context.once(writable_head, open_pull(context, self.number)["head"]["ref"])
+        pull = open_pull(context, self.number)
+        context.once(writable_head, pull["head"]["ref"])
+        if not context.earlier:  # an earlier write of the batch may move the base
+            self.require_possible(context, pull)
         return workflow_grounds(context, pins)
+
+    def require_possible(self, context: Context, pull: dict[str, Any]) -> None:
+        base = pull["base"]["ref"]
+        if pull.get("mergeable") is False:
+            cause = f"The branch of #{self.number} conflicts with {code(base)}."
+            raise invalid(cause, "Someone has to resolve the conflicts by hand.")
+        if not context.api.get("compare/{}...{path}", pull["head"]["sha"], base, per_page=1)["ahead_by"]:
+            raise already_so(f"The branch of #{self.number} is up to date with {code(base)}.")
 
     def execute(self, context: Context, step: Step) -> Outcome:
         with explaining_workflows(lambda: step.pins.get("workflows")):
