@@ -7,6 +7,7 @@ from core.commands import shortcuts
 from core.commands.needs import missing_extras, not_commands
 from core.config.parse import CONFIG_PATHS, describe_changes
 from core.domain.config import Config
+from core.domain.roles import Role
 from core.errors import Problem
 from core.run import Run
 from core.store import jobs, orders, runs, story
@@ -18,6 +19,8 @@ from core.tools.changed import Changed
 def show_help(run: Run) -> Iterator[Message]:
     """Only what can be done in this thread, in short lines."""
     thread = run.request.thread
+    config = run.repo.config
+    by_tool = config.require_approval if isinstance(config.require_approval, dict) else {}
     is_open = thread is None or thread.state == "open"
     is_closed_pull = thread is not None and thread.kind == "pull" and not is_open
     text = render(
@@ -28,7 +31,10 @@ def show_help(run: Run) -> Iterator[Message]:
         place=thread.kind if thread else "nowhere",
         is_open=is_open,
         is_merged=is_closed_pull and seen_pull(run.context, None)["merged"],
-        shortcuts=run.repo.config.shortcuts,
+        shortcuts=config.shortcuts,
+        is_triager=run.request.role < Role.WRITE and not run.in_terminal,
+        all_wait=config.require_approval is True or config.evaluation.max_risk < 1,
+        tools_that_wait=[name for name, setting in by_tool.items() if setting is True],
     )
     yield Message("answer", text)
 

@@ -39,7 +39,7 @@ class Findings:
     links: set[str] = field(default_factory=set)  # that were dictated, or that code built. They stay live in a post
     sealed: bool = False  # it read something non-public, and so can write nothing
     idle: set[int] = field(default_factory=set)  # issues whose closing rests on nobody having answered
-    own_comments: dict[int, Role] = field(default_factory=dict)  # that `undo` takes back, and the role that it takes
+    own_comments: dict[int | str, Role] = field(default_factory=dict)  # that `undo` takes back, and the role it takes
     former_titles: set[str] = field(default_factory=set)  # that `undo` puts back, exactly as they were
     paths: set[str] = field(default_factory=set)  # that writes named, and the repository has
     pages: dict[int, list[int]] = field(default_factory=dict)  # of each pull request's patches, those that were read

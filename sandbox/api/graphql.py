@@ -17,7 +17,8 @@ from sandbox.state import Comment, Discussion, Event, Issue, Json, Pull, Refusal
 Node = Issue | Comment | Review
 REACTION_NAMES = {"THUMBS_UP": "+1", "THUMBS_DOWN": "-1"}
 CLASSIFIERS = ("ABUSE", "DUPLICATE", "OFF_TOPIC", "OUTDATED", "RESOLVED", "SPAM")
-MUTATIONS = "resolveReviewThread minimizeComment addDiscussionComment updateDiscussionComment addReaction"
+MUTATIONS = """resolveReviewThread minimizeComment addDiscussionComment updateDiscussionComment
+    deleteDiscussionComment addReaction"""
 PULL_MUTATIONS = """convertPullRequestToDraft markPullRequestReadyForReview enablePullRequestAutoMerge
     disablePullRequestAutoMerge enqueuePullRequest dequeuePullRequest"""
 
@@ -111,7 +112,8 @@ def find_node(api: Api, node_id: str) -> Node:
 
 
 def mutate(api: Api, name: str, given: Json) -> Json:
-    subject = next((given[key] for key in ("threadId", "subjectId", "discussionId", "commentId") if key in given), "")
+    keys = ("threadId", "subjectId", "discussionId", "commentId", "id")
+    subject = next((given[key] for key in keys if key in given), "")
     match name, find_node(api, subject):
         case "resolveReviewThread", Comment(thread=Pull() as pull, path=str()) as root:
             api.actor.resolve(root)
@@ -128,6 +130,9 @@ def mutate(api: Api, name: str, given: Json) -> Json:
         case "updateDiscussionComment", Comment(thread=Discussion()) as comment:
             api.actor.edit_comment(comment, given.get("body", ""))
             return {"comment": comment_node(api, comment)}
+        case "deleteDiscussionComment", Comment(thread=Discussion()) as comment:
+            api.actor.delete_comment(comment)
+            return {"clientMutationId": None}
         case "addReaction", (Issue() | Comment() | Review()) as target:
             content = given.get("content", "")
             reaction = api.actor.react(target, REACTION_NAMES.get(content, content.lower()))

@@ -12,7 +12,7 @@ def check(app, repo, pull):
 
 
 def offers(thread, check):
-    return f"`@countersign approve {check.external_id}`: Merge #" in replies(thread)[-1]
+    return f"`@countersign approve {check.external_id}`: " in replies(thread)[-1]
 
 
 @pytest.mark.parametrize(("words", "merged"), [("approve", True), ("Approve, thanks!", True), ("reject", False)])

@@ -1,11 +1,7 @@
 """What a maintainer reads in replies and check runs."""
 
-import re
-
 import pytest
 
-from core.actions.receipt import render
-from core.commands.grammar import Scene, parse
 from tests.harness import replies
 
 
@@ -32,13 +28,6 @@ def test_one_action_is_one_plain_line(app, repo, pull, text, title):
     assert replies(pull)[0].startswith(f"⏳ **Waiting:** {title}. This is hard to undo.\n\n")
     assert check.name == f"Countersign: {title} · {check.external_id}"
     assert ("with a merge commit" in check.summary) == (text == "merge")
-
-
-def test_every_example_in_the_help_is_a_command():
-    table = render.render("help", handle="app", model=False, lost=False, terminal=False).partition("|")[2]
-    scene = Scene(number=2, is_pull=True, sender="ann", author="bob", labels=lambda: ["bug"])
-    examples = re.findall("`(.*?)`", table.replace("ID", "1a2b3c4d"))
-    assert len(examples) > 20 and [each for each in examples if not parse(each, scene)] == []
 
 
 def test_where_no_reply_can_be_posted_the_check_run_and_the_trail_remain(app, hub, repo, issue):

@@ -92,3 +92,11 @@ def test_undoing_a_reopening_brings_the_reason_back(app, issue):
 
 def test_an_unknown_label_is_answered_with_its_group():
     assert unknown("area/zzzzzzzzzz", ["bug", "area/api", "area/cli"]).fix.endswith("`area/api`, `area/cli`.")
+
+
+def test_a_comment_in_a_discussion_is_undone_at_once(app, hub, repo):
+    discussion = hub.stranger.open_discussion(repo, "How?")
+    app.ask(discussion, 'comment "Like so."')
+    assert len(replies(discussion)) == 1
+    app.ask(discussion, "undo")
+    assert not replies(discussion) and not repo.check_runs

@@ -46,3 +46,16 @@ def test_config_shows_only_what_differs_from_the_defaults(app, repo, issue):
     unchanged, changed = replies(issue)
     assert "every setting at its default" in unchanged
     assert "```yaml\nevaluation:\n  min_intent: 0.8\n```" in changed
+
+
+def test_help_says_what_waits_for_this_person_and_this_config(app, hub, repo, issue):
+    app.ask(issue, "help")
+    app.ask(issue, "help", hub.triager)
+    app.configure(repo, "require_approval: {close_issue: true}")
+    app.ask(issue, "help")
+    app.configure(repo, "require_approval: true")
+    app.ask(issue, "help")
+    plain, for_a_triager, one_waits, all_wait = replies(issue)
+    assert "With your role" in for_a_triager and "With your role" not in plain
+    assert "wait for approval: `close_issue`" in one_waits
+    assert "At once" in plain and "At once" not in all_wait

@@ -356,6 +356,7 @@ def update_pull_request(w):
 @write
 def update_pull_request_branch(w):
     w.github.script("PUT ~/pulls/2/update-branch")
+    w.hub.writer.push(w.repo, {"later.txt": "On the base"})
     yield {"number": 2}
     assert sent(w) == {"expected_head_sha": w.pull.head_sha}
     w.hub.writer.push(w.pull, {"a": "b"})
@@ -480,6 +481,13 @@ def add_discussion_comment(w):
     opened = w.repo.threads[discussion(w)]
     yield {"number": opened.number, "body": "Yes", "reply_to": opened.comments[0].node_id}
     assert opened.comments[-1].reply_to is opened.comments[0]
+
+
+@write
+def delete_discussion_comment(w):
+    opened = w.repo.threads[discussion(w)]
+    yield {"number": opened.number, "comment_id": opened.comments[0].node_id}
+    assert opened.comments == []
 
 
 def own_repository(w):

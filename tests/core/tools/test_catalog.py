@@ -34,7 +34,7 @@ def test_definitions_take_half_the_peers_bytes(preset):
 
 
 def test_the_catalog_is_whole():
-    assert (len(tools()), len(presets())) == (108, 10)
+    assert (len(tools()), len(presets())) == (109, 10)
     assert all(name in tools() for preset in presets().values() for name in preset.tools)
     writes = {name: tool for name, tool in tools().items() if issubclass(tool, Write)}
     assert {name for name, tool in writes.items() if tool.routine} == set(ROUTINE.split())
@@ -59,7 +59,7 @@ def test_what_is_offered():
     assert "add_issue_comment" in both and "add_pull_request_comment" not in both
     assert "add_pull_request_comment" not in tool_names(["code-review"], exclude=["add_issue_comment"])
     assert "create_release" in tool_names(["ci-ops"], include=["create_release"])
-    assert len(tool_names(["maintainer"], include=["list_gists"])) == 108 - 12 - 3
+    assert len(tool_names(["maintainer"], include=["list_gists"])) == 109 - 12 - 3
 
 
 def test_permissions_are_ones_that_github_has():

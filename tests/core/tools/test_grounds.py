@@ -60,6 +60,7 @@ MEANWHILE = {
     "unpin_issue": lambda w: setattr(w.issue, "pinned", False),
     "update_issue_comment": edit_the_comment,
     "delete_issue_comment": edit_the_comment,
+    "delete_discussion_comment": lambda w: w.hub.writer.edit_comment(w.repo.discussions[0].comments[0], "Not so"),
     "add_assignees": lambda w: w.hub.maintainer.assign(w.issue, "writer"),
     "remove_assignees": lambda w: w.hub.maintainer.unassign(w.issue, "writer"),
     "add_labels": lambda w: w.hub.maintainer.delete_label(w.repo, "bug"),
