@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
+from itertools import compress, islice
 from typing import Any
 
 from core.actions.propose import MOST_ACTIONS
@@ -15,6 +16,7 @@ from core.domain.call import Call
 from core.domain.request import Grant
 from core.errors import Problem
 from core.github.payloads import Item
+from core.parallel import parallel
 from core.run import Run
 from core.store.messages import Message
 from core.store.trace import Entry
@@ -41,6 +43,8 @@ def stale(
     kinds = kinds or (["issue", "pull"] if settings.pull_requests else ["issue"])
     sweep = _Sweep(run, settings, days, kinds, _label(run, settings), earlier_proposals(run, days))
     sweep.scan()
+    sweep.spare_those_being_fixed(sweep.to_warn)
+    sweep.spare_those_being_fixed(sweep.to_close)
 
     run.context.findings.idle.update(item.number for item in sweep.to_close)
     selected = sweep.to_close + sweep.to_warn + sweep.to_unlabel
@@ -144,8 +148,17 @@ class _Sweep:
         return unanswered_since(self.run, issue, warning, afresh=True) is not None
 
     def _add(self, batch: list[Item], issue: dict[str, Any]) -> None:
-        if len(batch) < MOST and (issue.get("pull_request") or not is_being_fixed(self.run.context, issue["number"])):
+        if len(batch) < MOST:
             batch.append(Item.of(issue))
+            if len(batch) == MOST:
+                self.spare_those_being_fixed(batch)
+
+    def spare_those_being_fixed(self, batch: list[Item]) -> None:
+        """Each issue takes a call, so a batch is asked about together: when it is full, and when the scan ends."""
+        numbers = [item.number for item in batch if not item.is_pull]
+        answers = parallel(*(partial(is_being_fixed, self.run.context, number) for number in numbers))
+        being_fixed = set(compress(numbers, answers))
+        batch[:] = [item for item in batch if item.number not in being_fixed]
 
     def _takes(self, issue: dict[str, Any]) -> bool:
         labels = [label["name"] for label in issue["labels"]]

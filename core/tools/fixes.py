@@ -22,7 +22,7 @@ _CLOSING = """query($owner: String!, $name: String!, $number: Int!) {
 
 
 def is_being_fixed(context: Context, number: int) -> bool:
-    return number in context.once(_fixed_by_keyword) or _has_linked_fix(context, number)
+    return number in context.once(_fixed_by_keyword) or context.once(_has_linked_fix, number)
 
 
 def _fixed_by_keyword(context: Context) -> set[int]:

@@ -111,10 +111,15 @@ def resolved(context: Context, given: Sequence[str]) -> list[str]:
     with suppress(Problem):
         known = context.labels(False)
         labels = list(dict.fromkeys(resolve(name, known) for name in given))
-        if len(known) <= MANY_LABELS or all(context.api.get("labels/{}", name)["name"] == name for name in labels):
+        if len(known) <= MANY_LABELS or _are_spelt_so(context, labels):
             return labels
     fresh = context.labels(True)
     return list(dict.fromkeys(resolve(name, fresh) for name in given))
+
+
+def _are_spelt_so(context: Context, labels: Sequence[str]) -> bool:
+    found = parallel(*(partial(context.api.get, "labels/{}", name) for name in labels))
+    return [label["name"] for label in found] == list(labels)
 
 
 def still_exist(context: Context, labels: Sequence[str]) -> None:

@@ -1,10 +1,14 @@
 """Reading trees and blobs through GitHub's API, within limits."""
 
+import sys
+import threading
 from base64 import b64decode
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+
+from cachetools import TTLCache, cached
 
 from core.errors import Problem
 from core.parallel import parallel
@@ -15,6 +19,8 @@ MOST_FOLDERS = 200  # that are listed one by one, where GitHub will not list a w
 MOST_BLOBS = 1_000
 MOST_BYTES = 50_000_000
 AT_ONCE = 8  # calls
+_KEPT_BYTES = 16_000_000
+_KEPT_SECONDS = 15 * 60
 
 
 def too_large(cause: str) -> Problem:
@@ -82,5 +88,11 @@ def _listing(context: Context, sha: str | None, recursive: bool) -> Any:
     return listing | {"tree": []} if listing["truncated"] else listing
 
 
+@cached(
+    TTLCache(_KEPT_BYTES, _KEPT_SECONDS, getsizeof=sys.getsizeof),
+    key=lambda context, sha: (context.api.api_url, context.repository.id, sha),
+    lock=threading.Lock(),
+)
 def _blob(context: Context, sha: str) -> bytes:
+    """A blob never changes, so an approval that soon follows its proposal need not fetch the same ones again."""
     return b64decode(context.api.get("git/blobs/{}", sha)["content"])

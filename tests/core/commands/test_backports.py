@@ -88,6 +88,13 @@ def test_a_backport_and_a_revert_carry_the_whole_pull_request_and_no_more(app, h
     assert repo.read("app.txt", "revert-1") == TEXT and "Co-authored-by: maintainer" in head(repo, "revert-1").message
 
 
+def test_an_approval_that_comes_soon_fetches_no_file_again(app, hub, repo, merged):
+    app.ask(merged, "backport to 1.x")
+    hub.calls.clear()
+    app.click(repo.check_runs[-1])
+    assert BRANCH in repo.branches and not any("/git/blobs/" in call.path for call in hub.calls)
+
+
 def test_a_rebase_is_recognised_before_github_ties_its_commits_to_it(app, hub, repo, pull):
     hub.writer.push(pull, {"test.txt": "tested\n"}, message="Test it")
     hub.maintainer.merge(pull, "rebase")

@@ -42,6 +42,13 @@ def test_an_open_pull_request_that_fixes_an_issue_spares_it(app, hub, repo):
     assert warned(app, repo) == ["mentioned", "abandoned", "elsewhere"]
 
 
+def test_an_issue_that_is_being_fixed_takes_no_place_in_a_full_batch(app, hub, repo, monkeypatch):
+    monkeypatch.setattr("core.commands.stale.MOST", 2)
+    issues = [hub.stranger.open_issue(repo, title) for title in ("fixed", "second", "third")]
+    hub.writer.open_pull(repo, "Fix").linked_issues.append(issues[0])
+    assert warned(app, repo) == ["second", "third"]
+
+
 def test_a_fix_that_is_opened_while_the_closing_waits_spares_the_issue(app, hub, repo):
     here = hub.maintainer.open_issue(repo, "Tidy up")
     fixed, forgotten = (hub.stranger.open_issue(repo, title) for title in ("Fixed", "Forgotten"))
