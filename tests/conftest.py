@@ -1,3 +1,4 @@
+import gc
 import os
 from collections import Counter
 from contextlib import ExitStack
@@ -9,6 +10,9 @@ from sandbox import Sandbox
 from tests import specs
 from tests.fake_model import FakeModel
 from tests.harness import App
+
+# GitHub's API descriptions are millions of objects, and at the usual thresholds collecting takes a fifth of the time.
+gc.set_threshold(20_000, 50, 100)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

@@ -16,7 +16,8 @@ LATE = 60  # seconds
 MOST_PLOTTED = 20_000  # runs. It keeps the overview's cost the same however busy the repositories are.
 
 # How a run stands, as people look for it: by its approval, if that waits or was not given, and otherwise by its state.
-OUTCOMES = ("running", "waiting", "done", "rejected", "expired", "failed", "cancelled")
+# A run that waits for no approval has a standing order.
+OUTCOMES = ("running", "waiting", "standing", "done", "rejected", "expired", "failed", "cancelled")
 _APPROVAL_STATES = {"waiting": "pending", "rejected": "rejected", "expired": "expired"}
 _NOT_GIVEN = "SELECT run_id, state FROM approvals WHERE state IN ('pending', 'rejected', 'expired')"
 
@@ -54,8 +55,9 @@ def _ask(tx: Tx, sql: str, chosen: Filter, **values: Any) -> list[Any]:
     if chosen.state in _APPROVAL_STATES:
         conditions.append("runs.id IN (SELECT run_id FROM approvals WHERE state = :state)")
         values["state"] = _APPROVAL_STATES[chosen.state]
-    elif chosen.state == "done":
-        conditions.append(f"state = 'done' AND NOT EXISTS ({_NOT_GIVEN} AND run_id = runs.id)")
+    elif chosen.state in ("done", "standing"):
+        conditions.append(f"state = :state AND NOT EXISTS ({_NOT_GIVEN} AND run_id = runs.id)")
+        values["state"] = "waiting" if chosen.state == "standing" else "done"
     elif chosen.state:
         conditions.append("state = :state")
         values["state"] = chosen.state
@@ -83,7 +85,7 @@ def latest(tx: Tx, chosen: Filter, most: int, before: int | None = None) -> list
 
 def outcomes(tx: Tx, records: Collection[runs.Record]) -> dict[int, str]:
     """One of OUTCOMES for each run."""
-    found: dict[int, str] = {record.id: record.state for record in records}
+    found: dict[int, str] = {record.id: "standing" if record.state == "waiting" else record.state for record in records}
     statement = text(f"{_NOT_GIVEN} AND run_id IN :ids").bindparams(bindparam("ids", list(found), expanding=True))
     for row in tx.connection.execute(statement):
         found[row.run_id] = "waiting" if row.state == "pending" else row.state

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 NUMBER = click.IntRange(1, 2**63 - 2)
 STATES = click.Choice(
-    ["running", "waiting", "done", "rejected", "expired", "failed", "cancelled"], case_sensitive=False
+    ["running", "waiting", "standing", "done", "rejected", "expired", "failed", "cancelled"], case_sensitive=False
 )
 _EXPORTED_AT_ONCE = 500
 

@@ -19,6 +19,7 @@ def waiting(page):
 
 
 def test_a_rejected_or_expired_request_is_not_shown_as_done(app, repo, issue, pull):
+    standing = asked(app, issue, "remind me in 2 weeks")
     done = asked(app, issue, "label bug")
     rejected = asked(app, pull, "merge")
     app.click(repo.check_runs[0], "reject")
@@ -26,8 +27,8 @@ def test_a_rejected_or_expired_request_is_not_shown_as_done(app, repo, issue, pu
     app.sql("UPDATE approvals SET created_at = created_at - 80 * 3600 WHERE state = 'pending'")
     run_chores(app)
     client = sign_in(app.url, "writer")
-    assert re.findall(r'class="badge (\w+)"', client.get("/runs").text) == ["expired", "rejected", "done"]
-    for state, run in {"done": done, "rejected": rejected, "expired": expired}.items():
+    assert re.findall(r'class="badge (\w+)"', client.get("/runs").text) == ["expired", "rejected", "done", "standing"]
+    for state, run in {"done": done, "rejected": rejected, "expired": expired, "standing": standing}.items():
         assert listed(client, state=state) == [run]
         assert f'Run {run} <span class="badge {state}"' in client.get(f"/runs/{run}").text
         [row] = countersign(app.env, "runs", "--state", state).output.splitlines()[1:]
