@@ -12,7 +12,9 @@ _ASKS = (
     r"(?:can|could|would|will) (?:you|u)(?: possibly)?|(?:can|could) we(?=.{0,200}\b(?:please|pls)\b)"
     r"|any chance you (?:can|could)"
 )
-_WHEN_CONVENIENT = r"when you (?:get|have) a (?:chance|moment|sec(?:ond)?|minute)|if you (?:don't mind|would|could|can)"
+_WHEN_CONVENIENT = (
+    r"when you (?:can|(?:get|have) a (?:chance|moment|sec(?:ond)?|minute))|if you (?:don't mind|would|could|can)"
+)
 _PRAISE = r"lgtm|looks good(?: to me)?|great|nice|perfect|awesome|cool"
 
 ASKING = re.compile(rf"\b(?:{_ASKS}|(?:do you )?mind \w+ing)\b", re.I)

@@ -39,7 +39,8 @@ _RUNS_ON = re.compile(
 )
 _TITLE_RUNS_ON = re.compile(
     r"[.!?] |\b(?:if|unless|once|when) (?:you|we|i|that|nobody|no one|possible|needed)\b| or (?:something|similar|so)\b"
-    r"|\b(?:because|since|so|as) (?:it|that|this)\b|\b(?:tomorrow|later|maybe|instead)$|(?<!\S)@\w",
+    r"|\b(?:because|since|so|as) (?:it|that|this)\b|\b(?:tomorrow|later|maybe|instead)$|(?<!\S)@\w"
+    r"|\b(?:didn't work|did nothing)$",
     re.I,
 )
 # With no "to" or colon after them, these begin other sentences: "Title Case is our style", "rename Foo to Bar".
@@ -104,8 +105,8 @@ def _may_be_a_remark(lead: str, title: str) -> bool:
     if lead.lower().endswith((" to", " as", " to:", " as:")):
         return False
     words = re.findall(r"[\w']+", title.lower())
-    if all(map(is_ordinary_word, words)) or re.fullmatch(r"(?:i|we)(?:'\w+)?|needs|looks|seems", words[0]):
+    if all(map(is_ordinary_word, words)) or re.fullmatch(r"(?:i|we)(?:'\w+)?|needs|looks|seems|much|thanks?", words[0]):
         return True  # "Title: Looks good", "rename: I'd rather not"
-    if looks_like_a_title(title):
+    if looks_like_a_title(title) or lead.lower().startswith(("retitle", "re-title")):
         return False
     return is_ordinary_word(words[0]) or any(map(VERDICT.fullmatch, words))  # "title: a bit vague"

@@ -10,7 +10,7 @@ _MOST_READ = 200  # characters after the command
 _ASIDE = re.compile(r"(?:,(?P<commas>[^,.!?\n]+),| ?[-–—] [^,.!?\n]+ [-–—]| ?\([^()\n]*\),?) (?P<next>[\w']+) ")
 # A clause with a subject is no aside: "close, it is fixed, works for me".
 _CLAUSE = re.compile(r" (?:it|this|that|i|we|they|\w+ed|looks|seems|thanks|please)\b", re.IGNORECASE)
-# Nouns that head a note, as in "Lock - the mutex is the problem". "Update" heads whatever follows it.
+# Nouns that head a note, as in "Lock - the mutex is the problem".
 _HEADING = re.compile(r"(?:lock(?:ing)?|draft) ?(?:[-–—] |\()(?:the|an?|my|our) ", re.IGNORECASE)
 # A reason, and then the sentence's own verb: "locking because of the GIL is slow".
 _REASON_THEN_VERB = re.compile(
@@ -21,7 +21,7 @@ _REASON_THEN_VERB = re.compile(
 _GERUND_SINCE = re.compile(r"\w+ing since v?\d", re.IGNORECASE)  # "closing since 2.1 is slow"
 _OUTCOME = re.compile(r",? and (?:the|it|nothing|everything|you|your) ", re.IGNORECASE)  # "close it, and the app hangs"
 _FORM = re.compile(r"\w+: [^\n]*\n\w+: ")  # "Title: …", with "Version: …" on the next line
-_UPDATE = re.compile(r"\W*updat(?:e|ing)\W*", re.IGNORECASE)
+_UPDATE = re.compile(r"\W*update\W*", re.IGNORECASE)  # it heads whatever follows it
 
 
 def begins_a_statement(words: str, rest: str) -> bool:
@@ -37,4 +37,4 @@ def begins_a_statement(words: str, rest: str) -> bool:
     aside = _ASIDE.match(rest)
     if aside is None or _CLAUSE.match(aside["commas"] or ""):
         return False
-    return is_predicate(aside["next"]) and not aside["next"].lower().endswith(("thanks", "cheers", "this"))
+    return is_predicate(aside["next"]) and not is_courtesy(aside["next"])

@@ -48,6 +48,7 @@ _WORDS = {kind: frozenset(words.split()) for kind, words in _ENGLISH["words"].it
 _COURTESY = _any_of(_ENGLISH["phrases"]["courtesy"])
 _TO_THE_REPORTER = _any_of(_ENGLISH["phrases"]["to_the_reporter"])
 _HARMLESS = _any_of([*_ENGLISH["phrases"]["harmless"], *_ENGLISH["phrases"]["to_the_reporter"]])
+_GUESS = _any_of(_ENGLISH["phrases"]["guess"])
 _NEGATIVE = _any_of(_ENGLISH["phrases"]["negative"])
 _ABOUT_THE_HOLD = _any_of(_ENGLISH["phrases"]["about_the_hold"])
 _DOUBTFUL = _by_doubt(_ENGLISH["doubtful"])
@@ -158,6 +159,8 @@ def _leads_in(sentence: Sentence, stands_apart: bool) -> bool:
 def _doubt_in(sentence: Sentence, side: Side) -> Doubt | None:
     if side == "after" and sentence.clauses[0] == "oops":
         return Doubt.SECOND_THOUGHT
+    if side == "after" and _GUESS.fullmatch(sentence.clauses[0]):
+        return Doubt.CONDITION
     if _is_courtesy(sentence):
         return None
     said = [clause for clause in sentence.clauses if not _COURTESY.fullmatch(clause)]

@@ -33,6 +33,8 @@ STATEMENTS = [
     "change the title to English",
     "rename API is broken on Windows",
     "rename Config to Settings",
+    "rename it to `max_retries`",
+    "new title: Much better!",
     'let\'s call it "a feature"',
     # How something went
     "milestone reached!",
@@ -43,6 +45,8 @@ STATEMENTS = [
     "label updated",
     # A guess, or how things are
     "looks like a duplicate of #3",
+    "close, I think",
+    "duplicate of #3, apparently",
     "this was ready",
     "this is in the v2.0 milestone",
     "no milestone",

@@ -2,7 +2,7 @@
 
 import re
 
-from core.commands.grammar.clause import Clause, NoCommand, command
+from core.commands.grammar.clause import Clause, NoCommand, cannot_apply, command
 from core.commands.grammar.phrasings.closing import CLOSE, REASON, close
 from core.commands.grammar.phrasings.fragments import BECAUSE, IT, IT_IS, OF_IT, REMOVE, SO
 from core.domain.call import Call
@@ -46,13 +46,17 @@ def unlock(clause: Clause) -> list[Call]:
 
 @command(f"/?pin{IT}(?: to the top)?")
 def pin(clause: Clause) -> list[Call]:
-    if clause.is_on_a_pull:
-        raise NoCommand  # there, it is a dependency that is pinned
+    _require_an_issue(clause)
     return [clause.call("pin_issue")]
 
 
 @command(f"/?un-?pin{IT}")
 def unpin(clause: Clause) -> list[Call]:
-    if clause.is_on_a_pull:
-        raise NoCommand
+    _require_an_issue(clause)
     return [clause.call("unpin_issue")]
+
+
+def _require_an_issue(clause: Clause) -> None:
+    """On a pull request it may be a dependency that is pinned, so a model gets the request if there is one."""
+    if clause.is_on_a_pull:
+        raise cannot_apply("Only an issue can be pinned.", "Ask on one, or give its number.")

@@ -2,7 +2,7 @@
 
 import re
 
-from core.commands.grammar.clause import QUOTE, Clause, NoCommand, command
+from core.commands.grammar.clause import QUOTE, Clause, NoCommand, cannot_apply, command
 from core.commands.grammar.names import proper_name
 from core.commands.grammar.phrasings.fragments import FROM_IT, GLUE, IT, IT_IS, ITS, OF_IT, ON_IT, REMOVE, SET, SO, TO
 from core.commands.grammar.quotes import looks_like_a_title
@@ -40,9 +40,9 @@ def retitle(clause: Clause) -> list[Call]:
     f"{SET} {ITS}name{OF_IT}{TO} <quote>",
 )
 def rename(clause: Clause) -> list[Call]:
-    """On a pull request, "rename this to `parse_args`" is about the code."""
+    """With one word, as in "rename this to `parse_args`", it is the code that is meant."""
     is_one_word = " " not in clause.spelt_out(clause.slots["quote"])
-    if clause.scene.is_pull and is_one_word and not clause.has(r"^/|\b(?:pr|pull request)\b|#"):
+    if is_one_word and not clause.has(r"^/|\b(?:issue|pr|pull request)\b|#"):
         raise NoCommand
     return retitle(clause)
 
@@ -117,6 +117,8 @@ def clear_type(clause: Clause) -> list[Call]:
 )
 def set_type(clause: Clause) -> list[Call]:
     if clause.is_on_a_pull and not clause.has("issue"):
+        if re.fullmatch(USUAL_TYPE, clause.slots["name"], re.I) and clause.has(f"^{SET} .*type"):
+            raise cannot_apply("Only an issue has a type.", "On a pull request, use a label.")
         raise NoCommand  # there, it is a type in the code
     may_add_a_label = clause.has("^(?:add|apply|mark|flag|assign)")
     if may_add_a_label and matching(f"type {clause.slots['name']}", clause.scene.labels()):

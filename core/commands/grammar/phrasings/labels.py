@@ -156,7 +156,7 @@ def label(clause: Clause) -> list[Call]:
     f"tag{IT}(?: as| with)?:? (?:an? )?<names>",
     f"(?:add|apply|put) {THE}<names> tags?{ON_IT}",
     r"(?P<names>\S+) label",
-    f"{IT_IS}(?:an? )?<names>(?: issue| problem)?(?: to me)?{SO}{LABEL_IT}",
+    f"{IT_IS}(?:an? )?<names>(?:(?<!first) issue| problem)?(?: to me)?{SO}{LABEL_IT}",
     "/(?P<names>good-first-issue|help-wanted)",
 )
 def mark(clause: Clause) -> list[Call]:

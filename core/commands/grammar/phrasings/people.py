@@ -122,7 +122,7 @@ def remove_reviewer_by_login(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"/?assign{IT}(?: (?:back |over )?to|:)? <people>{ON_IT}",
+    f"/?assign{IT}(?: (?:back |over )?to|:)? <people>{ON_IT}(?: for (?:triage|investigation|follow-?up))?",
     f"(?:add|set|make|put) <people> (?:as |to )?{THE}assignees?(?: (?:on|to|for|of) <it>)?",
     f"(?:(?:add|set) {THE})?assignees?{TO} <people>{ON_IT}",
     "(?:give|hand|pass) <it> (?:over |off )?to <people>",

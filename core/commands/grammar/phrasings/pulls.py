@@ -55,7 +55,7 @@ def merge(clause: Clause) -> list[Call]:
     if message.lower() in methods:  # merge with `squash`
         return [clause.call("merge_pull_request", method=message.lower())]
     # With no word between, as in "merge `main`", one word is more likely a branch.
-    if not message or (" " not in message and not clause.has("message|msg|title|subject| -m")):
+    if not message or (" " not in message and not clause.has("message|msg|title|subject| -m| as ")):
         raise NoCommand
     return [clause.call("merge_pull_request", method=method, message=message)]
 
