@@ -14,6 +14,9 @@ AT_LEAST = {
 AT_MOST = {
     (f"{round_trips.LABEL}, cold", OURS, IN_SERIES): 3,
     (f"{round_trips.PROPOSAL}, cold", OURS, IN_SERIES): 5,
+    **{
+        (what, OURS, IN_SERIES): 3 for what, request in round_trips.FIRST_REQUESTS.items() if not request.by_an_outsider
+    },
     (f"{round_trips.STRANGER}, cold", OURS, IN_ALL): 4,
     (f"{round_trips.STRANGER}, warm", OURS, IN_ALL): 1,
 }

@@ -11,9 +11,11 @@ from benchmarks.rows import OURS, RATE, RATIO, Row, require
 from benchmarks.speed import load, scene
 from benchmarks.speed.contenders import Contender, side_by_side
 from benchmarks.speed.replay import Replay, replaying
+from sandbox import Sandbox
 
 UNHANDLED = "Dropped: an event that nothing handles"
 NO_MENTION = "Dropped: a comment with no mention"
+BESIDE_AN_ORDER = f"{NO_MENTION}, while another repository has a standing order"
 STORED = "Requests durably acknowledged"
 COMPLETED = "Commands completed"
 
@@ -36,7 +38,19 @@ def ignored(quick: bool) -> list[Row]:
         for what, request in requests.items():
             one_round = partial(_acknowledge, requests=[request] * size, our_status=200)
             rows += _in_turns(what, [ours, plain], one_round, quick)
-    return rows
+        _give_an_order(hub, ours)
+        one_round = partial(_acknowledge, requests=[requests[NO_MENTION]] * size, our_status=200)
+        return rows + _in_turns(BESIDE_AN_ORDER, [ours, plain], one_round, quick)
+
+
+def _give_an_order(hub: Sandbox, ours: Contender) -> None:
+    """From then on, each delivery is also asked which repository it is about."""
+    issue = scene.new_issue(hub, hub.add_repo(f"{hub.repos[0].owner}/gadgets"))
+    load.send(
+        ours.port, [scene.request_for(hub, lambda: hub.maintainer.comment(issue, "@countersign close in 3 days"))]
+    )
+    hub.wait_for(lambda: "Standing order" in issue.comments[-1].body, PATIENCE)
+    ours.wait_until_idle()
 
 
 def stored(quick: bool) -> list[Row]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import count
 from statistics import median, median_high
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.rows import IN_ALL, IN_SERIES, OURS, Row, require
 from benchmarks.speed import load, scene
@@ -27,13 +27,20 @@ PROPOSAL = "`merge` until its reply"
 CLICK = "Click to merge"
 STRANGER = "A stranger's mention"
 
-# Other first requests, which have no peer: the comment, whether an outsider writes it, and the write that it asks for.
+
+class FirstRequest(NamedTuple):
+    text: str
+    awaited: str  # matches the write that it asks for
+    by_an_outsider: bool = False
+
+
+# These are timed only cold, and have no peer.
 FIRST_REQUESTS = {
-    "`close`, cold": ("@countersign close", False, r"PATCH .*/issues/\d+$"),
-    "`milestone 2.0`, cold": ("@countersign milestone 2.0", False, r"PATCH .*/issues/\d+$"),
-    "`/kind bug`, cold": ("/kind bug", False, "POST .*/labels$"),
-    "A maintainer's shortcut, cold": ("@countersign confirmed", False, "POST .*/labels$"),
-    "An outsider's shortcut, cold": ("@countersign claim", True, "POST .*/assignees$"),
+    "`close`, cold": FirstRequest("@countersign close", r"PATCH .*/issues/\d+$"),
+    "`milestone 2.0`, cold": FirstRequest("@countersign milestone 2.0", r"PATCH .*/issues/\d+$"),
+    "`/kind bug`, cold": FirstRequest("/kind bug", "POST .*/labels$"),
+    "A maintainer's shortcut, cold": FirstRequest("@countersign confirmed", "POST .*/labels$"),
+    "An outsider's shortcut, cold": FirstRequest("@countersign claim", "POST .*/assignees$", by_an_outsider=True),
 }
 CONFIG = "slash_commands: true\nshortcuts: {confirmed: label bug, claim: {do: assign me, who: anyone}}\n"
 
@@ -84,7 +91,7 @@ class Stopwatch:
         self._note(what, contender, began, awaited="POST .*/labels$")
 
     def first_request(self, what: str, contender: Contender) -> None:
-        text, by_an_outsider, awaited = FIRST_REQUESTS[what]
+        text, awaited, by_an_outsider = FIRST_REQUESTS[what]
         place = self.new_place()
         place.repo.milestones.append("2.0")
         self.hub.maintainer.push(place.repo, {".github/countersign.yml": CONFIG})

@@ -12,7 +12,7 @@ from core.domain.roles import Role
 from core.errors import Problem
 from core.flows import outsiders
 from core.flows.automations.queueing import refresh_subscriptions
-from core.flows.read_ahead import glance_at, read_role_and_ahead
+from core.flows.read_ahead import glance_at, read_ahead_for_shortcuts, read_role_and_ahead, read_role_and_config
 from core.flows.slash_commands import find_slash_request
 from core.github.payloads import Event, Words
 from core.run import Run
@@ -61,6 +61,7 @@ def admit(services: Services, job: Job) -> Admitted | None:
     if _only_decides(run.request):
         return admitted
     if admitted.obstacle is None and outsiders.lend_authority(run) and outsiders.is_within_rate(run):
+        read_ahead_for_shortcuts(run)
         return Admitted(run, outsiders.obstacle(run))
     return None
 
@@ -106,7 +107,7 @@ def _role_of_sender(run: Run, event: Event) -> Role:
         return Role.NONE
     looked_at = time.time()
     # GitHub's mark on the comment only says whether reading ahead is likely to pay. The live role decides.
-    role = read_role_and_ahead(run) if event.words.by_insider else run.repo.role_of(sender)
+    role = read_role_and_ahead(run) if event.words.by_insider else read_role_and_config(run)
     services.note_stranger(repository_id, sender, looked_at if role < Role.TRIAGE else None)
     return role
 

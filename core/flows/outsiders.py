@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import structlog
 
@@ -20,6 +21,7 @@ from core.run import Run
 from core.store import actions, key_values, runs
 from core.store.database import Tx
 from core.text.label_names import matching
+from core.tools.context import Context
 from core.tools.show import names
 
 log = structlog.get_logger()
@@ -128,7 +130,7 @@ def _undoing_a_maintainer(run: Run, wanted: Sequence[Change]) -> Problem | None:
     if not guarded:
         return None
     latest = {}
-    for event in run.repo.api.every("issues/{}/events", number):
+    for event in run.context.once(thread_events, number):
         if made := change_of_event(event, number):
             latest[made.what, made.name.lower()] = made, event
     for made, event in latest.values():
@@ -138,6 +140,10 @@ def _undoing_a_maintainer(run: Run, wanted: Sequence[Change]) -> Problem | None:
             cause = f"That would undo a maintainer's change to the {made.what} of #{number}."
             return Problem("REFUSED", cause, _ASK_A_MAINTAINER)
     return None
+
+
+def thread_events(context: Context, number: int) -> list[dict[str, Any]]:
+    return list(context.api.every("issues/{}/events", number))
 
 
 def _undoes(change: Change, made: Change) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from core.actions.reply_targets import CheckRun, replies_of
@@ -13,6 +13,7 @@ from core.domain.config import Config
 from core.domain.request import Request
 from core.domain.roles import Role
 from core.errors import Problem, RetryLater, Unavailable
+from core.flows.outsiders import thread_events
 from core.github.app import PUSH
 from core.parallel import parallel
 from core.run import Run
@@ -75,6 +76,28 @@ def read_role_and_ahead(run: Run) -> Role:
     attempts = [partial(_if_possible, read) for read in reads]
     role: Role = parallel(partial(run.repo.role_of, run.request.sender), *attempts)[0]
     return role
+
+
+def read_role_and_config(run: Run) -> Role:
+    """For a sender who is probably an outsider. The config may open a shortcut to them, so it is needed either way."""
+    run.services.github.mint_ahead(run.request.repository)
+    role: Role = parallel(partial(run.repo.role_of, run.request.sender), partial(_if_possible, run.repo.read_config))[0]
+    return role
+
+
+def read_ahead_for_shortcuts(run: Run) -> None:
+    """Once an outsider's shortcuts are let in, one round trip: the write token, the thread and its history."""
+    request = run.request
+    reads: list[Callable[[], object]] = [
+        partial(run.services.github.mint_ahead, request.repository, replies_of(run).permissions)
+    ]
+    sentences = [run.repo.config.shortcuts[name].do for name in request.text.splitlines()]
+    if any(glance_at(replace(request, text=sentence)).needs_labels for sentence in sentences):
+        reads.append(run.repo.labels)
+    if request.thread and request.thread.kind != "discussion":
+        number = request.thread.number
+        reads += [partial(run.context.seen_issue, number), partial(run.context.once, thread_events, number)]
+    parallel(*(partial(_if_possible, read) for read in reads))
 
 
 def _permissions_for(call: Call) -> list[Collection[str]]:

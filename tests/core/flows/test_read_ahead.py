@@ -81,8 +81,16 @@ def test_a_first_merge_is_proposed_in_five(cold, pull, in_rounds, command):
     assert "Waiting" in replies(pull)[0] and others == ["POST check-runs", "POST comments"]
 
 
-def test_nothing_is_read_ahead_for_a_stranger(cold, hub, issue, in_rounds):
-    others = in_rounds()
+def test_only_the_config_is_read_ahead_for_a_stranger(cold, hub, issue, in_rounds):
+    others = in_rounds(["access_tokens"], ["/permission$", *CONFIG])  # the config may open a shortcut to them
     cold.ask(issue, "label bug", hub.stranger)
-    assert others[:2] == ["POST access_tokens", "GET permission"]
-    assert sorted(others[2:]) == ["GET countersign.yaml", "GET countersign.yml"]  # it may open a shortcut to them
+    assert others == []
+
+
+def test_an_outsiders_shortcut_reads_the_thread_in_one_round(cold, hub, issue, in_rounds):
+    cold.configure(issue.repo, "shortcuts: {claim: {do: assign me, who: anyone}}")
+    cold.settle()
+    cold.services.app.forget(issue.repo.installation.id)
+    others = in_rounds(["access_tokens"], ["/permission$"], ["access_tokens", r"/issues/\d+$", "/events$"])
+    cold.ask(issue, "claim", hub.stranger)
+    assert issue.assignees == ["stranger"] and others[-2:] == ["POST assignees", "POST reactions"]
