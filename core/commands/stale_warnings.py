@@ -43,8 +43,8 @@ class Earlier:
 def earlier_proposals(run: Run, idle_days: int) -> Earlier:
     earlier = Earlier()
     database = run.services.database
-    actions = database.read(subscriptions.stale_actions, run.request.repository.id)
     requests = database.read(subscriptions.stale_requests, run.request.repository.id)
+    actions = database.read(subscriptions.stale_actions, list(requests))
     settings_by_run = {run_id: Request.read(request).stale for run_id, request in requests.items()}
     for action in actions:
         number = json.loads(action.document)["plan"]["target"]

@@ -4,6 +4,8 @@ import time
 from collections.abc import Collection
 from typing import Any
 
+from sqlalchemy import BigInteger, bindparam, text
+
 from core.domain.request import Repository
 from core.store.database import Tx
 
@@ -83,12 +85,11 @@ def stale_requests(tx: Tx, repository_id: int) -> dict[int, str]:
     return {row.id: row.request for row in tx.all(query, id=repository_id)}
 
 
-def stale_actions(tx: Tx, repository_id: int) -> list[Any]:
-    """What `stale` has proposed in a repository, oldest first."""
-    return tx.all(
-        """SELECT tool, a.state, document, result, r.created_at, a.run_id
-        FROM runs r JOIN actions a ON a.run_id = r.id
-        WHERE repository_id = :id AND tool IN ('add_issue_comment', 'close_issue', 'remove_label')
-        AND commands LIKE '%stale%' ORDER BY r.id""",
-        id=repository_id,
-    )
+def stale_actions(tx: Tx, run_ids: Collection[int]) -> list[Any]:
+    """What those runs have proposed, oldest first. Finding the runs reads all of a repository's, so it is done once."""
+    query = """SELECT tool, a.state, document, result, r.created_at, a.run_id
+    FROM runs r JOIN actions a ON a.run_id = r.id
+    WHERE r.id IN :ids AND tool IN ('add_issue_comment', 'close_issue', 'remove_label') ORDER BY r.id"""
+    # Written into the statement, since there may be more ids than a statement can have parameters.
+    ids = bindparam("ids", list(run_ids), BigInteger, expanding=True, literal_execute=True)
+    return list(tx.connection.execute(text(query).bindparams(ids)))
