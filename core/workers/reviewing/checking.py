@@ -113,7 +113,12 @@ def _question(run: Run, sieve: Sieve, finding: Finding) -> str:
         # Lines of the other side have no number on this one, and come along with their neighbours.
         rows = [numbered_row(line) for line in patch[max(near[0] - AROUND, 0) : near[-1] + AROUND]]
         parts.append(f"The change, with + for added lines and - for removed ones:\n{_fenced(rows)}")
-    if finding.side == "RIGHT":
+    # Around a removed line, the file is shown by the lines that its hunk keeps. A deleted file has none.
+    kept = [number for at in near if (number := patch[at].new)]
+    if finding.side == "LEFT" and kept:
+        first = kept[0] - AROUND
+        last = kept[-1] + AROUND
+    if finding.side == "RIGHT" or kept:
         code = excerpts.file_lines(run.context, finding.path, sieve.scope.head)
         parts.append(f"The file after the change:\n{_fenced(excerpts.numbered_lines(code, first, last))}")
     earlier = sieve.own_findings(finding.path)[-_EARLIER_SHOWN:]

@@ -64,6 +64,12 @@ def test_a_review_that_was_asked_for_is_checked_and_posted_at_once(agent, model,
     assert agent.story().run.tokens > sum(len(request.raw) // 4 for request in model.requests)
 
 
+def test_a_finding_on_a_removed_line_is_checked_against_the_file_too(agent, model, pull):
+    script(model, [review(TRUE | {"side": "LEFT", "body": "This step is needed."}), FINISH])
+    agent.ask(pull, "review this")
+    assert "40     step_40()" in prompt(checks(model)[0])
+
+
 def test_an_issue_that_was_linked_by_hand_is_seen_too(agent, model, issue, pull):
     pull.body = ""
     pull.linked_issues.append(issue)
