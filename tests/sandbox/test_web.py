@@ -148,9 +148,16 @@ def test_the_page_in_a_browser(hub, repo, api, received):
         repo.check_runs[0].actions = []  # unannounced, so that the page still shows the button
         approve.click()
         expect(page.get_by_role("alert")).to_contain_text("That button is gone")
-        api.patch(f"/check-runs/{check['id']}", json={"conclusion": "success", "actions": []})
+        undo = {"label": "Undo", "description": "Take it back", "identifier": "undo"}
+        api.patch(f"/check-runs/{check['id']}", json={"conclusion": "success", "actions": [undo]})
         expect(page.get_by_text("All of it")).to_be_hidden()
+        expect(page.locator("#checks summary:has(.success)")).to_be_focused()
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name="Undo").click()
+        hub.wait_for(lambda: any(each.json.get("requested_action") == {"identifier": "undo"} for each in received))
 
+        page.reload()
+        expect(draft).to_have_value("**Hello**")
         page.get_by_role("button", name="Comment").click()
         expect(page.locator(".prose strong")).to_be_in_viewport()
         expect(draft).to_have_value("")

@@ -58,7 +58,7 @@ class _Suggestions:
         hub = self.project.hub
         if hub.visitor is hub.stranger:
             return self._for_a_stranger(thread)
-        if any(check.buttons for check in checks_of(thread)):
+        if any("approve" in check.buttons for check in checks_of(thread)):
             return [_APPROVE]
         fitting = self._on_pull(thread) if isinstance(thread, Pull) else self._on_issue(thread)
         return [each for each in fitting if not self._was_asked(thread, each)]
@@ -83,10 +83,8 @@ class _Suggestions:
         if known_flaws(project, issue):
             return [_FIX, _EXPLAIN]
         fitting = []
-        if self.can_triage and issue is project.unlabelled and not issue.labels:
-            fitting.append(_TRIAGE)
-        if self.can_triage and (issue is project.unlabelled or issue.number > project.perimeter.number):
-            fitting.append(_SIMILAR)
+        if self.can_triage and issue is project.unlabelled:  # the one issue that is known to have a duplicate
+            fitting += [_SIMILAR] if issue.labels else [_TRIAGE, _SIMILAR]
         if not issue.labels:
             return [*fitting, _LABEL, _NEEDS_REPRO, _CLOSE]
         if self._was_asked(issue, _LABEL):

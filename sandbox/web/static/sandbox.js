@@ -52,7 +52,11 @@ async function pageOf(response) {
 
 function redraw(page) {
   if (Number(page.body.dataset.version) < Number(document.body.dataset.version)) return; // a slow, older answer
+  const focused = document.activeElement;
+  const check = focused.closest("[data-check]")?.dataset.check;
   for (const part of document.querySelectorAll("[data-live]")) update(part, page.getElementById(part.id));
+  // A button that has gone hands the focus to what became of its check run.
+  if (check && !focused.isConnected) document.querySelector(`#check-${check} > summary`)?.focus({ preventScroll: true });
   const box = document.getElementById("comment");
   if (box) box.placeholder = page.getElementById("comment").placeholder;
   document.title = page.title;
@@ -102,6 +106,12 @@ function submitOnControlEnter(event) {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.closest(".compose")?.requestSubmit();
 }
 
+// A half-written comment outlasts Reload, and a look at another page.
+function keepDraft(box) {
+  box.value ||= sessionStorage.getItem(location.pathname) ?? "";
+  addEventListener("pagehide", () => sessionStorage.setItem(location.pathname, box.value));
+}
+
 async function refresh() {
   const version = await (await fetch("/_version")).text();
   if (version !== document.body.dataset.version) redraw(await pageOf(await fetch(location.href)));
@@ -117,5 +127,7 @@ if (document.querySelector("[data-live]")) {
   addEventListener("submit", submit);
   addEventListener("click", takeSuggestion);
   addEventListener("keydown", submitOnControlEnter);
+  const box = document.getElementById("comment");
+  if (box) keepDraft(box);
   watch();
 }

@@ -27,6 +27,7 @@ def test_each_thread_suggests_something_that_works(hub, tmp_path, monkeypatch, r
 
         follow(project.idle[0], "stale", "approve")
         assert replies(project.idle[1])
+        assert "approve" not in [each.request for each in guide.suggest(project.idle[0])]  # only Undo is left
 
         follow(project.red, "merge when green", "approve", "re-run failed checks")
         hub.wait_for(lambda: project.red.merged, 30)
