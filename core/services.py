@@ -132,6 +132,6 @@ def _identify(app: App, database: Database, app_id: int) -> Identity:
     except (Unavailable, RetryLater) as error:
         if known := database.read(key_values.get, f"app:{app_id}"):
             return Identity(**known)
-        raise bad_setting("GITHUB_API_URL", f"does not answer: {error}", "Check it, and the network.") from error
+        raise bad_setting("GITHUB_API_URL", f"could not be used: {error}", "Check it, and the network.") from error
     database.write(key_values.put, f"app:{app_id}", asdict(identity))
     return identity

@@ -118,6 +118,11 @@ class Settings(BaseSettings):
         host = url.netloc.removeprefix("api.") if hosted else url.netloc
         return f"{url.scheme}://{host}"
 
+    def install_url(self, slug: str) -> str:
+        """The page on which an account installs that App."""
+        apps = "github-apps" if self.github_api_url.endswith("/api/v3") else "apps"  # Enterprise Server's path
+        return f"{self.web_url}/{apps}/{slug}/installations/new"
+
     @property
     def database(self) -> str:
         """A SQLAlchemy URL."""

@@ -23,6 +23,7 @@ def create_app(runtime: Runtime) -> Flask:
     app.url_map.strict_slashes = False
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "finalize": display.visible}
     app.jinja_env.filters |= display.FILTERS
+    app.jinja_env.globals["has_app"] = lambda: runtime.services is not None
     for part in (webhook, health, flow, sign_in, pages):
         app.register_blueprint(part.blueprint(runtime))
     page_slots = threading.Semaphore(PAGES_AT_ONCE)

@@ -45,7 +45,8 @@ def blueprint(runtime: Runtime) -> Blueprint:
         if refusal.code == "UNAUTHORIZED":  # the token was revoked, or ran out
             return to_sign_in()
         text = f"{refusal.cause} {_IF_BARRED}"
-        return render_template("notice.html", heading="GitHub would not say what you may see", text=text), 502
+        heading = "GitHub would not say what you may see"
+        return render_template("notice.html", heading=heading, text=text, may_pass=True), 502
 
     @pages.get("/runs")
     def listing() -> str:
@@ -58,9 +59,12 @@ def blueprint(runtime: Runtime) -> Blueprint:
         found = [] if only_waiting else database().read(reports.latest, chosen, RUNS_A_PAGE + 1, before)
         waiting = []
         standing = []
-        if only_waiting or not (before or chosen.state):
+        if not before and chosen.state in ("", "waiting"):
             waiting = database().read(reports.waiting, chosen, most_waiting + 1, skipped)
+        if not before and chosen.state in ("", "standing"):
             standing = database().read(reports.standing_orders, chosen, MOST_ORDERS + 1)
+        assert runtime.services is not None
+        handle = runtime.services.identity.slug
         return render_template(
             "dashboard/runs.html",
             names=names,
@@ -76,7 +80,8 @@ def blueprint(runtime: Runtime) -> Blueprint:
             more_orders=len(standing) > MOST_ORDERS,
             delays=database().read(reports.delays, chosen),
             filters={name: request.args[name] for name in _FILTERS if request.args.get(name)},
-            handle=runtime.services.identity.slug if runtime.services else None,
+            handle=handle,
+            install_url=runtime.settings.install_url(handle),
             if_barred=_IF_BARRED if g.viewer.barred else "",
         )
 

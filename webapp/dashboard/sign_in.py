@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
+from werkzeug.exceptions import ServiceUnavailable
 
 from core import logs
 from core.errors import RetryLater, Unavailable
@@ -65,9 +66,14 @@ def _destination() -> str:
     return wanted if re.fullmatch(r"/(runs|overview)[/?\w=&%+.@-]{0,500}", wanted, re.ASCII) else "/runs"
 
 
+class _NotSetUp(ServiceUnavailable):
+    name = "Not set up yet"
+    description = "Countersign has no GitHub App yet. Open the link to `/setup` that `countersign serve` printed."
+
+
 def require_app(runtime: Runtime) -> None:
     if runtime.services is None:
-        abort(503, "Countersign has no GitHub App yet. Open the link to `/setup` that `countersign serve` printed.")
+        raise _NotSetUp
 
 
 def blueprint(runtime: Runtime) -> Blueprint:

@@ -1,9 +1,11 @@
 """The public address: whether it leads to this server, and moving the App to another."""
 
 import time
+from contextlib import suppress
 
 import httpx
 
+from core.errors import Problem, RetryLater, Unavailable
 from core.github.app import App
 from core.settings import Settings, has_saved_credentials, save_credentials
 
@@ -44,3 +46,15 @@ def move(app: App, settings: Settings, address: str) -> bool:
         return False
     save_credentials(settings.countersign_home, {"COUNTERSIGN_URL": address})
     return True
+
+
+def resend_installation(app: App) -> None:
+    """Have GitHub deliver its latest news of an installation again, which shows whether it reaches the new address.
+
+    That delivery is chosen because it asks for nothing, so it does no harm to get it late or twice.
+    """
+    with suppress(Problem, RetryLater, Unavailable):  # then the next comment shows it
+        latest = app.api.get("/app/hook/deliveries", per_page=100)
+        about_installations = [each["id"] for each in latest if each["event"] == "installation"]
+        if about_installations:
+            app.api.send("POST", "/app/hook/deliveries/{}/attempts", about_installations[0])

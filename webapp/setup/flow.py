@@ -8,6 +8,7 @@ import json
 import secrets
 import threading
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from cachetools import TTLCache
 from flask import Blueprint, Response, abort, g, redirect, render_template, request, url_for
@@ -21,6 +22,7 @@ from webapp.setup import address, form, manifest
 from webapp.setup.registration import Registration, UnknownCode, go_live, redeem
 
 _CLOSED = "Set-up opens only with the link that `countersign serve` printed, and only until an App is registered."
+_OVER = "This server has its App already. If it does not answer yet, `countersign doctor` says what is left to do."
 _HOUR = 3600  # for which GitHub's code lasts too
 
 
@@ -57,10 +59,13 @@ class _Setup:
     def whoami(self) -> Response:
         return Response(self.mark(), mimetype="text/plain")
 
+    def _refuse(self) -> NoReturn:
+        abort(404, _OVER if self.runtime.services else _CLOSED)
+
     def begin(self) -> ResponseReturnValue:
         token = self.runtime.setup_token
         if not token or not hmac.compare_digest(token.encode(), request.args.get("token", "").encode()):
-            abort(404, _CLOSED)
+            self._refuse()
         if request.method == "POST":
             return self._take_the_form() or redirect(url_for(".begin", token=token), 303)
         return render_template(
@@ -100,7 +105,7 @@ class _Setup:
             if registration is None:
                 choices = self.begun.get(state)
                 if not self.runtime.setup_token or choices is None:
-                    abort(404, _CLOSED)
+                    self._refuse()
                 try:
                     registration = redeem(request.args.get("code", ""), choices)
                 except UnknownCode:
@@ -137,6 +142,8 @@ class _Setup:
             return redirect(url_for(".progress", state=state), 303)
         # Catch-up also stores what GitHub could not deliver.
         was_sent = services.database.read(reports.first_delivery, registration.at) is not None
+        if was_sent or "installation_id" in request.args:
+            registration.is_installed = True
         g.has_script = True
         return render_template(
             "setup/progress.html",
@@ -146,7 +153,7 @@ class _Setup:
             address=services.settings.countersign_url,
             callback=CALLBACK,
             was_sent=was_sent,
-            installed=was_sent or "installation_id" in request.args,
+            installed=registration.is_installed or self.runtime.has_had_a_delivery,
             arrived=self.runtime.has_had_a_delivery,
         )
 
@@ -159,6 +166,7 @@ class _Setup:
             if draft.reaches_us(given, self.mark()):
                 address.move(runtime.services.app, runtime.settings, given)
                 runtime.move_to(given)
+                address.resend_installation(runtime.services.app)
         except Problem as problem:
             draft.problem = f"{problem.cause} {problem.fix}"
         except (RetryLater, Unavailable, OSError) as error:

@@ -8,12 +8,13 @@ from typing import Any
 
 import structlog
 
-from core.errors import Problem
+from core.errors import Problem, RetryLater, Unavailable
 from core.github.app import Identity
 from core.github.client import JSON, fill
 from core.github.refusals import http_error
 from core.github.transport import exchange
 from core.settings import Settings, save_credentials
+from webapp.dashboard.display import trouble
 from webapp.runtime import Runtime
 from webapp.setup.form import Choices
 
@@ -35,13 +36,12 @@ class Registration:
     choices: Choices
     at: float = field(default_factory=time.time)
     is_stored: bool = False
+    is_installed: bool = False
     trouble: str = ""  # why it is not live
 
     @property
     def install_url(self) -> str:
-        settings = self.choices.settings
-        apps = "github-apps" if settings.github_api_url.endswith("/api/v3") else "apps"  # Enterprise Server's path
-        return f"{settings.web_url}/{apps}/{self.identity.slug}/installations/new"
+        return self.choices.settings.install_url(self.identity.slug)
 
 
 def redeem(code: str, choices: Choices) -> Registration:
@@ -75,10 +75,16 @@ def go_live(runtime: Runtime, registration: Registration) -> None:
         _start(runtime, Settings(**given))
     except Exception as error:
         log.exception("setup_failed")
-        registration.trouble = error.cause if isinstance(error, Problem) else str(error)
+        registration.trouble = _cause_of(error)
     else:
         log.info("registered", app=registration.identity.id, stored=registration.is_stored)
         registration.trouble = ""
+
+
+def _cause_of(error: Exception) -> str:
+    if isinstance(error.__cause__, RetryLater | Unavailable):  # GitHub has just made the App, so no setting is at fault
+        return trouble(error.__cause__)
+    return error.cause if isinstance(error, Problem) else str(error)
 
 
 def _start(runtime: Runtime, settings: Settings) -> None:

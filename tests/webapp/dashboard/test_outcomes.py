@@ -28,6 +28,8 @@ def test_a_rejected_or_expired_request_is_not_shown_as_done(app, repo, issue, pu
     run_chores(app)
     client = sign_in(app.url, "writer")
     assert re.findall(r'class="badge (\w+)"', client.get("/runs").text) == ["expired", "rejected", "done", "standing"]
+    for state, has_orders in {"": True, "standing": True, "waiting": False}.items():
+        assert ("Standing orders" in client.get("/runs", params={"state": state}).text) == has_orders
     for state, run in {"done": done, "rejected": rejected, "expired": expired, "standing": standing}.items():
         assert listed(client, state=state) == [run]
         assert f'Run {run} <span class="badge {state}"' in client.get(f"/runs/{run}").text
@@ -43,7 +45,7 @@ def test_all_that_waits_is_listed_by_expiry_even_if_its_job_gave_up(app, pull, m
     client = sign_in(app.url, "writer")
     assert waiting(client.get("/runs").text) == [first]
     page = client.get("/runs?state=waiting").text
-    assert waiting(page) == [first, second] and page.count("expires 20") == page.count("Review on GitHub") == 2
+    assert waiting(page) == [first, second] and page.count("expires <time") == page.count("Review on GitHub") == 2
     assert "skip=2" in page and waiting(client.get("/runs?state=waiting&skip=2").text) == [third]
 
 
@@ -80,6 +82,11 @@ def test_when_github_refuses_the_page_says_what_helps(app, hub, repo, fault, pat
     hub.inject(method="GET", path=path, times=None, **fault)
     answer = client.get("/runs")
     assert answer.status_code == status and advice in answer.text
+
+
+def test_with_no_repository_the_page_leads_to_installing(app, hub, repo):
+    hub.maintainer.uninstall(repo)
+    assert f'"{hub.url}/apps/countersign/installations/new"' in sign_in(app.url, "maintainer").get("/runs").text
 
 
 def test_a_failure_while_signing_in_offers_to_sign_in_again(app, hub):

@@ -22,7 +22,7 @@ def nowhere():
 
 
 @needs_chromium
-def test_told_first_then_not_live_then_moved(hub, repo, issue, tmp_path, nowhere):
+def test_told_first_then_not_live_then_moved(hub, repo, tmp_path, nowhere):
     with Serve(tmp_path, {"GITHUB_API_URL": hub.url}) as server, chromium() as page:
         page.goto(server.setup_link)
         page.get_by_label("Public address").fill(nowhere)
@@ -43,9 +43,14 @@ def test_told_first_then_not_live_then_moved(hub, repo, issue, tmp_path, nowhere
         expect(box).to_be_focused()
         expect(page.locator("h1")).not_to_have_text("It is live")
 
+        box.fill(nowhere)
+        page.click("#move")
+        expect(page.get_by_role("alert")).to_contain_text("go on anyway")
+        expect(page.locator("#choose")).to_have_text("Change its repositories")
+
+        box.fill(server.url)
         page.click("#move")
         expect(page.get_by_role("status")).to_contain_text(f"{server.url}/login/callback")
-        hub.maintainer.comment(issue, "@countersign-acme help")
         expect(page.locator("h1")).to_have_text("It is live", timeout=30_000)
     assert load_settings({"COUNTERSIGN_HOME": str(tmp_path / "home")}).countersign_url == server.url
 

@@ -30,7 +30,8 @@ def test_from_nothing_to_a_first_command_with_no_restart(hub, repo, issue, tmp_p
         for step in ("text=Open the dashboard", "#sign-in", "#writer"):
             page.click(step)
         expect(page.locator("#runs")).to_contain_text("label bug")
-        assert httpx.get(server.setup_link).status_code == 404
+        closed = httpx.get(server.setup_link)
+        assert closed.status_code == 404 and "has its App already" in closed.text
         assert hub.app.webhook_secret not in server.log.read_text()
     home = tmp_path / "home"
     assert (home / "credentials.env").stat().st_mode & 0o777 == 0o600
@@ -59,7 +60,9 @@ def test_without_the_token_or_the_state_it_does_nothing(runtime):
     for answer in (client.get("/setup"), client.post("/setup?token=é"), client.get(re.sub("state=", "state=x", back))):
         assert answer.status_code == 404
     assert [client.get(path).status_code for path in ("/healthz", "/readyz", "/runs")] == [200, 503, 503]
-    assert runtime.setup_token not in client.get("/", follow_redirects=True).text and runtime.services is None
+    home = client.get("/", follow_redirects=True).text
+    assert runtime.setup_token not in home and runtime.services is None
+    assert "Not set up yet" in home and "Go to the runs" not in home
 
 
 def test_a_triage_app_shown_once_after_github_failed_once(runtime, hub, tmp_path):
@@ -104,6 +107,7 @@ def test_a_longer_outage_leaves_a_way_on(runtime, hub, monkeypatch):
     hub.inject("error", "GET", "/app", times=3)
     page = client.get(back).text
     assert "could not start" in page and "/installations/new" in page and "Try again" in page
+    assert "GitHub answered 502. That usually passes" in page and "GITHUB_API_URL" not in page
     assert "Nearly there" in client.get(back, follow_redirects=True).text
 
 
