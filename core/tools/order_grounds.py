@@ -4,7 +4,9 @@ import re
 from dataclasses import replace
 
 from core.domain.orders import CLOSING, DELETION, MERGE, subject_of
+from core.domain.roles import Role
 from core.text.outbound import code
+from core.text.remarks.doubts import only_asks_the_reporter
 from core.tools.context import Context
 from core.tools.declare import Ground, Plan
 from core.tools.replies import Reply, is_decision_or_query, replies_since_request
@@ -34,6 +36,8 @@ def for_order(context: Context, plan: Plan, grounds: list[Ground]) -> list[Groun
     replies = replies_since_request(context, plan.target, is_pull)
     harmless = {reply.objection("").name for reply in replies if _is_harmless(reply, subject)}
     kept = [_while_waiting(ground, plan) for ground in grounds if ground.name not in harmless]
+    if subject == CLOSING:
+        kept += _remarks_beside_requests(context, replies, harmless | {ground.name for ground in kept})
     spoken = {reply.objection("").name for reply in replies}
     for ground in kept:
         if ground.name in spoken:
@@ -47,10 +51,23 @@ def as_given(grounds: list[Ground]) -> list[Ground]:
 
 
 def _is_harmless(reply: Reply, subject: str) -> bool:
-    """Maintainers go on talking in the days before a closing, so there only words for keeping it open count."""
+    """Of the comments that are more than courtesy. Asking the reporter for details goes with a timed closing."""
     if reply.is_request and _ABOUT_ANOTHER_ORDER.fullmatch(reply.words):
         return True
-    return subject == CLOSING and not _KEEPS_IT_OPEN.search(reply.words)
+    return subject == CLOSING and only_asks_the_reporter(reply.words) and not _KEEPS_IT_OPEN.search(reply.words)
+
+
+def _remarks_beside_requests(context: Context, replies: list[Reply], settled: set[str]) -> list[Ground]:
+    """A maintainer's request gets its own answer, but what they say with it may speak against the closing."""
+    grounds = []
+    for reply in replies:
+        objection = reply.objection("the closing")
+        if not reply.is_request or objection.name in settled or is_decision_or_query(context, reply):
+            continue
+        may_object = _KEEPS_IT_OPEN.search(reply.words) or not only_asks_the_reporter(reply.remarks)
+        if may_object and context.role_of(reply.author) >= Role.TRIAGE:
+            grounds.append(objection)
+    return grounds
 
 
 def _while_waiting(ground: Ground, plan: Plan) -> Ground:

@@ -10,7 +10,7 @@ from core.errors import Problem
 from core.parallel import parallel
 from core.text.inbound import visible
 from core.text.mail import start_of_mail_tail, without_sign_off
-from core.text.mention import find_request
+from core.text.mention import Addressed, find_request
 from core.text.outbound import code
 from core.text.remarks.doubts import doubt_after, is_courtesy
 from core.text.timestamps import timestamp
@@ -52,6 +52,7 @@ class Reply:
     author: str
     words: str  # those that its author visibly wrote
     is_request: bool  # to this app, or by a slash command to any bot
+    remarks: str = ""  # of a request to this app: the lines that do not mention it
 
     def objection(self, asked_for: str) -> Ground:
         text = f"{code(self.author)} has commented on #{self.number} since {asked_for} was asked for."
@@ -100,7 +101,12 @@ def _reply(context: Context, kind: str, number: int, post: dict[str, Any]) -> Re
         words = body
     is_request = addressed is not None or _SLASH_COMMAND.fullmatch(words) is not None
     author = (post["user"] or {"login": "ghost"})["login"]
-    return Reply(kind, post["id"], number, author, words, is_request)
+    return Reply(kind, post["id"], number, author, words, is_request, _remarks(addressed) if addressed else "")
+
+
+def _remarks(addressed: Addressed) -> str:
+    mentioning = {addressed.text.count("\n", 0, place) for place in addressed.mentions}
+    return "\n".join(line for index, line in enumerate(addressed.text.split("\n")) if index not in mentioning)
 
 
 def is_decision_or_query(context: Context, reply: Reply) -> bool:

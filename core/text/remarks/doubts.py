@@ -65,6 +65,14 @@ def is_courtesy(passage: str) -> bool:
     return len(passage) <= MAX_CHARACTERS and all(map(_is_courtesy, sentences_of(passage)))
 
 
+def only_asks_the_reporter(passage: str) -> bool:
+    """Whether the words, courtesy aside, only ask for details, as in "Could you attach the log?"."""
+    if len(passage) > MAX_CHARACTERS:
+        return False
+    clauses = [clause for sentence in sentences_of(passage) for clause in sentence.clauses]
+    return all(_COURTESY.fullmatch(clause) or _TO_THE_REPORTER.match(clause) for clause in clauses)
+
+
 def doubt_before(passage: str, own_thread: int | None, *, is_hold: bool = False) -> Doubt | None:
     """What speaks against a command that follows these words. A hold may have negative ones as its reason."""
     if len(passage) > MAX_CHARACTERS:

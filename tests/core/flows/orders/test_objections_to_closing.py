@@ -1,0 +1,42 @@
+"""What a maintainer says while a timed closing stands."""
+
+import pytest
+
+from core.text.remarks.doubts import only_asks_the_reporter
+from tests.core.flows.orders.time_travel import DAY, later
+from tests.harness import replies
+
+
+@pytest.mark.parametrize("words", ["This is a real bug, I have a patch.", "I have a patch.\n\n@countersign label bug"])
+def test_words_that_might_object_keep_it_open(app, hub, issue, words):
+    app.ask(issue, "close in 3 days")
+    hub.triager.comment(issue, words)
+    later(app, 4 * DAY)
+    assert issue.state == "open"
+    assert "`triager` has commented" in replies(issue)[-1] and "may be an objection" in replies(issue)[-1]
+
+
+def test_courtesy_and_other_requests_do_not(app, hub, issue):
+    app.ask(issue, "close in 3 days")
+    hub.writer.comment(issue, "Thanks!")
+    app.ask(issue, "label bug", hub.writer)
+    app.ask(issue, "remind me in 2 weeks")
+    later(app, 4 * DAY)
+    assert issue.state == "closed"
+
+
+@pytest.mark.parametrize(
+    ("words", "only_asks"),
+    [
+        ("Thanks! Could you attach the log?", True),
+        ("@stranger which version is this?", True),
+        ("Could you attach the log? I want to fix this.", False),
+        ("Please share the log, we should fix this.", False),
+        ("Das sollten wir beheben.", False),
+        ("这个问题还在", False),
+        ("👎", False),
+        ("-1", False),
+    ],
+)
+def test_a_request_for_details(words, only_asks):
+    assert only_asks_the_reporter(words) == only_asks
