@@ -17,6 +17,7 @@ from core.store.actions import Action, Result
 from core.store.database import Tx
 from core.store.orders import Order
 from core.text.outbound import code
+from core.tools.builtin.labels import has_a_block
 from core.tools.builtin.pulls import seen_pull
 
 
@@ -30,6 +31,16 @@ def ordered(run: Run, plan: Plan, when: When) -> Plan:
     terms = render("order_terms", plan=plan, when=when, subject=subject)
     preview = "\n".join(filter(None, [plan.preview, terms]))
     return replace(plan, when=when, title=title, preview=preview)
+
+
+def with_queued_order(run: Run, plan: Plan) -> Plan:
+    """Mark a hold on a pull request that an order has queued. That order takes it out of the queue by itself."""
+    if plan.tool != "add_labels" or plan.target is None or not has_a_block(run.repo.config, plan.arguments["labels"]):
+        return plan
+    live = run.services.database.read(orders.live_on, run.request.repository.id, plan.target)
+    if any(order.state == "queued" for order in live):
+        return replace(plan, pins=plan.pins | {"queued_by_order": True})
+    return plan
 
 
 def with_its_merge(run: Run, plan: Plan, earlier: Sequence[Plan]) -> Plan:

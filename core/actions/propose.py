@@ -7,7 +7,7 @@ from functools import partial
 
 from core.actions import gate
 from core.actions.dependencies import depends_on, hindrance, is_a_models, touch_the_same
-from core.actions.orders import ordered, with_its_merge
+from core.actions.orders import ordered, with_its_merge, with_queued_order
 from core.config.parse import CONFIG_PATH
 from core.domain.call import Call
 from core.domain.config import Config
@@ -51,6 +51,7 @@ def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
             if call.when:
                 prepared = ordered(run, prepared, call.when)
             prepared = with_its_merge(run, prepared, earlier)
+            prepared = with_queued_order(run, prepared)
             if confided and prepared.risk == 1:
                 why = "This run has read your notifications or gists, which others may not see."
                 return replace(prepared, risk=2, why_risky=why)

@@ -5,6 +5,7 @@ from core.actions.orders import withdraw
 from core.actions.receipt.publish import publish
 from core.actions.receipt.render import render
 from core.commands.control import jobs_in_line
+from core.commands.holds import stop_pending_merge
 from core.commands.which_approval import approval_meant
 from core.domain.call import Call
 from core.domain.orders import subject_of
@@ -15,8 +16,6 @@ from core.store import jobs, messages, orders, run_state, runs, story
 from core.store.database import Tx
 from core.store.messages import Message
 from core.text.outbound import code
-from core.tools.builtin.pulls import seen_pull
-from core.tools.builtin.queue import place_in_queue
 
 DECISIONS = {"approve", "reject", "cancel"}
 _OUTCOMES = {"approve": "approved", "reject": "rejected", "cancel": "cancelled"}
@@ -96,12 +95,7 @@ def merges_left_to_github(run: Run) -> list[Call]:
     thread = run.request.thread
     if thread is None or thread.kind != "pull" or run.services.database.read(orders.withdrawn_by, run.request, run.id):
         return []
-    calls = []
-    if place_in_queue(run.context, thread.number)["isInMergeQueue"]:
-        calls.append(Call("dequeue_pull_request", {"number": thread.number}))
-    if seen_pull(run.context, thread.number)["auto_merge"]:
-        calls.append(Call("disable_pull_request_auto_merge", {"number": thread.number}))
-    return calls
+    return stop_pending_merge(run, thread.number)
 
 
 def _sender_of(job: jobs.Job) -> str | None:

@@ -9,6 +9,7 @@ from core.commands import (
     ci,
     control,
     expansions,
+    holds,
     housekeeping,
     labelers,
     locks,
@@ -115,6 +116,7 @@ def expand(run: Run, calls: Sequence[Call]) -> Expansion:
                 case Undoes():
                     expansion.undoes = item.run_id
                     expansion.log.append(Entry("undo", f"of run {item.run_id}"))
+    expansion.writes = list(holds.with_merges_stopped(run, expansion.writes))
     _put_locks_last(run, expansion)
     return expansion
 

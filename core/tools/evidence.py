@@ -8,6 +8,8 @@ from core.text.timestamps import timestamp
 from core.tools.context import Context
 from core.tools.declare import Outcome, Step
 
+_SUBJECTS = {"label": "name", "assignee": "login", "requested_reviewer": "login", "requested_team": "slug"}
+
 
 def created(item: dict[str, Any], note: str = "") -> Outcome:
     data: dict[str, Any] = {key: item[key] for key in ("id", "number") if key in item}
@@ -28,13 +30,25 @@ def marked(context: Context, step: Step, posts: Iterable[dict[str, Any]]) -> Out
 
 
 def last_events(context: Context, number: int, *kinds: str) -> dict[str, dict[str, Any]]:
-    """The latest event of these kinds for each label or assignee, by its name in lower case; otherwise under ""."""
+    """The latest event of these kinds, by its subject."""
     latest = {}
     for event in context.api.every("issues/{}/events", number):
         if event["event"] in kinds:
-            subject = (event.get("label") or {}).get("name") or (event.get("assignee") or {}).get("login") or ""
-            latest[subject.lower()] = event
+            latest[_subject_of(event)] = event
     return latest
+
+
+def _subject_of(event: dict[str, Any]) -> str:
+    """The name of its label, assignee, reviewer or team, in lower case. Other events have ""."""
+    for key, name in _SUBJECTS.items():
+        if event.get(key):
+            return str(event[key][name]).lower()
+    return ""
+
+
+def _is_ours(context: Context, event: dict[str, Any]) -> bool:
+    """For an assignment, GitHub may give the assignee as the actor."""
+    return context.wrote(event.get("assigner") or event.get("actor"))
 
 
 def removed_labels(context: Context, number: int) -> list[str]:
@@ -47,11 +61,25 @@ def by_step(context: Context, step: Step, event: dict[str, Any] | None, kind: st
     """Whether the event is of this kind, and was caused by the app since the step was sent."""
     if event is None or event["event"] != kind:
         return False
-    # For an assignment, GitHub may give the assignee as the actor.
-    return context.wrote(event.get("assigner") or event.get("actor")) and event["created_at"] >= step.since
+    return _is_ours(context, event) and event["created_at"] >= step.since
 
 
 def standing(context: Context, step: Step, number: int, subjects: list[str], did: str, opposite: str) -> list[str]:
     """The labels or assignees that this step changed, and that nobody has changed since."""
     latest = last_events(context, number, did, opposite)
     return [subject for subject in subjects if by_step(context, step, latest.get(subject.lower()), did)]
+
+
+def undone(
+    context: Context, step: Step, number: int | None, did: str, opposite: str, subjects: Iterable[str] = ("",)
+) -> Outcome | None:
+    """For a write that does not show in its thread: the outcome if it arrived, and someone has reversed it since."""
+    every_event = context.api.every("issues/{}/events", context.number(number))
+    events = [event for event in every_event if event["event"] in (did, opposite)]
+    asked_at = timestamp(context.request.at)  # an event from before then is an earlier request's
+    for subject in subjects:
+        history = [event for event in events if _subject_of(event) == subject.lower()]
+        ours = [event for event in history if _is_ours(context, event) and event["created_at"] >= asked_at]
+        if ours and ours[-1] is not history[-1] and by_step(context, step, ours[-1], did):
+            return Outcome(note="Someone has changed that since, and their change stands.")
+    return None

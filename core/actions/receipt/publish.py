@@ -88,7 +88,9 @@ def _needs_no_answer(run: Run, story: Story) -> bool:
 
 
 def _is_worth_telling(action: actions.Action) -> bool:
-    """Of an automation's actions. A backport that cannot be made is left to a person, who has to hear of it."""
+    """Of an automation's actions. People must hear of a refused backport, and of a hold that stops no merge."""
+    if action.result.outcome.data.get("still_merges"):
+        return True
     return action.state == "dry_run" or (action.state == "refused" and action.plan.tool == BACKPORT)
 
 

@@ -29,7 +29,7 @@ from core.store.jobs import Job
 from core.store.orders import Order
 from core.tools.already import ALREADY_SO
 from core.tools.builtin.pulls import seen_pull
-from core.tools.builtin.queue import place_in_queue
+from core.tools.pending_merges import place_in_queue
 
 log = structlog.get_logger()
 

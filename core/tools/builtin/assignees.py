@@ -8,7 +8,7 @@ from core.tools.already import if_unchanged, require_change
 from core.tools.arguments import Id, Logins, invalid
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Step, Write
-from core.tools.evidence import standing
+from core.tools.evidence import standing, undone
 from core.tools.show import names
 
 
@@ -62,7 +62,9 @@ class AddAssignees(_Assignment):
         return Outcome(note=f"GitHub did not assign {names(dropped)}. {why}" if dropped else "")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return None if self.unassigned(context.api.get("issues/{}", self.number)) else Outcome()
+        if not self.unassigned(context.api.get("issues/{}", self.number)):
+            return Outcome()
+        return undone(context, step, self.number, "assigned", "unassigned", self.assignees)
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
         ours = standing(context, step, context.number(self.number), self.assignees, "assigned", "unassigned")
@@ -86,7 +88,9 @@ class RemoveAssignees(_Assignment):
         return Outcome(note=f"GitHub did not unassign {names(kept)}." if kept else "")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return None if self.assigned(context.api.get("issues/{}", self.number)) else Outcome()
+        if not self.assigned(context.api.get("issues/{}", self.number)):
+            return Outcome()
+        return undone(context, step, self.number, "unassigned", "assigned", self.assignees)
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
         ours = standing(context, step, context.number(self.number), self.assignees, "unassigned", "assigned")

@@ -17,7 +17,7 @@ from core.tools.builtin.labels import label_risk, resolved, still_exist
 from core.tools.closing import closing_grounds, has_woken, milestone_ground, state_ground, state_of
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
-from core.tools.evidence import by_step, created, last_events, marked, marked_since, removed_labels
+from core.tools.evidence import by_step, created, last_events, marked, marked_since, removed_labels, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import fingerprint, unedited
 from core.tools.shape import listing
@@ -234,7 +234,18 @@ class UpdateIssue(Write):
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
         issue = context.api.get("issues/{}", self.number)
-        return created(issue) if self.is_applied(issue) else None
+        if self.is_applied(issue):
+            return created(issue)
+        # One call makes all of its changes, so the event of any one shows that it arrived.
+        if self.state == "closed":
+            return undone(context, step, self.number, "closed", "reopened")
+        if self.state == "open":
+            return undone(context, step, self.number, "reopened", "closed")
+        if self.milestone == NO_MILESTONE:
+            return undone(context, step, self.number, "demilestoned", "milestoned")
+        if self.milestone:
+            return undone(context, step, self.number, "milestoned", "demilestoned")
+        return undone(context, step, self.number, "renamed", "renamed") if self.title else None
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write] | None:
         if self.body is not None or (self.milestone is not None and "milestone" not in step.pins):
@@ -367,7 +378,9 @@ class CloseIssue(Write):
     def landed(self, context: Context, step: Step) -> Outcome | None:
         issue = context.api.get("issues/{}", self.number)
         as_asked = step.pins.get("pull") or issue.get("state_reason") == self.reason
-        return created(issue) if issue["state"] == "closed" and as_asked else None
+        if issue["state"] == "closed" and as_asked:
+            return created(issue)
+        return undone(context, step, self.number, "closed", "reopened")
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
         return undo_state(context, step, context.number(self.number), "closed")

@@ -22,10 +22,11 @@ from core.tools.already import if_unchanged, require_change, unchanged
 from core.tools.arguments import Id, Name, Page, invalid
 from core.tools.context import MANY_LABELS, Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Write
-from core.tools.evidence import last_events, standing
+from core.tools.evidence import last_events, standing, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import find_pull, fingerprint
 from core.tools.merge_grounds import objections_to_automerge
+from core.tools.pending_merges import pending_merge
 from core.tools.shape import listing
 from core.tools.show import changes, fields, names
 
@@ -81,6 +82,10 @@ def spares(label: str, config: Config, idle: bool) -> bool:
 
 def blocks_on(context: Context, thread: dict[str, Any]) -> list[str]:
     return [label for label in sorted(_labels_on(thread)) if is_protected(label, context.config.blocking_labels)]
+
+
+def has_a_block(config: Config, labels: Iterable[str]) -> bool:
+    return any(is_protected(label, config.blocking_labels) for label in labels)
 
 
 def _starts_a_merge(config: Config, label: str) -> bool:
@@ -193,15 +198,39 @@ class AddLabels(_OnThread):
         yield from objections_to_automerge(context, pull)
 
     def execute(self, context: Context, step: Step) -> Outcome:
-        if outcome := if_unchanged(context, self.number, self.already):
-            return outcome
+        outcome = if_unchanged(context, self.number, self.already) or self._add(context)
+        return self._with_warning(context, step, outcome)
+
+    def _add(self, context: Context) -> Outcome:
         answer = context.api.send("POST", "issues/{}/labels", self.number, labels=self.labels)
         present = {label["name"].lower() for label in answer}
         dropped = [name for name in self.labels if name.lower() not in present]
         return Outcome(note=f"GitHub did not add {names(dropped)}." if dropped else "")
 
+    def _with_warning(self, context: Context, step: Step, outcome: Outcome) -> Outcome:
+        """A hold does not stop a merge that GitHub makes by itself."""
+        if not has_a_block(context.config, self.labels):
+            return outcome
+        try:
+            pending = pending_merge(context, context.number(self.number))
+        except Problem:  # the label is on all the same
+            return outcome
+        if pending.is_queued and not step.pins.get("queued_by_order"):
+            why = "it is in the merge queue"
+        elif pending.is_automatic:
+            why = "auto-merge is on"
+        else:
+            return outcome
+        warning = (
+            f"⚠️ **GitHub will still merge #{self.number}:** {why}, and that heeds no label. "
+            "Someone with write access can stop it on GitHub, or by asking for `cancel merge` there."
+        )
+        return Outcome(note=f"{outcome.note} {warning}".strip(), data=outcome.data | {"still_merges": True})
+
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return Outcome() if self.current(context).issuperset(self.labels) else None
+        if self.current(context).issuperset(self.labels):
+            return self._with_warning(context, step, Outcome())
+        return undone(context, step, self.number, "labeled", "unlabeled", self.labels)
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
         new = [label for label in self.labels if label not in step.pins.get("had", ())]
@@ -250,7 +279,9 @@ class RemoveLabel(_OnThread):
         return Outcome()
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return None if self.label in self.current(context) else Outcome()
+        if self.label not in self.current(context):
+            return Outcome()
+        return undone(context, step, self.number, "unlabeled", "labeled", [self.label])
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
         ours = standing(context, step, context.number(self.number), [self.label], "unlabeled", "labeled")

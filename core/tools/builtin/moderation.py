@@ -7,7 +7,7 @@ from core.tools.already import already_so, require_change, unchanged
 from core.tools.arguments import Id, invalid
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Step, Write
-from core.tools.evidence import by_step, last_events
+from core.tools.evidence import by_step, last_events, undone
 
 _IS_PINNED = """query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { issue(number: $number) { isPinned } } }"""
@@ -31,7 +31,9 @@ class _Locking(Write):
         return ()
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return Outcome() if self.already(context.issue(self.number)) else None
+        if self.already(context.issue(self.number)):
+            return Outcome()
+        return undone(context, step, self.number, self.becomes, "unlocked" if self.becomes == "locked" else "locked")
 
     def stands(self, context: Context, step: Step) -> bool:
         """Whether nobody has locked or unlocked the thread since this step."""
@@ -113,7 +115,11 @@ class _Pinning(Write):
         return Outcome()
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return Outcome() if self.already(context) else None
+        if self.already(context):
+            return Outcome()
+        if self.is_pinned:
+            return undone(context, step, self.number, "pinned", "unpinned")
+        return undone(context, step, self.number, "unpinned", "pinned")
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
         opposite = UnpinIssue if self.is_pinned else PinIssue

@@ -16,7 +16,7 @@ from core.tools.builtin.issues import text_grounds, undo_title
 from core.tools.changed import MOST_LISTED, Changed
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
-from core.tools.evidence import created, marked
+from core.tools.evidence import created, marked, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import find_pull
 from core.tools.patches import UNREAD, Kind, file_pages, reading_order
@@ -293,7 +293,14 @@ class UpdatePullRequest(Write):
         pull = context.api.get("pulls/{}", self.number)
         now = pull | {"body": unmarked(pull["body"]), "base": pull["base"]["ref"]}
         wanted = self.having(body=self.body and self.body.rstrip()).model_dump(exclude_none=True)
-        return created(pull) if wanted.items() <= now.items() else None
+        if wanted.items() <= now.items():
+            return created(pull)
+        # The draft state is changed by a call of its own, after the rest.
+        if self.draft:
+            return undone(context, step, self.number, "convert_to_draft", "ready_for_review")
+        if self.draft is not None:
+            return undone(context, step, self.number, "ready_for_review", "convert_to_draft")
+        return undone(context, step, self.number, "renamed", "renamed") if self.title else None
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write] | None:
         if self.body is not None or (self.base and "base" not in step.pins):

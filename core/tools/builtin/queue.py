@@ -1,21 +1,13 @@
 """Taking a pull request out of its merge queue."""
 
-from typing import Any
-
 from core.tools.already import unchanged
 from core.tools.arguments import Id
 from core.tools.builtin.pulls import seen_pull
 from core.tools.context import Context
 from core.tools.declare import Outcome, Plan, Step, Write
+from core.tools.pending_merges import place_in_queue
 
-_PLACE = """query($owner: String!, $name: String!, $number: Int!) {
-  repository(owner: $owner, name: $name) { pullRequest(number: $number) { merged isInMergeQueue } } }"""
 _DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
-
-
-def place_in_queue(context: Context, number: int) -> Any:
-    """`merged` and `isInMergeQueue`, in one reading. REST does not tell the second."""
-    return context.query(_PLACE, number=number)["pullRequest"]
 
 
 class DequeuePullRequest(Write):

@@ -19,7 +19,7 @@ from core.tools.builtin.pulls import open_pull, seen_pull
 from core.tools.changed import Changed
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
-from core.tools.evidence import created, marked, marked_since
+from core.tools.evidence import created, marked, marked_since, undone
 from core.tools.grounds import unedited
 from core.tools.patches import Side, commentable
 from core.tools.shape import PAGE, paged, pick
@@ -338,4 +338,8 @@ class RequestReviewers(Write):
         return Outcome(note=f"GitHub does not list {names(dropped)} as requested." if dropped else "")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
-        return None if self.missing(context.api.get("pulls/{}", self.number)) else Outcome()
+        missing = self.missing(context.api.get("pulls/{}", self.number))
+        if not missing:
+            return Outcome()
+        slugs = [name.rpartition("/")[2] for name in missing]
+        return undone(context, step, self.number, "review_requested", "review_request_removed", slugs)
