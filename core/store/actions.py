@@ -69,13 +69,15 @@ class _Document(Stored):
 
 def add(tx: Tx, run_id: int, actions: Sequence[Action]) -> None:
     tx.many(
-        """INSERT INTO actions (run_id, position, id, batch, tool, verdict, state, document, approval_id, result)
-        VALUES (:run_id, :position, :id, :batch, :tool, :verdict, :state, :document, :approval_id, :result)""",
+        """INSERT INTO actions
+        (run_id, position, id, batch, tool, target, verdict, state, document, approval_id, result) VALUES
+        (:run_id, :position, :id, :batch, :tool, :target, :verdict, :state, :document, :approval_id, :result)""",
         [
             {
                 **vars(action),
                 "run_id": run_id,
                 "tool": action.plan.tool,
+                "target": action.plan.target,
                 "verdict": action.decision.verdict,
                 "document": _Document(plan=action.plan, decision=action.decision).json(),
                 "result": action.result.json(),
@@ -118,11 +120,14 @@ def restamp(tx: Tx, run_id: int, action: Action, now: float) -> None:
 
 
 def end(tx: Tx, run_id: int, action: Action, state: State, result: Result) -> None:
+    """A write that opens an issue learns only now which thread it is about."""
+    opened = result.outcome.data.get("number") if action.plan.tool == "create_issue" else None
     tx.run(
-        """UPDATE actions SET state = :state, result = :result, ended_at = :now
+        """UPDATE actions SET state = :state, result = :result, ended_at = :now, target = :target
         WHERE run_id = :run AND position = :position AND state IN ('ready', 'sending')""",
         run=run_id,
         position=action.position,
+        target=opened or action.plan.target,
         state=state,
         result=result.json(),
         now=time.time(),

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from core.domain.request import Request
 from core.domain.writes import Plan
-from core.store import actions, approvals
+from core.store import actions
 from core.store.database import Tx
 
-_OPENED_BEFORE = approvals.LIFETIME + 24 * 3600  # seconds by which a run can precede its write
+_LEEWAY = 24 * 3600  # seconds by which a write's time in the journal may precede GitHub's time for it
 
 
 @dataclass(frozen=True)
@@ -16,18 +16,19 @@ class OwnWrite:
     plan: Plan
     request: Request
     commands: list[str]
+    was_approved: bool
 
 
 def adding(tx: Tx, repository_id: int, number: int, label: str, at: float) -> OwnWrite | None:
     """The latest write that put this label on. `at` is GitHub's time for that."""
-    for write in _latest_first(tx, repository_id, number, at):
+    for write in latest_first(tx, repository_id, number, at):
         if label.lower() in (name.lower() for name in write.plan.arguments.get("labels") or ()):
             return write
     return None
 
 
 def removing(tx: Tx, repository_id: int, number: int, label: str, at: float) -> OwnWrite | None:
-    for write in _latest_first(tx, repository_id, number, at):
+    for write in latest_first(tx, repository_id, number, at):
         if write.plan.tool == "remove_label" and write.plan.arguments["label"].lower() == label.lower():
             return write
     return None
@@ -35,24 +36,25 @@ def removing(tx: Tx, repository_id: int, number: int, label: str, at: float) -> 
 
 def setting_state(tx: Tx, repository_id: int, number: int, state: str, at: float) -> OwnWrite | None:
     """The latest write that left the thread `open` or `closed`."""
-    for write in _latest_first(tx, repository_id, number, at):
+    for write in latest_first(tx, repository_id, number, at):
         left = "closed" if write.plan.tool == "close_issue" else write.plan.arguments.get("state")
         if left == state:
             return write
     return None
 
 
-def _latest_first(tx: Tx, repository_id: int, number: int, at: float) -> list[OwnWrite]:
-    """A write that is still being sent counts, since its webhook can outrun GitHub's answer."""
+def latest_first(tx: Tx, repository_id: int, number: int, at: float) -> list[OwnWrite]:
+    """The writes to a thread that may be behind its event at `at`.
+
+    One that is still being sent counts, since its webhook can outrun GitHub's answer.
+    """
     rows = tx.all(
-        """SELECT a.run_id, a.id, r.request, r.commands FROM runs r JOIN actions a ON a.run_id = r.id
-        WHERE r.repository_id = :repository AND r.created_at > :since AND a.state IN ('sending', 'done', 'unknown')
-        AND (a.document LIKE :target OR (a.tool = 'create_issue' AND a.result LIKE :created))
-        ORDER BY a.sent_at DESC""",
+        """SELECT a.run_id, a.id, r.request, r.commands FROM actions a JOIN runs r ON r.id = a.run_id
+        WHERE a.target = :number AND a.sent_at > :since AND a.state IN ('sending', 'done', 'unknown')
+        AND r.repository_id = :repository ORDER BY a.sent_at DESC""",
         repository=repository_id,
-        since=at - _OPENED_BEFORE,
-        target=f'%"target":{number},%',
-        created=f'%"number":{number}}}%',
+        number=number,
+        since=at - _LEEWAY,
     )
     run_ids = {row.run_id for row in rows}
     by_id = {action.id: action for run_id in run_ids for action in actions.of_run(tx, run_id)}
@@ -60,5 +62,7 @@ def _latest_first(tx: Tx, repository_id: int, number: int, at: float) -> list[Ow
     for row in rows:
         action = by_id[row.id]
         if not action.result.outcome.data.get("unchanged"):
-            writes.append(OwnWrite(row.id, action.plan, Request.read(row.request), (row.commands or "").split()))
+            request = Request.read(row.request)
+            commands = (row.commands or "").split()
+            writes.append(OwnWrite(row.id, action.plan, request, commands, was_approved=action.approval_id is not None))
     return writes
