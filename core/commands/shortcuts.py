@@ -9,6 +9,7 @@ from core.commands.grammar import Scene, parse
 from core.config.parse import CONFIG_PATH
 from core.domain.call import Call
 from core.domain.config import Config
+from core.domain.request import Request
 from core.domain.shortcut import CONTROL_WORDS, Shortcut
 from core.errors import Problem
 from core.text.outbound import code
@@ -23,6 +24,12 @@ _MOST_WORDS_IN_A_LABEL = 6
 
 def names_in(calls: Sequence[Call]) -> list[str]:
     return [call.args["name"] for call in calls if call.name == "shortcut"]
+
+
+def open_to_sender(config: Config, request: Request) -> list[str]:
+    """The names of those that the sender could use with no role."""
+    author = request.thread.author if request.thread else None
+    return [name for name, shortcut in config.shortcuts.items() if shortcut.is_open_to(request.sender, author)]
 
 
 def spelt_out(calls: Sequence[Call], config: Config, scene: Scene) -> list[Call]:

@@ -34,7 +34,7 @@ def triage(run: Run, number: int | None, or_model: bool = False) -> Iterator[Cal
     yield Entry("triage", ", ".join(f"{each.label} {each.probability:.2f}" for each in found[:10]))
     if sure := [each.label for each in found if each.sure]:
         yield Call("add_labels", {"number": thread.number, "labels": sure})
-    elif not run.request.is_automation:
+    elif not run.request.is_unattended:
         likely = [each for each in found[:3] if each.probability >= 0.2]
         removed = [each.label for each in suggested.removed if each.sure]
         yield Message("answer", render("triage", thread=thread, likely=likely, removed=removed))

@@ -7,11 +7,14 @@ from core.commands.grammar import Reading, read_comment
 from core.commands.scene import scene_of
 from core.commands.table import ONLY_READ
 from core.domain.call import Call
+from core.domain.config import Config
 from core.domain.request import Request
 from core.errors import Problem
 from core.run import Run
 from core.store import messages
 from core.store.messages import Message
+
+_CHANGED = Problem("REFUSED", "The shortcut has changed in the config since you used it.", "Ask again.")
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ def meaning_of(run: Run) -> Meaning:
     scene = scene_of(request, run.repo.labels, has_model, config.shortcuts)
     try:
         reading = read_comment(request.text, request.mentions, scene)
+        if (request.is_outsiders or request.is_open_shortcut) and not _is_as_admitted(reading, request, config):
+            if request.is_outsiders:
+                return Meaning(messages=[messages.problem(_CHANGED)])
+            request.is_open_shortcut = False
         if reading:
             request.shortcuts = [config.shortcuts[name].do for name in shortcuts.names_in(reading.calls)]
             reading = replace(reading, calls=shortcuts.spelt_out(reading.calls, config, scene))
@@ -48,6 +55,15 @@ def meaning_of(run: Run) -> Meaning:
         note = Message("note", f"{doubt} Only the command was followed.")
         return for_the_model or Meaning(reading.calls, messages=[note])
     return Meaning(reading.calls, doubt)
+
+
+def _is_as_admitted(reading: Reading | None, request: Request, config: Config) -> bool:
+    """Whether the words still give the same open shortcuts. A later step reads them under the config of its time."""
+    if reading is None:
+        return False
+    open_ones = shortcuts.open_to_sender(config, request)
+    given = [name for name in shortcuts.names_in(reading.calls) if name in open_ones]
+    return len(given) == len(reading.calls) and [config.shortcuts[name].do for name in given] == request.shortcuts
 
 
 def _doubt_about(reading: Reading, request: Request) -> str:

@@ -1,7 +1,7 @@
 """A shortcut with `who` lends the config's authority to someone who has none: for that sentence, on that thread."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,9 +18,10 @@ from core.flows.late.reread import is_person
 from core.flows.late.reversal import Change, change_of_event, changes_of_calls
 from core.flows.meaning import meaning_of
 from core.run import Run
-from core.store import actions, key_values, runs
+from core.store import key_values, own_writes
 from core.store.database import Tx
 from core.text.label_names import matching
+from core.text.timestamps import seconds_of
 from core.tools.context import Context
 from core.tools.show import names
 
@@ -38,10 +39,11 @@ def lend_authority(run: Run) -> bool:
     The sender's own words go no further than this.
     """
     request = run.request
-    given = _open_shortcuts_given(run)
+    given = list(dict.fromkeys(_open_shortcuts_given(run)))
     if not given:
         return False
-    request.text = "\n".join(dict.fromkeys(given))
+    request.text = "\n".join(given)
+    request.shortcuts = [run.repo.config.shortcuts[name].do for name in given]
     request.mentions = []
     request.grant = Grant(allow=[], labels=[], is_lent=True)
     return True
@@ -55,9 +57,7 @@ def would_be_lent(run: Run) -> bool:
 def _open_shortcuts_given(run: Run) -> list[str]:
     """Their names. Empty if the comment is unsure, or asks for anything else as well."""
     request = run.request
-    config = run.repo.config
-    author = request.thread.author if request.thread else None
-    open_ones = [name for name, shortcut in config.shortcuts.items() if shortcut.is_open_to(request.sender, author)]
+    open_ones = shortcuts.open_to_sender(run.repo.config, request)
     if not open_ones or request.doubt or run.repo.config_problem:
         return []
     try:
@@ -134,9 +134,7 @@ def _undoing_a_maintainer(run: Run, wanted: Sequence[Change]) -> Problem | None:
         if made := change_of_event(event, number):
             latest[made.what, made.name.lower()] = made, event
     for made, event in latest.values():
-        # For an assignment, GitHub may give the assignee as the actor.
-        actor = event.get("assigner") or event["actor"]
-        if any(_undoes(change, made) for change in guarded) and _by_a_maintainer(run, made, actor):
+        if any(_undoes(change, made) for change in guarded) and _by_a_maintainer(run, number, made, event):
             cause = f"That would undo a maintainer's change to the {made.what} of #{number}."
             return Problem("REFUSED", cause, _ASK_A_MAINTAINER)
     return None
@@ -163,23 +161,18 @@ def _is_the_senders_to_make(run: Run, change: Change, wanted: Sequence[Change]) 
     return takes_one_off and any(other.becomes == "on" for other in labels)
 
 
-def _by_a_maintainer(run: Run, made: Change, actor: dict[str, str] | None) -> bool:
+def _by_a_maintainer(run: Run, number: int, made: Change, event: dict[str, Any]) -> bool:
     """What the app did counts as a maintainer's, unless the journal shows that the config alone caused it."""
+    actor = event.get("assigner") or event["actor"]  # for an assignment, GitHub may give the assignee as the actor
     if not run.context.wrote(actor):
         return actor is not None and is_person(actor) and run.context.role_of(actor["login"]) >= Role.TRIAGE
-    for change, by_the_config in _changes_in_the_journal(run):
-        if replace(change, name=change.name.lower()) == replace(made, name=made.name.lower()):
-            return not by_the_config
+    at = seconds_of(event["created_at"])
+    for write in run.services.database.read(own_writes.latest_first, run.request.repository.id, number, at):
+        changes = changes_of_calls([Call(write.plan.tool, write.plan.arguments)], number)
+        if _in_lower_case(made) in map(_in_lower_case, changes):
+            return write.was_approved or write.request.grant is None
     return True
 
 
-def _changes_in_the_journal(run: Run) -> Iterator[tuple[Change, bool]]:
-    """The latest first, each with whether no person asked for it or approved it."""
-    database = run.services.database
-    for record in database.read(runs.in_thread, run.request):
-        for action in database.read(actions.of_run, record.id):
-            if action.state != "done" or action.result.outcome.data.get("unchanged"):
-                continue
-            by_the_config = record.request.is_automation and action.approval_id is None
-            for change in changes_of_calls([Call(action.plan.tool, action.plan.arguments)], run.request.number):
-                yield change, by_the_config
+def _in_lower_case(change: Change) -> Change:
+    return replace(change, name=change.name.lower())

@@ -97,15 +97,11 @@ def job_for(
     workflow_run: int | None = None,
 ) -> AutomationJob:
     """The app is the sender, with no role: whoever caused the event lends the run nothing."""
-    mention = f"@{services.identity.slug} "
-    text = automation.request.strip()
-    if text.lower().startswith(mention.lower()):
-        text = text[len(mention) :]
     request = Request(
         repository=repository,
         thread=thread,
         source=Source(kind="automation", parent_id=workflow_run),
-        text=text,
+        text=text_of(automation, services.identity.slug),
         at=at,
         sender=services.login,
         role=Role.NONE,
@@ -120,6 +116,13 @@ def job_for(
         stale=config.stale.under(automation.stale) if automation.stale else None,
     )
     return AutomationJob(request=request, entry=digest(automation), uses_model=_uses_model(services, request))
+
+
+def text_of(automation: Automation, handle: str) -> str:
+    """Its request, which may be written with the app's mention before it."""
+    mention = f"@{handle} "
+    text = automation.request.strip()
+    return text[len(mention) :] if text.lower().startswith(mention.lower()) else text
 
 
 def _uses_model(services: Services, request: Request) -> bool:

@@ -10,6 +10,7 @@ from core.domain.orders import MERGE
 from core.domain.request import Request
 from core.domain.roles import Role
 from core.errors import Problem
+from core.flows.automations.queueing import text_of
 from core.run import Run
 from core.store import actions, approvals
 from core.store.actions import Action
@@ -40,8 +41,14 @@ def request_as_of_now(run: Run, needed: Role) -> Request:
 
 
 def _entries(run: Run) -> list[Automation]:
-    """The automations that would make this request today. An entry's text may start with the app's handle."""
-    entries = [entry for entry in run.repo.config.automations if entry.request.strip().endswith(run.request.text)]
+    """The automations that would make this request today."""
+    request = run.request
+    assert request.grant is not None
+    config = run.repo.config
+    if not set(request.shortcuts) <= {shortcut.do for shortcut in config.shortcuts.values()}:
+        raise _no_longer("The shortcut that gave it has changed in the config.")
+    on_its_event = [entry for entry in config.automations if entry.event == request.grant.event]
+    entries = [entry for entry in on_its_event if text_of(entry, run.services.identity.slug) == request.text]
     if not entries:
         raise _no_longer("The automation that gave it is no longer in the config.")
     return entries
