@@ -24,6 +24,9 @@ _BY_KIND = {
     FileKind.BORROWED: 0.3,
 }
 _LESSER_SIGNAL = 0.5  # the weight of each signal but the first
+# Parts of paths that are compared with the places in one report, which is a second or two of work. A report may repeat
+# a name such as `index` thousands of times, and as many files may have it.
+_MOST_COMPARED = 5_000_000
 _SEPARATOR = re.compile(r"[/\\.]+|::")
 
 
@@ -75,9 +78,15 @@ def _named(files: Mapping[int, File], places: Iterable[str]) -> Scores:
         path = file.path.lower()
         name = _SEPARATOR.split(path.rpartition("/")[2].lstrip("."))[0]
         by_name[name].append((number, _SEPARATOR.split(path)))
+    cost_of = {name: sum(len(parts) for _, parts in namesakes) for name, namesakes in by_name.items()}
+    room = _MOST_COMPARED
     scores: Scores = defaultdict(float)
     for place in places:
         written = _SEPARATOR.split(place.lower())
+        cost = sum(cost_of.get(part, 0) for part in written)
+        if cost > room:
+            continue
+        room -= cost
         fits: dict[int, int] = defaultdict(int)
         for at, part in enumerate(written):
             for number, parts in by_name.get(part, ()):
@@ -93,8 +102,9 @@ def _named(files: Mapping[int, File], places: Iterable[str]) -> Scores:
 def _parts_in_common(written: list[str], at: int, parts: list[str]) -> int:
     """How many parts in a row are the same, around the file's name at `written[at]`: folders, and its extension."""
     name_at = len(parts) - 1 - parts[::-1].index(written[at])
-    folders = _same_start(written[:at][::-1], parts[:name_at][::-1])
-    return folders + _same_start(written[at:], parts[name_at:])
+    before = written[max(at - name_at, 0) : at]
+    folders = _same_start(before[::-1], parts[:name_at][::-1])
+    return folders + _same_start(written[at : at + len(parts)], parts[name_at:])
 
 
 def _same_start(one: list[str], other: list[str]) -> int:

@@ -1,5 +1,8 @@
 """The parts of the ranking that read code and paths. The samples are model-written."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +10,8 @@ from hypothesis import strategies as st
 from core.tools.file_kinds import FileKind, kind_of
 from core.tools.locate.clues import clues_in
 from core.tools.locate.definitions import defined_in, definition_lines
+from core.tools.locate.index import File
+from core.tools.locate.ranking import rank
 
 DEFINITIONS = [
     "    async def target(self):",
@@ -61,3 +66,12 @@ def test_a_reports_template_gives_no_clue():
 def test_any_text_can_be_read(text):
     assert [name for name, _ in definition_lines(text)] == defined_in(text)
     assert all(weight >= 1 for weight in clues_in(text, text).phrases.values())
+
+
+def test_a_report_that_repeats_a_common_name_is_ranked_quickly():
+    files = {number: File(f"part{number}/index.js", FileKind.SOURCE) for number in range(1500)}
+    index = SimpleNamespace(files=lambda: files, scores=lambda *_: [], defining=lambda _: [])
+    clues = clues_in("It fails in part7/index.js", ".".join(["index"] * 3000))
+    started = time.thread_time()
+    assert rank(index, clues, 1) == ["part7/index.js"]
+    assert time.thread_time() - started < 2
