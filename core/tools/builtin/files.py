@@ -243,7 +243,7 @@ def _counted(changes: list[Change]) -> str:
 class CreateOrUpdateFile(Write):
     """Commit one whole file."""
 
-    permissions = ("contents",)
+    permissions = EditFiles.permissions  # on a fork's branch, it too becomes a review
     repeatable = True
     branch: Branch
     path: Path

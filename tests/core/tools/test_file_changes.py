@@ -139,6 +139,15 @@ def test_on_a_fork_a_fix_waits_and_is_then_suggested(agent, repo, fork, propose)
     assert "+line_29 = 0" in review.body and "+more = 1" in review.body and repo.branches == before
 
 
+def test_a_whole_file_is_suggested_too(agent, model, repo, fork):
+    content = CODE.replace("line_5 = 5", "line_5 = 55")
+    call = ("create_or_update_file", {"branch": "main", "path": "a.py", "content": content, "message": "Fix"})
+    model.script, model.judge = [[call], [FINISH]], rates("pr-author")
+    agent.ask(fork, "tidy the code up")
+    agent.click(repo.check_runs[0])
+    assert [comment.body for comment in fork.review_comments] == ["```suggestion\nline_5 = 55\n```"]
+
+
 def test_suggestions_whose_answer_is_lost_are_posted_once(agent, hub, repo, fork, propose):
     propose(fork, {"path": "a.py", "old": "= 50", "new": "= 55"}, branch="main")
     hub.inject("error_after", "POST", "*/reviews")
