@@ -34,9 +34,6 @@ from core.workers.reviewing.sifting import Fate, Sieve, Verdict, tidied
 
 REVIEW = CreatePullRequestReview.tool_name
 _KEPT = (Fate.HOLDS, Fate.UNCHECKED)
-_SEALED = Problem(
-    "REFUSED", "A security review in public can write only that one review.", "Put the rest in your final answer."
-)
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,7 @@ def plan(run: Run, batch: str, calls: Sequence[Call], earlier: Sequence[Action])
                 vetted[index] = _vet(run, call, is_first, record.may_review)
                 is_first = False
             elif record.may_review:
-                raise _SEALED
+                raise _only_the_review()
         except Problem as problem:
             refused[index] = propose.refused(batch, call.name, propose.target_of(run, call), problem)
     left = {index: vetted[index].call if index in vetted else call for index, call in enumerate(calls)}
@@ -73,6 +70,11 @@ def plan(run: Run, batch: str, calls: Sequence[Call], earlier: Sequence[Action])
     return [refused.get(index) or planned[index] for index in range(len(calls))]
 
 
+def _only_the_review() -> Problem:
+    cause = "A security review in public can write only that one review."
+    return Problem("REFUSED", cause, "Put the rest in your final answer.")
+
+
 def _vet(run: Run, call: Call, is_first: bool, in_public: bool) -> _Vetted:
     context = run.context
     review = parse(REVIEW, call.args)
@@ -82,7 +84,7 @@ def _vet(run: Run, call: Call, is_first: bool, in_public: bool) -> _Vetted:
     if not (asked and is_first and asked.number == number):
         asked = None  # this is not the review that was asked for
     if in_public and asked is None:
-        raise _SEALED
+        raise _only_the_review()
     pull = open_pull(context, number)
     scope = scope_of(context, asked) if asked else Scope(pull)
     if scope.is_empty:
