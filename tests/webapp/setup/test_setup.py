@@ -79,6 +79,7 @@ def test_a_triage_app_shown_once_after_github_failed_once(runtime, hub, tmp_path
     assert not (tmp_path / "credentials.env").exists()
     again = client.get(back, follow_redirects=True).text
     assert "Install on repositories" in again and hub.app.webhook_secret not in again
+    assert "If you did not copy them" in again
     assert client.get("/readyz").status_code == 200
 
 
