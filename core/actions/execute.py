@@ -55,7 +55,7 @@ def pace(tx: Tx, run: Run) -> None:
 def _priority(run: Run) -> pacing.Priority:
     if run.job.lane == "urgent":
         return "decision"
-    return "automation" if run.request.is_automation else "person"
+    return "automation" if run.request.is_by_config else "person"
 
 
 def _pacing_further_calls(run: Run, api: Client) -> Client:

@@ -48,7 +48,7 @@ def _on_its_merits(plan: Plan, tool: type[Write], request: Request, config: Conf
     is_unjudged = rating.failure == NOT_ASKED.failure
     if request.doubt or (rating.doubt and is_unjudged):
         return Decision(verdict="ask", reason="", risk=plan.risk)  # the doubt is the whole reason
-    if request.is_automation:
+    if request.is_by_config:
         allowed_by = "shortcut" if request.is_outsiders else "automation"
         return Decision(verdict="run", reason=f"The {allowed_by} allows `{plan.tool}`.", risk=plan.risk)
     skips_evaluator = config.approval_for(plan.tool) is False and "auto" not in map(config.approval_for, plan.also)
@@ -91,7 +91,7 @@ def _parts(plan: Plan, tool: type[Write]) -> Iterator[tuple[Plan, type[Write]]]:
 def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Config, is_typed: bool) -> str | None:
     """The reasons that no evaluator can overrule."""
     setting = config.approval_for(plan.tool)
-    if plan.risk > config.evaluation.max_risk or (request.is_automation and plan.risk >= 2):
+    if plan.risk > config.evaluation.max_risk or (request.is_by_config and plan.risk >= 2):
         if plan.risk >= 2:
             return plan.why_risky or "This is hard to undo."
         return f"With `max_risk: {config.evaluation.max_risk:g}`, all that others can see needs approval."

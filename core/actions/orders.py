@@ -61,8 +61,7 @@ def require_may_order(run: Run) -> None:
     if run.in_terminal:
         cause = "A standing order needs the server, since the terminal keeps nothing once it ends."
         raise Problem("REFUSED", cause, "Ask for it in a comment on GitHub.")
-    is_the_configs = request.source.kind == "automation"
-    if not is_the_configs and (request.grant or request.role < Role.TRIAGE):
+    if not request.is_automation and (request.is_outsiders or request.role < Role.TRIAGE):
         raise Problem("REFUSED", "A shortcut cannot give a standing order.", "A maintainer can ask for it.")
 
 

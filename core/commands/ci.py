@@ -17,15 +17,15 @@ def why_ci_failing(run: Run, number: int | None) -> Iterator[Message]:
     request = run.request
     on_issue = request.thread is not None and (request.thread.kind, request.number) == ("issue", number)
     pull = any_pull(run.context, number) if number and not on_issue else None
-    if pull and number and request.is_unattended and number == request.number:
+    if pull and number and request.is_automation and number == request.number:
         # First, so that a workflow run that ends during the diagnosis is heard.
         run.services.database.write(ci_reports.follow, request.repository.id, pull["head"]["ref"], number)
         found = diagnose(run.context, lines=LINES, pull=pull)
         yield Message("ci_failing" if found.failed else "ci_not_failing", report(run, found))
         return
-    failed_run = request.source.parent_id if request.is_unattended and not number else None
+    failed_run = request.source.parent_id if request.is_automation and not number else None
     found = diagnose(run.context, run_id=failed_run, lines=LINES, pull=pull)
-    if found.failed or not request.is_unattended:
+    if found.failed or not request.is_automation:
         yield Message("answer", report(run, found))
 
 

@@ -17,9 +17,9 @@ _AUTHOR = re.compile(r"@?\{ ?(?:issue-)?author ?\}", re.IGNORECASE)  # label-act
 def dictated_comment(run: Run, number: int | None, body: str, is_saved: bool = False) -> Iterator[Call]:
     """It names its requester, so that nobody can speak as the app. A saved reply is the project's own word."""
     thread = run.request.thread
-    if run.request.is_automation and thread:
+    if run.request.is_by_config and thread:
         body = _AUTHOR.sub(f"@{thread.author or 'ghost'}", body)
-    speaks_for_itself = is_saved or run.in_terminal or run.request.is_automation
+    speaks_for_itself = is_saved or run.in_terminal or run.request.is_by_config
     named = body if speaks_for_itself else f"@{run.request.sender} says:\n\n{body}"
     if is_a_maintainers(run.request):  # it may have been dictated between backticks, where no link is trusted
         run.context.findings.links |= links_in(body)
@@ -29,7 +29,7 @@ def dictated_comment(run: Run, number: int | None, body: str, is_saved: bool = F
 def ask_for(run: Run, number: int | None, what: list[str]) -> Iterator[Call]:
     thread = run.request.thread
     author = thread.author if thread and number in (None, thread.number) and thread.author in thread.people else None
-    requester = None if run.in_terminal or run.request.is_automation else run.request.sender
+    requester = None if run.in_terminal or run.request.is_by_config else run.request.sender
     yield _comment(run, number, render("ask_for", what=what, author=author, requester=requester))
 
 

@@ -15,7 +15,7 @@ _NOTE = "GitHub's own merging heeds no label, so stopping it is part of the hold
 
 def with_merges_stopped(run: Run, calls: Sequence[Call]) -> Iterator[Call]:
     """The label goes on last, so that its own outcome can warn of a merge that is still pending."""
-    may_stop_a_merge = run.request.role >= Role.WRITE and not run.request.is_automation
+    may_stop_a_merge = run.request.role >= Role.WRITE and not run.request.is_by_config
     for call in calls:
         if may_stop_a_merge and _is_a_hold(run, call):
             with suppress(Problem):  # such as a thread that does not exist, which the label's own plan reports

@@ -32,17 +32,17 @@ class LabelHistory:
         if command in write.commands:
             return False
         remover = write.request.grant
-        if remover is None or not write.request.is_unattended:  # a person asked for it
+        if remover is None or not write.request.is_automation:  # a person asked for it
             return True
         return request.grant.event not in TAKING_TURNS and remover.event not in TAKING_TURNS
 
     def was_changed_by_hand(self, label: str, kinds: Iterable[str], after: float = 0) -> bool:
-        """Whether its last event is of one of these kinds, is later than `after`, and is not an automation's doing."""
+        """Whether its last event is of one of these kinds, is later than `after`, and is not the config's doing."""
         for kind in kinds:
             event = self._last_event(label, kind)
             if event and seconds_of(event["created_at"]) > after:
                 write = self._own_write(label, kind)
-                return write is None or not write.request.is_automation
+                return write is None or not write.request.is_by_config
         return False
 
     def _last_event(self, label: str, kind: str) -> dict[str, Any] | None:

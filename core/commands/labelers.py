@@ -114,4 +114,4 @@ def _relabel(run: Run, number: int, new: list[str], outdated: list[str]) -> Iter
 
 def _told(run: Run, text: str) -> Message:
     """An automation's note goes only to the audit trail."""
-    return Message("note" if run.request.is_unattended else "answer", text)
+    return Message("note" if run.request.is_automation else "answer", text)

@@ -142,7 +142,7 @@ def _keep_for_later(run: Run, after: AfterMerge, expansion: Expansion) -> None:
 
 
 def _yielded_by(run: Run, call: Call) -> Iterator[Yielded]:
-    commands = COMMANDS | _IN_AUTOMATIONS if run.request.is_unattended else COMMANDS
+    commands = COMMANDS | _IN_AUTOMATIONS if run.request.is_automation else COMMANDS
     if call.name not in commands:
         yield call
         return

@@ -34,7 +34,7 @@ def triage(run: Run, number: int | None, or_model: bool = False) -> Iterator[Cal
     yield Entry("triage", ", ".join(f"{each.label} {each.probability:.2f}" for each in found[:10]))
     if sure := [each.label for each in found if each.sure]:
         yield Call("add_labels", {"number": thread.number, "labels": sure})
-    elif not run.request.is_unattended:
+    elif not run.request.is_automation:
         likely = [each for each in found[:3] if each.probability >= 0.2]
         removed = [each.label for each in suggested.removed if each.sure]
         yield Message("answer", render("triage", thread=thread, likely=likely, removed=removed))
@@ -64,7 +64,7 @@ def similar(run: Run, number: int | None) -> Iterator[Message]:
     state = history_sync.learn_now(run)
     found = predictions.similar(run, state, thread)
     likely = [issue for issue, score in found if score >= duplicates.LIKELY_DUPLICATE]
-    if likely or not run.request.is_unattended:
+    if likely or not run.request.is_automation:
         shown = likely or [issue for issue, score in found[:3] if score >= duplicates.RELATED]
         partial = bool(state.progress.pages)
         yield Message("answer", render("similar", thread=thread, issues=shown, likely=bool(likely), partial=partial))

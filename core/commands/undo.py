@@ -56,7 +56,7 @@ def _take_over_from(run: Run, run_id: int, done: list[Action]) -> None:
     undone = record.request
     run.request.undone_threads = sorted(named_threads(undone))
     # By hand, only a writer can delete what someone else has said.
-    role = Role.TRIAGE if undone.sender == run.request.sender and not undone.is_automation else Role.WRITE
+    role = Role.TRIAGE if undone.sender == run.request.sender and not undone.is_by_config else Role.WRITE
     for action in done:
         if action.plan.tool in ("add_issue_comment", "add_discussion_comment"):
             run.context.findings.own_comments[action.result.outcome.data["id"]] = role

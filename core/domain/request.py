@@ -87,18 +87,19 @@ class Request(Stored):
     is_mention: bool = True  # false for slash commands in a comment that does not name the app
 
     @property
-    def is_automation(self) -> bool:
-        """Its authority is the config's. An outsider's shortcut counts too: it is a rule that their comment starts."""
+    def is_by_config(self) -> bool:
+        """Its authority is the config's, and no person's: it is an automation or an outsider's shortcut."""
         return self.grant is not None
 
     @property
     def is_outsiders(self) -> bool:
+        """Someone who may not ask gave a shortcut that the config opens to them."""
         return self.grant is not None and self.grant.is_lent
 
     @property
-    def is_unattended(self) -> bool:
-        """Nobody asked, so nobody waits for an answer."""
-        return self.is_automation and not self.is_outsiders
+    def is_automation(self) -> bool:
+        """An event or a schedule started it, so nobody waits for an answer."""
+        return self.is_by_config and not self.is_outsiders
 
     @property
     def may_use_a_model(self) -> bool:

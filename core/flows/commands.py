@@ -89,7 +89,7 @@ def carry_out(services: Services, job: Job) -> None:
     run = Run.opened_by(services, job)
     execute_unasked(run, run.journal.read(actions.of_run))
     publish(run)
-    if run.request.is_unattended:
+    if run.request.is_automation:
         log_failure(run)
         ci_comment.show(run)
 

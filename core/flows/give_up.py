@@ -38,7 +38,7 @@ def give_up(services: Services, job: Job) -> None:
         return
     story = run.journal.read(load) if ended[0] else None
     run.journal.log("gave_up", f"Job {failed.id}. {problem}")
-    if run.request.thread and not (run.request.is_unattended or run.in_terminal):
+    if run.request.thread and not (run.request.is_automation or run.in_terminal):
         text = render("gave_up", story=story, problem=problem.markdown, job=failed.id)
         post(run, f"gave_up:{failed.id}:{failed.lease}", replies_of(run), lambda: text, keep_current=False)
 

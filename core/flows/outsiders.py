@@ -170,7 +170,7 @@ def _by_a_maintainer(run: Run, number: int, made: Change, event: dict[str, Any])
     for write in run.services.database.read(own_writes.latest_first, run.request.repository.id, number, at):
         changes = changes_of_calls([Call(write.plan.tool, write.plan.arguments)], number)
         if _in_lower_case(made) in map(_in_lower_case, changes):
-            return write.was_approved or write.request.grant is None
+            return write.was_approved or not write.request.is_by_config
     return True
 
 

@@ -46,7 +46,7 @@ def route(run: Run, obstacle: Problem | None = None) -> NextStep:
         return NextStep("route_mention", "quick")  # it only looked urgent, so it goes back in line
     if meaning.is_for_the_model:
         return models.open_run(run)
-    if meaning.names & DECISIONS and not run.request.is_automation:
+    if meaning.names & DECISIONS and not run.request.is_by_config:
         return _open_for(run, NextStep("decide_by_comment"))
     if meaning.names & SLOW or (meaning.doubt and run.services.evaluator):
         return _open_for(run, NextStep("propose_slow_commands", "slow"))

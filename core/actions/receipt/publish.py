@@ -60,7 +60,7 @@ def _answer(run: Run, story: Story) -> None:
 
 def _answer_outside_the_thread(run: Run, story: Story, reply: str) -> None:
     """GitHub refused the reply, as it does in a locked thread. An approval has a check run of its own already."""
-    if run.request.is_automation or _shows_itself(story):
+    if run.request.is_by_config or _shows_itself(story):
         return
     if story.run.answered_at is None:
         is_pending = bool(story.approvals or story.orders)
@@ -80,7 +80,7 @@ def _answer_outside_the_thread(run: Run, story: Story, reply: str) -> None:
 
 
 def _needs_no_answer(run: Run, story: Story) -> bool:
-    if run.request.is_unattended:  # an automation with nothing to say says nothing
+    if run.request.is_automation:  # an automation with nothing to say says nothing
         said = story.said("answer") or story.said("closing") or story.approvals or story.orders
         return story.run.sealed or not (said or any(map(_is_worth_telling, story.actions)))
     # The answer to `cancel` lists what the run had done.
@@ -96,7 +96,7 @@ def _is_worth_telling(action: actions.Action) -> bool:
 
 def _answer_briefly(run: Run, story: Story) -> bool:
     """With a reaction, or by naming the limit on replies. False if a full reply is still due."""
-    if run.request.is_unattended or story.run.state == "cancelled" or story.run.kind == "model":
+    if run.request.is_automation or story.run.state == "cancelled" or story.run.kind == "model":
         return False
     if _shows_itself(story):
         return not run.repo.config.dry_run and react(run, "+1")

@@ -63,7 +63,7 @@ def cause_of(services: Services, event: Event) -> Cause | None:
     if write is None:
         # GitHub closes the issues that a pull request fixes in the name of whoever merged it.
         return Cause(sender.login, is_person=False) if event.ends_thread else None
-    if write.request.is_automation or write.request.role < Role.TRIAGE:
+    if write.request.is_by_config or write.request.role < Role.TRIAGE:
         return None
     return Cause(write.request.sender, is_person=True, write=write.id)
 

@@ -90,7 +90,7 @@ def _is_late(tx: Tx, run: Run) -> bool:
         return True
     # It is late too if a person's request that was written after it has arrived before it.
     previous = late.latest_request(tx, request)
-    if previous is None or previous.is_automation:
+    if previous is None or previous.is_by_config:
         return False
     return (previous.at, previous.source.id) > _moment(request)
 

@@ -37,7 +37,7 @@ MOST_REFUSALS = 3
 _PATIENCE = 72 * HOUR  # past its time, for which an order waits for its config or the App's access to be mended
 _QUEUE_LAG = 60  # seconds for which GitHub may not yet show a pull request in the queue that accepted it
 # GitHub refuses so for a moment after another merge, or after the last check has passed.
-_PASSING_REFUSAL = re.compile(r"base branch was modified|\b(?:is|are) (?:expected|in progress|queued)", re.IGNORECASE)
+_TEMPORARY_REFUSAL = re.compile(r"base branch was modified|\b(?:is|are) (?:expected|in progress|queued)", re.IGNORECASE)
 
 
 def look(services: Services, job: Job) -> None:
@@ -54,7 +54,8 @@ def look(services: Services, job: Job) -> None:
     _record_outcome(run, order)
 
     current = services.database.read(orders.get, order.id)
-    if current and current.is_live and current.refusals == order.refusals and _fires(run, current):
+    was_just_refused = current is not None and current.refusals > order.refusals  # its next try is for a later look
+    if current and current.is_live and not was_just_refused and _fires(run, current):
         action = _action_of(run, order)
         assert action is not None
         perform(run, action)
@@ -192,13 +193,11 @@ def _record_outcome(run: Run, seen: Order) -> None:
 
 def _after_a_try(tx: Tx, order: Order, action: Action) -> None:
     result = action.result
-    is_queued = (
-        action.state == "done" and action.plan.pins.get("queue") and result.outcome.note.startswith("Not merged")
-    )
-    may_pass = action.state == "failed" and _PASSING_REFUSAL.search(result.error) and order.refusals + 1 < MOST_REFUSALS
+    is_queued = action.state == "done" and result.outcome.data.get("is_queued")
+    is_refused_for_now = action.state == "failed" and _TEMPORARY_REFUSAL.search(result.error)
     if is_queued:
         waiting = replace(order, state="queued", reason=result.outcome.note, unchanged_since=time.time())
-    elif may_pass:
+    elif is_refused_for_now and order.refusals + 1 < MOST_REFUSALS:
         waiting = replace(order, refusals=order.refusals + 1, reason=result.error)
     elif action.state == "ready":
         waiting = order

@@ -241,7 +241,8 @@ class MergePullRequest(_Merge):
         url = f"{context.repository.url}/pull/{number}"
         with explaining_workflows(lambda: step.pins.get("workflows")):
             if step.pins.get("queue"):
-                return Outcome(url=url, note=enqueue(api, number, step.pins["id"], head))
+                note = enqueue(api, number, step.pins["id"], head)
+                return Outcome(url=url, note=note, data={"is_queued": bool(note)})
             try:
                 commit = self.commit_fields()
                 merged = api.send("PUT", "pulls/{}/merge", number, sha=head, merge_method=self.method, **commit)
