@@ -14,7 +14,7 @@ from core.tools.replies import Reply, is_decision_or_query, replies_since_reques
 _AWAITED = ("failed: ", "not passed: ")  # how the grounds about unfinished checks are named
 # A request about another order holds words, such as "cancel", that would be taken for a second thought.
 _ABOUT_ANOTHER_ORDER = re.compile(
-    r"\W*(?:please )?(?:remind (?:me|us)\b[^.!?\n]*|cancel (?:the |my |all )?(?:reminders?|backports?))\W*", re.I
+    r"\W*+(?:please )?(?:remind (?:me|us)\b[^.!?\n]*+|cancel (?:the |my |all )?(?:reminders?|backports?))\W*+", re.I
 )
 _KEEPS_IT_OPEN = re.compile(
     r"\b(?:keep\w*|open|wait|stop|hold|cancel|abort|withdraw|disarm|never ?mind|scratch that|confirmed"
