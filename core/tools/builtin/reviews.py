@@ -18,7 +18,7 @@ from core.tools.builtin.comments import Body, thread_of
 from core.tools.builtin.pulls import open_pull, seen_pull
 from core.tools.changed import Changed
 from core.tools.context import Context
-from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
+from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Write
 from core.tools.evidence import created, marked, marked_since, undone
 from core.tools.grounds import unedited
 from core.tools.patches import Side, commentable
@@ -94,7 +94,7 @@ class ListPullRequestReviewThreads(Read):
 class Finding(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    path: Annotated[str, Field(min_length=1, max_length=1000)]
+    path: Annotated[Verbatim, Field(min_length=1, max_length=1000)]  # free text, since a fork names its own files
     line: Id
     start_line: Id | None = None
     side: Side = "RIGHT"
