@@ -250,7 +250,12 @@ class UpdatePullRequest(Write):
         if self.base and not head_of(context, self.base):
             raise invalid(f"There is no branch {code(self.base)}.", "Check its name.")
         number = pull["number"]
-        pins = {"id": pull["node_id"], "markers": "\n".join(markers(pull["body"])), "base": pull["base"]["ref"]}
+        pins = {
+            "id": pull["node_id"],
+            "markers": "\n".join(markers(pull["body"])),
+            "base": pull["base"]["ref"],
+            "draft": foreseen(context, pull).get("draft", False),
+        }
         details: dict[str, Any] = {"preview": preview, "target": number, "pins": pins}
         if self.base:
             details |= {"risk": 2, "why_risky": "A new base changes what would be merged, and where."}
@@ -307,9 +312,9 @@ class UpdatePullRequest(Write):
             return None
         pull = any_pull(context, self.number)
         undo = undo_title(context, step, pull["number"], self.title)
-        if self.draft == pull.get("draft", False):
+        if self.draft == pull.get("draft", False) and self.draft != step.pins.get("draft"):
             undo.append(UpdatePullRequest(number=self.number, draft=not self.draft))
-        if self.base == pull["base"]["ref"]:
+        if self.base == pull["base"]["ref"] and self.base != step.pins["base"]:
             undo.append(UpdatePullRequest(number=self.number, base=step.pins["base"]))
         return undo
 

@@ -239,3 +239,9 @@ def test_undo_of_comments_and_branches(world):
     deleted.undo()
     assert world.repo.branches["add/note"] == head and deleted.undo() == []
     assert world.do("create_release", tag="v1").undo() is None
+
+
+def test_undo_leaves_a_draft_state_that_the_write_did_not_change(world):
+    action = world.do("update_pull_request", number=2, title="A better title", draft=False)
+    assert action.undo() == ["Change the title of #2"]
+    assert not world.pull.draft
