@@ -1,4 +1,4 @@
-"""Who should review a pull request, and withdrawing a request for a review."""
+"""Who should review a pull request, and the requests for their reviews."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,13 +11,13 @@ from core.parallel import parallel
 from core.text.code_owners import owners_of
 from core.text.outbound import code
 from core.tools.already import already_so, unchanged
-from core.tools.arguments import Id, Logins, is_login
+from core.tools.arguments import Id, Logins, invalid, is_login
 from core.tools.builtin.pulls import any_pull, seen_pull
 from core.tools.builtin.repository import text_of
-from core.tools.builtin.reviews import RequestReviewers
 from core.tools.changed import MOST_LISTED, Changed
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
+from core.tools.evidence import undone
 from core.tools.show import names
 
 CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # GitHub takes the first that exists
@@ -90,6 +90,66 @@ class GetCodeOwners(Read):
 
     def read(self, context: Context) -> Any:
         return vars(code_owners(context, any_pull(context, self.number)))
+
+
+class RequestReviewers(Write):
+    """Request reviews from logins or org/team."""
+
+    permissions = ("pull_requests",)
+    routine = True
+    risk = 1
+    role = Role.TRIAGE
+    repeatable = True
+    number: Id | None = None
+    reviewers: Logins
+
+    def plan(self, context: Context) -> Plan:
+        number = context.number(self.number)
+        thread = context.request.thread
+        if thread and context.is_own(number):
+            is_pull = thread.kind == "pull"
+            author = thread.author or ""
+        else:
+            issue = context.issue(number)
+            is_pull = "pull_request" in issue
+            author = (issue["user"] or {}).get("login", "")
+        if not is_pull:
+            raise invalid(f"#{number} is an issue, and only a pull request has reviewers.", "Assign them instead.")
+        owner = context.repository.name.lower().partition("/")[0]
+        for name in self.reviewers:
+            if name.lower() == author.lower():
+                raise invalid(f"{names([name])} opened #{number}, and so cannot review it.", "Name someone else.")
+            if name.lower().rpartition("/")[0] not in ("", owner):
+                raise invalid(f"{names([name])} is another account's team.", "Name one of this account's.")
+        title = f"Request a review of #{number} from {names(self.reviewers)}"
+        return self.having(number=number).planned(title, target=number)
+
+    def missing(self, pull: dict[str, Any]) -> list[str]:
+        people = {user["login"].lower() for user in pull.get("requested_reviewers") or []}
+        teams = {team["slug"].lower() for team in pull.get("requested_teams") or []}
+        missing = []
+        for name in self.reviewers:
+            login, _, team = name.lower().partition("/")
+            is_requested = team in teams if team else login in people
+            if not is_requested:
+                missing.append(name)
+        return missing
+
+    def execute(self, context: Context, step: Step) -> Outcome:
+        people = [name for name in self.reviewers if "/" not in name]
+        teams = [name.partition("/")[2] for name in self.reviewers if "/" in name]
+        pull = context.api.send(
+            "POST", "pulls/{}/requested_reviewers", self.number, reviewers=people, team_reviewers=teams
+        )
+        dropped = self.missing(pull)
+        return Outcome(note=f"GitHub does not list {names(dropped)} as requested." if dropped else "")
+
+    def landed(self, context: Context, step: Step) -> Outcome | None:
+        missing = self.missing(context.api.get("pulls/{}", self.number))
+        if not missing:
+            return Outcome()
+        slugs = [name.rpartition("/")[2] for name in missing]
+        return undone(context, step, self.number, "review_requested", "review_request_removed", slugs)
 
 
 class RemoveReviewers(Write):

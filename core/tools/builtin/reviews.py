@@ -1,37 +1,31 @@
-"""Reviews, their threads, and requests for them."""
+"""Reviews and their threads."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from difflib import SequenceMatcher
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from core.domain.roles import Role
 from core.errors import Problem, RetryLater, Unavailable
 from core.parallel import parallel
-from core.text.markers import REVIEWED, reviewed, unmarked
+from core.text.markers import REVIEWED, reviewed
 from core.tools.already import already_so
-from core.tools.arguments import Id, Logins, Name, Page, invalid, refused
+from core.tools.arguments import Id, Name, Page, invalid, refused
 from core.tools.builtin.comments import Body, thread_of
 from core.tools.builtin.pulls import open_pull, seen_pull
 from core.tools.changed import Changed
 from core.tools.context import Context
-from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Write
-from core.tools.evidence import created, marked, marked_since, undone
+from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
+from core.tools.evidence import created, marked, marked_since
 from core.tools.grounds import unedited
-from core.tools.patches import Side, commentable
+from core.tools.review_findings import Finding
 from core.tools.shape import PAGE, paged, pick
 from core.tools.show import block, names
 from core.tools.threads import as_rest, posts, reviews_of
 
 _THREADS_PER_PAGE = 15
 _MOST_COLLAPSED = 3  # earlier reviews of ours, after a new one
-_WORDS_COMPARED = 300  # of two findings
-# What opens a finding that stands in a review's body: its place, and these words.
-_OUTSIDE = ", outside the diff:"
-_OUTSIDE_HEADING = re.compile(rf"^`([^`\n]+):(?:\d+-)?(\d+)`{_OUTSIDE}$", re.MULTILINE)
 
 _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 50, after: $after) {
@@ -91,54 +85,6 @@ class ListPullRequestReviewThreads(Read):
         return paged(shown, self.page, more=len(threads) > end)
 
 
-class Finding(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-    path: Annotated[Verbatim, Field(min_length=1, max_length=1000)]  # free text, since a fork names its own files
-    line: Id
-    start_line: Id | None = None
-    side: Side = "RIGHT"
-    body: Body
-
-    @property
-    def first_line(self) -> int:
-        return self.start_line or self.line
-
-    @property
-    def place(self) -> str:
-        lines = f"{self.start_line}-{self.line}" if self.start_line else self.line
-        place = names([f"{self.path}:{lines}"])
-        return f"{place} (before the change)" if self.side == "LEFT" else place
-
-    def ordered(self) -> "Finding":
-        first, last = sorted((self.first_line, self.line))
-        return self.model_copy(update={"line": last, "start_line": first if first < last else None})
-
-    def repeats(self, path: str, line: int | None, body: str) -> bool:
-        """Whether an earlier remark has much the same words. On the same line, they need be less alike."""
-        new = self.body.lower().split()[:_WORDS_COMPARED]
-        old = body.lower().split()[:_WORDS_COMPARED]
-        enough = 0.5 if line == self.line else 0.8
-        return path == self.path and SequenceMatcher(None, new, old, autojunk=False).ratio() >= enough
-
-    def is_within(self, patch: str) -> bool:
-        return commentable(patch, self.side, self.first_line, self.line)
-
-    def for_github(self) -> dict[str, Any]:
-        comment = self.model_dump(exclude_none=True)
-        if self.start_line:
-            comment["start_side"] = self.side
-        return comment
-
-
-def findings_in(body: str) -> list[tuple[str, int, str]]:
-    """The path, line and text of each finding that stands in the body of one of the app's reviews."""
-    parts = _OUTSIDE_HEADING.split(unmarked(body))[1:]
-    return [
-        (path, int(line), text.strip()) for path, line, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
-    ]
-
-
 class CreatePullRequestReview(Write):
     """Post one review that only comments. line is in the new file, or with side LEFT the old. A ```suggestion block
     in a comment replaces its lines."""
@@ -172,7 +118,7 @@ class CreatePullRequestReview(Write):
             if finding.is_within(patches.get(finding.path, "")):
                 inline.append(finding)
             else:  # one such comment would make GitHub refuse the whole review
-                body += f"\n\n{finding.place}{_OUTSIDE}\n\n{finding.body}"
+                body += f"\n\n{finding.for_review_body()}"
         parts = ["It neither approves nor blocks.", block(body)]
         parts += [f"{finding.place}\n\n{block(finding.body)}" for finding in inline]
         title = f"Review #{number}"
@@ -283,63 +229,3 @@ class ResolveReviewThread(Write):
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
         return Outcome() if _review_thread(context, self.thread_id)["isResolved"] else None
-
-
-class RequestReviewers(Write):
-    """Request reviews from logins or org/team."""
-
-    permissions = ("pull_requests",)
-    routine = True
-    risk = 1
-    role = Role.TRIAGE
-    repeatable = True
-    number: Id | None = None
-    reviewers: Logins
-
-    def plan(self, context: Context) -> Plan:
-        number = context.number(self.number)
-        thread = context.request.thread
-        if thread and context.is_own(number):
-            is_pull = thread.kind == "pull"
-            author = thread.author or ""
-        else:
-            issue = context.issue(number)
-            is_pull = "pull_request" in issue
-            author = (issue["user"] or {}).get("login", "")
-        if not is_pull:
-            raise invalid(f"#{number} is an issue, and only a pull request has reviewers.", "Assign them instead.")
-        owner = context.repository.name.lower().partition("/")[0]
-        for name in self.reviewers:
-            if name.lower() == author.lower():
-                raise invalid(f"{names([name])} opened #{number}, and so cannot review it.", "Name someone else.")
-            if name.lower().rpartition("/")[0] not in ("", owner):
-                raise invalid(f"{names([name])} is another account's team.", "Name one of this account's.")
-        title = f"Request a review of #{number} from {names(self.reviewers)}"
-        return self.having(number=number).planned(title, target=number)
-
-    def missing(self, pull: dict[str, Any]) -> list[str]:
-        people = {user["login"].lower() for user in pull.get("requested_reviewers") or []}
-        teams = {team["slug"].lower() for team in pull.get("requested_teams") or []}
-        missing = []
-        for name in self.reviewers:
-            login, _, team = name.lower().partition("/")
-            is_requested = team in teams if team else login in people
-            if not is_requested:
-                missing.append(name)
-        return missing
-
-    def execute(self, context: Context, step: Step) -> Outcome:
-        people = [name for name in self.reviewers if "/" not in name]
-        teams = [name.partition("/")[2] for name in self.reviewers if "/" in name]
-        pull = context.api.send(
-            "POST", "pulls/{}/requested_reviewers", self.number, reviewers=people, team_reviewers=teams
-        )
-        dropped = self.missing(pull)
-        return Outcome(note=f"GitHub does not list {names(dropped)} as requested." if dropped else "")
-
-    def landed(self, context: Context, step: Step) -> Outcome | None:
-        missing = self.missing(context.api.get("pulls/{}", self.number))
-        if not missing:
-            return Outcome()
-        slugs = [name.rpartition("/")[2] for name in missing]
-        return undone(context, step, self.number, "review_requested", "review_request_removed", slugs)

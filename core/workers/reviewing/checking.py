@@ -21,8 +21,8 @@ from core.store.database import Tx
 from core.store.trace import Entry
 from core.store.workers import LEAD
 from core.text.outbound import exact_fence
-from core.tools.builtin.reviews import Finding
 from core.tools.patches import lines, numbered_row
+from core.tools.review_findings import Finding
 from core.tools.shape import clip, redact_lines
 from core.workers import budget
 from core.workers.reviewing import excerpts

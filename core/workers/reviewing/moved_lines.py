@@ -1,9 +1,9 @@
 """A push can land while the reviewer reads. Its findings then follow their lines to where those stand now."""
 
 from core.errors import Problem
-from core.tools.builtin.reviews import Finding
 from core.tools.context import Context
 from core.tools.diff import counterparts
+from core.tools.review_findings import Finding
 from core.workers.reviewing import excerpts
 
 

@@ -20,11 +20,12 @@ from core.store.trace import Entry
 from core.store.workers import LEAD
 from core.tools.already import already_so
 from core.tools.builtin.pulls import open_pull
-from core.tools.builtin.reviews import CreatePullRequestReview, Finding
+from core.tools.builtin.reviews import CreatePullRequestReview
 from core.tools.catalog import canonical
 from core.tools.declare import Plan
 from core.tools.patches import UNREAD
 from core.tools.prepare import parse
+from core.tools.review_findings import Finding
 from core.workers.reviewing import checking
 from core.workers.reviewing.asked import SECURITY
 from core.workers.reviewing.moved_lines import followed

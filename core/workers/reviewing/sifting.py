@@ -10,11 +10,12 @@ from typing import Any
 from core.errors import Problem
 from core.text.markers import unmarked
 from core.tools.builtin.repository import tidy
-from core.tools.builtin.reviews import Finding, findings_in, review_threads
+from core.tools.builtin.reviews import review_threads
 from core.tools.changed import Changed
 from core.tools.context import Context
 from core.tools.file_kinds import FileKind, kind_of
 from core.tools.patches import lines
+from core.tools.review_findings import Finding, findings_in
 from core.tools.threads import as_rest
 from core.workers.reviewing import excerpts
 from core.workers.reviewing.scope import Scope
