@@ -37,7 +37,7 @@ def _head_of_default_branch(context: Context) -> str:
     return str(context.api.get("git/ref/heads/{path}", context.repository.default_branch)["object"]["sha"])
 
 
-def commit_of(context: Context, ref: str | None = None) -> str:
+def commit_to_read(context: Context, ref: str | None = None) -> str:
     """Without a ref, the commit that matters: the head of the request's pull request, or of the default branch."""
     if ref is None:
         pull = own_pull(context)
@@ -48,10 +48,10 @@ def commit_of(context: Context, ref: str | None = None) -> str:
         return default_commit(context)
     named = _PULL_HEAD.fullmatch(ref)
     pull = context.once(find_pull, int(named[1])) if named else None
-    return str(pull["head"]["sha"]) if pull else context.once(_resolved, ref)
+    return str(pull["head"]["sha"]) if pull else context.once(_newest_commit, ref)
 
 
-def _resolved(context: Context, ref: str) -> str:
+def _newest_commit(context: Context, ref: str) -> str:
     return str(context.api.get("commits", sha=ref, per_page=1)[0]["sha"])
 
 

@@ -167,7 +167,6 @@ class Context:
 
         return _LIVE.sub(defuse, text)
 
-    def inert(self, markdown: str, limit: int = 60_000, credits: bool = False) -> str:
-        """`credits`: it is a release's notes."""
-        people = self.people | self.findings.contributors if credits else self.people
+    def inert(self, markdown: str, limit: int = 60_000, is_release_notes: bool = False) -> str:
+        people = self.people | self.findings.contributors if is_release_notes else self.people
         return inert(markdown, repo_url=self.repository.url, people=people, links=self.links, limit=limit)

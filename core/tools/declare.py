@@ -61,7 +61,7 @@ class Write(Tool):
     risk: ClassVar[int] = 2
     role: ClassVar[Role] = Role.WRITE  # what a person would need to do this by hand
     repeatable: ClassVar[bool] = False  # sending it again is harmless, or `landed` can tell that it never arrived
-    credits: ClassVar[bool] = False  # its prose may mention the authors of the changes that a release holds
+    is_release_notes: ClassVar[bool] = False  # its prose may mention the authors of the changes that a release holds
     planned_in_order: ClassVar[bool] = False  # its `plan` needs `context.earlier`. `grounds` always has that.
 
     def plan(self, context: Context) -> Plan:

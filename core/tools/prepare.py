@@ -153,7 +153,7 @@ def prepare(tool: Write, context: Context) -> Plan:
 
     def defuse(marker: str, text: str) -> str:
         if marker == POSTED:
-            return _post(text, context, tool.credits)
+            return _post(text, context, tool.is_release_notes)
         if marker == ONE_LINE:
             return context.inert_line(without_invisible(" ".join(text.split())))
         return text
@@ -195,11 +195,11 @@ def _refuse_credentials(arguments: dict[str, Any]) -> None:
             raise invalid("This write holds half of a Unicode character.", "Send valid text.")
 
 
-def _post(text: str, context: Context, credits: bool) -> str:
+def _post(text: str, context: Context, is_release_notes: bool) -> str:
     """Inert, and short enough to show with its invisible characters spelt out."""
     limit = PROSE_LIMIT
     while True:
-        post = context.inert(text, limit, credits)
+        post = context.inert(text, limit, is_release_notes)
         shown_size = len(reveal(post).encode())
         if shown_size <= PROSE_LIMIT:
             return post

@@ -9,7 +9,7 @@ from core.errors import Problem
 from core.text.invisible import reveal
 from core.text.references import named_numbers
 from core.text.secrets import redact
-from core.tools.code import commit_of, snapshot_at
+from core.tools.code import commit_to_read, snapshot_at
 from core.tools.context import Context
 from core.tools.file_kinds import FileKind, kind_of
 from core.tools.locate import index
@@ -46,7 +46,7 @@ def for_prompt(context: Context, route: Route) -> dict[str, str]:
     if not needs_code(context.request.text, route):
         return {}
     try:
-        with snapshot_at(context, commit_of(context)) as snapshot:
+        with snapshot_at(context, commit_to_read(context)) as snapshot:
             lines = _ranked_lines(context, snapshot, with_a_test="pr-author" in route.presets)
     except (NoSnapshot, Problem):
         return {}

@@ -159,7 +159,7 @@ class CreateRelease(Write):
 
     permissions = ("contents",)
     repeatable = True
-    credits = True
+    is_release_notes = True
     planned_in_order = True
     tag: Tag
     name: Title | None = None
@@ -262,7 +262,7 @@ class _OnRelease(Write):
 class UpdateRelease(_OnRelease):
     """Edit a release. draft false publishes it."""
 
-    credits = True
+    is_release_notes = True
     name: Title | None = None
     body: Prose | None = None
     draft: bool | None = None

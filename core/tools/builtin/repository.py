@@ -8,7 +8,7 @@ from pydantic import Field
 from core.github.roles import live_role
 from core.text.outbound import code
 from core.tools.arguments import Id, Name, Page, Ref, invalid
-from core.tools.code import cached_text, commit_of
+from core.tools.code import cached_text, commit_to_read
 from core.tools.context import Context
 from core.tools.declare import Read
 from core.tools.shape import paged, pick
@@ -31,7 +31,7 @@ def text_file(context: Context, path: str, ref: str | None) -> str:
 
 def file_text(context: Context, path: str, ref: str | None = None) -> str:
     """The whole file as a model reads it, but not yet redacted. Without a ref, at the commit that matters."""
-    commit = commit_of(context, ref)
+    commit = commit_to_read(context, ref)
     text = cached_text(context, path, commit)
     return as_read(text_file(context, path, commit)) if text is None else text
 
@@ -84,7 +84,7 @@ class GetRepositoryTree(Read):
     def read(self, context: Context) -> Any:
         api = context.api
         folder = tidy(f"{self.path}/")
-        ref = self.ref or commit_of(context)
+        ref = self.ref or commit_to_read(context)
         tree = api.get("git/trees/{path}", ref, recursive=1)
         entries = [each for each in tree["tree"] if each["type"] != "tree"]
         if tree["truncated"]:  # past 100,000 entries, go one level at a time

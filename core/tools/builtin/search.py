@@ -13,7 +13,7 @@ from core.text.patterns import is_too_wide, selects_path
 from core.tools.arguments import Page, Ref, invalid
 from core.tools.builtin.issues import is_here
 from core.tools.builtin.repository import Path, tidy
-from core.tools.code import changes_left_out, commit_of, default_commit, snapshot_at
+from core.tools.code import changes_left_out, commit_to_read, default_commit, snapshot_at
 from core.tools.context import Context
 from core.tools.declare import Read
 from core.tools.shape import PAGE, listing, paged, pick
@@ -60,7 +60,7 @@ class SearchCode(Read):
         if "\n" in self.query:
             raise invalid("A match lies within one line.", "Search for one line of it.")
         pattern = compiled(self.query, self.regex)
-        commit = commit_of(context, self.ref)
+        commit = commit_to_read(context, self.ref)
         try:
             with snapshot_at(context, commit) as snapshot:
                 return self.in_snapshot(snapshot, changes_left_out(context, commit, snapshot), pattern)
