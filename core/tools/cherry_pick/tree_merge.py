@@ -6,6 +6,7 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
+from core.tools.cherry_pick.attributes import not_merged_by_lines
 from core.tools.cherry_pick.histogram import TooIntricate
 from core.tools.cherry_pick.line_merge import is_binary, merge_lines
 from core.tools.cherry_pick.renames import Renames, find_renames
@@ -15,6 +16,7 @@ from core.tools.cherry_pick.trees import REGULAR, File, Read, Tree, blob_id, dif
 class Conflict(Enum):
     LINES = "both sides changed the same lines"
     NOT_TEXT = "both sides changed it, and it is not text"
+    ATTRIBUTES = "both sides changed it, and `.gitattributes` says not to merge it by lines"
     TOO_LARGE = "both sides changed it, and it is too large to merge here"
     ADDED = "both sides added it, differently"
     DELETED = "one side changed it, and the other does not have it"
@@ -56,7 +58,8 @@ def merge_trees(base: Tree, ours: Tree, theirs: Tree, read: Read) -> Merge:
             conflicts[path] = Conflict.TOO_LARGE
         else:
             by_lines.append(path)
-    _merge_contents(merge, sides, by_lines, read)
+    conflicts |= dict.fromkeys(not_merged_by_lines(by_lines, ours, read), Conflict.ATTRIBUTES)
+    _merge_contents(merge, sides, [path for path in by_lines if path not in conflicts], read)
     for path in merge.tree.keys() & folders_of(merge.tree):
         conflicts[path] = Conflict.FILE_OR_FOLDER
     return merge

@@ -297,3 +297,9 @@ def test_a_model_proposes_a_backport_through_the_same_gate(agent, model, hub, re
     [check] = repo.check_runs
     agent.click(check)
     assert repo.read("app.txt", BRANCH) == fixed(OLD)
+
+
+def test_a_file_that_git_would_not_merge_by_lines_is_a_conflict(app, hub, repo, merged):
+    hub.maintainer.push(repo, {".gitattributes": "*.txt -merge\n"}, "1.x")
+    app.ask(merged, "backport to 1.x")
+    assert "`app.txt`: both sides changed it, and `.gitattributes`" in replies(merged)[0] and not repo.check_runs
