@@ -19,7 +19,7 @@ from core.run import Run
 from core.services import Services
 from core.store.jobs import Job
 from core.text.mail import may_hold_copied_mail
-from core.text.mention import Addressed, find_request
+from core.text.mention import Addressed, find_request, with_quotes_ended
 from core.text.outbound import code, fence
 from core.text.secrets import REDACTED
 from core.text.slash_lines import has_slash_line
@@ -30,9 +30,14 @@ _SOURCES: dict[str, Any] = {
     "pull_request_review_comment": "review_comment",
     "discussion_comment": "discussion_comment",
 }
-_UNREAD = Addressed("", [0])  # stands for a comment that is too large to read
+_UNREAD = Addressed("", [0])  # stands for words that are only answered, such as a comment that is too large to read
 _COPIED_MAIL = "The comment seems to hold a copy of someone else's message."
 _EDITED = Problem("EDITED", "Editing a comment never starts a run.", "Post the request as a new comment.")
+_QUOTED = Problem(
+    "QUOTED",
+    "The request stands straight under a quote, so GitHub shows it as part of the quote, and it was not carried out.",
+    "If you meant it, post it in a new comment, with a blank line under any quote.",
+)
 _CREDENTIAL = Problem(
     "REFUSED", "The request seems to hold a credential.", "Revoke it, delete the comment, and ask again without it."
 )
@@ -150,11 +155,19 @@ def _read(
             before = (event.changes or {}).get("body", {}).get("from")
             mention_is_new = before is not None and find(before) is None
             return (addressed, _EDITED) if mention_is_new else (None, None)
+        if addressed is None and not is_edit and _is_under_a_quote(words.body, find):
+            return _UNREAD, _QUOTED
     except Problem as too_large:
         return (None, None) if is_edit else (_UNREAD, too_large)
     if addressed and REDACTED in addressed.text[addressed.mentions[0] :]:
         return addressed, _CREDENTIAL
     return addressed, None
+
+
+def _is_under_a_quote(body: str, find: Callable[[str], Addressed | None]) -> bool:
+    """Such words may be the sender's own, or the rest of a pasted quotation. So they get an answer, and never act."""
+    separated = with_quotes_ended(body)
+    return separated != body and find(separated) is not None
 
 
 def _doubt_about(addressed: Addressed) -> str:

@@ -19,6 +19,7 @@ _TILDES = re.compile(r"(?<![~\\])~~?(?!~)")
 _UNTICKED = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[ \].*", re.M)
 _INDENTED_PROSE = re.compile(r"\s*[A-Za-z']+(?:,? [A-Za-z']+)+[,.:!?]?\s*")  # shown as code, but perhaps by accident
 _ALERT = re.compile(r"\s*>\s*\[!\w+\]")
+_QUOTE_RUNS_ON = re.compile(r"^[ \t]*>.*\n(?=[ \t]*[^>\s])", re.M)
 _SUMMARY = re.compile(r"<summary>([^<\n]{1,200})</summary>")
 # After the first, a mention within a sentence may be an argument, or part of a dictated text.
 _STARTS_A_COMMAND = re.compile(r"(?:\n[-*+#\d.)\[\]xX \t]*|[.!?。！？,;(\[][)*_]*\s*|\b(?:and|then) )\Z")
@@ -52,6 +53,11 @@ def find_request(body: str, handle: str) -> Addressed | None:
     if count == 1 and (plain := _PLAIN.fullmatch(body)) and plain["handle"].lower() == handle.lower():
         return Addressed(plain["request"].rstrip(), [0])
     return _parsed_request(body, handle) if count else None
+
+
+def with_quotes_ended(body: str) -> str:
+    """With a blank line under each quote. Without one, GitHub shows the next line as part of the quote."""
+    return _QUOTE_RUNS_ON.sub("\\g<0>\n", body)
 
 
 def _parsed_request(body: str, handle: str) -> Addressed | None:
