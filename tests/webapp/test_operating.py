@@ -42,6 +42,14 @@ def test_metrics_are_not_served_to_the_public(app):
     assert [status("11.1.2.3"), status("::ffff:11.1.2.3"), status("::1", **{"X-Forwarded-For": "x"})] == [404] * 3
 
 
+def test_metrics_are_not_served_through_a_proxy_that_marks_nothing(launch):
+    app = launch(env={"COUNTERSIGN_URL": "https://bot.example.com"})
+    hosts = ("bot.example.com", "bot.example.com:3000", "10.1.2.3:3000")
+    assert [httpx.get(f"{app.url}/metrics", headers={"Host": host}).status_code for host in hosts] == [404, 200, 200]
+    old_protocol = {"SERVER_PROTOCOL": "HTTP/1.0"}
+    assert app.flask.test_client().get("/metrics", environ_overrides=old_protocol).status_code == 404
+
+
 def test_runs_are_listed_shown_and_exported(app, hub, repo, issue, pull):
     app.ask(issue, "label bug", hub.triager)
     app.ask(pull, "squash and merge")
