@@ -76,6 +76,7 @@ def _notes(run: Run, changes: Changes, end: str, credits: dict[str, str]) -> str
     return render(
         "release_notes",
         since=changes.since,
+        folder=changes.folder,
         groups=lines,
         left_out=len(changes.pulls) - _count(lines),
         complete=changes.complete,

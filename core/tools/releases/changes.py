@@ -1,7 +1,7 @@
 """The commits and pull requests that a release holds, or would hold."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from typing import Any
 
@@ -17,6 +17,8 @@ from core.tools.releases.history import (
     published_releases,
     tags_without_release,
 )
+from core.tools.releases.packages import narrow
+from core.tools.releases.versions import version_of
 from core.tools.threads import as_seen
 
 MOST_COMMITS = 10_000  # that one comparison reads
@@ -38,6 +40,7 @@ class Changes:
     pulls: list[Merged]  # oldest first
     commits: list[dict[str, Any]]  # as GitHub gives them, oldest first
     complete: bool  # False where there was more than one comparison reads
+    folder: str = ""  # of the package to which `pulls` are narrowed
 
 
 def people_of(pulls: Iterable[Merged]) -> set[str]:
@@ -90,4 +93,16 @@ def changes_in(context: Context, tag: str, target: str | None = None, is_prerele
     if head == target and not context.api.find("commits", sha=target, per_page=1):
         raise Problem("NOT_FOUND", f"There is no branch or commit {code(head)}.", "Name one that exists.")
     since = previous_tag(tag, releases, tags_without_release(context, releases), is_prerelease)
-    return changes_between(context, since, head)
+    return _of_its_package(context, tag, changes_between(context, since, head))
+
+
+def _of_its_package(context: Context, tag: str, changes: Changes) -> Changes:
+    """A tag such as `cli@1.2.0` releases only what is in that package's folder."""
+    version = version_of(tag)
+    if version is None or not version.package or not changes.pulls:
+        return changes
+    narrowed = narrow(context, version.package, changes.commits[-1]["sha"], [pull.number for pull in changes.pulls])
+    if narrowed is None:
+        return changes
+    folder, kept = narrowed
+    return replace(changes, pulls=[pull for pull in changes.pulls if pull.number in kept], folder=folder)
