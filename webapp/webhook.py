@@ -21,6 +21,7 @@ from werkzeug.wsgi import get_content_length
 
 from core.errors import StoreUnavailable
 from core.flows import intake
+from core.flows.automations.outside_checks import follow_outside_checks
 from core.flows.orders.hurry import hurry_orders
 from core.github.payloads import Event, Malformed
 from webapp.runtime import Runtime
@@ -110,6 +111,7 @@ class VerifyAndDrop:
             raise BadRequest("The headers X-GitHub-Event and X-GitHub-Delivery are required.")
         try:
             hurry_orders(services, name, body)
+            follow_outside_checks(services, name, body)
             event = intake.read_event(services, name, body)
         except Malformed as error:
             raise BadRequest(f"The payload is malformed: {error}") from None

@@ -19,7 +19,8 @@ def why_ci_failing(run: Run, number: int | None) -> Iterator[Message]:
     pull = any_pull(run.context, number) if number and not on_issue else None
     if pull and number and request.is_automation and number == request.number:
         # First, so that a workflow run that ends during the diagnosis is heard.
-        run.services.database.write(ci_reports.follow, request.repository.id, pull["head"]["ref"], number)
+        for ref in (pull["head"]["ref"], pull["head"]["sha"]):
+            run.services.database.write(ci_reports.follow, request.repository.id, ref, number)
         found = diagnose(run.context, lines=LINES, pull=pull)
         yield Message("ci_failing" if found.failed else "ci_not_failing", report(run, found))
         return

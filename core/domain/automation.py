@@ -34,10 +34,9 @@ _KEY_OF_INPUT = {
     "exemptlabels": "exempt_labels",
     "stalelabel": "label",
     "stalemessage": "message",
+    "closemessage": "close_message",
 }
-_INPUT_WITH_NO_KEY = re.compile(
-    r"close(?:message|label|reason)|exempt(?:all|draft|assignees|milestones).*|operationsperrun"
-)
+_INPUT_WITH_NO_KEY = re.compile(r"close(?:label|reason)|exempt(?:all|draft|assignees|milestones).*|operationsperrun")
 
 _LIKE_AN_EXPRESSION = re.compile(r"^\^|\$$|\.\*|\\[\[(bdsw]|\w\|\w")
 
@@ -109,6 +108,7 @@ class Stale(Section):
     exempt_labels: list[Word] = Field([], description="Spare items with one of these labels.")
     label: str = Field("", max_length=50, description="Goes on with the warning, and comes off with new activity.")
     message: str = Field("", max_length=1500, description="The warning, in place of the usual one.")
+    close_message: str = Field("", max_length=1500, description="A comment that goes with the closing.")
 
     @model_validator(mode="before")
     @classmethod

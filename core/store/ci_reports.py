@@ -1,4 +1,7 @@
-"""The pull requests whose CI report may be out of date, by branch: a fork's workflow run names no pull request."""
+"""The pull requests whose CI report may be out of date, by branch and by head commit.
+
+A fork's workflow run names no pull request, and another service's check names only its commit.
+"""
 
 import time
 

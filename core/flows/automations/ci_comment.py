@@ -42,7 +42,7 @@ def show(run: Run) -> None:
 
 
 def refresh_ci_comment(services: Services, job: Job) -> None:
-    """A workflow run has ended on the branch of a pull request whose report is followed."""
+    """A workflow run, or another service's check, has ended on a pull request whose report is followed."""
     payload = json.loads(job.payload)
     repository_id = payload["repository"]
     owner_id = services.database.read(posts.latest_run, repository_id, payload["number"], POST)
@@ -59,6 +59,8 @@ def _refresh(run: Run) -> bool:
     pull = run.repo.api.find("pulls/{}", run.request.number)
     if pull is None:
         return False
+    # A push may have given it a new head since the report was made.
+    run.services.database.write(ci_reports.follow, run.request.repository.id, pull["head"]["sha"], pull["number"])
     found = diagnose(run.context, lines=ci.LINES, pull=pull)
     if run.context.findings.sealed:
         return False

@@ -1,16 +1,15 @@
 """Issue, pull request and workflow events: they start automations, and keep what was learned current."""
 
-import json
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
-from core.domain.automation import Automation
 from core.domain.request import Repository
 from core.errors import Problem
 from core.flows.automations.causes import Cause, cause_of
 from core.flows.automations.conditions import holds, holds_for_event, subject_of
-from core.flows.automations.queueing import automations_of, enqueue, job_for, queue_of, refresh_subscriptions
+from core.flows.automations.queueing import automations_of, ci_refresh_job, enqueue, job_for, refresh_subscriptions
 from core.github.client import Client
 from core.github.payloads import Event, Item, WorkflowRun
 from core.services import Services
@@ -87,7 +86,7 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
         payload.labels_at = _labels_at(event)
         payload.added_label = added_label if condition.label else ""
         budget = "maintainers" if trusted else "strangers"
-        occasion = _occasion(event, cause, automation)
+        occasion = _occasion(event, cause)
         will_run = services.database.write(enqueue, payload, occasion, budget, runs_per_hour, job.delivery)
         started = started or will_run
     return started
@@ -105,21 +104,18 @@ def _labels_at(event: Event) -> float:
 
 def _refresh_ci_reports(tx: Tx, job: Job, repository: Repository, branch: str) -> None:
     for number in ci_reports.followed(tx, repository.id, branch):
-        payload = json.dumps({"repository": repository.id, "branch": branch, "number": number})
-        key = f"ci_ended:{job.id}:{number}"
-        queue = queue_of(repository, number)
-        jobs.add(tx, jobs.NewJob(key, "ci_ended", payload, "slow", job.installation, queue, delivery=job.delivery))
+        refresh = ci_refresh_job(str(job.id), repository.installation, repository.id, branch, number)
+        jobs.add(tx, replace(refresh, delivery=job.delivery))
 
 
-def _occasion(event: Event, cause: Cause, automation: Automation) -> str:
+def _occasion(event: Event, cause: Cause) -> str:
     """The same for every delivery of one event. A workflow run counts once, so that re-running it cannot loop."""
     if event.workflow_run:
         return str(event.workflow_run.id)
     item = event.item
     assert item is not None
-    if event.label:
-        label = event.label.name if automation.condition.label else ""
-        return f"{item.number}:{cause.write or item.updated_at}:{label}"
+    if event.label:  # labels that are added at once make one occasion
+        return f"{item.number}:{cause.write or item.updated_at}"
     post = event.comment or event.review
     if post:
         return str(post.id)

@@ -1,5 +1,6 @@
 """From an entry in the config to a stored job, within the hourly budget of model runs."""
 
+import json
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -45,6 +46,8 @@ def digest(automation: Automation) -> str:
     unused["condition"] = {
         key for key, value in automation.condition if key not in _ALWAYS_IN_THE_DIGEST and value in (None, [])
     }
+    if automation.stale and not automation.stale.close_message:
+        unused["stale"] = {"close_message"}
     return sha256(automation.model_dump_json(exclude=unused).encode()).hexdigest()[:16]
 
 
@@ -138,10 +141,17 @@ def _uses_model(services: Services, request: Request) -> bool:
         return False
 
 
-def queue_of(repository: Repository, number: int | None) -> str:
+def queue_of(installation: int, repository_id: int, number: int | None) -> str:
     """Where a thread's automations wait. In the thread's own queue, they would hold up a maintainer's command."""
-    slot = (repository.id + (number or 0)) % AT_ONCE
-    return f"automations:{repository.installation}:{slot}"
+    slot = (repository_id + (number or 0)) % AT_ONCE
+    return f"automations:{installation}:{slot}"
+
+
+def ci_refresh_job(occasion: str, installation: int, repository_id: int, ref: str, number: int) -> NewJob:
+    """`ref` is the branch or commit under which the pull request's report is followed."""
+    payload = json.dumps({"repository": repository_id, "branch": ref, "number": number})
+    queue = queue_of(installation, repository_id, number)
+    return NewJob(f"ci_ended:{occasion}:{number}", "ci_ended", payload, "slow", installation, queue)
 
 
 def enqueue(tx: Tx, payload: AutomationJob, occasion: str, budget: str, runs_per_hour: int, delivery: str) -> bool:
@@ -158,7 +168,7 @@ def enqueue(tx: Tx, payload: AutomationJob, occasion: str, budget: str, runs_per
     if payload.uses_model and len(recent_starts) >= runs_per_hour:
         payload = replace(payload, over_budget=budget)
         key = f"{budget_key}:{now // _HOUR:.0f}"
-    queue = queue_of(repository, payload.request.number)
+    queue = queue_of(repository.installation, repository.id, payload.request.number)
     job = NewJob(key, "automation", payload.json(), "slow", repository.installation, queue, delivery=delivery)
     is_new = jobs.add(tx, job)
     if not is_new or payload.over_budget:

@@ -339,7 +339,12 @@ class CloseIssue(Write):
                 preview = f"The comment `Duplicate of #{self.duplicate_of}` will link them."
             else:
                 pins["original"] = original["id"]
-        return call.planned(title, preview=preview, target=number, pins=pins)
+        also = []
+        if pins["idle"] and (message := (context.request.stale or context.config.stale).close_message.strip()):
+            pins["message"] = context.inert(message)
+            preview = fields(comment=pins["message"])
+            also.append("add_issue_comment")
+        return call.planned(title, preview=preview, target=number, pins=pins, also=also)
 
     def already(self, issue: dict[str, Any]) -> str | None:
         """A plain `close` leaves the reason of an earlier closing alone. One that names another reason changes it."""
@@ -365,11 +370,11 @@ class CloseIssue(Write):
         if step.pins.get("idle") and has_woken(context, context.number(self.number), step):
             return unchanged(f"#{self.number} has had activity since its closing was proposed.")
         api = context.api
+        comment = step.pins.get("message")
         if self.duplicate_of and "original" not in step.pins:
-            comments = api.every("issues/{}/comments", self.number)
-            if not marked(context, step, comments):
-                body = step.mark(f"Duplicate of #{self.duplicate_of}")
-                api.send("POST", "issues/{}/comments", self.number, body=body)
+            comment = f"Duplicate of #{self.duplicate_of}"
+        if comment and not marked(context, step, api.every("issues/{}/comments", self.number)):
+            api.send("POST", "issues/{}/comments", self.number, body=step.mark(comment))
         if step.pins.get("pull"):
             return created(api.send("PATCH", "pulls/{}", self.number, state="closed"))
         why = {"state_reason": self.reason, "duplicate_issue_id": step.pins.get("original")}

@@ -164,7 +164,7 @@ def test_stale_refuses_a_closing_time_that_it_cannot_count(app, issue, time):
         ("automations: [{event: issues.closed, request: reopen, allow: reopen_issue}]", "`update_issue`"),
         ("stale: {stale-issue-label: stale}", "Write `label`"),
         ("stale: {days-before-pr-close: 3}", "Write `days_before_close`"),
-        ("stale: {close-issue-message: Bye}", "no such setting"),
+        ("stale: {close-issue-message: Bye}", "Write `close_message`"),
         ("stale: {exempt-draft-pr: true}", "no such setting"),
     ],
 )

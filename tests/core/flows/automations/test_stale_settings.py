@@ -145,3 +145,14 @@ def test_the_days_that_a_warning_promised_hold_for_a_later_request(idle, app, hu
             age(issue, days)
         app.ask(here, "stale")
         assert len(repo.check_runs) == approvals
+
+
+def test_the_closing_message_is_posted_once_and_only_with_a_closing(idle, app, hub, repo, later):
+    sweep(app, repo, "close_message: Closed for now.", "request: stale 30, allow: [add_issue_comment]")
+    later(8)
+    assert "Closed for now." in repo.check_runs[-1].summary
+    hub.stranger.comment(idle[1], "Still there.")
+    hub.inject("error", "PATCH", f"*/issues/{idle[2].number}")
+    app.click(repo.check_runs[-1])
+    said = [sum(reply.startswith("Closed for now.") for reply in replies(issue)) for issue in idle]
+    assert ([issue.state for issue in idle], said) == (["closed", "open", "closed"], [1, 0, 1])
