@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice, pairwise
 
 from core.commands.grammar.clause import Scene
-from core.commands.grammar.courtesy import is_polite_opening, only_thanks
+from core.commands.grammar.courtesy import is_polite_opening, only_admits_a_slip, only_thanks
 from core.commands.grammar.message import parse
 from core.commands.grammar.nearest import is_misspelt_command
 from core.commands.grammar.phrasings.labels import is_hold
@@ -99,6 +99,8 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
 
     if all(call.name in ("reject", "cancel") for call in calls):
         return Reading(calls, _doubt_about_stopping(before, afters, scene), is_alone)
+    if all(map(_puts_back, calls)) and only_admits_a_slip(before):
+        before = ""  # it is the command's reason, and no second thought about it
     only_holds = all(map(is_hold, calls))
     doubt = doubt_before(before, scene.number, is_hold=only_holds) or _first_doubt(afters[:-1], scene)
     if doubt and scene.has_model and _asks_the_app(text, found[0].start):
@@ -112,6 +114,10 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
             return None
         doubt = doubt or trailing
     return Reading(calls, doubt, is_alone)
+
+
+def _puts_back(call: Call) -> bool:
+    return call.name == "undo" or (call.name == "update_issue" and call.args.get("state") == "open")
 
 
 def _doubt_about_stopping(before: str, afters: Sequence[str], scene: Scene) -> Doubt | None:

@@ -5,7 +5,7 @@ import re
 _THANKS = r"(?:many )?thanks(?: a lot| so much| in advance)?|thank you(?: very much| so much)?|thx|ty|tia|cheers"
 _SMILE = r"[🙏🙂😊😀😄👍👌👋🙌🎉🚀✨✅❤🐛🔒🏻-🏿\ufe0f]+|:(?:pray|\+1|tada|rocket|shipit|heart|smile|-?\)):?"
 _OPENERS = (
-    r"please|pls|plz|kindly|hi|hey|hello|ok(?:ay)?|alright|yes|yeah|sure|also|now|just|quickly|finally"
+    r"please|pls|plz|kindly|hi|hey|hello|dear|ok(?:ay)?|alright|yes|yeah|sure|also|now|just|quickly|finally"
     r"|go ahead(?: and)?|(?:do (?:me a favou?r|the needful)|be (?:a dear|so kind))(?: and)?"
 )
 _ASKS = (
@@ -36,7 +36,7 @@ _CLOSING = re.compile(
 )
 _BEFORE = re.compile(
     rf"(?:(?:{_OPENERS}|(?:{_ASKS})(?: mind| be able to| be so kind as to)?|(?:do you )?mind(?= \w+ing)"
-    r"|(?<=please )to|let'?s|let us|i(?:'d| would) like you to|i (?:need|want) you to"
+    r"|(?<=please )to|(?<=so kind )(?:as )?to|let'?s|let us|i(?:'d| would) like you to|i (?:need|want) you to"
     r"|help (?:me |us )?to|help (?:me|us)(?= \w)"
     r"|(?:i(?:'d| would) (?:appreciate it|be grateful)|it(?:'d| would) be (?:great|nice)) if you (?:could|would)"
     r"|lgtm|thanks) )*",
@@ -54,6 +54,12 @@ _ONLY_THANKS = re.compile(
     r"(?![a-z])[\s,.!]*+)++",
     re.I,
 )
+_ADMISSION = re.compile(
+    r"(?:(?:oops|whoops|sorry|my (?:bad|mistake)|misclick(?:ed)?|wrong (?:button|tab|window|issue|pr|thread|one)"
+    r"|(?:i )?(?:closed|did) (?:(?:this|it|that) )?by (?:mistake|accident)|that was (?:a mistake|an accident))"
+    r"[\s,.!]++)++",
+    re.I,
+)
 
 
 def without_greeting_and_closing(message: str) -> str:
@@ -69,6 +75,11 @@ def without_politeness(words: str) -> list[str]:
 def is_polite_opening(words: str) -> bool:
     """Whether the words before a mention are the start of its own sentence, as in "Could you @app close this?"."""
     return ASKING.search(words) is not None and COURTESY.fullmatch(words) is not None
+
+
+def only_admits_a_slip(words: str) -> bool:
+    """Whether the words before a command say no more than "Oops, wrong button."."""
+    return _ADMISSION.fullmatch(words.lstrip()) is not None
 
 
 def only_thanks(message: str) -> bool:

@@ -20,6 +20,10 @@ _REASON_THEN_VERB = re.compile(
 )
 _GERUND_SINCE = re.compile(r"\w+ing since v?\d", re.IGNORECASE)  # "closing since 2.1 is slow"
 _OUTCOME = re.compile(r",? and (?:the|it|nothing|everything|you|your) ", re.IGNORECASE)  # "close it, and the app hangs"
+# The sentence's own verb, or an idiom: "merge only works for admins", "ready when you are".
+_GOES_ON = re.compile(
+    r" only (?:works|worked|applies|happens|needs|does|is)\b| when(?:ever)? you are\W*$", re.IGNORECASE
+)
 _FORM = re.compile(r"\w+: [^\n]*\n\w+: ")  # "Title: …", with "Version: …" on the next line
 _UPDATE = re.compile(r"\W*update\W*", re.IGNORECASE)  # it heads whatever follows it
 
@@ -32,7 +36,9 @@ def begins_a_statement(words: str, rest: str) -> bool:
     sentence = words.strip() + rest
     if _HEADING.match(sentence) or _GERUND_SINCE.match(sentence):
         return " " not in words.strip()
-    if _REASON_THEN_VERB.match(rest) or _OUTCOME.match(rest) or (rest.startswith("\n") and _FORM.match(sentence)):
+    if _REASON_THEN_VERB.match(rest) or _OUTCOME.match(rest) or _GOES_ON.match(rest):
+        return True
+    if rest.startswith("\n") and _FORM.match(sentence):
         return True
     aside = _ASIDE.match(rest)
     if aside is None or _CLAUSE.match(aside["commas"] or ""):

@@ -49,7 +49,7 @@ _COURTESY = _any_of(_ENGLISH["phrases"]["courtesy"])
 _TO_THE_REPORTER = _any_of(_ENGLISH["phrases"]["to_the_reporter"])
 _HARMLESS = _any_of([*_ENGLISH["phrases"]["harmless"], *_ENGLISH["phrases"]["to_the_reporter"]])
 _GUESS = _any_of(_ENGLISH["phrases"]["guess"])
-_NEGATIVE = _any_of(_ENGLISH["phrases"]["negative"])
+_REASON_TO_HOLD = _any_of(_ENGLISH["phrases"]["reason_to_hold"])
 _ABOUT_THE_HOLD = _any_of(_ENGLISH["phrases"]["about_the_hold"])
 _DOUBTFUL = _by_doubt(_ENGLISH["doubtful"])
 _HEDGES = _by_doubt(_ENGLISH["hedges"])
@@ -74,7 +74,7 @@ def only_asks_the_reporter(passage: str) -> bool:
 
 
 def doubt_before(passage: str, own_thread: int | None, *, is_hold: bool = False) -> Doubt | None:
-    """What speaks against a command that follows these words. A hold may have negative ones as its reason."""
+    """What speaks against a command that follows these words. A hold may give a reason to wait."""
     if len(passage) > MAX_CHARACTERS:
         return Doubt.UNPLACED
     opening = _COMMAND_OPENING.search(passage)
@@ -128,14 +128,14 @@ def _first_doubt(sentences: list[Sentence], side: Side, is_hold: bool) -> Doubt 
 
 
 def _is_reason_to_hold(sentence: Sentence, side: Side) -> bool:
-    """Such as "Let's not merge this yet": it is negative, but not about the hold, and is doubtful in no other way."""
-    if not _NEGATIVE.search(sentence.text) or "?" in sentence.text or _ABOUT_THE_HOLD.search(sentence.text):
+    """Such as "Let's not merge this yet": it says to wait, is not about the hold, and is not otherwise doubtful."""
+    if not _REASON_TO_HOLD.search(sentence.text) or "?" in sentence.text or _ABOUT_THE_HOLD.search(sentence.text):
         return False
     if side == "after" and set(sentence.words) <= _WORDS["taking_back"]:
         return False
     if side == "before" and "THREAD" in sentence.words:
         return False
-    clauses = [_NEGATIVE.sub("HARMLESS", clause) for clause in sentence.clauses]
+    clauses = [_REASON_TO_HOLD.sub("HARMLESS", clause) for clause in sentence.clauses]
     return not _found(_DOUBTFUL, clauses) and all(_is_english(clause.split()) for clause in clauses)
 
 

@@ -117,6 +117,7 @@ def label_instead(clause: Clause) -> list[Call]:
     f"(?:remove|drop|take off) (?:the )?tags?:? <names>{FROM_IT}",
     f"(?:{REMOVE}|(?:<it> )?no longer needs) (?:the |that |its )?<names> labels?{FROM_IT}",
     f"{REMOVE} <names> from {ITS}labels",
+    f"{REMOVE} from <it> {THE}labels?:? <names>",
     "(?:the )?<names> labels? can (?:come off|go|be removed)",
     "(?:take|get|pull) (?:the )?<names> labels? off(?: of)?(?: <it>)?",
 )
@@ -141,6 +142,7 @@ def set_group(clause: Clause) -> list[Call]:
 
 @command(
     f"(?:/?label{IT}(?: (?:as|with):?|{TO})|/?labels{TO}) <names>{ON_IT}",
+    f"{ADD} (?:to|on) <it> {THE}labels?:? <names>",
     f"add <names> (?:to {ITS}labels|as (?:a )?labels?){OF_IT}",
     f"/?label{IT}(?: as| with)? (?:an?|the) <names>(?: labels?)?",
     f"(?:/?add-labels?|/?labels? add|{ADD} {THE}(?:following )?(?:label|tag)s?(?: for|{TO})) <names>{ON_IT}",

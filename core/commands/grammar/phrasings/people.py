@@ -84,8 +84,11 @@ def request_code_owners(clause: Clause) -> list[Call]:
 @command(*_asking_for_a_review(NAMES))
 def request_review_by_name(clause: Clause) -> list[Call]:
     names = _names(clause)
-    # In "r? @ann and explain", the last word is a further wish rather than a team.
-    if len(names) > 1 and not re.search(r"[@/][\w-]+$| team$", clause.slots["who"], re.I):
+    who = clause.slots["who"]
+    # In "r? ann and explain", the last word may be a further wish. With no model, it is looked up as a name.
+    ends_in_a_name = re.search(r"[@/][\w-]+$| team$", who, re.I)
+    is_a_bare_list = "@" not in who and " and " in who and not clause.scene.has_model
+    if len(names) > 1 and not (ends_in_a_name or is_a_bare_list):
         raise NoCommand
     return [clause.call("request_review_by_name", names=names)]
 
