@@ -17,8 +17,8 @@ from core.store.actions import Action, Result
 from core.store.database import Tx
 from core.store.orders import Order
 from core.text.outbound import code
-from core.tools.builtin.labels import has_a_block
 from core.tools.builtin.pulls import seen_pull
+from core.tools.label_policy import has_a_block
 
 
 def ordered(run: Run, plan: Plan, when: When) -> Plan:

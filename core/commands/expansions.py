@@ -7,7 +7,8 @@ from core.actions.receipt.render import render
 from core.domain.call import Call
 from core.errors import Problem
 from core.run import Run
-from core.text.outbound import code, links_in
+from core.text.inert import links_in
+from core.text.outbound import code
 from core.tools.builtin.pulls import any_pull
 from core.tools.links import is_a_maintainers
 

@@ -7,7 +7,7 @@ from core.domain.call import Call
 from core.domain.roles import Role
 from core.errors import Problem
 from core.run import Run
-from core.tools.builtin.labels import has_a_block
+from core.tools.label_policy import has_a_block
 from core.tools.pending_merges import pending_merge
 
 _NOTE = "GitHub's own merging heeds no label, so stopping it is part of the hold. Lifting the hold does not restart it."

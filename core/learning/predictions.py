@@ -15,9 +15,9 @@ from core.learning.duplicates import Index, vector_of
 from core.learning.labels import MAX_ISSUES, Example, Labeller, Suggestion, embed_issues, learn
 from core.run import Run
 from core.store import history
-from core.tools.builtin.labels import is_protected
 from core.tools.context import Context
 from core.tools.evidence import last_events
+from core.tools.label_policy import is_protected
 
 ROOM = 256 << 20  # bytes, for all repositories together
 QUICK = 500  # issues that can be learned from in a moment

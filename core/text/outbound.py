@@ -1,105 +1,40 @@
-"""Text that the app posts: it notifies no stranger, commands no bot, loads nothing and links only where it may."""
+"""Putting any text into a post: as code, as plain words, or cut to size. `inert.py` is for text that stays Markdown."""
 
-import html
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from itertools import count
-from urllib.parse import unquote
 
-from core.text.bots import COMMAND_SIGN, SLASH_COMMAND, bare_orders, orders_to_bots
-from core.text.inbound import ENTITY, SHOWN_TAGS, destination, without_invisible
-from core.text.markdown import Edit, Span, TooComplex, edited, elements, normalized, settled, spans, tag_name
+from core.text.bots import SLASH_COMMAND, bare_orders, orders_to_bots
+from core.text.inbound import without_invisible
+from core.text.markdown import Edit, Span, TooComplex, edited, elements, normalized, spans
 
 CUT_NOTICE = "\n\n*(Cut here: the rest is too long to post.)*"
-_BREAK = "\u200b"  # a zero-width space: the words look the same, and neither GitHub nor a bot reacts to them
+BREAK = "\u200b"  # a zero-width space: the words look the same, and neither GitHub nor a bot reacts to them
 
-_LONGEST_RUN = 20  # of backticks in a code span. A longer one is broken up
-_NOT_TEXT = ("code", "link", "autolink", "tag", "unclosed")  # the kinds of span that are markup within a block
+LONGEST_RUN = 20  # of backticks in a code span. A longer one is broken up
+NOT_TEXT = ("code", "link", "autolink", "tag", "unclosed")  # the kinds of span that are markup within a block
 
-# Words that GitHub or a bot acts on: a URL, `owner/repo#12`, an email or `repo@sha`, a mention, a slash command.
-_LIVE = re.compile(
-    r"""(?P<url>(?:(?:https?|ftp)://|(?<![a-z0-9])www\.)[^\s<\0]*)
-      | (?<![a-z0-9])(?P<reference>[a-z0-9][\w-]{0,50}+/[\w.-]{1,100}+\#\d+)
-      | (?<![a-z0-9])(?P<address>[a-z0-9][\w.+/-]{0,100}+@(?:[0-9a-f]{7,40}\b|[\w-]*+\.[\w.-]*[a-z]))
-      | (?P<mention>(?<![a-z0-9])@[a-z0-9][\w-]*+/?|@(?=[\w-]*\.[\w.-]*[a-z]))
-      | ^[^\S\n]*"""
-    rf"(?P<slash>{COMMAND_SIGN})",
-    re.I | re.X | re.M | re.A,
-)
-# The start of code, a tag or a link that our parser found incomplete. It is escaped, in case GitHub's reads it as
-# complete. The first alternative only passes over what is escaped already.
-_STRAY = re.compile(r"\\[!-/:-@\[-`{-~]|(`|<(?=[^\s=\d-])|<(?=[^\s<>]*@)|(?<=\])[(:])")
-# A backslash escape or an entity.
-_ENCODED = re.compile(rf"\\[!-/:-@\[-`{{-~]|{ENTITY.pattern}")
-# Characters that reorder text, and tag characters.
-_UNSEEN = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e0fff]+")
-_WEB_OR_MAIL = re.compile("https?://|mailto:", re.I)
-_CLOSING_QUOTES = re.compile('["”»]')  # they end a dictated text, and are no part of an address before them
-_FILLED_LINE = re.compile(r"^(?=.)", re.M)
-# A fence whose language GitHub draws as a picture, or has an entity in it and so could be one of those.
-_DRAWING = re.compile(r"(?:`++|~++)[ \t]*+(mermaid|geojson|topojson|stl|[^\s&]*+&\S*)", re.I)
-
-
-def inert(
-    markdown: str, *, repo_url: str, people: Collection[str] = (), links: Collection[str] = (), limit: int = 60_000
-) -> str:
-    """The Markdown, safe to post and at most `limit` bytes long.
-
-    Only `people` stay mentioned. Outside the repository only `links` stay live, and only letter for letter.
-    """
-    cleaner = _Cleaner(repo_url.rstrip("/").lower(), {name.lstrip("@").lower() for name in people}, set(links))
-    text = normalized(markdown)
-    try:
-        clean = settled(cut(text, max(2 * limit, 70_000)), cleaner.clean)
-        result = clean
-        room = limit
-        while _size(result) > limit:
-            result = settled(cut(clean, room), cleaner.clean)
-            room -= _size(result) - limit  # cleaning what was cut can make it longer again
-    except TooComplex:
-        return _as_code(text, limit)
-    return result
-
-
-def links_in(markdown: str) -> set[str]:
-    """All that GitHub would link in a text: addresses, e-mail addresses and references such as `owner/repo#12`."""
-    source = normalized(markdown)
-    try:
-        found = spans(source)
-    except TooComplex:
-        return set()
-    links = {span.detail for span in found if span.kind in ("link", "autolink") and _WEB_OR_MAIL.match(span.detail)}
-    text = _with_markup_blanked(source, found)
-    for span in found:
-        if span.kind == "prose":
-            shown, _ = _decoded(_CLOSING_QUOTES.sub(" ", text[span.start : span.end]), 0)
-            for live in _LIVE.finditer(shown):
-                if live["url"]:
-                    links.add(trimmed_url(live["url"]))
-                elif live["reference"] or live["address"]:
-                    links.add(live[0])
-    return links
+FILLED_LINE = re.compile(r"^(?=.)", re.M)
 
 
 def cut(markdown: str, limit: int) -> str:
     """At most `limit` UTF-8 bytes, with the cut announced and no code left open. Inert text stays inert."""
-    if _size(markdown) <= limit:
+    if byte_size(markdown) <= limit:
         return markdown
     text = normalized(markdown)
-    if _size(text) <= limit:
+    if byte_size(text) <= limit:
         return text
-    room = limit - _size(CUT_NOTICE)
+    room = limit - byte_size(CUT_NOTICE)
     try:
         paragraph_end = text.find("\n\n", limit)  # nothing after it bears on the cut
         found = spans(text[: paragraph_end + 1] if paragraph_end >= 0 else text)
         while room > 0:
             result = _closed(text[: _cut_point(text, room, found)]) + CUT_NOTICE
-            if _size(result) <= limit:
+            if byte_size(result) <= limit:
                 return result
-            room -= _size(result) - limit
+            room -= byte_size(result) - limit
     except TooComplex:
-        return _as_code(text, limit)
+        return as_code(text, limit)
     return _head(CUT_NOTICE.lstrip(), limit)
 
 
@@ -109,7 +44,7 @@ def code(text: str) -> str:
     if "`" not in text:
         return f"`{text}`"
     # GitHub takes no more than 80 backticks for a marker, so the shortest one that is free is used.
-    text = _with_short_runs(text, _LONGEST_RUN)
+    text = _with_short_runs(text, LONGEST_RUN)
     taken = {len(run) for run in re.findall("`+", text)}
     marker = "`" * next(length for length in count(1) if length not in taken)
     return f"{marker} {text} {marker}"
@@ -118,9 +53,9 @@ def code(text: str) -> str:
 def fence(text: str, language: str = "") -> str:
     """A code block to post: the text cannot leave it, and commands no bot that reads the raw comment."""
     text = normalized(text)
-    block = exact_fence(_without_orders(edited(text, list(_bare_order_breaks(text)))), language)
+    block = exact_fence(_without_orders(edited(text, list(bare_order_breaks(text)))), language)
     # Markdown takes a fence's own indent off each line of its code.
-    return _FILLED_LINE.sub(" ", block) if SLASH_COMMAND.search(block) else block
+    return FILLED_LINE.sub(" ", block) if SLASH_COMMAND.search(block) else block
 
 
 def exact_fence(text: str, language: str = "") -> str:
@@ -138,206 +73,31 @@ def plain(text: str) -> str:
     """One line that renders as just this text, in a table cell or a link's text too."""
     text = " ".join(_one_line(text).split())
     # Break up mentions, references, addresses and emoji codes.
-    text = re.sub(r"@(?=\S)|#(?=\d)|:(?=//|[\w+-]+:)|www(?=\.)|\bgh(?=-\d)", rf"\g<0>{_BREAK}", text, flags=re.I)
+    text = re.sub(r"@(?=\S)|#(?=\d)|:(?=//|[\w+-]+:)|www(?=\.)|\bgh(?=-\d)", rf"\g<0>{BREAK}", text, flags=re.I)
     # Escape Markdown's punctuation, and then a number that would start a list.
     text = re.sub(r"[\\`*_\[\]<>&|~$]|^[#+=:-]|#$|(?<=\])[(:]|!$", r"\\\g<0>", text)
     text = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
-    return _BREAK + text if text.startswith("/") or SLASH_COMMAND.match(text) else text
-
-
-@dataclass(frozen=True)
-class _Cleaner:
-    repo_url: str
-    people: set[str]
-    links: set[str]
-
-    def clean(self, source: str) -> str:
-        found = spans(source)
-        edits = [*self._markup(source, found), *_tags(source, found), *_bare_order_breaks(source, self.people)]
-        for at, bot in orders_to_bots(source).items():
-            if bot not in self.people:
-                edits.append((at, at + 1, "@" + _BREAK))
-        text = _with_markup_blanked(source, found)
-        for span in found:
-            if span.kind in ("prose", "html_block"):
-                edits += self._words(source, text[span.start : span.end], span)
-        return edited(source, edits)
-
-    def _markup(self, source: str, found: list[Span]) -> Iterator[Edit]:
-        for span in found:
-            start = span.start
-            end = span.end
-            match span.kind:
-                case "definition":
-                    yield start, end, ""
-                case "surplus":
-                    yield start, end, " |"
-                case "footnote":
-                    bracket = source.index("[", start)
-                    yield bracket, bracket + 1, "\\["
-                case "link" if self._may_link(span.detail):
-                    yield span.inner, end, destination(span.detail)
-                case "link" | "image":
-                    opening = source.index("[", start) + 1
-                    shown = _address(span.detail)
-                    if source[opening : span.inner].strip() in ("", span.detail):
-                        yield start, end, shown
-                    else:
-                        yield start, opening, ""
-                        yield span.inner, end, f" ({shown})" if shown else ""
-                case "autolink" if not self._may_link(span.detail):
-                    yield start, end, _address(source[start + 1 : end - 1])
-                case "code" if "\n" in source[start:end] or source.startswith("`" * (_LONGEST_RUN + 2), start):
-                    yield start, end, code(re.sub(r"\s+", " ", span.detail))
-                case "fence":
-                    if drawing := _DRAWING.match(source, span.inner):  # rendered as a picture, with links of its own
-                        yield *drawing.span(1), "text"
-                    yield from _fence_indent(source, span)
-                    yield from _fence_end(source, span)
-
-    def _words(self, source: str, text: str, block: Span) -> Iterator[Edit]:
-        """The edits that keep one block's words from notifying, linking or commanding."""
-        at = block.start
-        is_prose = block.kind == "prose"
-        for run in _UNSEEN.finditer(text):
-            yield at + run.start(), at + run.end(), ""
-        if is_prose:
-            yield from _escaped_strays(text, at)
-        shown, places = _decoded(text, at)
-        for live in _LIVE.finditer(shown):
-            kind = live.lastgroup or ""
-            words = trimmed_url(live[kind]) if kind == "url" else live[kind]
-            start = places[live.start(kind)]
-            end = places[live.start(kind) + len(words)]
-            if kind == "slash":
-                yield start, end, _BREAK + words
-            elif kind == "mention":
-                if words[1:].lower().rstrip("_") not in self.people:
-                    yield start, places[live.start() + 1], "@" + _BREAK
-            elif not self._stays(live, words, source[start : min(places[live.end()] + 1, block.end)]):
-                yield start, end, _address(words) if is_prose else _broken(words)
-
-    def _stays(self, live: re.Match[str], words: str, typed: str) -> bool:
-        """Whether the words may stay a link. `typed` is their source, and the character after it."""
-        if words in self.links and not live["url"]:
-            return typed.startswith(words)
-        if live["reference"]:
-            return self.repo_url.endswith("/" + words.partition("#")[0].lower())
-        # GitHub extends a bare address up to the next space, over any code, entity or markup that touches it.
-        is_whole = typed.removeprefix(live[0]) in ("", " ", "\t", "\n", "<", "]")
-        if words in self.links and not re.search(r"[`\[\]\\]", words):
-            return is_whole
-        may_hold_another = re.search(r"[@`\[\]]|.www\.|/.*://", words)  # a mention, markup or a second address
-        return is_whole and not may_hold_another and self._is_inside(words)
-
-    def _may_link(self, url: str) -> bool:
-        return url in self.links or self._is_inside(url)
-
-    def _is_inside(self, url: str) -> bool:
-        # A browser drops spaces, reads `\` as `/` and follows `..`, any of which could lead out of the repository.
-        if re.search(r"[\x00-\x20\\]", url) or re.search(r"(?:^|/)\.\.?(?:$|[/?#])|\\", unquote(url)):
-            return False
-        beginnings = tuple(self.repo_url + end for end in "/#?")
-        return url.startswith("#") or (url.lower() + "/").startswith(beginnings)
-
-
-def _with_markup_blanked(source: str, found: list[Span]) -> str:
-    """The source with NULs in place of code, tags and link targets. What is left of a block is what readers see."""
-    blanks = []
-    for span in found:
-        if span.kind == "link":
-            blanks += [(span.start, span.start + 1), (span.inner, span.end)]
-        elif span.kind in _NOT_TEXT:
-            blanks.append((span.start, span.end))
-    return edited(source, [(start, end, "\0" * (end - start)) for start, end in blanks])
-
-
-def _escaped_strays(text: str, offset: int) -> Iterator[Edit]:
-    for stray in _STRAY.finditer(text):
-        if character := stray[1]:
-            escaped = "&lt;" if character == "<" else "\\" + character
-            yield offset + stray.start(), offset + stray.end(), escaped
+    return BREAK + text if text.startswith("/") or SLASH_COMMAND.match(text) else text
 
 
 def _with_short_runs(text: str, longest: int) -> str:
     """The text with each longer run of backticks broken up."""
     run = "`" * longest
-    return re.sub(f"{run}(?=`)", run + _BREAK, text)
-
-
-def _tags(source: str, found: list[Span]) -> Iterator[Edit]:
-    """Comments go. Formatting tags stay, bare, if they are paired. Any other tag is shown as the text that it is."""
-    paired = {tag for _, opening, closing in elements(source, found) if closing for tag in (opening, closing)}
-    for span in found:
-        if span.kind in ("tag", "unclosed"):
-            name, closes = tag_name(source, span)
-            if span.kind == "tag" and source.startswith("<!--", span.start):
-                yield span.start, span.end, ""
-            elif span.kind == "tag" and SHOWN_TAGS.fullmatch(name) and (span in paired or name in ("br", "hr")):
-                if source[span.start : span.end] != "<details open>":
-                    yield span.start, span.end, f"</{name}>" if closes else f"<{name}>"
-            else:
-                yield span.start, span.end, source[span.start : span.end].replace("<", "&lt;")
-
-
-def _decoded(text: str, offset: int) -> tuple[str, list[int]]:
-    """The text with entities and escapes read, and where in the source each of its characters starts."""
-    pieces: list[str] = []
-    places: list[int] = []
-    done = 0
-    for found in _ENCODED.finditer(text):
-        meant = found[0][1] if found[0][0] == "\\" else html.unescape(found[0])
-        if len(meant) == 1:
-            pieces += [text[done : found.start()], meant]
-            places += range(offset + done, offset + found.start() + 1)
-            done = found.end()
-    return "".join(pieces) + text[done:], [*places, *range(offset + done, offset + len(text) + 1)]
-
-
-def trimmed_url(url: str) -> str:
-    """A bare address without the punctuation of the sentence around it."""
-    trimmed = url.rstrip("?!.,:;*_~'\")")
-    if trimmed.count("(") > trimmed.count(")") and url[len(trimmed) :].startswith(")"):
-        return trimmed + ")"
-    return url if trimmed.lower() in ("www", "") else trimmed
-
-
-def _address(url: str) -> str:
-    """The address as code, which is shown and not linked."""
-    return code(url.replace("|", "%7C").replace("`", "%60")) if url else ""
-
-
-def _broken(words: str) -> str:
-    """An address that is broken up so that it is not linked. This is for raw HTML, where backticks make no code."""
-    return re.sub(r"[@#:]|www", rf"\g<0>{_BREAK}", html.escape(words, quote=False), flags=re.I)
+    return re.sub(f"{run}(?=`)", run + BREAK, text)
 
 
 def _without_orders(text: str) -> str:
-    return edited(text, [(at, at + 1, "@" + _BREAK) for at in orders_to_bots(text)])
+    return edited(text, [(at, at + 1, "@" + BREAK) for at in orders_to_bots(text)])
 
 
-def _bare_order_breaks(text: str, allowed: Collection[str] = ()) -> Iterator[Edit]:
+def bare_order_breaks(text: str, allowed: Collection[str] = ()) -> Iterator[Edit]:
     """The break goes inside the first word, since some bots look for their order anywhere in a line."""
     for at, order in bare_orders(text).items():
         if order not in allowed:
-            yield at, at + 1, text[at] + _BREAK
+            yield at, at + 1, text[at] + BREAK
 
 
-def _fence_indent(source: str, span: Span) -> Iterator[Edit]:
-    """Move slash commands off the start of their lines, by no more than the fence's indent, so the code is the same."""
-    commands = [found.start() for found in SLASH_COMMAND.finditer(source, span.start, span.end)]
-    margin = source[span.start : span.inner]
-    if commands and margin:
-        yield from ((at, at, margin) for at in commands)
-    elif commands:
-        lines = [found.start() for found in _FILLED_LINE.finditer(source, span.start, span.end)]
-        is_closed = not span.detail
-        if is_closed and source[lines[-1]] == " ":
-            lines.pop()  # with a fourth space, it would close the fence no longer
-        yield from ((at, at, " ") for at in lines)
-
-
-def _fence_end(source: str, span: Span) -> Iterator[Edit]:
+def fence_end(source: str, span: Span) -> Iterator[Edit]:
     """Close a fence that is still open at the end of the text."""
     if span.kind == "fence" and span.detail and len(source) - span.end <= 1:
         yield span.end, len(source), "\n" + span.detail
@@ -346,7 +106,7 @@ def _fence_end(source: str, span: Span) -> Iterator[Edit]:
 def _closed(head: str) -> str:
     """The start of a text, with any fence or `<details>` that the cut left open closed."""
     found = spans(head)
-    head = edited(head, [edit for span in found for edit in _fence_end(head, span)])
+    head = edited(head, [edit for span in found for edit in fence_end(head, span)])
     for name, _, closing in elements(head, found):
         if name == "details" and closing is None:
             head += "\n\n</details>"
@@ -365,17 +125,17 @@ def _cut_point(text: str, room: int, found: list[Span]) -> int:
         end = space
     elif live := re.search(r"@|https?://", text[near:end], re.I):
         end = near + live.start()
-    cut_through = [span.start for span in found if span.kind in _NOT_TEXT and span.start < end < span.end]
+    cut_through = [span.start for span in found if span.kind in NOT_TEXT and span.start < end < span.end]
     return min(cut_through, default=end)
 
 
-def _as_code(text: str, limit: int) -> str:
+def as_code(text: str, limit: int) -> str:
     """What cannot be read safely is shown whole, as code."""
     block = fence(_head(text, limit))
-    if _size(block) <= limit:
+    if byte_size(block) <= limit:
         return block
-    markup = _size(block) - _size(_head(text, limit))
-    room = limit - _size(CUT_NOTICE) - markup
+    markup = byte_size(block) - byte_size(_head(text, limit))
+    room = limit - byte_size(CUT_NOTICE) - markup
     return fence(_head(text, room)) + CUT_NOTICE if room > 0 else _head(CUT_NOTICE.lstrip(), limit)
 
 
@@ -389,5 +149,5 @@ def _head(text: str, size: int) -> str:
     return text[:size].encode()[:size].decode(errors="ignore")
 
 
-def _size(text: str) -> int:
+def byte_size(text: str) -> int:
     return len(text.encode(errors="replace"))

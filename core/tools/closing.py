@@ -7,12 +7,12 @@ from core.domain.roles import Role
 from core.parallel import parallel
 from core.text.label_names import has_any
 from core.text.timestamps import seconds_of
-from core.tools.builtin.labels import spares
 from core.tools.context import Context
 from core.tools.declare import Ground, Step
 from core.tools.fixes import is_being_fixed
 from core.tools.foresight import foreseen
 from core.tools.grounds import find_pull, unedited
+from core.tools.label_policy import spares
 from core.tools.memo import Memo
 from core.tools.replies import is_decision_or_query, read_posts, replies_since_request, says_nothing_against
 from core.tools.show import names

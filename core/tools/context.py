@@ -13,7 +13,7 @@ from core.domain.writes import Plan
 from core.errors import Problem
 from core.github.client import Client
 from core.github.roles import live_role
-from core.text.outbound import inert, trimmed_url
+from core.text.inert import inert, trimmed_url
 from core.tools.changed import Changed
 from core.tools.links import trusted_links
 from core.tools.memo import Memo

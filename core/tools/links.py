@@ -6,7 +6,7 @@ from typing import Any
 from core.domain.config import Config
 from core.domain.request import Request
 from core.domain.roles import Role
-from core.text.outbound import links_in
+from core.text.inert import links_in
 
 
 def trusted_links(request: Request, config: Config) -> set[str]:

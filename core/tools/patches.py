@@ -10,7 +10,6 @@ from core.tools.shape import clip, redact_lines
 Side = Literal["LEFT", "RIGHT"]
 
 PATCH_BUDGET = 36_000  # characters of patches in one result
-UNREAD = "Not read, or not whole, in #{}:"  # opens the note on a pull request's files
 _LONGEST_LINE = 1_000  # characters
 _ENTRY_OVERHEAD = 60  # characters that a file's entry takes besides its path and its patch
 

@@ -7,7 +7,8 @@ from core.store import actions
 from core.store.messages import Message
 from core.store.workers import LEAD
 from core.text.inbound import without_invisible
-from core.text.outbound import inert, plain
+from core.text.inert import inert
+from core.text.outbound import plain
 from core.text.secrets import redact
 from core.workers.routing.answer import wants_silence
 from core.workers.routing.presets import Route

@@ -12,8 +12,9 @@ from cmarkgfm.cmark import Options
 
 from core.commands.grammar import Scene, parse
 from core.text.inbound import UNREADABLE, visible
+from core.text.inert import inert
 from core.text.mention import find_request
-from core.text.outbound import code, cut, fence, inert, plain
+from core.text.outbound import code, cut, fence, plain
 from tests.core.tools.properties import PIECES, SPLIT, check_diff
 
 REPO = "https://github.com/acme/widgets"

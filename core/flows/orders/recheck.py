@@ -18,7 +18,7 @@ from core.store.orders import Order
 from core.text.label_names import has_any
 from core.text.outbound import code
 from core.text.timestamps import timestamp
-from core.tools.builtin.labels import is_protected
+from core.tools.label_policy import is_protected
 from core.tools.show import names
 
 _INTERRUPTIONS = {"closed": "closed", "convert_to_draft": "made a draft", "head_ref_force_pushed": "force-pushed"}

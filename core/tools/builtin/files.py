@@ -14,7 +14,7 @@ from core.tools.arguments import Branch, invalid, void
 from core.tools.builtin.branches import head_of, writable_head
 from core.tools.builtin.pulls import CreatePullRequest, open_pull
 from core.tools.builtin.repository import Path, text_of
-from core.tools.cherry_pick.trees import folders_above
+from core.tools.cherry_pick.trees import EXECUTABLE, REGULAR, folders_above
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Verbatim, Write
 from core.tools.edits import no_change
@@ -23,8 +23,6 @@ from core.tools.file_paths import checked_path
 from core.tools.own_commits import committed, credited, trailer
 from core.tools.show import fields, names
 from core.tools.syntax import require_valid_syntax
-
-_FILE_MODES = ("100644", "100755")  # Git's, for a regular file and an executable one
 
 
 class Opening(BaseModel):
@@ -209,11 +207,11 @@ def _blobs(files: dict[str, Any]) -> dict[str, str | None]:
 
 def _mode(path: str, entries: dict[str, dict[str, Any]], written: list[str]) -> str:
     """A script stays executable. A link is not followed, since it could lead to a file that is barred."""
-    mode: str = entries.get(path, {}).get("mode", _FILE_MODES[0])
+    mode: str = entries.get(path, {}).get("mode", REGULAR)
     blocked = any(
         above in written or entries.get(above, {}).get("type", "tree") != "tree" for above in folders_above(path)
     )
-    if blocked or mode not in _FILE_MODES:
+    if blocked or mode not in (REGULAR, EXECUTABLE):
         raise invalid(f"{code(path)} is a folder, link or submodule, or lies below a file.", "Name a regular file.")
     return mode
 
@@ -228,7 +226,7 @@ def _tree_entries(changes: list[Change], present: dict[str, dict[str, Any]]) -> 
         if change.path is None:
             continue
         _mode(change.path, present, written)  # refuses what is not a regular file
-        mode = _mode(change.origin, present, []) if change.origin else _FILE_MODES[0]
+        mode = _mode(change.origin, present, []) if change.origin else REGULAR
         if change.origin and change.after is None:
             entries[change.path] = {"mode": mode, "sha": present[change.origin]["sha"]}
         else:

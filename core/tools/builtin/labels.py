@@ -1,23 +1,18 @@
 """Labels: on a thread, and the repository's own list."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
-from functools import lru_cache, partial
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from core.domain.config import Config
 from core.domain.roles import Role
 from core.errors import Problem
 from core.github.refusals import Refusal
 from core.parallel import parallel
 from core.text.label_names import resolve
 from core.text.outbound import code
-from core.text.stale_labels import exempts_from_stale
 from core.tools.already import if_unchanged, require_change, unchanged
 from core.tools.arguments import Id, Name, Page, invalid
 from core.tools.context import MANY_LABELS, Context
@@ -25,6 +20,7 @@ from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Writ
 from core.tools.evidence import last_events, standing, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import find_pull, fingerprint
+from core.tools.label_policy import has_a_block, is_only_a_block, is_protected, starts_a_merge
 from core.tools.merge_grounds import objections_to_automerge
 from core.tools.pending_merges import pending_merge
 from core.tools.shape import listing
@@ -34,74 +30,15 @@ NewName = Annotated[str, Field(min_length=1, max_length=50)]
 Color = Annotated[str, Field(pattern=r"^#?[0-9a-fA-F]{6}$")]
 Description = Annotated[Verbatim, Field(max_length=100)]
 
-# Patterns for the labels by which projects exempt a thread from being closed.
-KEEP_OPEN = [
-    *("pinned", "security", "frozen", "evergreen", "long term", "exempt"),
-    *("keep", "keep open", "keep alive", "stay open", "leave open"),
-    *("do not close", "don't close", "never close", "no close", "no auto close", "do not auto close"),
-]
-# Patterns for those of the protected labels on which other tools merge.
-STARTS_A_MERGE = [
-    *("*merge*", "land*", "ship*", "commit queue*", "bors*", "autosubmit", "autosquash"),
-    *("auto-approve*", "lgtm", "approved"),
-]
-
-
-def is_protected(label: str, patterns: Iterable[str]) -> bool:
-    """Whether a label fits one of the patterns: in any case, with any separators, and behind any prefix or emoji.
-
-    A pattern that starts with `^` allows no prefix.
-    """
-    return _is_protected(label, tuple(patterns))
-
-
-@lru_cache(maxsize=1024)
-def _is_protected(label: str, patterns: tuple[str, ...]) -> bool:
-    text = unicodedata.normalize("NFKC", label).casefold()
-    wholes = set()
-    endings = set()  # `status: on hold` gives "statusonhold", "onhold" and "hold"
-    for spelling in (text, re.sub(r":[\w+-]+:", " ", text)):  # with and without emoji such as :rocket:
-        words = re.findall(r"[^\W_]+", spelling)
-        wholes.add("".join(words))
-        endings |= {"".join(words[start:]) for start in range(len(words))}
-    for pattern in (unicodedata.normalize("NFKC", each).casefold() for each in patterns):
-        squeezed = re.sub(r"[^\w*?]|_", "", pattern)
-        candidates = wholes if pattern.startswith("^") else endings
-        if fnmatchcase(text, pattern) or any(fnmatchcase(candidate, squeezed) for candidate in candidates):
-            return True
-    return False
-
-
-def spares(label: str, config: Config, idle: bool) -> bool:
-    """Whether the label speaks against closing a thread. More labels do if it is closed for being idle."""
-    patterns = [*KEEP_OPEN, *config.blocking_labels]
-    if idle:
-        patterns += config.protected_labels
-    return exempts_from_stale(label) or is_protected(label, patterns)
-
 
 def blocks_on(context: Context, thread: dict[str, Any]) -> list[str]:
     return [label for label in sorted(_labels_on(thread)) if is_protected(label, context.config.blocking_labels)]
 
 
-def has_a_block(config: Config, labels: Iterable[str]) -> bool:
-    return any(is_protected(label, config.blocking_labels) for label in labels)
-
-
-def _starts_a_merge(config: Config, label: str) -> bool:
-    return is_protected(label, config.protected_labels) and is_protected(label, STARTS_A_MERGE)
-
-
-def _is_only_a_block(config: Config, label: str) -> bool:
-    """`not ready to merge` ends like a label that starts a merge. A list that the project wrote is taken as it is."""
-    whole_names = [f"^{pattern.removeprefix('^')}" for pattern in config.blocking_labels]
-    return "protected_labels" not in config.model_fields_set and is_protected(label, whole_names)
-
-
 def label_risk(context: Context, labels: Iterable[str], removing: bool = False) -> dict[str, Any]:
     """The part of a plan that raises its floor: for a protected label, and for taking a block off."""
     for label in labels:
-        if is_protected(label, context.config.protected_labels) and not _is_only_a_block(context.config, label):
+        if is_protected(label, context.config.protected_labels) and not is_only_a_block(context.config, label):
             return {"risk": 2, "why_risky": f"The label {code(label)} can drive automation."}
         if removing and is_protected(label, context.config.blocking_labels):
             return {"risk": 2, "why_risky": f"The label {code(label)} blocks merging."}
@@ -187,7 +124,7 @@ class AddLabels(_OnThread):
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         parallel(lambda: still_exist(context, self.labels), lambda: require_change(context, self.number, self.already))
-        if not any(_starts_a_merge(context.config, label) for label in self.labels):
+        if not any(starts_a_merge(context.config, label) for label in self.labels):
             return
         pull = context.once(find_pull, self.number)
         if pull is None:

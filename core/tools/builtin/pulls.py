@@ -13,21 +13,19 @@ from core.tools.arguments import Branch, Id, Page, State, invalid, refused
 from core.tools.builtin.branches import head_of, writable_head
 from core.tools.builtin.checks import check_states
 from core.tools.builtin.issues import text_grounds, undo_title
-from core.tools.changed import MOST_LISTED, Changed
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import created, marked, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import find_pull
-from core.tools.patches import UNREAD, Kind, file_pages, reading_order
+from core.tools.pull_files import page_of_files
 from core.tools.shape import WHOLE, listing, pick
-from core.tools.show import changes, fields, names, sentence
+from core.tools.show import changes, fields, sentence
 from core.tools.threads import as_seen, latest_comments, reviews_of
 from core.tools.workflow_changes import explaining_workflows, workflow_grounds, workflows_gained
 
 LINE = "number title state draft author=user.login head.ref base.ref labels.name created_at merged_at"
 DETAIL = "head_sha=head.sha assignees.login requested_reviewers.login mergeable_state commits changed_files body"
-_UNREAD_NAMED = 40  # files, in one result
 _CHECKS_NAMED = 30  # for each state
 _LATEST_POSTS = 10  # reviews, and comments, in a pull request's context
 _REVIEW_EXCERPT = 600  # characters
@@ -71,47 +69,6 @@ def _whole(context: Context, pull: dict[str, Any]) -> dict[str, Any]:
     how_to_read = "" if context.is_own(pull["number"]) else " Read its files with ref set to head_sha."
     fork = {"fork": f"The head branch is in a fork.{how_to_read}"} if is_fork(pull) else {}
     return pick(as_seen(context, pull), f"{LINE} {DETAIL}", WHOLE // 2) | fork
-
-
-def _files(context: Context, number: int, page: int) -> dict[str, Any]:
-    """One page of a pull request's patches. The receipt names the files that no page has shown so far."""
-    with context.files_lock:
-        changed = context.files.setdefault(number, Changed(context.api, number))
-        furthest = max([page, *context.findings.pages.get(number, ())])
-
-        def is_enough(listed: list[Any]) -> bool:
-            """Source comes first, so once it fills the pages so far, no file further down the list can change them."""
-            source = [file for file in listed if reading_order(file) == Kind.SOURCE]
-            return len(file_pages(source)) > furthest
-
-        files = changed.until(is_enough)
-        pages = file_pages(files)
-        total = changed.total
-        unlisted = total - len(files)
-        read = context.findings.pages.setdefault(number, [])
-        read.append(page)
-        unread = _unread_paths(pages, read)
-        # This note replaces the one that an earlier page left.
-        opening = UNREAD.format(number)
-        context.findings.notes[:] = [note for note in context.findings.notes if not note.startswith(opening)]
-        if unread:
-            context.note(f"{opening} {len(unread) + unlisted:,} of {total:,} files, such as {names(unread[:5])}.")
-        if len(files) >= MOST_LISTED:
-            context.note(f"GitHub lists only the first {MOST_LISTED:,} files of #{number}.")
-        end = f"{len(pages)}, and further ones for {unlisted:,} more files" if changed.more else str(len(pages))
-    result: dict[str, Any] = {"items": pages[page - 1] if page <= len(pages) else []}
-    if page < len(pages):
-        result["more"] = f"There is more: list_pull_request_files has pages {page + 1} to {end}."
-        result["not_read"] = unread[:_UNREAD_NAMED]
-    return result
-
-
-def _unread_paths(pages: list[list[dict[str, Any]]], read: list[int]) -> list[str]:
-    """The files that are on a page which was not read, or that have no patch."""
-    paths = []
-    for number, files in enumerate(pages, 1):
-        paths += [file["path"] for file in files if number not in read or "patch" not in file]
-    return list(dict.fromkeys(paths))
 
 
 def _checks_by_state(states: dict[str, str]) -> dict[str, list[str]]:
@@ -164,7 +121,7 @@ class GetPullRequestContext(Read):
             with_checks,
             latest_reviews,
             lambda: latest_comments(context, number, _LATEST_POSTS),
-            lambda: _files(context, number, 1),
+            lambda: page_of_files(context, number, 1),
         )
         return pull | {"reviews": reviews} | comments | {"files": files}
 
@@ -177,7 +134,7 @@ class ListPullRequestFiles(Read):
     page: Page = 1
 
     def read(self, context: Context) -> Any:
-        return _files(context, context.number(self.number), self.page)
+        return page_of_files(context, context.number(self.number), self.page)
 
 
 class CreatePullRequest(Write):

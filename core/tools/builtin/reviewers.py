@@ -82,16 +82,6 @@ def _login_of(context: Context, address: str) -> str | None:
     return str(author["login"]).lower() if author else None
 
 
-class GetCodeOwners(Read):
-    """Get the code owners of a pull request's files."""
-
-    permissions = ("pull_requests", "contents")
-    number: Id | None = None
-
-    def read(self, context: Context) -> Any:
-        return vars(code_owners(context, any_pull(context, self.number)))
-
-
 class RequestReviewers(Write):
     """Request reviews from logins or org/team."""
 
@@ -150,6 +140,16 @@ class RequestReviewers(Write):
             return Outcome()
         slugs = [name.rpartition("/")[2] for name in missing]
         return undone(context, step, self.number, "review_requested", "review_request_removed", slugs)
+
+
+class GetCodeOwners(Read):
+    """Get the code owners of a pull request's files."""
+
+    permissions = ("pull_requests", "contents")
+    number: Id | None = None
+
+    def read(self, context: Context) -> Any:
+        return vars(code_owners(context, any_pull(context, self.number)))
 
 
 class RemoveReviewers(Write):

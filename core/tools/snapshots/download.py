@@ -7,11 +7,11 @@ from typing import IO
 
 from core.errors import Problem, RetryLater, Unavailable
 from core.github.client import Client
+from core.tools.cherry_pick.trees import EXECUTABLE, REGULAR
 from core.tools.snapshots import archive, snapshot
 from core.tools.snapshots.archive import NoSnapshot
 
 LONGEST_DOWNLOAD = 60  # seconds
-_FILE_MODES = ("100644", "100755")  # Git's, for a regular file and an executable one
 
 
 def download(api: Client, commit: str, file: Path) -> None:
@@ -31,7 +31,7 @@ def _blobs(api: Client, commit: str) -> dict[str, str]:
     tree = api.get("git/trees/{}", commit, recursive=1)
     if tree["truncated"]:
         raise NoSnapshot("it has more files than GitHub lists")
-    files = [entry for entry in tree["tree"] if entry["mode"] in _FILE_MODES]
+    files = [entry for entry in tree["tree"] if entry["mode"] in (REGULAR, EXECUTABLE)]
     archive.require_within_limits(len(files), sum(entry["size"] for entry in files))
     small = [entry for entry in files if entry["size"] <= archive.LARGEST_FILE]
     return {entry["path"]: entry["sha"] for entry in small if archive.is_plain(entry["path"])}

@@ -17,7 +17,8 @@ from core.text.inbound import visible
 from core.text.references import named_numbers
 from core.tools.context import Context
 from core.tools.fixes import closed_by, linked_issues
-from core.tools.patches import UNREAD, file_pages
+from core.tools.patches import file_pages
+from core.tools.pull_files import UNREAD, drop_unread_note
 from core.tools.shape import clip
 from core.tools.threads import as_seen
 from core.workers import preload
@@ -129,9 +130,8 @@ def _reshaped(context: Context, result: str, scope: Scope) -> str:
 def _changed_since(context: Context, scope: Scope) -> dict[str, Any]:
     """The first page of what changed. What the whole diff's first page left unread is no longer to the point."""
     number = scope.pull["number"]
-    opening = UNREAD.format(number)
     context.findings.pages.pop(number, None)
-    context.findings.notes[:] = [note for note in context.findings.notes if not note.startswith(opening)]
+    drop_unread_note(context, number)
     first, *rest = file_pages(list(scope.files))
     undone = {file["filename"]: "\n".join(file.get("undone", ())) for file in scope.files}
     room = _UNDONE_IN_ALL
@@ -145,7 +145,7 @@ def _changed_since(context: Context, scope: Scope) -> dict[str, Any]:
     if unread:
         files["more"] = f"{len(unread)} more files changed since. They are among list_pull_request_files's pages."
         files["not_read"] = [excerpts.clean(path) for path in unread[:_UNREAD_NAMED]]
-        context.note(render("review_unread", opening=opening, unread=unread))
+        context.note(render("review_unread", opening=UNREAD.format(number), unread=unread))
     return files
 
 

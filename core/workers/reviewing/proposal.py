@@ -23,8 +23,8 @@ from core.tools.builtin.pulls import open_pull
 from core.tools.builtin.reviews import CreatePullRequestReview
 from core.tools.catalog import canonical
 from core.tools.declare import Plan
-from core.tools.patches import UNREAD
 from core.tools.prepare import parse
+from core.tools.pull_files import UNREAD
 from core.tools.review_findings import Finding
 from core.workers.reviewing import checking
 from core.workers.reviewing.asked import SECURITY

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.text.cmark import rendered
-from core.text.outbound import inert, links_in
+from core.text.inert import inert, links_in
 from tests.core.workers.scripts import FINISH
 from tests.harness import replies
 

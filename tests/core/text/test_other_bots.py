@@ -7,7 +7,8 @@ import time
 import pytest
 
 from core.text.inbound import visible
-from core.text.outbound import cut, fence, inert
+from core.text.inert import inert
+from core.text.outbound import cut, fence
 from tests.core.properties import REPO, Page
 from tests.core.workers.scripts import FINISH, answer, published, rates
 from tests.harness import replies

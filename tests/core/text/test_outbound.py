@@ -1,6 +1,7 @@
 import pytest
 
-from core.text.outbound import CUT_NOTICE, code, cut, fence, inert, plain
+from core.text.inert import inert
+from core.text.outbound import CUT_NOTICE, code, cut, fence, plain
 from tests.core.properties import REPO, Page, assert_inert
 
 

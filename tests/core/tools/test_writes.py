@@ -4,7 +4,7 @@ import pytest
 
 from core.domain.config import Config
 from core.domain.roles import Role
-from core.tools.builtin.labels import is_protected
+from core.tools.label_policy import is_protected
 from tests.core.tools.cases import WORKFLOW, run
 from tests.core.tools.conftest import TOKEN, problem
 
