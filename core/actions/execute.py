@@ -140,7 +140,7 @@ def resolve_doubt(run: Run, action: Action) -> None:
     return _end(run, action, "done", Result(outcome=outcome)) if outcome else _end(run, action, "ready", Result())
 
 
-def perform(run: Run, action: Action) -> None:
+def perform(run: Run, action: Action, even_if_cancelled: bool = False) -> None:
     """Make one write that is ready, or settle one that is in doubt."""
     in_doubt = action.state == "sending"
     try:
@@ -163,7 +163,7 @@ def perform(run: Run, action: Action) -> None:
         def begin(tx: Tx, run_id: int) -> bool:
             pace(tx, run)
             action.sent_at = time.time()
-            return actions.begin(tx, run_id, action, action.sent_at)
+            return actions.begin(tx, run_id, action, action.sent_at, even_if_cancelled)
 
         if not run.journal.write(begin):
             return _end(run, action, "cancelled", Result())

@@ -51,14 +51,14 @@ def _after_the_merge(run: Run, number: int, branches: list[str]) -> Iterator[Aft
 
 def _ordered_before(run: Run, number: int) -> set[str]:
     """The branches of the sender's own standing orders. Anyone else's may be withdrawn, or go with their role."""
-    if run.request.grant:
+    if run.request.is_by_config:
         return set()
     branches = set()
     for order in run.services.database.read(orders.live_on, run.request.repository.id, number):
         if order.subject != "backport":
             continue
         given = run.sibling(order.run_id).request
-        if given.sender == run.request.sender and not given.grant:
+        if given.sender == run.request.sender and not given.is_by_config:
             branches.update(order.call.args["branches"])
     return branches
 

@@ -22,9 +22,9 @@ class LabelHistory:
         return write is not None and command in write.commands
 
     def stays_off(self, label: str, command: str = "") -> bool:
-        """Whether an automation must leave it off, as it was taken off by another than `command`."""
+        """Whether a request on the config's authority must leave it off, as other than `command` took it off."""
         request = self._run.request
-        if request.grant is None or request.is_outsiders or self._last_event(label, "unlabeled") is None:
+        if request.grant is None or self._last_event(label, "unlabeled") is None:
             return False
         write = self._own_write(label, "unlabeled")
         if write is None:

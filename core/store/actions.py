@@ -100,13 +100,14 @@ def _action(document: str, result: str, **columns: Any) -> Action:
     return Action(**vars(_Document.read(document)), result=Result.read(result), **columns)
 
 
-def begin(tx: Tx, run_id: int, action: Action, now: float) -> bool:
+def begin(tx: Tx, run_id: int, action: Action, now: float, even_if_cancelled: bool = False) -> bool:
     """False if it was cancelled meanwhile."""
     return bool(
         tx.run(
             """UPDATE actions SET state = 'sending', sent_at = :now
             WHERE run_id = :run AND position = :position AND state IN ('ready', 'sending')
-            AND (SELECT state FROM runs WHERE id = :run) != 'cancelled'""",
+            AND (:even_if_cancelled OR (SELECT state FROM runs WHERE id = :run) != 'cancelled')""",
+            even_if_cancelled=even_if_cancelled,
             run=run_id,
             position=action.position,
             now=now,

@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 from core.errors import Problem
 from core.store import reports, runs
 from core.store.database import Tx
-from core.store.story import Story, load
+from core.store.story import load
 from webapp.dashboard import display
 
 
@@ -43,18 +43,19 @@ def listing(tx: Tx, chosen: reports.Filter, most: int) -> str:
 
 
 def run_as_text(tx: Tx, run_id: int) -> str:
-    context = display.template_context(tx, _story(tx, run_id).run.id)
+    _require_run(tx, run_id)
+    context = display.template_context(tx, run_id)
     return _templates().get_template("terminal/run.txt").render(context).rstrip()
 
 
 def run_as_json(tx: Tx, run_id: int) -> str:
-    story = to_jsonable_python(_story(tx, run_id), fallback=vars)
+    _require_run(tx, run_id)
+    story = to_jsonable_python(load(tx, run_id), fallback=vars)
     run = story.pop("run")
     run["route"] = json.loads(run["route"] or "null")
     return json.dumps(run | story)
 
 
-def _story(tx: Tx, run_id: int) -> Story:
+def _require_run(tx: Tx, run_id: int) -> None:
     if runs.get(tx, run_id) is None:
         raise Problem("NOT_FOUND", f"There is no run {run_id}.", "`countersign runs` lists the latest.")
-    return load(tx, run_id)

@@ -60,7 +60,7 @@ def _leave_the_queue(run: Run, order: Order, merge: Action) -> Action | None:
 
     leaving = run.journal.write(journal)
     if leaving.state in ("ready", "sending"):
-        perform(run, leaving)
+        perform(run, leaving, even_if_cancelled=True)  # or the queue would merge what was called off
     return leaving
 
 

@@ -121,3 +121,12 @@ def test_a_closing_that_was_ordered_weeks_ago_is_still_its_givers(app, hub, repo
     hub.drain()
     app.settle()
     assert issue.state == "closed" and ("bug" in issue.labels) == by_a_maintainer
+
+
+def test_an_outsiders_labeler_puts_back_no_label_that_a_maintainer_removed(app, hub, repo, pull, labeler):
+    app.configure(repo, "shortcuts: {sort: {do: label by paths, who: anyone}}")
+    app.ask(pull, "sort", hub.stranger)
+    assert pull.labels == ["documentation"]
+    hub.maintainer.unlabel(pull, "documentation")
+    app.ask(pull, "sort", hub.stranger)
+    assert pull.labels == [] and "No label was added" in replies(pull)[0]

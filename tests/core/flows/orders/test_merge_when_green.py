@@ -1,6 +1,6 @@
 import pytest
 
-from core.store import orders
+from core.store import orders, run_state
 from sandbox.state import Rules
 from tests.core.flows.orders.time_travel import HOUR, MINUTE, later, standing
 from tests.harness import replies
@@ -257,3 +257,11 @@ def test_an_automations_order_goes_with_its_label(app, hub, repo, pull, required
     hub.maintainer.unlabel(pull, "automerge")
     app.settle()
     assert "`automerge`, is no longer on #1" in replies(pull)[-1] and not standing(app)
+
+
+def test_it_leaves_the_queue_when_its_whole_run_is_cancelled(app, pull, queued):
+    """As happens after a restore, or when the repository is made public."""
+    [row] = app.rows("SELECT run_id FROM orders")
+    app.database.write(run_state.cancel, row.run_id, 0, None, "Cancelled.")
+    later(app, MINUTE)
+    assert not pull.queued and not standing(app)
