@@ -8,8 +8,8 @@ from core.run import Run
 from core.store.messages import Message
 from core.text.outbound import code
 from core.text.titles import not_found, same_titles
-from core.tools.builtin.issues import NO_MILESTONE, milestones
 from core.tools.builtin.pulls import seen_pull
+from core.tools.milestones import NO_MILESTONE, milestones
 
 
 def set_milestone(run: Run, number: int | None, title: str | None = None) -> Iterator[Call]:

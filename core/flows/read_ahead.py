@@ -17,11 +17,12 @@ from core.flows.outsiders import thread_events
 from core.github.app import PUSH
 from core.parallel import parallel
 from core.run import Run
-from core.tools.builtin import issue_types, issues, merging
+from core.tools.builtin import issue_types, merging
 from core.tools.catalog import tools
 from core.tools.context import Context
 from core.tools.declare import Write
 from core.tools.grounds import find_pull
+from core.tools.milestones import milestones
 from core.tools.prepare import parse
 
 _MOST_WORDS_IN_A_NAME = 3  # of a shortcut, as far as reading ahead goes
@@ -123,7 +124,7 @@ def _reads_for(call: Call, context: Context) -> Iterator[Callable[[], object]]:
     if call.name == "update_pull_request":
         yield partial(context.once, find_pull, number)
     if call.name == "set_milestone" and call.args.get("title"):
-        yield partial(context.once, issues.milestones, "open")
+        yield partial(context.once, milestones, "open")
     if call.name == "set_issue_type" and call.args.get("name"):
         yield partial(context.once, issue_types.listed_types)
 

@@ -14,12 +14,12 @@ from core.tools.arguments import Branch, invalid, void
 from core.tools.builtin.branches import head_of, writable_head
 from core.tools.builtin.pulls import CreatePullRequest, open_pull
 from core.tools.builtin.repository import Path, text_of
-from core.tools.cherry_pick.trees import EXECUTABLE, REGULAR, folders_above
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Verbatim, Write
 from core.tools.edits import no_change
 from core.tools.file_changes import Change, Content, Edit, changes_from
 from core.tools.file_paths import checked_path
+from core.tools.git_trees import EXECUTABLE, REGULAR, folders_above
 from core.tools.own_commits import committed, credited, trailer
 from core.tools.show import fields, names
 from core.tools.syntax import require_valid_syntax

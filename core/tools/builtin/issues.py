@@ -20,13 +20,13 @@ from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, 
 from core.tools.evidence import by_step, created, last_events, marked, marked_since, removed_labels, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import fingerprint, unedited
+from core.tools.milestones import NO_MILESTONE, milestone_of, milestone_title
 from core.tools.shape import listing
 from core.tools.show import changes, fields, names, sentence
 from core.tools.threads import issue_line, issue_whole, latest_comments
 
 Reason = Literal["completed", "not_planned", "duplicate"]
 
-NO_MILESTONE = 0
 _LABELS_SHOWN = 300  # of the repository's, in an issue's context
 
 
@@ -177,11 +177,11 @@ class UpdateIssue(Write):
         if texts := self.model_dump(include={"title", "body"}, exclude_none=True):
             steps.append(f"change the {' and '.join(texts)} of #{number}")
         if self.milestone is not None:
-            details["pins"]["milestone"] = _milestone_of(context.seen_issue(number))
+            details["pins"]["milestone"] = milestone_of(context.seen_issue(number))
         if self.milestone == NO_MILESTONE:
             steps.append(f"clear the milestone of #{number}")
         elif self.milestone:
-            milestone = _milestone_title(context, self.milestone)
+            milestone = milestone_title(context, self.milestone)
             steps.append(f"set the milestone of #{number} to {names([milestone])}")
         if self.title is None and self.body is None:
             preview = ""  # the plan's title says it all
@@ -197,7 +197,7 @@ class UpdateIssue(Write):
         return f"#{self.number} is already as asked." if self.is_applied(issue) else None
 
     def is_applied(self, issue: dict[str, Any]) -> bool:
-        now = issue | {"body": unmarked(issue.get("body")), "milestone": _milestone_of(issue)}
+        now = issue | {"body": unmarked(issue.get("body")), "milestone": milestone_of(issue)}
         wanted = self.having(body=self.body and self.body.rstrip()).model_dump(exclude_none=True)
         return wanted.items() <= now.items()
 
@@ -252,24 +252,9 @@ class UpdateIssue(Write):
             return None
         number = context.number(self.number)
         undo = undo_state(context, step, number, self.state) if self.state else []
-        if self.milestone is not None and _milestone_of(context.issue(number)) == self.milestone:
+        if self.milestone is not None and milestone_of(context.issue(number)) == self.milestone:
             undo.append(UpdateIssue(number=number, milestone=step.pins["milestone"]))
         return undo + undo_title(context, step, number, self.title)
-
-
-def milestones(context: Context, state: str) -> dict[str, int]:
-    """Their numbers, by title."""
-    return {each["title"]: each["number"] for each in context.api.every("milestones", state=state)}
-
-
-def _milestone_title(context: Context, number: int) -> str:
-    """A command has listed the open ones by now, so one of those costs no call."""
-    titles = {listed: title for title, listed in context.once(milestones, "open").items()}
-    return titles.get(number) or str(context.api.get("milestones/{}", number)["title"])
-
-
-def _milestone_of(issue: dict[str, Any]) -> int:
-    return int(issue["milestone"]["number"]) if issue["milestone"] else NO_MILESTONE
 
 
 def _cannot_be_reopened(number: int) -> Problem:

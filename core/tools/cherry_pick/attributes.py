@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from wcmatch import glob
 
-from core.tools.cherry_pick.trees import REGULAR, Read, Tree, folders_above
+from core.tools.git_trees import REGULAR, Read, Tree, folders_above
 
 _NAME = ".gitattributes"
 _LONGEST_LINE = 2047  # Git ignores a longer one

@@ -5,8 +5,8 @@ from typing import Any
 
 from core.tools.cherry_pick.merged_pull import git_commit
 from core.tools.cherry_pick.pick import Pick
-from core.tools.cherry_pick.trees import SUBMODULE, File
 from core.tools.context import Context
+from core.tools.git_trees import SUBMODULE, File
 from core.tools.own_commits import app_identity
 
 

@@ -12,8 +12,8 @@ from cachetools import TTLCache, cached
 
 from core.errors import Problem
 from core.parallel import parallel
-from core.tools.cherry_pick.trees import File
 from core.tools.context import Context
+from core.tools.git_trees import File
 
 MOST_FOLDERS = 200  # that are listed one by one, where GitHub will not list a whole tree
 MOST_BLOBS = 1_000

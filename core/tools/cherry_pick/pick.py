@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from core.errors import Problem
 from core.tools.cherry_pick.objects import Objects, too_large
 from core.tools.cherry_pick.tree_merge import Conflict, merge_trees
-from core.tools.cherry_pick.trees import File, differing
 from core.tools.context import Context
+from core.tools.git_trees import File, differing
 from core.tools.grounds import fingerprint
 
 MOST_FILES = 300  # that one change may touch

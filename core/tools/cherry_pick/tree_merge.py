@@ -10,7 +10,7 @@ from core.tools.cherry_pick.attributes import not_merged_by_lines
 from core.tools.cherry_pick.histogram import TooIntricate
 from core.tools.cherry_pick.line_merge import is_binary, merge_lines
 from core.tools.cherry_pick.renames import Renames, find_renames
-from core.tools.cherry_pick.trees import REGULAR, File, Read, Tree, blob_id, differing, folders_above, folders_of
+from core.tools.git_trees import REGULAR, File, Read, Tree, blob_id, differing, folders_above, folders_of
 
 
 class Conflict(Enum):

@@ -7,7 +7,7 @@ from typing import IO
 
 from core.errors import Problem, RetryLater, Unavailable
 from core.github.client import Client
-from core.tools.cherry_pick.trees import EXECUTABLE, REGULAR
+from core.tools.git_trees import EXECUTABLE, REGULAR
 from core.tools.snapshots import archive, snapshot
 from core.tools.snapshots.archive import NoSnapshot
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from core.tools.cherry_pick.trees import blob_id
 from core.tools.file_kinds import kind_of
+from core.tools.git_trees import blob_id
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;

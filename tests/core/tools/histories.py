@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from core.tools.cherry_pick.tree_merge import merge_trees
-from core.tools.cherry_pick.trees import File, blob_id, folders_of
+from core.tools.git_trees import File, blob_id, folders_of
 from sandbox.git import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, mode_of, with_mode
 
 FOLDERS = ["", "", "src/", "src/", "src/deep/", "docs/", "lib/"]

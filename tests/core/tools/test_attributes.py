@@ -3,7 +3,7 @@
 import pytest
 
 from core.tools.cherry_pick.attributes import not_merged_by_lines
-from core.tools.cherry_pick.trees import blob_id
+from core.tools.git_trees import blob_id
 from tests.core.tools.histories import as_tree
 
 PATHS = ["a.lock", "src/a.lock", "src/deep/b c.txt"]

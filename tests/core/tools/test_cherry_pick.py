@@ -8,7 +8,7 @@ import pytest
 from core.errors import Problem
 from core.tools.cherry_pick import histogram, renames
 from core.tools.cherry_pick.tree_merge import Conflict, merge_trees
-from core.tools.cherry_pick.trees import blob_id
+from core.tools.git_trees import blob_id
 from sandbox import git
 from tests.core.tools.histories import Git, as_tree, compare, history
 
