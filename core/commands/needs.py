@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from core import extras
+from core.commands import shortcuts
 from core.commands.grammar import Scene, read_comment
 from core.domain.automation import Automation
 from core.domain.config import Config
@@ -23,7 +24,7 @@ def missing_extras(config: Config) -> list[Problem]:
     return [
         extras.missing("learn", f"The automation for `{automation.event}`")
         for automation in config.automations
-        if commands_in(automation.request) & _NEED_LEARN
+        if commands_in(automation.request, config) & _NEED_LEARN
     ]
 
 
@@ -58,14 +59,17 @@ def _why_no_command(automation: Automation, scene: Scene) -> str:
     return ""
 
 
-def only_labels_by_changes(request: str) -> bool:
-    names = commands_in(request)
+def only_labels_by_changes(request: str, config: Config) -> bool:
+    names = commands_in(request, config)
     return bool(names) and names <= _LABELERS
 
 
-def commands_in(request: str) -> set[str]:
+def commands_in(request: str, config: Config) -> set[str]:
+    """Their names. A shortcut counts as the commands of its sentence."""
+    scene = replace(_AN_ISSUE, shortcuts=config.shortcuts)
     try:
-        reading = read_comment(_HANDLE.sub("", request), [], _AN_ISSUE)
+        reading = read_comment(_HANDLE.sub("", request), [], scene)
+        calls = shortcuts.spelt_out(reading.calls, config, scene) if reading else []
     except Problem:  # it does not apply to an issue
         return set()
-    return {call.name for call in reading.calls} if reading else set()
+    return {call.name for call in calls}

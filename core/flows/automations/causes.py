@@ -8,6 +8,7 @@ from cachetools import TTLCache, cached
 
 from core.commands.needs import only_labels_by_changes
 from core.domain.automation import PROGRESS_EVENTS, Automation
+from core.domain.config import Config
 from core.domain.roles import Role
 from core.flows.automations.conditions import is_author, names_author
 from core.github.client import Client
@@ -28,7 +29,7 @@ class Cause:
             return True
         return self.is_person and _role(api, repository_id, self.login) >= Role.TRIAGE
 
-    def counts_for(self, automation: Automation, event: Event, item: Item | None) -> bool:
+    def counts_for(self, automation: Automation, config: Config, event: Event, item: Item | None) -> bool:
         """Two bots could keep each other going, so another counts only where the config names it.
 
         The labelers need no such care: for the same changes, a second run of theirs does nothing.
@@ -36,7 +37,7 @@ class Cause:
         if self.is_person or item is None or event.ends_thread:
             return True
         is_progress = event.trigger in PROGRESS_EVENTS
-        if is_progress and only_labels_by_changes(automation.request):
+        if is_progress and only_labels_by_changes(automation.request, config):
             return True
         return names_author(automation.condition, item) and (is_progress or is_author(self.login, item))
 

@@ -75,7 +75,7 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
     started = False
     for automation in entries:
         condition = automation.condition
-        if not cause.counts_for(automation, event, item):
+        if not cause.counts_for(automation, config, event, item):
             continue
         if not (holds_for_event(condition, event, item, cause.login, is_maintainer) and holds(condition, subject)):
             continue

@@ -7,6 +7,7 @@ from itertools import islice
 from core.commands import stale
 from core.commands.needs import commands_in
 from core.domain.automation import Automation, Condition
+from core.domain.config import Config
 from core.domain.request import Repository
 from core.flows.automations.conditions import holds, subject_of
 from core.flows.automations.queueing import enqueue, job_for, refresh_subscriptions
@@ -72,7 +73,7 @@ def start_schedules(services: Services, job: Job) -> None:
                 continue
             targets = []
             if automation.condition != Condition():  # it has an `if`
-                targets = _selected(services.github.reader(repository), automation)
+                targets = _selected(services.github.reader(repository), automation, config)
                 if not targets:
                     continue
             payload = job_for(services, repository, config, automation, None, time.time(), targets)
@@ -95,11 +96,11 @@ def _survey_job(installation_id: int, day: int) -> NewJob:
     return NewJob(f"survey:{installation_id}:{day}", "survey", lane="slow", installation=installation_id)
 
 
-def _selected(api: Client, automation: Automation) -> list[int]:
+def _selected(api: Client, automation: Automation, config: Config) -> list[int]:
     """The numbers of the open items that the `if` selects, idlest first."""
     condition = automation.condition
     # The threads that `stale` has warned are the least idle, and it must still find them.
-    most = stale.SCANNED if "stale" in commands_in(automation.request) else SELECTED_AMONG
+    most = stale.SCANNED if "stale" in commands_in(automation.request, config) else SELECTED_AMONG
     only_pulls = condition.base or condition.paths or condition.draft is not None
     listed = api.every("pulls" if only_pulls else "issues", sort="updated", direction="asc")
     items = map(Item.of, islice(listed, most))

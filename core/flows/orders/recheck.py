@@ -47,7 +47,8 @@ def _entries(run: Run) -> list[Automation]:
     config = run.repo.config
     if not set(request.shortcuts) <= {shortcut.do for shortcut in config.shortcuts.values()}:
         raise _no_longer("The shortcut that gave it has changed in the config.")
-    on_its_event = [entry for entry in config.automations if entry.event == request.grant.event]
+    event = request.grant.event  # a stored job may lack it
+    on_its_event = [entry for entry in config.automations if not event or entry.event == event]
     entries = [entry for entry in on_its_event if text_of(entry, run.services.identity.slug) == request.text]
     if not entries:
         raise _no_longer("The automation that gave it is no longer in the config.")

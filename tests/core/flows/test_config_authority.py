@@ -130,3 +130,20 @@ def test_an_outsiders_labeler_puts_back_no_label_that_a_maintainer_removed(app, 
     hub.maintainer.unlabel(pull, "documentation")
     app.ask(pull, "sort", hub.stranger)
     assert pull.labels == [] and "No label was added" in replies(pull)[0]
+
+
+def test_a_labeler_that_a_rule_names_by_a_shortcut_also_labels_a_bots_pull_request(app, hub, repo, labeler):
+    app.configure(repo, f"shortcuts: {{sort: label by paths}}\nautomations: [{rule('sort', 'pull_request.opened')}]")
+    bump = hub.person("dependabot[bot]").open_pull(repo, "Bump flask", files={"lock": "1\n"})
+    app.settle()
+    assert bump.labels == ["documentation"]
+
+
+def test_an_order_stands_whose_rule_was_queued_without_its_event(app, hub, repo, issue):
+    """The released version stored no event with an automation's job."""
+    app.configure(repo, f"automations: [{rule(CLOSE)}]")
+    hub.maintainer.label(issue, "question")
+    app.settle()
+    app.sql("UPDATE runs SET request = replace(request, :event, '')", event='"event":"issues.labeled",')
+    later(app, 15 * DAY)
+    assert issue.state == "closed"
