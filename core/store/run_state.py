@@ -39,7 +39,10 @@ def give_up(tx: Tx, run_id: int) -> None:
     """Its standing orders get no further look, which would only fail in the same way."""
     _set(tx, run_id, "failed")
     for order in orders.of_run(tx, run_id):
-        orders.end(tx, order, "disarmed", "The app had to give up on it.")
+        reason = "The app had to give up on it."
+        if order.state == "queued":
+            reason += " The pull request is still in the merge queue, which will merge it unless you take it out."
+        orders.end(tx, order, "disarmed", reason)
         orders.stop_looking(tx, order)
 
 

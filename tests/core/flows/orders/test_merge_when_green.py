@@ -1,5 +1,6 @@
 import pytest
 
+from core.flows.orders import look
 from core.store import orders, run_state
 from sandbox.state import Rules
 from tests.core.flows.orders.time_travel import HOUR, MINUTE, later, standing
@@ -265,3 +266,13 @@ def test_it_leaves_the_queue_when_its_whole_run_is_cancelled(app, pull, queued):
     app.database.write(run_state.cancel, row.run_id, 0, None, "Cancelled.")
     later(app, MINUTE)
     assert not pull.queued and not standing(app)
+
+
+def test_giving_up_on_a_queued_merge_says_that_the_queue_goes_on(app, pull, queued, monkeypatch):
+    def broken(*_):
+        raise RuntimeError("A fault of ours")
+
+    monkeypatch.setattr(look, "place_in_queue", broken)
+    app.sql("UPDATE orders SET due_at = 0")
+    app.hub.wait_for(lambda: "give up" in replies(pull)[-1], timeout=30)
+    assert pull.queued and "still in the merge queue" in replies(pull)[-1]
