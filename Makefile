@@ -11,8 +11,9 @@ SPECS := tests/node_modules/.installed
 demo: .venv/installed
 	$(BIN)/countersign demo $(ARGS)
 
+# The tests often wait for a server, so three processes are quicker than two even on two cores.
 test: .venv/installed-dev $(SPECS)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

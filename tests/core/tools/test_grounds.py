@@ -50,6 +50,8 @@ MEANWHILE = {
     "delete_branch": push_to_the_pull,
     "create_or_update_file": lambda w: w.hub.writer.push(w.pull, {"app/installation": "theirs"}),
     "edit_files": lambda w: w.hub.writer.push(w.repo, {"a.txt": "theirs"}),
+    "backport_pull_request": lambda w: w.hub.writer.push(w.repo, {"note.txt": "theirs\n"}, "1.x"),
+    "revert_pull_request": lambda w: w.hub.writer.push(w.repo, {"note.txt": "theirs\n"}),
     "create_issue": lambda w: w.hub.maintainer.delete_label(w.repo, "bug"),
     "update_issue": lambda w: w.hub.stranger.edit(w.issue, body="More details"),
     "close_issue": lambda w: w.hub.maintainer.close(w.repo.issues[-1]),
