@@ -10,7 +10,7 @@ from core.actions.reply_targets import replies_of
 from core.domain.writes import Decision
 from core.errors import Problem
 from core.run import Run
-from core.store import actions, orders, runs
+from core.store import actions, orders, posts, runs
 from core.store.actions import Action
 from core.store.database import Tx
 from core.store.orders import Order
@@ -36,11 +36,15 @@ def wind_up(run: Run, order: Order, action: Action | None) -> None:
         _say(run, f"order:{order.id}:ended", "order_overtaken", order=order)
     elif order.state == "disarmed":
         leaving = _leave_the_queue(run, order, action) if action else None
-        is_answered = run.journal.record().answered_at is not None  # or else the run's first reply will tell of it
-        if leaving or (order.withdrawn_by is None and is_answered):
+        if leaving or (order.withdrawn_by is None and _has_spoken(run)):
             _say(run, f"order:{order.id}:ended", "order_ended", order=order, leaving=leaving, run=run.journal.record())
     update_reply(run)
     run.journal.write(lambda tx, _: orders.stop_looking(tx, order))
+
+
+def _has_spoken(run: Run) -> bool:
+    """If not, the run's first reply is still to come, and tells how the order ended. A post in doubt counts."""
+    return run.journal.record().answered_at is not None or bool(run.journal.read(posts.of_run))
 
 
 def _leave_the_queue(run: Run, order: Order, merge: Action) -> Action | None:

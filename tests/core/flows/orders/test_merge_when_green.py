@@ -276,3 +276,11 @@ def test_giving_up_on_a_queued_merge_says_that_the_queue_goes_on(app, pull, queu
     app.sql("UPDATE orders SET due_at = 0")
     app.hub.wait_for(lambda: "give up" in replies(pull)[-1], timeout=30)
     assert pull.queued and "still in the merge queue" in replies(pull)[-1]
+
+
+def test_a_disarming_gets_its_own_comment_though_the_first_reply_was_never_confirmed(app, hub, pull, required):
+    order(app, pull)
+    app.sql("UPDATE runs SET answered_at = NULL")
+    hub.writer.push(pull, {"more.txt": "more\n"})
+    app.settle()
+    assert "This was a standing order" in replies(pull)[-1]
