@@ -1,6 +1,5 @@
 """What a config's automations ask for, and which of them cannot work on this install."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -11,10 +10,10 @@ from core.domain.automation import Automation
 from core.domain.config import Config
 from core.errors import Problem
 from core.text.outbound import code
+from core.text.references import without_leading_mention
 
 _NEED_LEARN = {"triage", "similar"}
 _LABELERS = {"label_by_paths", "label_by_size"}
-_HANDLE = re.compile(r"\A@[\w-]+ ")
 _AN_ISSUE = Scene(number=1, is_pull=False, sender="", author="", labels=list, has_model=False)
 
 
@@ -49,7 +48,7 @@ def _scenes_of(automation: Automation, on_an_issue: Scene) -> list[Scene]:
 
 def _why_no_command(automation: Automation, scene: Scene) -> str:
     try:
-        reading = read_comment(_HANDLE.sub("", automation.request), [], scene)
+        reading = read_comment(without_leading_mention(automation.request), [], scene)
     except Problem as problem:
         return problem.cause
     if reading is None:
@@ -68,7 +67,7 @@ def commands_in(request: str, config: Config) -> set[str]:
     """Their names. A shortcut counts as the commands of its sentence."""
     scene = replace(_AN_ISSUE, shortcuts=config.shortcuts)
     try:
-        reading = read_comment(_HANDLE.sub("", request), [], scene)
+        reading = read_comment(without_leading_mention(request), [], scene)
         calls = shortcuts.spelt_out(reading.calls, config, scene) if reading else []
     except Problem:  # it does not apply to an issue
         return set()

@@ -7,8 +7,8 @@ from pydantic import Field, field_validator, model_validator
 
 from core.domain.config_section import Section, Word, fold, mistake, shown
 from core.text.expressions import BadExpression, compiled
-from core.text.patterns import MOST_ALTERNATIVES, is_too_wide, negates_or_repeats
-from core.text.wildcards import expression_in
+from core.text.path_patterns import MOST_ALTERNATIVES, is_too_wide, negates_or_repeats
+from core.text.title_patterns import expression_in
 
 # These tell of a thread's way from its opening to its checks. While the config is unknown, one has it read.
 PROGRESS_EVENTS = (

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from core.domain.config_section import Section, fold, mistake, shown
+from core.text.references import without_leading_mention
 
 MOST_SHORTCUTS = 200
 # These steer the app itself, so they must mean the same in every repository.
@@ -34,7 +35,7 @@ class Shortcut(Section):
     @field_validator("do")
     @classmethod
     def _without_the_mention(cls, sentence: str) -> str:
-        return re.sub(r"\A@[\w-]+(?:\[bot\])?[,:]?\s+", "", sentence)
+        return without_leading_mention(sentence)
 
     def is_open_to(self, sender: str, author: str | None) -> bool:
         """Whether someone with no say in the repository may use it."""

@@ -1,7 +1,7 @@
 """Globs as JavaScript's minimatch reads them, with dotfiles matching. `.github/labeler.yml` is written in these.
 
-Unlike in `patterns.py`, `*` stops at a slash, and groups may negate or repeat. wcmatch cannot serve: it reads `!(…)`
-as Bash does, so that `!(*.test).*` would fit `a.test.js`, and it has no time limit.
+Unlike in `path_patterns.py`, `*` stops at a slash, and groups may negate or repeat. wcmatch cannot serve: it reads
+`!(…)` as Bash does, so that `!(*.test).*` would fit `a.test.js`, and it has no time limit.
 """
 
 import re
@@ -13,7 +13,7 @@ import bracex
 import regex
 
 from core.text.expressions import SECONDS, BadExpression
-from core.text.patterns import MOST_ALTERNATIVES
+from core.text.path_patterns import MOST_ALTERNATIVES
 
 LONGEST = 1000  # characters
 _LONGEST_EXPRESSION = 10_000  # each group that negates doubles what follows it

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from core.errors import Problem
 from core.text.outbound import code
-from core.text.wildcards import fits
+from core.text.title_patterns import fits
 
 _LONGEST_NAME = 100  # characters that are shown, or searched for near matches
 _MOST_LISTED = 8  # labels in one error

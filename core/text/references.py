@@ -25,3 +25,9 @@ def named_numbers(text: str, repo: str) -> frozenset[int]:
 def named_people(text: str) -> frozenset[str]:
     """The logins that a request mentions, in lower case. A team is no person."""
     return frozenset(login.lower() for login in _PERSON.findall(text))
+
+
+def without_leading_mention(text: str, handle: str | None = None) -> str:
+    """A request from the config or the terminal may start as a comment would. With no `handle`, any name counts."""
+    name = re.escape(handle) if handle else r"[\w-]+"
+    return re.sub(rf"\A@{name}(?:\[bot\])?(?![\w/-])[,:]?\s*", "", text.strip(), flags=re.IGNORECASE)

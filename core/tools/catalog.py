@@ -16,7 +16,8 @@ ToolType = type[Read] | type[Write]
 # The modules of core.tools.builtin. They are imported on first use, to keep start-up quick.
 GROUPS = (
     *("repository", "branches", "files", "backports", "commits", "search"),
-    *("issues", "comments", "assignees", "labels", "reactions", "issue_types", "moderation"),
+    *("issues", "issue_updates", "sub_issues", "issue_types"),
+    *("comments", "assignees", "labels", "reactions", "moderation"),
     *("pulls", "merging", "queue", "reviews", "reviewers", "checks", "failures", "workflows", "fork_runs"),
     *("releases", "discussions", "security", "personal"),
 )

@@ -78,3 +78,14 @@ class Changed:
     def _fetched_pull(self) -> Any:
         self._pull = self._pull or self.api.get("pulls/{}", self.number)
         return self._pull
+
+
+def changed_paths(api: Client, number: int, most_files: int = MOST_LISTED) -> list[str]:
+    """The paths that a pull request touches, with both names of a renamed file."""
+    files = Changed(api, number).until(lambda listed: len(listed) >= most_files)
+    paths = []
+    for file in files[:most_files]:
+        paths.append(file["filename"])
+        if file.get("previous_filename"):
+            paths.append(file["previous_filename"])
+    return paths

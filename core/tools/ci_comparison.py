@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 from core.errors import Problem
@@ -71,10 +70,6 @@ def _ended(context: Context, sha: str) -> dict[str, str]:
     checks, reported = parallel(lambda: check_runs(context, sha), lambda: statuses(context, sha))
     ran = [check for check in checks if check["conclusion"] in ("success", *_FAILED)]
     return states_of(ran, [status for status in reported if status["state"] != "pending"])
-
-
-def changed_paths(context: Context, number: int) -> list[str]:
-    return [file["filename"] for file in islice(context.api.every("pulls/{}/files", number), FILES_COMPARED)]
 
 
 def named_in(log: Iterable[str], paths: Iterable[str]) -> list[str]:

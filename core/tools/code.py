@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from core.parallel import parallel
+from core.tools.changed import changed_paths
 from core.tools.context import Context
 from core.tools.grounds import find_pull
 from core.tools.snapshots.archive import NoSnapshot
@@ -92,13 +93,10 @@ def changes_left_out(context: Context, commit: str, snapshot: Snapshot) -> dict[
     pull = own_pull(context) if left_out else None
     if pull is None or pull["head"]["sha"] != commit:
         return {}
-    paths = [path for path in context.once(_changed_paths, pull["number"]) if path in left_out][:MOST_FETCHED]
+    changed = context.memo.get((changed_paths, commit), partial(changed_paths, context.api, pull["number"]))
+    paths = [path for path in changed if path in left_out][:MOST_FETCHED]
     texts = parallel(*(partial(context.once, _blob_text, left_out[path]) for path in paths))
     return dict(zip(paths, texts, strict=True))
-
-
-def _changed_paths(context: Context, number: int) -> list[str]:
-    return [file["filename"] for file in context.api.every("pulls/{}/files", number)]
 
 
 def _blob_text(context: Context, blob: str) -> str | None:

@@ -1,10 +1,9 @@
 """The issues that open pull requests are about to fix."""
 
-import re
 from itertools import islice
 
-from core.domain.request import Repository
 from core.github.refusals import Refusal
+from core.text.closing_keywords import closed_by
 from core.tools.context import Context
 
 SCANNED = 3_000  # open pull requests
@@ -29,16 +28,9 @@ def _fixed_by_keyword(context: Context) -> set[int]:
     """Those that an open pull request names, as in "Fixes #12". GitHub links them only on the default branch."""
     numbers: set[int] = set()
     for pull in islice(context.api.every("pulls", state="open"), SCANNED):
-        numbers.update(closed_by(context.repository, f"{pull['title']}\n{pull['body'] or ''}"))
+        text = f"{pull['title']}\n{pull['body'] or ''}"
+        numbers.update(closed_by(text, context.repository.name, context.repository.url))
     return numbers
-
-
-def closed_by(repository: Repository, text: str) -> set[int]:
-    """The issues that a text names after one of GitHub's closing keywords."""
-    ways = ["#", "GH-", f"{repository.name}#", f"{repository.url}/issues/"]
-    keyword = r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]++"
-    reference = rf"{keyword}(?:{'|'.join(map(re.escape, ways))})(\d{{1,10}})\b"
-    return {int(number) for number in re.findall(reference, text, re.IGNORECASE)}
 
 
 def _has_linked_fix(context: Context, number: int) -> bool:

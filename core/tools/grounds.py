@@ -1,6 +1,6 @@
 """What a waiting write rests on. One function reads it for the approver and at the click, and one compares the two."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from typing import Any
 
@@ -12,6 +12,7 @@ from core.tools.context import Context
 from core.tools.declare import Ground, Plan, Write
 from core.tools.moved_head import has_head_moved
 from core.tools.order_grounds import for_order
+from core.tools.show import names
 
 
 def read_grounds(tool: Write, plan: Plan, context: Context, at_click: bool = False) -> list[Ground]:
@@ -55,6 +56,15 @@ def unedited(name: str, text: str | None, subject: str) -> Ground:
         text=f"Nobody has edited {subject} since this was proposed.",
         if_changed=f"Someone has edited {subject} since this was proposed.",
     )
+
+
+def text_grounds(item: dict[str, Any], title: str | None, body: str | None) -> Iterable[Ground]:
+    """What a new title or body would overwrite."""
+    if title is not None:
+        text = f"The title of #{item['number']} is {names([item['title']])}."
+        yield Ground(name="title", value=fingerprint(item["title"]), text=text)
+    if body is not None:
+        yield unedited("body", item.get("body"), f"the body of #{item['number']}")
 
 
 def find_pull(context: Context, number: int) -> Any:

@@ -107,3 +107,7 @@ def as_rest(node: dict[str, Any]) -> dict[str, Any]:
         "created_at": node["createdAt"],
         "updated_at": node["lastEditedAt"] or node["createdAt"],
     }
+
+
+def is_here(context: Context, issue: dict[str, Any]) -> bool:
+    return bool(issue["repository_url"].lower().endswith(f"/repos/{context.repository.name.lower()}"))

@@ -1,10 +1,11 @@
 """Arguments that several commands take."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from core.text.references import without_leading_mention
 
 if TYPE_CHECKING:
     from core.domain.config import Config
@@ -12,13 +13,12 @@ if TYPE_CHECKING:
     from core.settings import Settings
 
 LONGEST_REQUEST = 65_536  # that of a comment
-_LEADING_MENTION = re.compile(r"^@countersign(?![\w/-])[,:]?\s*", re.IGNORECASE)
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def _request(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> str:
-    text = _LEADING_MENTION.sub("", " ".join(words).strip())
+    text = without_leading_mention(" ".join(words), "countersign")
     if not 0 < len(text) <= LONGEST_REQUEST:
         raise click.BadParameter(f"A request has from 1 to {LONGEST_REQUEST:,} characters.")
     if text != text.encode(errors="replace").decode():  # Python gives an argument's invalid bytes as surrogates

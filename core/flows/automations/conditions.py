@@ -6,11 +6,11 @@ from functools import cache, partial
 
 from core.domain.automation import Condition
 from core.github.client import Client
-from core.github.pages import whole
 from core.github.payloads import Event, Item
 from core.text.label_names import has_any
-from core.text.patterns import selects_branch, selects_path
-from core.text.wildcards import fits_title
+from core.text.path_patterns import selects_branch, selects_path
+from core.text.title_patterns import fits_title
+from core.tools.changed import changed_paths
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def subject_of(api: Client, item: Item | None, added_label: str = "", branch: st
         item,
         labels=[added_label] if added_label else labels,
         base=cache(lambda: _base(api, item) or branch),
-        paths=cache(partial(_changed_paths, api, item)),
+        paths=cache(partial(changed_paths, api, item.number)) if item and item.is_pull else list,
         is_first=cache(partial(_is_a_newcomers_first, api, item)),
     )
 
@@ -95,18 +95,6 @@ def _base(api: Client, item: Item | None) -> str:
     if item.base:
         return item.base.ref
     return str(api.get("pulls/{}", item.number)["base"]["ref"])  # a comment's event has only the issue's side
-
-
-def _changed_paths(api: Client, item: Item | None) -> list[str]:
-    """The paths that a pull request touches, with both names of a renamed file. An issue has none."""
-    if item is None or not item.is_pull:
-        return []
-    paths = []
-    for file in whole(api, "pulls/{}/files", item.number):
-        paths.append(file["filename"])
-        if file.get("previous_filename"):
-            paths.append(file["previous_filename"])
-    return paths
 
 
 def _is_a_newcomers_first(api: Client, item: Item | None) -> bool:

@@ -22,6 +22,7 @@ from core.services import Services
 from core.store import jobs, key_values, repositories, subscriptions
 from core.store.database import Tx
 from core.store.jobs import NewJob
+from core.text.references import without_leading_mention
 
 AT_ONCE = 4  # runs in one installation, which leaves half of its share of the workers to people
 _HOUR = 3600
@@ -104,7 +105,7 @@ def job_for(
         repository=repository,
         thread=thread,
         source=Source(kind="automation", parent_id=workflow_run),
-        text=text_of(automation, services.identity.slug),
+        text=without_leading_mention(automation.request, services.identity.slug),
         at=at,
         sender=services.login,
         role=Role.NONE,
@@ -119,13 +120,6 @@ def job_for(
         stale=config.stale.under(automation.stale) if automation.stale else None,
     )
     return AutomationJob(request=request, entry=digest(automation), uses_model=_uses_model(services, request))
-
-
-def text_of(automation: Automation, handle: str) -> str:
-    """Its request, which may be written with the app's mention before it."""
-    mention = f"@{handle} "
-    text = automation.request.strip()
-    return text[len(mention) :] if text.lower().startswith(mention.lower()) else text
 
 
 def _uses_model(services: Services, request: Request) -> bool:

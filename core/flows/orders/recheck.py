@@ -10,13 +10,13 @@ from core.domain.orders import MERGE
 from core.domain.request import Request
 from core.domain.roles import Role
 from core.errors import Problem
-from core.flows.automations.queueing import text_of
 from core.run import Run
 from core.store import actions, approvals
 from core.store.actions import Action
 from core.store.orders import Order
 from core.text.label_names import has_any
 from core.text.outbound import code
+from core.text.references import without_leading_mention
 from core.text.timestamps import timestamp
 from core.tools.label_policy import is_protected
 from core.tools.show import names
@@ -49,7 +49,8 @@ def _entries(run: Run) -> list[Automation]:
         raise _no_longer("The shortcut that gave it has changed in the config.")
     event = request.grant.event  # a stored job may lack it
     on_its_event = [entry for entry in config.automations if not event or entry.event == event]
-    entries = [entry for entry in on_its_event if text_of(entry, run.services.identity.slug) == request.text]
+    handle = run.services.identity.slug
+    entries = [entry for entry in on_its_event if without_leading_mention(entry.request, handle) == request.text]
     if not entries:
         raise _no_longer("The automation that gave it is no longer in the config.")
     return entries

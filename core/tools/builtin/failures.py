@@ -11,7 +11,8 @@ from core.text.inbound import visible
 from core.tools.arguments import Id, Ref
 from core.tools.builtin.branches import commit_of
 from core.tools.builtin.checks import PASSING, check_runs, current_ref, states_of, statuses
-from core.tools.ci_comparison import Tries, changed_paths, named_in, on_branch, tries_at
+from core.tools.changed import changed_paths
+from core.tools.ci_comparison import FILES_COMPARED, Tries, named_in, on_branch, tries_at
 from core.tools.ci_logs.download import job_excerpt
 from core.tools.ci_logs.excerpt import Excerpt
 from core.tools.context import Context
@@ -83,7 +84,7 @@ def _compared(context: Context, found: Diagnosis, tries: Tries, pull: Any) -> Di
     base = pull["base"]["ref"] if pull else context.repository.default_branch
     states, paths = parallel(
         lambda: on_branch(context, base, [failure.name for failure in found.failures], apart_from=found.ref),
-        lambda: changed_paths(context, pull["number"]) if pull else [],
+        lambda: changed_paths(context.api, pull["number"], FILES_COMPARED) if pull else [],
     )
     failures = [
         replace(

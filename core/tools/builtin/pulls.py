@@ -12,12 +12,12 @@ from core.tools.already import already_so, unchanged
 from core.tools.arguments import Branch, Id, Page, State, invalid, refused
 from core.tools.builtin.branches import head_of, writable_head
 from core.tools.builtin.checks import check_states
-from core.tools.builtin.issues import text_grounds, undo_title
+from core.tools.builtin.issue_updates import undo_title
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
 from core.tools.evidence import created, marked, undone
 from core.tools.foresight import foreseen
-from core.tools.grounds import find_pull
+from core.tools.grounds import find_pull, text_grounds
 from core.tools.pull_files import page_of_files
 from core.tools.shape import WHOLE, listing, pick
 from core.tools.show import changes, fields, sentence

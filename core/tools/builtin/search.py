@@ -9,9 +9,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from core.errors import Problem
-from core.text.patterns import is_too_wide, selects_path
+from core.text.path_patterns import is_too_wide, selects_path
 from core.tools.arguments import Page, Ref, invalid
-from core.tools.builtin.issues import is_here
 from core.tools.builtin.repository import Path, tidy
 from core.tools.code import changes_left_out, commit_to_read, default_commit, snapshot_at
 from core.tools.context import Context
@@ -20,7 +19,7 @@ from core.tools.shape import PAGE, listing, paged, pick
 from core.tools.snapshots.archive import NoSnapshot
 from core.tools.snapshots.search import Found, Pattern, compiled, search
 from core.tools.snapshots.snapshot import Snapshot
-from core.tools.threads import issue_line
+from core.tools.threads import is_here, issue_line
 from core.tools.windows import numbered
 
 LONGEST_SEARCH = 5.0  # seconds in a snapshot

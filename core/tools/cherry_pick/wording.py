@@ -4,6 +4,7 @@ import re
 import shlex
 from typing import Any
 
+from core.text.closing_keywords import closing_nothing
 from core.text.inbound import without_invisible
 from core.text.outbound import fence
 from core.tools.cherry_pick.merged_pull import MergedPull
@@ -17,18 +18,13 @@ LONGEST_TITLE = 256
 MOST_NAMED = 30  # files with conflicts
 MOST_CO_AUTHORS = 30
 
-_CLOSING_KEYWORD = re.compile(
-    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b[:\s]*+"
-    r"(?=(?:[\w.-]{1,100}/[\w.-]{1,100})?#\d|GH-\d|https?://\S{1,300}/(?:issues|pull)/\d)",
-    re.IGNORECASE,
-)
 # A line such as `Signed-off-by: Name <address>`. Its address is no mention, and has to stay as it is.
 _CREDIT = re.compile(r"(?P<key>[A-Za-z-]{1,40}-by): (?P<name>[^<>]{1,200}) (?P<address><[^<>\s@#]+@[\w.-]+>)", re.I)
 
 
 def harmless(context: Context, text: str) -> str:
-    """Copied text that closes no issue and calls on no outsider. "Fixes #1" becomes "Fixes issue #1"."""
-    text = _CLOSING_KEYWORD.sub(lambda found: f"{found[0].rstrip()} issue ", without_invisible(text))
+    """Copied text that closes no issue and calls on no outsider."""
+    text = closing_nothing(without_invisible(text))
     lines = []
     for line in text.splitlines():
         if credit := _CREDIT.fullmatch(line):

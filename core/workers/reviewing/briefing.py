@@ -13,10 +13,11 @@ from core.errors import Problem
 from core.parallel import parallel
 from core.run import Run
 from core.store.workers import Worker
+from core.text.closing_keywords import closed_by
 from core.text.inbound import visible
 from core.text.references import named_numbers
 from core.tools.context import Context
-from core.tools.fixes import closed_by, linked_issues
+from core.tools.fixes import linked_issues
 from core.tools.patches import file_pages
 from core.tools.pull_files import UNREAD, drop_unread_note
 from core.tools.shape import clip
@@ -109,8 +110,9 @@ def _linked_issues(context: Context, scope: Scope) -> list[int]:
     """Those that the pull request closes, or else those that it names."""
     pull = as_seen(context, scope.pull)
     text = f"{pull['title']}\n{visible(pull['body'] or '')}"
-    closed = closed_by(context.repository, text) or linked_issues(context, pull["number"])
-    numbers = closed or named_numbers(text, context.repository.name)
+    repository = context.repository
+    closed = closed_by(text, repository.name, repository.url) or linked_issues(context, pull["number"])
+    numbers = closed or named_numbers(text, repository.name)
     return sorted(number for number in numbers if number not in (pull["number"], context.request.number))[:MOST_ISSUES]
 
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from core.text.patterns import selects_branch, selects_path
+from core.text.path_patterns import selects_branch, selects_path
 from tests.harness import replies
 
 

@@ -7,7 +7,7 @@ from core.domain.automation import Automation
 from core.domain.config import Policy
 from core.errors import Problem
 from core.flows.automations.queueing import digest
-from core.text.wildcards import fits_title
+from core.text.title_patterns import fits_title
 from tests.core.flows.automations.test_events import automate
 from tests.harness import replies
 

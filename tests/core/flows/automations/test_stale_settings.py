@@ -6,7 +6,7 @@ import pytest
 
 from core.commands import stale
 from core.flows.automations import schedules
-from core.tools.builtin.issues import CloseIssue
+from core.tools.builtin.issue_updates import CloseIssue
 from tests.core.flows.automations import test_schedules
 from tests.core.flows.automations.test_schedules import DAY, age
 from tests.harness import replies
