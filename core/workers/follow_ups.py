@@ -1,14 +1,21 @@
 """What a request knows of the earlier runs in its thread: the model gets their story, the evaluator far less."""
 
 import json
+from functools import partial
 from typing import Any
 
 from core.domain.request import Request
 from core.domain.roles import Role
+from core.errors import Problem
+from core.parallel import parallel
 from core.run import Run
 from core.store import runs, story
 from core.store.actions import Action
 from core.store.runs import Record
+from core.text.mention import find_request
+from core.text.secrets import redact
+from core.text.slash_lines import SLASH_LINE
+from core.tools.current_body import current_body
 from core.tools.shape import clip
 
 SOURCE = "the app's earlier runs in this thread, oldest first"
@@ -22,6 +29,7 @@ _PREVIEW_BUDGET = 8_000  # characters, for the proposals of all the runs
 _MOST_ACTIONS = 10  # of one run
 _LONGEST_TEXT = 800  # characters of a request, an answer or a plan
 _LONGEST_LINE = 200  # characters of a title or a reason
+_WITHDRAWN = "(since edited or deleted by its sender)"
 # What each kind of message is called in the history. Words that were withheld from the thread are not among them.
 _SAID = {"plan": "plan", "closing": "answer", "question": "question", "problem": "problem"}
 
@@ -66,28 +74,57 @@ def own_words(run: Run) -> list[str]:
         was_taken_up = record.kind == "model" or bool(record.commands)
         if earlier.doubt or not was_taken_up or len(earlier.text) > room or len(found) == MOST_OWN_REQUESTS:
             break
+        if not _still_stands(run, record):
+            break
         found.append(earlier.text)
         room -= len(earlier.text)
     return found[::-1]
 
 
+def _still_stands(run: Run, record: Record) -> bool:
+    """Whether an earlier request's words are still on GitHub as they were. Read once for each proposal."""
+    if record.request.is_automation:
+        return True
+    return run.context.memo.get((_is_unchanged, record.id), partial(_is_unchanged, run, record.request))
+
+
+def _is_unchanged(run: Run, earlier: Request) -> bool:
+    handle = run.services.identity.slug
+    try:
+        body = redact(current_body(run.context.api, earlier) or "")
+        with_slash_commands = SLASH_LINE.sub(rf"@{handle} \g<line>", body)
+        readings = [find_request(body, handle), find_request(with_slash_commands, handle)]
+    except Problem:  # it cannot be read, or has grown too large to be
+        return False
+    return any(reading and reading.text.split() == earlier.text.split() for reading in readings)
+
+
 def history(run: Run) -> dict[str, str]:
     """For the lead's first prompt, under the name of its source. The newest runs come first in the budget."""
+    stories = _stories(run)
+    standing = parallel(*(partial(_still_stands, run, told.run) for told in stories))
     entries: list[str] = []
     previews = _Previews()
     room = HISTORY_BUDGET
-    for record in earlier_runs(run):
-        told = run.services.database.read(story.load, record.id)
-        if record.kind != "model" and not told.actions:  # such as `help`, or an `approve`
-            continue
-        entry = json.dumps(_entry(told, previews), ensure_ascii=False, separators=(",", ":"))
+    for told, stands in zip(stories, standing, strict=True):
+        entry = json.dumps(_entry(told, stands, previews), ensure_ascii=False, separators=(",", ":"))
         if entries and len(entry) > room:
             break
         entries.append(clip(entry, room))
         room -= len(entry)
-        if len(entries) == MOST_RUNS:
-            break
     return {SOURCE: "\n".join(reversed(entries))} if entries else {}
+
+
+def _stories(run: Run) -> list[story.Story]:
+    """Of the last runs that used a model or proposed something, which `help` and `approve` do not."""
+    stories = []
+    for record in earlier_runs(run):
+        told = run.services.database.read(story.load, record.id)
+        if record.kind == "model" or told.actions:
+            stories.append(told)
+        if len(stories) == MOST_RUNS:
+            break
+    return stories
 
 
 class _Previews:
@@ -104,11 +141,11 @@ class _Previews:
         return shown
 
 
-def _entry(told: story.Story, previews: _Previews) -> dict[str, Any]:
+def _entry(told: story.Story, request_stands: bool, previews: _Previews) -> dict[str, Any]:
     request = told.run.request
     entry: dict[str, Any] = {
         "from": "the repository's config" if request.is_automation else f"@{request.sender}",
-        "request": clip(request.text, _LONGEST_TEXT),
+        "request": clip(request.text, _LONGEST_TEXT) if request_stands else _WITHDRAWN,
     }
     actions = told.told
     if actions:

@@ -27,6 +27,7 @@ from core.store.approvals import Approval
 from core.store.database import Database, Tx
 from core.text.mention import find_request
 from core.text.secrets import redact
+from core.tools.current_body import current_body
 
 log = structlog.get_logger()
 
@@ -50,7 +51,7 @@ def read_again(run: Run) -> bool:
     request = run.request
     if not run.services.database.read(_is_late, run):
         return True
-    current = reread.current_body(run.repo.api, request)
+    current = current_body(run.repo.api, request)
     if current is None:
         log.info("dropped", why="The request was deleted before it arrived", url=request.source.url)
         return False

@@ -22,7 +22,7 @@ from core.tools.file_paths import checked_path
 from core.tools.git_trees import EXECUTABLE, REGULAR, folders_above
 from core.tools.own_commits import committed, credited, trailer
 from core.tools.show import fields, names
-from core.tools.syntax import require_valid_syntax
+from core.tools.syntax.check import check_syntax
 
 
 class Opening(BaseModel):
@@ -83,7 +83,6 @@ class EditFiles(Write):
         changes = self.changes(context, files)
         if not changes:
             raise no_change({path: text_of(context, path, entry) for path, entry in files.items() if entry})
-        require_valid_syntax(changes)
         return changes, files
 
     def plan(self, context: Context) -> Plan:
@@ -101,7 +100,7 @@ class EditFiles(Write):
             lambda: call.opening.require_new(context) if call.opening else None,
         )
         message = credited(context, call.message)
-        parts = [fields(message=message), *(change.shown() for change in changes)]
+        parts = [*check_syntax(changes), fields(message=message), *(change.shown() for change in changes)]
         place = code(self.branch) if head else f"a new branch {code(self.branch)} from {code(base)}"
         title = f"Change {_counted(changes)} on {place}"
         also = []
@@ -115,10 +114,11 @@ class EditFiles(Write):
 
     def plan_suggestions(self, context: Context, pull: dict[str, Any]) -> Plan:
         changes, files = self.checked_changes(context, pull["head"]["sha"])
+        warnings = check_syntax(changes)
         review = suggestions.review_of(context, pull, changes, self.message)
         return self.planned(
             f"Suggest changes to {_counted(changes)} of #{pull['number']}",
-            preview=suggestions.preview_of(review),
+            preview="\n\n".join([*warnings, suggestions.preview_of(review)]),
             why_risky="It suggests code, and so waits like any edit.",
             target=pull["number"],
             pins={"pull": pull["number"], "review": review, "blobs": _blobs(files)},

@@ -1,5 +1,6 @@
 """A script that reads files as JSON, each `[language, before, after]`, and writes the fault that each has gained.
 
+Each answer is a line of JSON: the fault, an empty text for none, or null if it cannot be told.
 It only parses: nothing in a file is run, imported or constructed. It imports nothing of the app, so it starts quickly.
 """
 
@@ -58,16 +59,18 @@ def _fault(language: str, text: str) -> str:
     return ""
 
 
-def _new_fault(language: str, before: str | None, after: str) -> str:
+def _new_fault(language: str, before: str | None, after: str) -> str | None:
+    """A file that did not parse before gains none, so templates, dialects and newer syntax can be edited."""
     try:
         fault = _fault(language, after)
         was_faulty = fault and before is not None and _fault(language, before)
         return "" if was_faulty else fault
     except (RecursionError, MemoryError):  # too deep or too large to tell
-        return ""
+        return None
 
 
 if __name__ == "__main__":
     with suppress(ValueError, OSError):  # macOS has no such limit
         resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
-    json.dump([_new_fault(*file) for file in json.load(sys.stdin)], sys.stdout)
+    for file in json.load(sys.stdin):
+        print(json.dumps(_new_fault(*file)), flush=True)

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.errors import Problem
-from core.tools import syntax
 from core.tools.diff import unified
 from core.tools.file_changes import Change, Edit, changes_from
 from core.tools.suggestions import places_in, suggestions_for
@@ -86,32 +85,6 @@ def test_edits_apply_in_order():
     for edit in ({"path": "a"}, {"path": "a", "delete": True, "new": "x"}, {"path": "a", "old": "A", "rename_to": "c"}):
         with pytest.raises(ValueError, match=r"give new|stands alone"):
             changed(edit)
-
-
-@pytest.mark.parametrize(
-    ("path", "before", "after"),
-    [("a.json", "\ufeff{}", "{,}"), ("a.YML", "a: !Ref b\n---\nc: 1\n", "a: [\n"), ("a.toml", "a = 1\n", "a = \n")],
-)
-def test_a_file_that_parsed_must_still_parse(path, before, after):
-    with pytest.raises(Problem, match="no longer valid"):
-        syntax.require_valid_syntax([Change(path, path, before, after)])
-
-
-def test_what_did_not_parse_before_or_is_hard_to_tell_passes(monkeypatch):
-    passing = [
-        ("tsconfig.json", "{} // one", "{} // two"),
-        ("chart.yaml", "{{- if .a }}\na: 1\n", "{{- if .b }}\na: 1\n"),
-        ("two.py", "print 1\n", "print 2\n"),
-        ("warns.py", "a = 1\n", "a = '\\d'\nraise SystemExit(1)\n"),
-        ("deep.json", "[]", "[" * 100_000),
-    ]
-    syntax.require_valid_syntax(Change(path, path, before, after) for path, before, after in passing)
-    broken = [Change("a.json", "a.json", "{}", "{")]
-    monkeypatch.setattr(syntax, "PATIENCE", 0)
-    syntax.require_valid_syntax(broken)
-    monkeypatch.undo()
-    with pytest.raises(Problem):
-        syntax.require_valid_syntax(broken)
 
 
 @pytest.fixture

@@ -1,10 +1,5 @@
 """Slips that a model makes, and what it or the thread is told of them."""
 
-import pytest
-
-from core.errors import Problem
-from core.tools import syntax
-from core.tools.file_changes import Change
 from tests.core.workers.scripts import FINISH, answer, published, rates
 from tests.core.workers.test_reviewing import review, script
 
@@ -29,19 +24,3 @@ def test_a_search_for_several_lines_says_why_it_cannot_match(agent, model, issue
     model.script, model.judge = [[("search_code", {"query": "def\nreturn"})], [FINISH]], rates("repo-explorer")
     agent.ask(issue, "where is the widget defined?")
     assert "within one line" in model.chats[-1].messages[-1]["content"]
-
-
-@pytest.mark.parametrize(("path", "text"), [("tests/test_new.py", "def (\n"), ("new.json", '{"a": NaN}')])
-def test_a_new_file_must_parse(path, text):
-    with pytest.raises(Problem, match="is not valid"):
-        syntax.require_valid_syntax([Change(None, path, None, text)])
-
-
-def test_new_templates_dialects_and_fixtures_need_not_parse():
-    files = {
-        "chart.yaml": "{{- if .a }}\na: 1\n",
-        "tsconfig.json": "{} // why",
-        "tests/fixtures/cut.json": "{",
-        "pkg/__init__.py": "",
-    }
-    syntax.require_valid_syntax(Change(None, path, None, text) for path, text in files.items())
