@@ -84,8 +84,12 @@ class Actor:
             event, parts["issue"] = "issue_comment", self.hub.shapes.issue(thread)
         self.emit(thread.repo, event, action, comment=comment, **parts)
 
-    def record(self, thread: Issue, event: str, **detail: Any) -> None:
+    def add_event(self, thread: Issue, event: str, **detail: Any) -> None:
         thread.events.append(Event(thread, event, self.login, detail))
+
+    def record(self, thread: Issue, event: str, **detail: Any) -> None:
+        """An event that also goes out as a webhook of the same name."""
+        self.add_event(thread, event, **detail)
         self.emit_thread(thread, event, **detail)
 
     def start(self, thread: Issue, labels: Iterable[str] = ()) -> None:
@@ -115,8 +119,9 @@ class Actor:
                 raise invalid("base", f"Proposed base branch '{base}' was not found")
             changes["base"] = {"ref": {"from": thread.base}, "sha": {"from": thread.base_sha}}
             thread.base, thread.base_sha = base, thread.repo.branches[base]
+            self.add_event(thread, "base_ref_changed")
         if title is not None and title != thread.title:
-            thread.events.append(Event(thread, "renamed", self.login, {"rename": {"from": thread.title, "to": title}}))
+            self.add_event(thread, "renamed", rename={"from": thread.title, "to": title})
             changes["title"], thread.title = {"from": thread.title}, title
         if body is not None and body != thread.body:
             changes["body"], thread.body = {"from": thread.body}, body
@@ -125,10 +130,12 @@ class Actor:
 
     @act
     def close(self, thread: Issue, reason: str = "completed") -> None:
-        thread.state_reason = None if isinstance(thread, Pull) else reason
+        state_reason = None if isinstance(thread, Pull) else reason
+        if thread.state == "open" or thread.state_reason != state_reason:
+            thread.state_reason = state_reason
+            self.add_event(thread, "closed", state_reason=state_reason)
         if thread.state == "open":
             thread.state, thread.closed_at = "closed", time.time()
-            thread.events.append(Event(thread, "closed", self.login, {"state_reason": thread.state_reason}))
             self.emit_thread(thread, "closed")
 
     @act
@@ -138,6 +145,33 @@ class Actor:
         if thread.state == "closed":
             thread.state, thread.state_reason, thread.closed_at, thread.duplicate_of = "open", "reopened", None, None
             self.record(thread, "reopened")
+
+    @act
+    def set_milestone(self, thread: Issue, number: int | None) -> None:
+        if number == thread.milestone:
+            return
+        titles = thread.repo.milestones
+        if thread.milestone:
+            self.add_event(thread, "demilestoned", milestone={"title": titles[thread.milestone - 1]})
+        if number:
+            self.add_event(thread, "milestoned", milestone={"title": titles[number - 1]})
+        thread.milestone = number
+
+    @act
+    def set_type(self, issue: Issue, name: str | None) -> None:
+        if name == issue.type:
+            return
+        if name and issue.type:
+            self.add_event(issue, "issue_type_changed")
+        else:
+            self.add_event(issue, "issue_type_added" if name else "issue_type_removed")
+        issue.type = name
+
+    @act
+    def set_pinned(self, issue: Issue, pinned: bool) -> None:
+        if pinned != issue.pinned:
+            issue.pinned = pinned
+            self.add_event(issue, "pinned" if pinned else "unpinned")
 
     @act
     def lock(self, thread: Issue, reason: str | None = None) -> None:

@@ -67,6 +67,11 @@ class Person(Actor):
         return pull
 
     @act
+    def convert_to_draft(self, pull: Pull) -> None:
+        pull.draft = True
+        self.add_event(pull, "convert_to_draft")
+
+    @act
     def ready_for_review(self, pull: Pull) -> None:
         pull.draft = False
         self.record(pull, "ready_for_review")

@@ -192,7 +192,7 @@ class Shapes:
             **self.listed_pull(pull), "merged": pull.merged, "merged_by": pull.merged_by and self.user(pull.merged_by),
             "mergeable": None if state == "unknown" else state != "dirty", "mergeable_state": state,
             "comments": len(pull.comments), "review_comments": len(pull.review_comments),
-            "maintainer_can_modify": False,
+            "maintainer_can_modify": pull.maintainer_can_modify,
             "commits": len(git.history(pull.repo, pull.head_sha, pull.base_sha)), "changed_files": len(changes),
             "additions": sum(each.additions for each in changes), "deletions": sum(each.deletions for each in changes),
         }

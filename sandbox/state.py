@@ -163,6 +163,7 @@ class Pull(Issue):
     base: str
     base_sha: str
     fork: Repo | None = field(default=None, repr=False)
+    maintainer_can_modify: bool = False
     draft: bool = False
     merged: bool = False
     merged_by: str | None = None

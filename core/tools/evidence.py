@@ -64,6 +64,12 @@ def by_step(context: Context, step: Step, event: dict[str, Any] | None, kind: st
     return _is_ours(context, event) and event["created_at"] >= step.since
 
 
+def changed_by_another(context: Context, step: Step, number: int | None, *kinds: str) -> bool:
+    """Whether the last event of these kinds is someone else's, from after the step. Its value may be the same again."""
+    event = last_events(context, context.number(number), *kinds).get("")
+    return event is not None and not _is_ours(context, event) and event["created_at"] >= step.since
+
+
 def standing(context: Context, step: Step, number: int, subjects: list[str], did: str, opposite: str) -> list[str]:
     """The labels or assignees that this step changed, and that nobody has changed since."""
     latest = last_events(context, number, did, opposite)

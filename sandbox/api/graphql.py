@@ -12,7 +12,7 @@ from sandbox import git
 from sandbox.api.merging import dequeue, enable_auto_merge, enqueue
 from sandbox.api.routing import Api, found, one_of, route
 from sandbox.shapes import stamp
-from sandbox.state import Comment, Discussion, Event, Issue, Json, Pull, Refusal, Repo, Review
+from sandbox.state import Comment, Discussion, Issue, Json, Pull, Refusal, Repo, Review
 
 Node = Issue | Comment | Review
 REACTION_NAMES = {"THUMBS_UP": "+1", "THUMBS_DOWN": "-1"}
@@ -146,8 +146,7 @@ def mutate_pull(api: Api, name: str, given: Json) -> Json:
     api.require("contents", "write")
     match name:
         case "convertPullRequestToDraft":
-            pull.draft = True
-            pull.events.append(Event(pull, "convert_to_draft", api.actor.login, {}))
+            api.actor.convert_to_draft(pull)
         case "markPullRequestReadyForReview":
             api.actor.ready_for_review(pull)
         case "enablePullRequestAutoMerge":
@@ -166,7 +165,7 @@ def pin(api: Api, pinned: bool, given: Json) -> Json:
     issue = found(node if type(node) is Issue else None)
     if pinned and not issue.pinned and sum(each.pinned for each in issue.repo.issues) >= 3:
         raise Refusal(422, "Maximum 3 pinned issues per repository")
-    issue.pinned = pinned
+    api.actor.set_pinned(issue, pinned)
     return {"clientMutationId": None}
 
 

@@ -59,9 +59,9 @@ def update_thread(api: Api, thread: Issue) -> None:
     milestone = one_of("milestone", body.get("milestone"), (None, *range(1, len(api.repo.milestones) + 1)))
     actor.edit(thread, body.get("title"), body.get("body"), body.get("base"))
     if "milestone" in body:
-        thread.milestone = milestone
+        actor.set_milestone(thread, milestone)
     if "type" in body:
-        thread.type = one_of("type", body["type"], (None, *api.repo.issue_types))
+        actor.set_type(thread, one_of("type", body["type"], (None, *api.repo.issue_types)))
     if "labels" in body:
         for name in set(thread.labels) - set(body["labels"]):
             actor.unlabel(thread, name)

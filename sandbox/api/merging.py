@@ -90,12 +90,14 @@ def update_branch(api: Api, number: int) -> Any:
     files = git.merged_files(pull)
     if api.body.get("expected_head_sha", pull.head_sha) != pull.head_sha:
         raise Refusal(422, "expected head sha didn't match current head ref.")
-    if files is None or pull.fork:
+    if pull.fork and not pull.maintainer_can_modify:
+        raise Refusal(403, "user doesn't have permission to update head repository")
+    if files is None:
         raise Refusal(422, "merge conflict between base and head")
     require_workflows(api, git.differing(repo.commits[pull.head_sha].files, files))
     message = f"Merge branch '{pull.base}' into {pull.head}"
     merged = git.commit(repo, files, [pull.head_sha, pull.base_sha], message, api.actor.login)
-    api.actor.move_branch(repo, pull.head, merged.sha)
+    api.actor.move_branch(pull.fork or repo, pull.head, merged.sha)
     return {"message": "Updating pull request branch.", "url": pull.html_url}, 202
 
 

@@ -10,8 +10,10 @@ from core.tools.already import require_change, unchanged
 from core.tools.arguments import Id, Name, invalid
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Step, Write
+from core.tools.evidence import changed_by_another
 from core.tools.show import names
 
+_EVENTS = ("issue_type_added", "issue_type_changed", "issue_type_removed")
 _NO_TYPES = "Only an organization has issue types, and its owners define them. Use a label instead."
 
 
@@ -79,7 +81,9 @@ class SetIssueType(Write):
         return Outcome() if self.already(context.issue(self.number)) else None
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
-        return [self.having(name=step.pins["before"] or None)] if self.landed(context, step) else []
+        if not self.landed(context, step) or changed_by_another(context, step, self.number, *_EVENTS):
+            return []
+        return [self.having(name=step.pins["before"] or None)]
 
 
 def _in_words(issue: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from core.tools.already import already_so, require_change, unchanged
 from core.tools.arguments import Id, invalid
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Step, Write
-from core.tools.evidence import by_step, last_events, undone
+from core.tools.evidence import by_step, changed_by_another, last_events, undone
 
 _IS_PINNED = """query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { issue(number: $number) { isPinned } } }"""
@@ -122,8 +122,10 @@ class _Pinning(Write):
         return undone(context, step, self.number, "unpinned", "pinned")
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
+        if not self.already(context) or changed_by_another(context, step, self.number, "pinned", "unpinned"):
+            return []
         opposite = UnpinIssue if self.is_pinned else PinIssue
-        return [opposite(number=self.number)] if self.already(context) else []
+        return [opposite(number=self.number)]
 
 
 class PinIssue(_Pinning):

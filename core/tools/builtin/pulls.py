@@ -5,6 +5,7 @@ from typing import Any
 
 from core.domain.roles import Role
 from core.errors import Problem
+from core.github.refusals import Refusal
 from core.parallel import parallel
 from core.text.markers import REQUESTER, keeping_markers, markers, unmarked
 from core.text.outbound import code
@@ -15,7 +16,7 @@ from core.tools.builtin.checks import check_states
 from core.tools.builtin.issue_updates import undo_title
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Read, Step, Title, Write
-from core.tools.evidence import created, marked, undone
+from core.tools.evidence import changed_by_another, created, marked, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import find_pull, text_grounds
 from core.tools.pull_files import page_of_files
@@ -29,6 +30,7 @@ DETAIL = "head_sha=head.sha assignees.login requested_reviewers.login mergeable_
 _CHECKS_NAMED = 30  # for each state
 _LATEST_POSTS = 10  # reviews, and comments, in a pull request's context
 _REVIEW_EXCERPT = 600  # characters
+_DRAFT_EVENTS = ("convert_to_draft", "ready_for_review")
 # Both by the value of `draft`.
 _READINESS = {True: "a draft", False: "ready for review"}
 _SET_DRAFT = {
@@ -269,11 +271,21 @@ class UpdatePullRequest(Write):
             return None
         pull = any_pull(context, self.number)
         undo = undo_title(context, step, pull["number"], self.title)
-        if self.draft == pull.get("draft", False) and self.draft != step.pins.get("draft"):
+        has_our_draft_state = self.draft == pull.get("draft", False) and self.draft != step.pins.get("draft")
+        if has_our_draft_state and not changed_by_another(context, step, self.number, *_DRAFT_EVENTS):
             undo.append(UpdatePullRequest(number=self.number, draft=not self.draft))
-        if self.base == pull["base"]["ref"] and self.base != step.pins["base"]:
+        has_our_base = self.base == pull["base"]["ref"] and self.base != step.pins["base"]
+        if has_our_base and not changed_by_another(context, step, self.number, "base_ref_changed"):
             undo.append(UpdatePullRequest(number=self.number, base=step.pins["base"]))
         return undo
+
+
+def _require_writable_head(context: Context, pull: dict[str, Any]) -> None:
+    if not is_fork(pull):
+        context.once(writable_head, pull["head"]["ref"])
+    elif not pull["maintainer_can_modify"]:
+        cause = f"The branch of #{pull['number']} is in a fork that does not allow edits by maintainers."
+        raise refused(cause, "Ask its author to update it, or to tick **Allow edits by maintainers**.")
 
 
 class UpdatePullRequestBranch(Write):
@@ -285,19 +297,18 @@ class UpdatePullRequestBranch(Write):
 
     def plan(self, context: Context) -> Plan:
         pull = open_pull(context, self.number)
-        if is_fork(pull):
-            raise refused(f"The branch of #{pull['number']} is in another repository.", "Ask its author to update it.")
-        context.once(writable_head, pull["head"]["ref"])
+        _require_writable_head(context, pull)
         number = pull["number"]
         head = pull["head"]["sha"]
         pins = {"head": head, "workflows": workflows_gained(context, head, pull["base"]["ref"])}
-        preview = fields(merge=pull["base"]["ref"], into=pull["head"]["ref"])
+        pins["fork"] = is_fork(pull)
+        preview = fields(merge=pull["base"]["ref"], into=pull["head"]["label" if is_fork(pull) else "ref"])
         title = f"Bring the branch of #{number} up to date with its base"
         return self.having(number=number).planned(title, preview=preview, target=number, pins=pins)
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:
         pull = open_pull(context, self.number)
-        context.once(writable_head, pull["head"]["ref"])
+        _require_writable_head(context, pull)
         if not context.earlier:  # an earlier write of the batch may move the base
             self.require_possible(context, pull)
         return workflow_grounds(context, pins)
@@ -311,8 +322,15 @@ class UpdatePullRequestBranch(Write):
             raise already_so(f"The branch of #{self.number} is up to date with {code(base)}.")
 
     def execute(self, context: Context, step: Step) -> Outcome:
-        with explaining_workflows(lambda: step.pins.get("workflows")):
-            context.api.send("PUT", "pulls/{}/update-branch", self.number, expected_head_sha=step.pins["head"])
+        try:
+            with explaining_workflows(lambda: step.pins.get("workflows")):
+                context.api.send("PUT", "pulls/{}/update-branch", self.number, expected_head_sha=step.pins["head"])
+        except Refusal as refusal:
+            is_not_allowed = refusal.status in (403, 404) or "permission" in refusal.cause
+            if step.pins.get("fork") and is_not_allowed:
+                cause = f"GitHub does not let the app write to the fork that #{self.number} comes from."
+                raise refused(cause, "Press **Update branch** on GitHub, or ask its author.") from refusal
+            raise
         return Outcome(note="GitHub accepted the update, and makes it in the background.")
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
