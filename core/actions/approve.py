@@ -10,7 +10,7 @@ from core.domain.roles import Role
 from core.errors import Problem
 from core.parallel import parallel
 from core.run import Run
-from core.store import actions, approvals, jobs, runs, workers
+from core.store import actions, approvals, jobs, run_state, runs, workers
 from core.store.actions import Action, Result
 from core.store.approvals import Approval
 from core.store.database import Tx
@@ -30,6 +30,7 @@ def decide_approval(run: Run, approval: Approval, approve: bool, person: str) ->
         state, reason, checked = _verdict(run, approval, batch, approve, person)
 
         def record(tx: Tx, run_id: int) -> None:
+            run_state.reopen_for_decision(tx, run_id)
             if approvals.close(tx, approval, state, run.job.id, person, reason):
                 checked.leave_out(tx, run_id)
 

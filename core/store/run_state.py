@@ -1,7 +1,7 @@
 """Every change of a run's state.
 
 A run is `running`, perhaps `waiting` for an approval or a standing order in between, and ends as `done` or `failed`.
-`settle` works that out from its journal. Only a cancellation, giving up and the operator's retry set one from outside.
+`settle` works that out from its journal. Only a cancellation, giving up and its undoing set one from outside.
 """
 
 from core.store import actions, approvals, messages, orders, runs, workers
@@ -48,6 +48,17 @@ def give_up(tx: Tx, run_id: int) -> None:
 
 def retry(tx: Tx, run_id: int) -> None:
     _set(tx, run_id, "running")
+
+
+def reopen_for_decision(tx: Tx, run_id: int) -> None:
+    """A run that was given up may have left nothing undone but its approval. Then the decision settles how it ends."""
+    if runs.lock(tx, run_id) != "failed":
+        return
+    lead = workers.of_run(tx, run_id).get(workers.LEAD)
+    states = {action.state for action in actions.of_run(tx, run_id)}
+    was_cut_short = states & {"ready", "sending"} or (lead and lead.state == "running")
+    if "waiting" in states and not was_cut_short:
+        _set(tx, run_id, "waiting")
 
 
 def _state_of(story: Story, lead: workers.Worker | None) -> runs.State:

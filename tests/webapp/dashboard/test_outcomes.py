@@ -49,6 +49,13 @@ def test_all_that_waits_is_listed_by_expiry_even_if_its_job_gave_up(app, pull, m
     assert "skip=2" in page and waiting(client.get("/runs?state=waiting&skip=2").text) == [third]
 
 
+def test_a_run_that_was_given_up_is_done_once_its_approval_goes_through(app, repo, pull):
+    run = asked(app, pull, "merge")
+    app.database.write(run_state.give_up, run)
+    app.click(repo.check_runs[0])
+    assert pull.merged and listed(sign_in(app.url, "writer"), state="done") == [run]
+
+
 def test_a_run_links_to_its_thread_and_to_the_run_that_it_decided(app, hub, repo, pull):
     merge = asked(app, pull, "merge")
     approval = asked(app, pull, "approve")
