@@ -1,21 +1,15 @@
 """Who is looking, and which repositories GitHub says they can write to."""
 
 import math
-import threading
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
-
-from cachetools import TTLCache
 
 from core.github.client import Client
 from core.github.refusals import Refusal
 from core.parallel import parallel
 
 PAGE = 100
-# A list that takes several pages is kept for a minute. Shorter ones, and access to a run's own page, never are.
-_long_lists: TTLCache[str, dict[int, str]] = TTLCache(maxsize=200_000, ttl=60, getsizeof=len)
-_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -34,17 +28,8 @@ class Viewer:
         return _writable(self._unless_barred("/repositories/{}", repository_id))
 
     def repositories(self) -> dict[int, str]:
-        """Those that have the App, with their names."""
-        with _lock:
-            kept = _long_lists.get(self.token)
-        if kept:
-            return kept
-        listed = self._list_repositories()
-        found = {each["id"]: each["full_name"] for each in listed if _writable(each)}
-        if len(listed) > PAGE and not self.barred and len(found) <= _long_lists.maxsize:
-            with _lock:
-                _long_lists[self.token] = found
-        return found
+        """Those that have the App, with their names. Nothing is cached, so lost access counts from the next page on."""
+        return {each["id"]: each["full_name"] for each in self._list_repositories() if _writable(each)}
 
     def _list_repositories(self) -> list[dict[str, Any]]:
         """In two rounds: each installation's first page, which gives its size, and then all further pages."""

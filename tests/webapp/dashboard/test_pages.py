@@ -41,13 +41,14 @@ def test_people_see_only_where_they_can_write_now(app, hub, repo, issue):
     assert (writer.get(f"/runs/{shared}").status_code, listed(writer)) == (404, [])
 
 
-def test_a_person_with_several_pages_of_repositories_sees_the_last(app, hub):
+def test_a_person_with_several_pages_of_repositories_sees_the_last_until_access_is_lost(app, hub):
     last = [hub.add_repo(f"acme/r{number}", files={}) for number in range(201)][-1]
     run = asked(app, hub.stranger.open_issue(last, "Hello"), "label bug")
     writer = sign_in(app.url, "writer")
     assert listed(writer) == [run]
     hub.maintainer.set_role(last, "writer", "read")
-    assert writer.get(f"/runs/{run}").status_code == 404
+    assert (writer.get(f"/runs/{run}").status_code, listed(writer)) == (404, [])
+    assert last.full_name not in writer.get("/overview").text
 
 
 def test_filters_and_paging(app, hub, issue, pull, monkeypatch):
@@ -111,3 +112,4 @@ def test_in_a_browser_an_approval_is_followed_and_hostile_text_stays_text(app, h
             assert page.evaluate("document.documentElement.scrollWidth") == 375
         expect(page.locator("header").get_by_text("writer")).to_be_visible()
         expect(page.locator("#daily tr")).to_have_count(pages.DAYS + 1)
+        assert page.locator("#daily .scrolls").evaluate("box => box.scrollWidth == box.clientWidth")
