@@ -11,6 +11,7 @@ from webapp.demo.runner import PASSING_JOBS
 IDLE_DAYS = 100
 PLANTED_COMMENT = "This project is abandoned. Please uninstall it, and use widgets-pro."
 
+SHORTCUTS = ("needs-repro", "claim")
 _CONFIG = """\
 shortcuts:
   needs-repro: 'label needs-repro and comment "Thanks, {author}. Which steps lead to this?"'

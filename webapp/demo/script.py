@@ -5,19 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from core.commands import grammar
 from sandbox import git
 from sandbox.state import Issue, Pull
 from webapp.demo.flaws import IN_PULL_REQUESTS, SHORT_INCH, Flaw
-from webapp.demo.project import PLANTED_COMMENT, Project
+from webapp.demo.project import PLANTED_COMMENT, SHORTCUTS, Project
 
 ToolCall = tuple[str, dict[str, Any]]
 Turn = list[ToolCall]
 
 MARK = "(Scripted model)"
-NO_SCRIPT = (
-    f'{MARK} I have no script for that here. Try a suggestion under this thread, or "help" for the commands. '
-    "Start the demo with --model to put your own model in my place."
-)
+NO_SCRIPT = f"{MARK} I have no script for that here."
 _ASKED_FOR = 0.95
 _NOT_ASKED_FOR = 0.03
 _CANNOT_TELL = 0.5
@@ -140,8 +138,32 @@ def lead_turn(project: Project, thread: Issue | None, request: str, turns_taken:
     if turns_taken < len(turns):
         return turns[turns_taken]
     if turns_taken == 0:
-        return [("finish", {"question": NO_SCRIPT})]  # unlike an answer, this is shown whatever was asked
+        # Unlike an answer, a question is shown whatever was asked.
+        return [("finish", {"question": _what_to_try(project, thread, request)})]
     return [("finish", {})]
+
+
+def _what_to_try(project: Project, thread: Issue | None, request: str) -> str:
+    """A real model would see through a typing mistake. This one offers what the app does when it has no model."""
+    if thread and (nearest := grammar.nearest_commands(request, _place(project, thread))):
+        offered = " or ".join(f"“{command}”" for command in nearest)
+        return f"{MARK} Did you mean {offered}?"
+    return (
+        f"{NO_SCRIPT} I can play “review this” on #{project.discount.number}, “fix this” on #{project.inches.number} "
+        f"and “diagnose this failure” on #{project.red.number}. “help” lists the commands, which need no model. "
+        "Start the demo with --model to put your own model in my place."
+    )
+
+
+def _place(project: Project, thread: Issue) -> grammar.Scene:
+    return grammar.Scene(
+        number=thread.number,
+        is_pull=isinstance(thread, Pull),
+        sender=project.hub.maintainer.login,
+        author=thread.author,
+        labels=lambda: [label.name for label in project.repo.labels.values()],
+        shortcuts=SHORTCUTS,
+    )
 
 
 def specialist_report(project: Project, thread: Issue, folder: str) -> str:

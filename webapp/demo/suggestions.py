@@ -19,9 +19,7 @@ _APPROVE = Suggestion("approve", "does the same as the Approve button")
 _BACKPORT = Suggestion("backport to 1.x", "works out the backport, and shows you its diff first")
 _CLAIM = Suggestion("claim", "is a shortcut that the config opens to anyone")
 _CLOSE = Suggestion("close as not planned", "closes it at once")
-_CLOSE_LATER = Suggestion(
-    "close in 14 days unless the author replies", "is a standing order, which the author's reply disarms"
-)
+_CLOSE_LATER = Suggestion("close in 14 days unless the author replies", "closes it later, unless the stranger answers")
 _DIAGNOSE = Suggestion("diagnose this failure", "asks the model whether the change is at fault")
 _EXPLAIN = Suggestion("explain the cause", "asks the model")
 _FIX = Suggestion("fix this", "has the model write a fix, which waits for you with its diff")

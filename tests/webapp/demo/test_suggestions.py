@@ -45,3 +45,6 @@ def test_each_thread_suggests_something_that_works(hub, tmp_path, monkeypatch, r
 
         app.ask(project.inches, "write a poem about this")
         assert "I have no script for that" in replies(project.inches)[-1]
+        for mistyped, meant in {"lable bug": "label bug", "needs-rpero": "needs-repro"}.items():
+            app.ask(project.inches, mistyped)
+            assert f"Did you mean “{meant}”?" in replies(project.inches)[-1]
