@@ -44,7 +44,7 @@ def onward(url: str, **query: object) -> Any:
 
 def read_manifest() -> Body:
     try:
-        manifest: Body = json.loads(request.form["manifest"], object_hook=Body)
+        manifest: Body = json.loads(request.values["manifest"], object_hook=Body)
     except ValueError:
         raise invalid("manifest", "The manifest is not JSON.") from None
     for url in (manifest["url"], manifest["redirect_url"], manifest["hook_attributes"]["url"]):
@@ -61,18 +61,20 @@ def read_manifest() -> Body:
     return manifest
 
 
-@blueprint.post("/settings/apps/new")
-@blueprint.post("/organizations/<owner>/settings/apps/new")
+@blueprint.route("/settings/apps/new", methods=["GET", "POST"])
+@blueprint.route("/organizations/<owner>/settings/apps/new", methods=["GET", "POST"])
 def register_app(owner: str = "acme") -> Any:
     hub, manifest, state = current_hub(), read_manifest(), request.values.get("state")
     name = manifest.get("name", "countersign")
-    if "confirmed" not in request.form:
+    if request.method == "GET":
         return show(
             "confirm.html",
             heading=f"Create the GitHub App {name} for {owner}",
             permissions=manifest.get("default_permissions", {}),
             buttons=[("create", "Create GitHub App")],
         )
+    if "confirmed" not in request.form:  # The question is a page of its own, to which Back can return.
+        return onward(request.path, manifest=request.form["manifest"], state=state)
     with hub.changing():
         permissions = {"metadata": "read", **manifest.get("default_permissions", {})}
         slug = re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")

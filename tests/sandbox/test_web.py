@@ -48,7 +48,7 @@ def test_another_site_cannot_comment(issue):
 def test_an_app_is_registered_and_installed(hub, repo, received):
     form = {"manifest": json.dumps(MANIFEST | {"hook_attributes": {"url": hub.webhook_url}})}
     url = f"{hub.url}/organizations/acme/settings/apps/new?state=s1"
-    assert 'id="create"' in httpx.post(url, data=form).text
+    assert 'id="create"' in httpx.post(url, data=form, follow_redirects=True).text
     created = target(httpx.post(url, data=form | {"confirmed": "create"}))
     assert (created.path, created.params["state"], repo.installation) == ("/created", "s1", None)
     conversion = f"{hub.url}/api/v3/app-manifests/{created.params['code']}/conversions"

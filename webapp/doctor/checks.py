@@ -31,6 +31,7 @@ from webapp.setup import manifest
 
 MOST_SKEW = 30  # seconds. GitHub refuses the App's tokens from about 60.
 _BROKER_TIMEOUT = 4  # seconds
+_ANSWER_TO_A_PING = "Nothing new to do."  # as in `webapp.webhook`, which would bring in Flask and Celery
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 _IN_SETTINGS = "in the App's settings on GitHub"
 _USES: dict[extras.Extra, str] = {
@@ -169,13 +170,16 @@ class Examination:
         }
         fix = "Start `countersign serve`, and the tunnel or proxy that leads to it."
         try:
-            status = httpx.post(url, content=b"{}", headers=headers, timeout=10).status_code
+            answer = httpx.post(url, content=b"{}", headers=headers, timeout=10)
         except httpx.HTTPError as error:
             raise _wrong(f"{url} does not answer from here ({type(error).__name__}).", fix) from None
-        if status == 401:
+        if answer.status_code == 401:
             fix = "Restart it with the same `GITHUB_WEBHOOK_SECRET` as here, or take a login off that path."
-        if status != 200:
-            raise _wrong(f"{url} answered a signed ping with {status}.", fix)
+        if answer.status_code != 200:
+            raise _wrong(f"{url} answered a signed ping with {answer.status_code}.", fix)
+        if answer.text != _ANSWER_TO_A_PING:
+            fix = "Correct the tunnel or proxy, or run `countersign address URL`. Then make the lost requests again."
+            raise _wrong(f"Something other than Countersign answers at {url}, and takes GitHub's deliveries.", fix)
         yield Finding("ok", f"{url} takes a signed ping.")
 
     def deliveries(self) -> Iterator[Finding]:

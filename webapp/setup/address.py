@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from typing import Any
 
 import httpx
 
@@ -48,13 +49,23 @@ def move(app: App, settings: Settings, address: str) -> bool:
     return True
 
 
-def resend_installation(app: App) -> None:
+def latest_installation_delivery(app: App) -> dict[str, Any] | None:
+    """GitHub's record of its latest attempt to tell of an installation. None also if GitHub cannot be asked now."""
+    with suppress(Problem, RetryLater, Unavailable):
+        latest = app.api.get("/app/hook/deliveries", per_page=100)
+        return next((each for each in latest if each["event"] == "installation"), None)
+    return None
+
+
+def resend_installation(app: App) -> int | None:
     """Have GitHub deliver its latest news of an installation again, which shows whether it reaches the new address.
 
     That delivery is chosen because it asks for nothing, so it does no harm to get it late or twice.
+    Gives the id of the attempt that went to the old address.
     """
+    attempt = latest_installation_delivery(app)
+    if attempt is None:
+        return None
     with suppress(Problem, RetryLater, Unavailable):  # then the next comment shows it
-        latest = app.api.get("/app/hook/deliveries", per_page=100)
-        about_installations = [each["id"] for each in latest if each["event"] == "installation"]
-        if about_installations:
-            app.api.send("POST", "/app/hook/deliveries/{}/attempts", about_installations[0])
+        app.api.send("POST", "/app/hook/deliveries/{}/attempts", attempt["id"])
+    return int(attempt["id"])

@@ -138,12 +138,16 @@ class _Setup:
             return redirect(url_for(".created", state=state))
         if request.method == "POST":
             if not self.runtime.has_had_a_delivery:  # from then on, only the command line can move the App
-                self._take_another_address()
+                self._take_another_address(registration)
             return redirect(url_for(".progress", state=state), 303)
         # Catch-up also stores what GitHub could not deliver.
         was_sent = services.database.read(reports.first_delivery, registration.at) is not None
         if was_sent or "installation_id" in request.args:
             registration.is_installed = True
+        if registration.is_installed and not (self.runtime.has_had_a_delivery or registration.lost_delivery):
+            attempt = address.latest_installation_delivery(services.app)
+            if attempt and attempt["id"] != registration.outdated_delivery_id:
+                registration.lost_delivery = attempt  # shown only for as long as none has arrived
         g.has_script = True
         return render_template(
             "setup/progress.html",
@@ -152,12 +156,11 @@ class _Setup:
             draft=self.draft,
             address=services.settings.countersign_url,
             callback=CALLBACK,
-            was_sent=was_sent,
             installed=registration.is_installed or self.runtime.has_had_a_delivery,
             arrived=self.runtime.has_had_a_delivery,
         )
 
-    def _take_another_address(self) -> None:
+    def _take_another_address(self, registration: Registration) -> None:
         runtime = self.runtime
         assert runtime.services is not None
         draft = self.draft = _Draft(request.form.to_dict())
@@ -166,7 +169,8 @@ class _Setup:
             if draft.reaches_us(given, self.mark()):
                 address.move(runtime.services.app, runtime.settings, given)
                 runtime.move_to(given)
-                address.resend_installation(runtime.services.app)
+                registration.outdated_delivery_id = address.resend_installation(runtime.services.app)
+                registration.lost_delivery = None
         except Problem as problem:
             draft.problem = f"{problem.cause} {problem.fix}"
         except (RetryLater, Unavailable, OSError) as error:

@@ -38,6 +38,8 @@ class Registration:
     is_stored: bool = False
     is_installed: bool = False
     trouble: str = ""  # why it is not live
+    lost_delivery: dict[str, Any] | None = None  # GitHub's record of one that did not reach this server
+    outdated_delivery_id: int | None = None  # of the last one to an address that has been changed since
 
     @property
     def install_url(self) -> str:

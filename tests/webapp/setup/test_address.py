@@ -34,8 +34,14 @@ def test_told_first_then_not_live_then_moved(hub, repo, tmp_path, nowhere):
         page.go_back()
         expect(page.get_by_label("Public address")).to_have_value(nowhere)
 
-        for button in ("#register", "#anyway", "#create", "#choose", "#install"):
+        for button in ("#register", "#anyway", "#create"):
             page.click(button)
+        page.wait_for_url("**/setup/progress*")
+        assert page.go_back().request.method == "GET"
+        page.go_forward()
+        for button in ("#choose", "#install"):
+            page.click(button)
+        expect(page.get_by_role("alert")).to_contain_text("GitHub could not deliver it")
         box = page.get_by_label("Wrong address?")
         box.fill(server.url)
         with page.expect_response("**/setup/progress*"):
@@ -45,7 +51,7 @@ def test_told_first_then_not_live_then_moved(hub, repo, tmp_path, nowhere):
 
         box.fill(nowhere)
         page.click("#move")
-        expect(page.get_by_role("alert")).to_contain_text("go on anyway")
+        expect(page.locator("#moving").get_by_role("alert")).to_contain_text("go on anyway")
         expect(page.locator("#choose")).to_have_text("Change its repositories")
 
         box.fill(server.url)

@@ -12,7 +12,6 @@ from core.settings import Settings, load_settings
 from tests.webapp.process import Serve, until
 from tests.webapp.visitor import chromium, needs_chromium
 from webapp.app import create_app
-from webapp.runtime import Runtime
 from webapp.setup import form, manifest, registration
 
 
@@ -36,14 +35,6 @@ def test_from_nothing_to_a_first_command_with_no_restart(hub, repo, issue, tmp_p
     home = tmp_path / "home"
     assert (home / "credentials.env").stat().st_mode & 0o777 == 0o600
     assert load_settings({"COUNTERSIGN_HOME": str(home)}).private_key == hub.env()["GITHUB_PRIVATE_KEY"]
-
-
-@pytest.fixture
-def runtime(hub, tmp_path):
-    runtime = Runtime(load_settings({"GITHUB_API_URL": hub.url, "COUNTERSIGN_HOME": str(tmp_path)}))
-    runtime.await_setup()
-    yield runtime
-    runtime.stop()
 
 
 def register(client, runtime, **answers):
