@@ -41,3 +41,14 @@ def test_past_the_time_limit_it_is_refused(monkeypatch):
     monkeypatch.setattr(code_owners, "MOST_SECONDS", -1)
     with pytest.raises(Problem, match="Name the reviewers"):
         owners_of("* @a", ["x.py"])
+
+
+def test_patterns_past_the_limit_of_memory_are_refused():
+    with pytest.raises(Problem, match="too many wildcards"):
+        owners_of(f"{'*?' * 500} @a\n" * 100, ["x.py"])
+
+
+def test_the_last_rule_decides_however_long_the_file():
+    rules = ["* @all", *(f"/part{number}/ @team{number}" for number in range(450)), "/part7/free/"]
+    paths = ["part7/a", "part7/b", "part7/c", "part449/a", "part449/b", "part7/free/a", "other"]
+    assert owners_of("\r\n".join(rules), paths) == ["@team7", "@team449", "@all"]
