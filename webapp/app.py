@@ -47,7 +47,6 @@ def create_app(runtime: Runtime) -> Flask:
     app.after_request(_add_security_headers)
     for kind in (HTTPException, Problem, Unavailable, RetryLater):
         app.register_error_handler(kind, _explain)
-    app.wsgi_app = webhook.VerifyAndDrop(app.wsgi_app, runtime)  # type: ignore[method-assign]
     return app
 
 

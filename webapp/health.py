@@ -2,18 +2,22 @@
 
 import time
 from collections.abc import Mapping
-from ipaddress import IPv6Address, ip_address
 from types import SimpleNamespace
 from typing import Any, get_args
-from urllib.parse import urlsplit
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 
 from core.errors import StoreUnavailable
 from core.store import approvals, jobs, key_values, reports, spend
 from core.store.database import Tx
+from webapp import proxies
 from webapp.runtime import Runtime
+
+_PRIVATE = (
+    "Metrics are served only on a private network, and not through a proxy. "
+    "To scrape from the proxy's own machine, have the proxy set X-Forwarded-For."
+)
 
 
 def blueprint(runtime: Runtime) -> Blueprint:
@@ -38,35 +42,16 @@ def blueprint(runtime: Runtime) -> Blueprint:
 
     @pages.get("/metrics")
     def metrics() -> Response:
-        if _from_outside() or _through_an_unmarked_proxy(runtime.settings.countersign_url):
-            return Response("Metrics are served only on a private network, and not through a proxy.", 404)
-        if runtime.services is None:
-            return Response("The App is not set up yet.", 503)
         try:
+            if proxies.may_be_public(runtime):
+                return Response(_PRIVATE, 404)
+            if runtime.services is None:
+                return Response("The App is not set up yet.", 503)
             return runtime.services.database.read(_metrics)
         except StoreUnavailable:
             return Response("The database cannot be read.", 503)
 
     return pages
-
-
-def _from_outside() -> bool:
-    """The webhook's address is public, and spend and volume are not. Tunnels and platforms mark what they pass on."""
-    forwarded = any(name in request.headers for name in ("Forwarded", "X-Forwarded-For", "X-Real-IP"))
-    peer = ip_address(request.remote_addr or "::1")
-    if isinstance(peer, IPv6Address) and peer.ipv4_mapped:
-        peer = peer.ipv4_mapped
-    return forwarded or peer.is_global
-
-
-def _through_an_unmarked_proxy(public_url: str | None) -> bool:
-    """A bare nginx speaks HTTP/1.0, which no scraper does. Other proxies keep the host of the public address.
-
-    The app serves no TLS, so a request for its `https` address was not made to its own port.
-    """
-    public = urlsplit(public_url or "")
-    is_for_the_public_address = public.scheme == "https" and request.host.lower() == public.netloc.lower()
-    return is_for_the_public_address or request.environ.get("SERVER_PROTOCOL") == "HTTP/1.0"
 
 
 def _metrics(tx: Tx) -> Response:

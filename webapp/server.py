@@ -1,27 +1,23 @@
-"""Running a process: the web app under waitress, or a worker of a cluster."""
+"""Running a process: the web app under uvicorn, or a worker of a cluster."""
 
-import logging
 import os
 import signal
 import socket
-import sys
 import threading
 from contextlib import suppress
 
 import structlog
-from flask import Flask
-from waitress.server import create_server
+import uvicorn
 
 from core import logs
 from core.settings import Settings, bad_setting
 from tasks.node import DRAIN
-from webapp import webhook
+from webapp import connections
 from webapp.app import create_app
+from webapp.front import Front
 from webapp.runtime import Runtime
 
-THREADS = 16
-MOST_CONNECTIONS = 2000
-IDLE_SECONDS = 75  # longer than the 60 for which load balancers commonly keep a connection
+LAST_REQUESTS = 3  # seconds. With the jobs' drain, that is within the 30 that platforms allow for stopping.
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -35,28 +31,27 @@ def serve(settings: Settings) -> None:
         for number in _STOP_SIGNALS:
             signal.signal(number, _stop_serving)
         _start(runtime)
-        _answer_requests(create_app(runtime), listener)
+        _answer_requests(runtime, listener)
     _end(runtime)
 
 
-def _answer_requests(app: Flask, listener: socket.socket) -> None:
-    """waitress reads a whole request before it gives it a thread, so a slow sender holds only a connection."""
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that waits for a thread
-    server = create_server(
-        app,
-        sockets=[listener],
-        threads=THREADS,
-        connection_limit=_connection_limit(),
-        asyncore_use_poll=True,  # `select` stops at 1,024 connections
-        channel_timeout=IDLE_SECONDS,
-        cleanup_interval=5,
-        max_request_header_size=32 * 1024,
-        max_request_body_size=webhook.LARGEST + 1,  # the first size that is refused
-        inbuf_overflow=webhook.IN_MEMORY,
-        recv_bytes=64 * 1024,
-        clear_untrusted_proxy_headers=False,  # `/metrics` refuses a request that has them
+def _answer_requests(runtime: Runtime, listener: socket.socket) -> None:
+    """On a signal, uvicorn closes the port, lets running requests finish, and then passes the signal on."""
+    config = uvicorn.Config(
+        Front(create_app(runtime), runtime),
+        http=connections.limited(connections.most_that_fit()),
+        ws="none",
+        lifespan="off",
+        timeout_keep_alive=connections.IDLE_SECONDS,
+        limit_connection_max_age=connections.REUSE_SECONDS,
+        timeout_graceful_shutdown=LAST_REQUESTS,
+        proxy_headers=False,  # `/metrics` has to see them, and the real peer
+        server_header=False,
+        log_config=None,
+        log_level="error",  # it warns of each malformed request, and anyone can send those
+        access_log=False,
     )
-    server.run()
+    uvicorn.Server(config).run([listener])
 
 
 def work(settings: Settings) -> None:
@@ -88,7 +83,6 @@ def _start(runtime: Runtime, working: bool | None = None) -> None:
 
 
 def _stop_serving(*_: object) -> None:
-    """On SystemExit, waitress lets running requests finish, for five seconds at most, and closes the port."""
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)  # a second signal must not cut the jobs' drain short
     raise SystemExit
@@ -113,22 +107,6 @@ def _listen(settings: Settings) -> socket.socket:
     except OSError as error:
         fault = f"and `HOST` give an address that cannot be used: {error.strerror}"
         raise bad_setting("PORT", fault, "Stop what listens there, or choose another.") from None
-
-
-def _connection_limit() -> int:
-    """A connection can need two open files: its socket and its body. The jobs' own files must still fit beside them."""
-    if sys.platform == "win32":
-        return 500  # `select` is all that it has
-    import resource
-
-    files_per_connection = 3
-    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = MOST_CONNECTIONS * files_per_connection
-    if ceiling != resource.RLIM_INFINITY:
-        wanted = min(wanted, ceiling)
-    if allowed != resource.RLIM_INFINITY and allowed < wanted:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, ceiling))
-    return wanted // files_per_connection
 
 
 def _local_address(settings: Settings) -> str:

@@ -70,10 +70,8 @@ RELEVANT: dict[tuple[str, str], set[Effect]] = {
     ("installation_repositories", "added"): {"lifecycle"},
     ("installation_repositories", "removed"): {"lifecycle"},
 }
-_RELEVANT_NAMES = {name for name, _ in RELEVANT}
-_MENTION_NAMES = {name for (name, _), effects in RELEVANT.items() if "mention" in effects}
+RELEVANT_NAMES = {name for name, _ in RELEVANT}
 
-_AT_SIGNS_TRIED = 8
 _DIFF_HUNK_KEPT = 4000  # characters, from its end, where the lines that were commented on are
 # Only a hint, since Markdown is not parsed here. A job that proves to be an ordinary request goes back in line.
 _MAY_SKIP_THE_QUEUE = re.compile(r"\b(?:approve|reject|cancel|status|stop|abort)\b", re.IGNORECASE)
@@ -81,32 +79,23 @@ _MAY_SKIP_THE_QUEUE = re.compile(r"\b(?:approve|reject|cancel|status|stop|abort)
 
 def receive(services: Services, name: str, delivery: str, body: bytes) -> bool:
     """Read a delivery and store its jobs. True once something new is durable. Raises Malformed."""
-    event = read_event(services, name, body)
-    if event is None:
+    services.listeners.refresh()
+    if not may_give_a_job(services, name, Envelope.read(body)):
         return False
-    return accept(services, name, delivery, body, event)
+    return accept(services, name, delivery, body, Event.read(body))
 
 
-def read_event(services: Services, name: str, body: bytes) -> Event | None:
-    """Parse a delivery. None for what cannot matter, which is most of an App's traffic. Raises Malformed."""
-    looks_like_json = body.startswith(b'{"') and body.endswith(b"}")
-    if name not in _RELEVANT_NAMES and looks_like_json:
-        return None
-    if name in _MENTION_NAMES and _has_early_mention(services, body):
-        return Event.read(body)
-    # Most of the rest can be dropped on a few fields, which are cheaper to read than the whole event.
-    envelope = Envelope.read(body)
+def may_give_a_job(services: Services, name: str, envelope: Envelope) -> bool:
+    """False for most of an App's traffic. It takes only a few fields, which are cheaper to read than the event."""
     effects = RELEVANT.get((name, envelope.action))
     if not effects:
-        return None
+        return False
     if "rule" in effects and _is_listened_for(services, name, envelope):
-        return Event.read(body)
+        return True
     if effects == {"rule"}:
-        return None
+        return False
     comment = envelope.comment
-    if comment and not _mentions_app(services, comment.body) and not has_slash_line(comment.body):
-        return None
-    return Event.read(body)
+    return comment is None or _mentions_app(services, comment.body) or has_slash_line(comment.body)
 
 
 def accept(services: Services, name: str, delivery: str, body: bytes, event: Event) -> bool:
@@ -277,22 +266,6 @@ def _may_be_slash_commands(services: Services, event: Event) -> bool:
         return False
     subscribed = services.database.read(subscriptions.events, event.where().id)
     return subscribed is None or subscriptions.SLASH_COMMANDS in subscribed  # None: the config has to be read to tell
-
-
-def _has_early_mention(services: Services, body: bytes) -> bool:
-    """Whether one of the first few `@` in the raw payload starts the app's name. A miss only costs a second parse.
-
-    Searching for one byte is many times faster than searching for the whole name.
-    """
-    mention = services.mention.encode()
-    position = -1
-    for _ in range(_AT_SIGNS_TRIED):
-        position = body.find(b"@", position + 1)
-        if position < 0:
-            return False
-        if body.startswith(mention, position):
-            return True
-    return False
 
 
 def _redacted_payload(event: Event) -> str:

@@ -20,9 +20,12 @@ class Listeners:
         self._good_until = 0.0
         self._lock = threading.Lock()
 
+    @property
+    def is_fresh(self) -> bool:
+        return time.monotonic() < self._good_until
+
     def hear(self, repository_id: int, trigger: str) -> bool:
-        if time.monotonic() >= self._good_until:
-            self._read()
+        """As of the last `refresh`."""
         events = self._by_repository.get(repository_id, ())
         return trigger in events or subscriptions.ANY in events or trigger in self._everywhere
 
@@ -31,9 +34,9 @@ class Listeners:
         with self._lock:
             self._good_until = 0.0
 
-    def _read(self) -> None:
+    def refresh(self) -> None:
         with self._lock:
-            if time.monotonic() < self._good_until:  # another thread has just read them
+            if self.is_fresh:
                 return
             with suppress(StoreUnavailable):  # what was last read stands in
                 self._by_repository = self._database.read(subscriptions.by_repository)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import pytest
@@ -48,6 +49,22 @@ def test_metrics_are_not_served_through_a_proxy_that_marks_nothing(launch):
     assert [httpx.get(f"{app.url}/metrics", headers={"Host": host}).status_code for host in hosts] == [404, 200, 200]
     old_protocol = {"SERVER_PROTOCOL": "HTTP/1.0"}
     assert app.flask.test_client().get("/metrics", environ_overrides=old_protocol).status_code == 404
+
+
+def test_a_proxy_that_shows_no_sign_is_known_by_the_deliveries_that_it_passes_on(app, hub, issue):
+    def status(peer):
+        return app.flask.test_client().get("/metrics", environ_base={"REMOTE_ADDR": peer}).status_code
+
+    app.runtime.settings = app.runtime.settings.model_copy(update={"github_api_url": "https://api.github.com"})
+    assert status("127.0.0.1") == 200
+    app.ask(issue, "label bug")
+    app.restart()
+    assert [status("127.0.0.1"), status("10.1.2.3")] == [404, 200]
+
+    behind_the_proxy = app.flask.wsgi_app
+    with patch.object(app.flask, "wsgi_app", lambda env, start: behind_the_proxy(env | {"HTTP_X_REAL_IP": "x"}, start)):
+        app.ask(issue, "label question")
+    assert status("127.0.0.1") == 200
 
 
 def test_runs_are_listed_shown_and_exported(app, hub, repo, issue, pull):

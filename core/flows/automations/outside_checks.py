@@ -4,13 +4,13 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from core.domain.automation import PROGRESS_EVENTS
 from core.errors import StoreUnavailable
 from core.flows.automations.queueing import ci_refresh_job
 from core.github.payloads import Id, Malformed, Numbered, Part, Text
 from core.services import Services
 from core.store import ci_reports
 
+RESULT_EVENTS = ("check_run", "status")
 BATCH = 10.0  # seconds within which the checks that end share one refresh
 
 
@@ -39,18 +39,13 @@ class _Result(Part):
     installation: Numbered | None = None
 
 
-def follow_outside_checks(services: Services, name: str, body: bytes) -> None:
-    """Only for a repository with rules on pull requests or CI does this read the database."""
-    if name not in ("check_run", "status"):
-        return
+def follow_outside_checks(services: Services, body: bytes) -> None:
     with suppress(Malformed, StoreUnavailable):
         result = _Result.read(body)
         commit = _commit_of(services, result)
         if not (commit and result.repository and result.installation):
             return
         repository_id = result.repository.id
-        if not any(services.listeners.hear(repository_id, event) for event in PROGRESS_EVENTS):
-            return
         batch, elapsed = divmod(time.time(), BATCH)
         for number in services.database.read(ci_reports.followed, repository_id, commit):
             occasion = f"{commit}:{batch:.0f}"

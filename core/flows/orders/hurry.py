@@ -52,14 +52,10 @@ class _News(Part):
     sha: Text = ""
 
 
-def hurry_orders(services: Services, name: str, body: bytes) -> None:
-    """While no repository has an order, this reads nothing. Raises Malformed."""
-    if not services.watched_repositories or name not in HURRYING:
-        return
+def hurry_orders(services: Services, body: bytes) -> None:
+    """Raises Malformed."""
     news = _News.read(body)
-    if news.action not in HURRYING[name] or news.repository is None or _is_own_post(services, news):
-        return
-    if news.repository.id not in services.watched_repositories:
+    if news.repository is None or _is_own_post(services, news):
         return
     is_request = news.action == "created" and news.comment and services.mention in news.comment.body.lower()
     with suppress(StoreUnavailable):

@@ -1,0 +1,67 @@
+"""Limits on connections, which uvicorn leaves to a proxy. Anyone can open one, and there may be no proxy."""
+
+import asyncio
+import sys
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+MOST = 2000
+LARGEST_HEAD = 32 * 1024
+IDLE_SECONDS = 75  # longer than the 60 for which load balancers commonly keep a connection
+REUSE_SECONDS = 60  # an older connection is closed after its next response
+REQUEST_SECONDS = 60  # that even a connection's last request is sure to get
+
+
+def limited(most: int, lifetime: float = REUSE_SECONDS + IDLE_SECONDS + REQUEST_SECONDS) -> type[asyncio.Protocol]:
+    """uvicorn's protocol, for a server that keeps `most` connections, each for `lifetime` seconds at the longest."""
+    oldest_first: dict[asyncio.Transport, asyncio.TimerHandle] = {}
+
+    def cut_off(transport: asyncio.Transport) -> None:
+        oldest_first.pop(transport).cancel()
+        transport.abort()
+
+    class Connection(HttpToolsProtocol):
+        bytes_of_head = 0  # the trailers of a chunked body count too
+
+        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+            super().connection_made(transport)
+            oldest_first[transport] = asyncio.get_running_loop().call_later(lifetime, cut_off, transport)
+            if len(oldest_first) > most:
+                cut_off(next(iter(oldest_first)))
+
+        def connection_lost(self, error: Exception | None) -> None:
+            if self.transport in oldest_first:
+                oldest_first.pop(self.transport).cancel()
+            super().connection_lost(error)
+
+        def data_received(self, data: bytes | memoryview) -> None:
+            self.bytes_of_head += len(data)
+            super().data_received(data)
+            if self.bytes_of_head > LARGEST_HEAD:
+                self.send_400_response("The headers are too large.")
+
+        def on_body(self, body: bytes) -> None:
+            self.bytes_of_head = 0
+            super().on_body(body)
+
+        def on_message_complete(self) -> None:
+            self.bytes_of_head = 0
+            super().on_message_complete()
+
+    return Connection
+
+
+def most_that_fit() -> int:
+    """A connection can need two open files: its socket and its body. The jobs' own files must still fit beside them."""
+    if sys.platform == "win32":
+        return 500  # `select` is all that it has
+    import resource
+
+    files_per_connection = 3
+    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = MOST * files_per_connection
+    if ceiling != resource.RLIM_INFINITY:
+        wanted = min(wanted, ceiling)
+    if allowed != resource.RLIM_INFINITY and allowed < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, ceiling))
+    return wanted // files_per_connection
