@@ -46,7 +46,7 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
         return route, preload.likely(run, route) | learned
 
     (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
-    is_sealed = _audits_in_public(run.request, route) or privacy.is_confidential(run)
+    is_sealed = _audits_in_public(run.request, route, run.repo.config) or privacy.is_confidential(run)
     review = briefing.brief(run, likely, is_sealed)
     task = prompts.task(run.request, preload.merge(thread, review.loaded, route) | follow_ups.history(run))
     lead = Worker(name=LEAD, prompt=prompts.lead(route, run.repo.config), task=task, tools=route.tools)
@@ -116,10 +116,12 @@ def _granted_tools(route: Route, grant: Grant, config: Config) -> list[str]:
     return [name for name in offered if issubclass(tools()[name], Read) or grant.lists(canonical(name))]
 
 
-def _audits_in_public(request: Request, route: Route) -> bool:
+def _audits_in_public(request: Request, route: Route, config: Config) -> bool:
     """Whether this is a security audit of a public repository. Where no router chose the presets, the words tell."""
     if request.repository.private:
         return False
     if route.chosen_by not in ("config", "fallback"):
-        return "security-audit" in route.presets
+        # A preset that `max_presets` left no room for counts too.
+        is_likely = route.probabilities.get("security-audit", 0) >= config.evaluation.min_preset_probability
+        return is_likely or "security-audit" in route.presets
     return route.presets == ["security-audit"] or bool(_AUDIT.search(request.text))

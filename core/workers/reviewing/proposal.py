@@ -1,16 +1,14 @@
-"""From a model's review to the one that is proposed: its findings sifted and checked, and its summary kept true."""
+"""From a model's review to the one that is proposed: what has passed its checks, and a record of the rest."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from core.actions import propose
 from core.actions.receipt.render import render
 from core.domain.call import Call
 from core.errors import Problem
-from core.parallel import parallel
 from core.run import Run
 from core.store import messages, trace, workers
 from core.store.actions import Action
@@ -25,23 +23,25 @@ from core.tools.catalog import canonical
 from core.tools.declare import Plan
 from core.tools.prepare import parse
 from core.tools.pull_files import UNREAD
-from core.tools.review_findings import Finding
-from core.workers.reviewing import checking
-from core.workers.reviewing.asked import SECURITY
+from core.workers.reviewing.asked import SECURITY, Asked
 from core.workers.reviewing.moved_lines import followed
 from core.workers.reviewing.privacy import review_of
 from core.workers.reviewing.scope import Scope, scope_of
-from core.workers.reviewing.sifting import Fate, Sieve, Verdict, tidied
+from core.workers.reviewing.sifting import Fate, tidied
+from core.workers.reviewing.vetting import KEPT, Vetted, vet
 
 REVIEW = CreatePullRequestReview.tool_name
-_KEPT = (Fate.HOLDS, Fate.UNCHECKED)
+MOST_ROUNDS = 3  # of checks, while pushes keep landing
 
 
 @dataclass(frozen=True)
-class _Vetted:
+class _Proposal:
     call: Call
     changes: dict[str, Any]  # to its plan
     pins: dict[str, Any]
+
+    def applied_to(self, item: propose.Planned) -> propose.Planned:
+        return replace(item, pins=item.pins | self.pins, **self.changes) if isinstance(item, Plan) else item
 
 
 def plan(run: Run, batch: str, calls: Sequence[Call], earlier: Sequence[Action]) -> list[propose.Planned]:
@@ -50,25 +50,27 @@ def plan(run: Run, batch: str, calls: Sequence[Call], earlier: Sequence[Action])
     if record.sealed and not record.may_review:
         return propose.plan(run, batch, calls)
     is_first = not any(each.plan.tool == REVIEW and each.state not in ("refused", "skipped") for each in earlier)
-    vetted: dict[int, _Vetted] = {}
-    refused: dict[int, Action] = {}
+    reviews: dict[int, _Proposal] = {}
+    problems: dict[int, Problem] = {}
     for index, call in enumerate(calls):
+        if canonical(call.name) != REVIEW:
+            continue
         try:
-            if canonical(call.name) == REVIEW:
-                vetted[index] = _vet(run, call, is_first, record.may_review)
-                is_first = False
-            elif record.may_review:
-                raise _only_the_review()
+            reviews[index] = _proposal(run, call, is_first)
+            is_first = False
         except Problem as problem:
-            refused[index] = propose.refused(batch, call.name, propose.target_of(run, call), problem)
-    left = {index: vetted[index].call if index in vetted else call for index, call in enumerate(calls)}
-    left = {index: call for index, call in left.items() if index not in refused}
+            problems[index] = problem
+    if run.journal.record().may_review:  # read again, since vetting can seal the run
+        problems = {index: _only_the_review() for index in range(len(calls)) if index not in reviews} | problems
+
+    left = {index: call for index, call in enumerate(calls) if index not in problems}
+    left |= {index: review.call for index, review in reviews.items()}
     planned = dict(zip(left, propose.plan(run, batch, list(left.values())), strict=True))
-    for index, review in vetted.items():
-        item = planned[index]
-        if isinstance(item, Plan):
-            planned[index] = replace(item, pins=item.pins | review.pins, **review.changes)
-    return [refused.get(index) or planned[index] for index in range(len(calls))]
+    for index, review in reviews.items():
+        planned[index] = review.applied_to(planned[index])
+    for index, problem in problems.items():
+        planned[index] = propose.refused(batch, calls[index].name, propose.target_of(run, calls[index]), problem)
+    return [planned[index] for index in range(len(calls))]
 
 
 def _only_the_review() -> Problem:
@@ -76,64 +78,63 @@ def _only_the_review() -> Problem:
     return Problem("REFUSED", cause, "Put the rest in your final answer.")
 
 
-def _vet(run: Run, call: Call, is_first: bool, in_public: bool) -> _Vetted:
-    context = run.context
+def _proposal(run: Run, call: Call, is_first: bool) -> _Proposal:
     review = parse(REVIEW, call.args)
     assert isinstance(review, CreatePullRequestReview)
-    number = context.number(review.number)
+    number = run.context.number(review.number)
     asked = review_of(run)
     if not (asked and is_first and asked.number == number):
         asked = None  # this is not the review that was asked for
-    if in_public and asked is None:
+    is_about_security = run.journal.record().may_review
+    if is_about_security and asked is None:
         raise _only_the_review()
-    pull = open_pull(context, number)
-    scope = scope_of(context, asked) if asked else Scope(pull)
-    if scope.is_empty:
-        raise already_so(render("review_is_current", since=scope.since))
 
     seen = run.journal.read(workers.of_run)[LEAD].reviewed_head if asked else ""
-    findings = [followed(context, tidied(finding), seen, scope.head) for finding in review.comments]
-    verdicts = _verdicts(run, scope, findings, in_public)
-    fates = Counter(verdict.fate for verdict in verdicts)
+    vetted = _vetted_at_the_head(run, review, asked, seen)
+    fates = Counter(verdict.fate for _, verdict in vetted.judged)
     if not is_first and set(fates) == {Fate.REPEATS}:
         raise already_so(render("review_repeats", number=number))
-    kept = [finding for finding, verdict in zip(findings, verdicts, strict=True) if verdict.fate in _KEPT]
-    is_cut = len(kept) < len(findings)
-    # The model's summary may speak of any finding, so it is posted only with all of them.
-    summary = "" if is_cut or in_public else review.body
-    unread = [note for note in context.findings.notes if note.startswith(UNREAD.format(number))]
-    held = fates[Fate.HELD]
+    _record(run, vetted, review.body)
     body = render(
-        "review", summary=summary, count=len(kept), held=held, since=scope.since, in_public=in_public, unread=unread
+        "review",
+        summary=review.body if vetted.keeps_summary else "",
+        count=len(vetted.kept),
+        held=fates[Fate.HELD],
+        since=vetted.scope.since,
+        is_about_security=is_about_security,
+        is_sealed=vetted.is_sealed,
+        unread=[note for note in run.context.findings.notes if note.startswith(UNREAD.format(number))],
     )
-    _record(run, list(zip(findings, verdicts, strict=True)), "" if summary else review.body, in_public)
+    arguments = review.having(body=body, comments=vetted.kept).model_dump(exclude_none=True)
 
     changes: dict[str, Any] = {"routine": asked is not None and _only_comments(call)}
-    unchecked = [verdict.reason for verdict in verdicts if verdict.fate == Fate.UNCHECKED]
-    if unchecked:
-        changes |= {"risk": 2, "why_risky": render("review_unchecked", reasons=unchecked)}
-    arguments = review.having(body=body, comments=kept).model_dump(exclude_none=True)
-    pins: dict[str, Any] = {"is_cut": is_cut}
+    if vetted.unchecked:
+        why = render("review_unchecked", reasons=vetted.unchecked, has_findings=bool(review.comments))
+        changes |= {"risk": 2, "why_risky": why}
+    pins: dict[str, Any] = {"is_cut": len(vetted.kept) < len(vetted.judged) or _summary_failed(vetted)}
     # The next review may take as covered the commit that the model was shown, which a push may have passed.
     # With a finding held back it may not, so that asking again is of some use.
-    if asked and seen and not held:
-        pins |= {"focus": SECURITY if in_public else asked.focus, "reviewed": seen, "since": scope.since}
-    return _Vetted(Call(REVIEW, arguments), changes, pins)
+    if asked and seen and not fates[Fate.HELD]:
+        pins |= {"focus": SECURITY if is_about_security else asked.focus, "reviewed": seen, "since": vetted.scope.since}
+    return _Proposal(Call(REVIEW, arguments), changes, pins)
 
 
-def _verdicts(run: Run, scope: Scope, findings: list[Finding], in_public: bool) -> list[Verdict]:
-    """Code settles what it can, and a model the rest."""
-    if not findings:
-        return []
-    sieve = Sieve.of(run.context, scope, findings, in_public)
-    by_code = parallel(*(partial(sieve.verdict, finding, findings[:at]) for at, finding in enumerate(findings)))
-    undecided = [finding for finding, verdict in zip(findings, by_code, strict=True) if verdict is None]
-    by_model = iter(checking.check(run, sieve, undecided))
-    verdicts = [verdict or next(by_model) for verdict in by_code]
-    if not in_public:
-        return verdicts
-    # An unchecked finding cannot wait for approval here, since anyone can read what waits.
-    return [replace(each, fate=Fate.HELD) if each.fate == Fate.UNCHECKED else each for each in verdicts]
+def _vetted_at_the_head(run: Run, review: CreatePullRequestReview, asked: Asked | None, seen: str) -> Vetted:
+    """After a push during the check it is made again, and the model is asked only about code that reads differently."""
+    context = run.context
+    number = context.number(review.number)
+    for _ in range(MOST_ROUNDS):
+        pull = open_pull(context, number)
+        scope = scope_of(context, asked) if asked else Scope(pull)
+        if scope.is_empty:
+            raise already_so(render("review_is_current", since=scope.since))
+        seen = seen or scope.head
+        findings = [followed(context, tidied(finding), seen, scope.head) for finding in review.comments]
+        vetted = vet(run, scope, findings, review.body)
+        context.memo.clear()
+        if not findings or open_pull(context, number)["head"]["sha"] == scope.head:
+            break
+    return vetted
 
 
 def _only_comments(call: Call) -> bool:
@@ -141,18 +142,27 @@ def _only_comments(call: Call) -> bool:
     return str(call.args.get("event") or "COMMENT").upper() == "COMMENT"
 
 
-def _record(run: Run, judged: list[tuple[Finding, Verdict]], unposted_summary: str, in_public: bool) -> None:
+def _summary_failed(vetted: Vetted) -> bool:
+    return vetted.summary is not None and not vetted.keeps_summary
+
+
+def _record(run: Run, vetted: Vetted, summary: str) -> None:
     """Keep all that is not posted for the run's page, and say in the reply how much that is."""
-    told = [Message("withheld", unposted_summary, LEAD)] if unposted_summary and in_public else []
+    told = []
     dropped = []
-    for finding, verdict in judged:
+    if vetted.is_sealed:
+        told.append(Message("withheld", summary, LEAD))
+    elif vetted.summary and _summary_failed(vetted):
+        dropped.append(Entry("finding_dropped", f"The summary: {vetted.summary.reason}\n\n{summary}", LEAD))
+        told.append(Message("note", render("review_summary_failed", run_id=run.id)))
+    for finding, verdict in vetted.judged:
         if verdict.fate == Fate.PRIVATE:
             told.append(Message("withheld", f"{finding.place}\n\n{finding.body}", LEAD))
         elif verdict.fate == Fate.HELD:
             told.append(Message("withheld", f"{finding.place}: {verdict.reason}\n\n{finding.body}", LEAD))
-        elif verdict.fate not in _KEPT:
+        elif verdict.fate not in KEPT:
             dropped.append(Entry("finding_dropped", f"{finding.place}: {verdict.reason}\n\n{finding.body}", LEAD))
-    fates = Counter(str(verdict.fate) for _, verdict in judged if verdict.fate not in _KEPT)
+    fates = Counter(str(verdict.fate) for _, verdict in vetted.judged if verdict.fate not in KEPT)
     if fates:
         told.append(Message("note", render("review_left_out", fates=fates, run_id=run.id)))
 

@@ -29,7 +29,7 @@ class Fate(StrEnum):
     FAILS = "fails"
     REPEATS = "repeats"
     OUT_OF_SCOPE = "out_of_scope"  # an earlier review covered its lines
-    PRIVATE = "private"
+    PRIVATE = "private"  # it may be about a weakness in released code
     UNCHECKED = "unchecked"
     HELD = "held"  # it is on changed lines, but might tell the public of more
 
@@ -42,21 +42,23 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Sieve:
+    """What one review's findings are held against."""
+
     context: Context
     scope: Scope
-    in_public: bool  # it is a security review of a public repository
+    is_sealed: bool  # it is a security review of a public repository
     patches: dict[str, str]  # of the whole pull request, by path
     threads: list[dict[str, Any]]
     in_bodies: list[tuple[str, int, str]]  # the findings of the app's earlier reviews that have no thread
 
     @classmethod
-    def of(cls, context: Context, scope: Scope, findings: Sequence[Finding], in_public: bool) -> "Sieve":
+    def of(cls, context: Context, scope: Scope, findings: Sequence[Finding], is_sealed: bool) -> "Sieve":
         number = scope.pull["number"]
         paths = {finding.path for finding in findings}
 
         def is_enough(listed: list[Any]) -> bool:
-            """In public, it also matters which files are not changed."""
-            return not in_public and paths <= {file["filename"] for file in listed}
+            """In a sealed review, it also matters which files are not changed."""
+            return not is_sealed and paths <= {file["filename"] for file in listed}
 
         files = Changed(context.api, number).until(is_enough)
         threads = [thread for thread in review_threads(context, number) if thread["comments"]["nodes"]]
@@ -66,17 +68,17 @@ class Sieve:
         in_bodies = [
             each for review in reviews if context.wrote(review["user"]) for each in findings_in(review["body"])
         ]
-        return cls(context, scope, in_public, patches, threads, in_bodies)
+        return cls(context, scope, is_sealed, patches, threads, in_bodies)
 
     def verdict(self, finding: Finding, before: Sequence[Finding]) -> Verdict | None:
         """None if only a model can tell. `before` holds the same review's earlier findings."""
-        if self.in_public and not self._is_on_changed_lines(finding):
+        if self.is_sealed and not self.is_on_changed_lines(finding):
             return Verdict(Fate.PRIVATE, "It is not on changed lines.")
         if finding in before or self._has_been_said(finding):
             return Verdict(Fate.REPEATS, "It has been said.")
         if self.scope.since and not self._is_in_scope(finding):
             return Verdict(Fate.OUT_OF_SCOPE, "Its lines have not changed since the last review.")
-        if self.in_public and self._names_other_source(finding):
+        if self.is_sealed and self._names_other_source(finding):
             return Verdict(Fate.HELD, "It names a file that the change leaves alone.")
         if finding.side == "LEFT":
             is_shown = finding.is_within(self.patches.get(finding.path, ""))
@@ -93,7 +95,7 @@ class Sieve:
         in_threads = [(each["path"], each["line"], each["comments"]["nodes"][0]["body"]) for each in self.threads]
         return any(finding.repeats(path, line, text) for path, line, text in [*in_threads, *self.in_bodies])
 
-    def _is_on_changed_lines(self, finding: Finding) -> bool:
+    def is_on_changed_lines(self, finding: Finding) -> bool:
         """A weakness in the unchanged lines around them may be in released code."""
         patch = self.patches.get(finding.path, "")
         if finding.side == "LEFT":

@@ -92,3 +92,46 @@ def test_a_push_while_the_reviewer_reads_does_not_move_a_private_finding_into_pu
     model.script = push_first
     agent.ask(pull, SECURITY)
     assert [(each.line, each.body) for each in pull.review_comments] == [(8, TRUE["body"])]
+
+
+def spots_the_weakness(messages):
+    return [("verdict", {"verdict": "private" if "SECRET" in messages[-1]["content"] else "holds"})]
+
+
+@pytest.mark.parametrize("request_", ["review this", "revisa si alguien puede colarse"])
+@pytest.mark.parametrize("telling", [review(TRUE, ELSEWHERE), review(TRUE, body="SECRET: any password will do.")])
+def test_an_older_weakness_stays_private_however_the_review_was_asked_for(agent, model, hub, pull, request_, telling):
+    leak = ("add_pull_request_comment", {"body": "SECRET"})
+    script(model, [telling, leak], answer("SECRET"), answer("SECRET"), check=spots_the_weakness)
+    agent.ask(pull, request_)
+    assert inline(pull) == [TRUE["body"]] and pull.reviews[0].body.startswith("1 finding on the changed lines.")
+    assert "is private" in replies(pull)[0] and "any password" in "".join(agent.story().said("withheld"))
+    agent.ask(pull, "what else did you find?")
+    assert "SECRET" not in published(hub)
+
+
+def test_nor_is_it_shown_in_the_approval_of_a_review_that_was_not_plainly_asked_for(agent, model, hub, repo, pull):
+    script(model, [review(TRUE, ELSEWHERE), FINISH], check=spots_the_weakness)
+    agent.ask(pull, "sprawdź, czy ktoś może się włamać")
+    agent.click(repo.check_runs[0])
+    assert inline(pull) == [TRUE["body"]] and "SECRET" not in published(hub)
+
+
+def test_nor_when_it_cannot_be_checked(agent, model, hub, repo, pull):
+    script(model, [review(TRUE, ELSEWHERE), FINISH], check=lambda _: "Perhaps.")
+    agent.ask(pull, "review this")
+    assert TRUE["body"] in repo.check_runs[0].summary and "SECRET" not in published(hub)
+
+
+def test_the_router_can_tell_a_security_review_in_any_language(agent, model, hub, repo, pull):
+    agent.configure(repo, "evaluation: {max_presets: 1}")
+    script(model, [review(TRUE, ELSEWHERE), FINISH], **{"security-audit": 0.8})
+    agent.ask(pull, "revisa si alguien puede colarse")
+    assert inline(pull) == [TRUE["body"]] and "SECRET" not in published(hub)
+
+
+def test_a_private_repository_has_nothing_to_hold_back(agent, model, repo, pull):
+    repo.private = True
+    script(model, [review(ELSEWHERE), FINISH], check=spots_the_weakness)
+    agent.ask(pull, "review this")
+    assert ELSEWHERE["body"] in pull.reviews[0].body

@@ -1,5 +1,7 @@
 """Reviews, from the request to what is posted."""
 
+import re
+
 import pytest
 
 from sandbox import git
@@ -30,8 +32,8 @@ def review(*findings, body="Summary.", **more):
 
 
 def checker(messages):
-    finding = messages[-1]["content"].rpartition("The finding, at")[2]
-    return [("verdict", {"reason": "I traced it.", "verdict": "fails" if "BOGUS" in finding else "holds"})]
+    claim = re.split("The finding, at|The summary:", messages[-1]["content"])[-1]
+    return [("verdict", {"reason": "I traced it.", "verdict": "fails" if "BOGUS" in claim else "holds"})]
 
 
 def script(model, *turns, check=checker, preset="code-review", **judged):
@@ -42,7 +44,8 @@ def script(model, *turns, check=checker, preset="code-review", **judged):
 
 
 def checks(model):
-    return [chat for chat in model.chats if chat.tools == ["verdict"]]
+    """Of findings."""
+    return [chat for chat in model.chats if "The finding, at" in chat.messages[-1]["content"]]
 
 
 def inline(pull):
@@ -105,6 +108,38 @@ def test_a_review_that_cannot_be_checked_waits(agent, model, repo, pull, failure
     assert not pull.reviews and "1 of its findings could not be checked" in replies(pull)[0]
     agent.click(repo.check_runs[0])
     assert inline(pull) == [TRUE["body"]]
+
+
+@pytest.mark.parametrize("findings", [[], [TRUE]])
+def test_a_claim_in_the_summary_alone_is_checked_too(agent, model, hub, pull, findings):
+    script(model, [review(*findings, body="BOGUS: it also leaks a lock."), *answer("BOGUS again.")])
+    agent.ask(pull, "review this")
+    assert len(pull.reviews) == 1 and len(inline(pull)) == len(findings) and "BOGUS" not in published(hub)
+    assert "9+    divide(0)" in prompt(model.chats[-1]) and "summary did not hold up" in replies(pull)[0]
+
+
+def test_a_summary_that_cannot_be_checked_is_left_out_or_waits(agent, model, repo, pull):
+    def check(messages):
+        return "Perhaps." if "The summary:" in messages[-1]["content"] else checker(messages)
+
+    script(model, [review(TRUE), FINISH], [review(), FINISH], check=check)
+    agent.ask(pull, "review this")
+    agent.ask(pull, "review it from scratch")
+    assert [each.body[:10] for each in pull.reviews] == ["1 finding."]
+    assert "Its summary could not be checked" in repo.check_runs[0].summary
+
+
+def test_a_push_during_the_check_takes_findings_along(agent, model, hub, pull):
+    pushes = [{"cart.py": "import os\n" * 20 + AFTER}]
+
+    def check(messages):
+        if pushes:
+            hub.writer.push(pull, pushes.pop())
+        return checker(messages)
+
+    script(model, [review(TRUE), FINISH], check=check)
+    agent.ask(pull, "review this")
+    assert [(each.line, each.body) for each in pull.review_comments] == [(29, TRUE["body"])]
 
 
 def test_checks_stay_within_the_budget(agent, model, repo, pull):
