@@ -64,7 +64,7 @@ def snapshot_at(context: Context, commit: str, *, fetch: bool = True) -> Iterato
         raise NoSnapshot("none are kept here")
     file = cache.place_of(context.repository, commit)
     if fetch:
-        cache.ensure(file, partial(download, context.api, commit))
+        cache.ensure(file, partial(download, context.api, commit), context.begun_at)
     elif not cache.has(file):
         raise NoSnapshot("it has not been fetched")
     try:
@@ -84,19 +84,19 @@ def cached_text(context: Context, path: str, commit: str) -> str | None:
         return None
 
 
-def changes_left_out(context: Context, commit: str, snapshot: Snapshot) -> dict[str, str | None]:
-    """The files that the request's pull request changes and its archive lacks, from the API. None if one is no text.
+def changes_left_out(context: Context, commit: str, snapshot: Snapshot) -> dict[str, str]:
+    """The text files that the request's pull request changes and its archive lacks, from the API.
 
     A pull request brings its own `.gitattributes`, and must not be able to hide its changes from a search that way.
     """
-    left_out = snapshot.left_out()
+    left_out = {path: blob for path, blob in snapshot.left_out().items() if blob}
     pull = own_pull(context) if left_out else None
     if pull is None or pull["head"]["sha"] != commit:
         return {}
     changed = context.memo.get((changed_paths, commit), partial(changed_paths, context.api, pull["number"]))
     paths = [path for path in changed if path in left_out][:MOST_FETCHED]
     texts = parallel(*(partial(context.once, _blob_text, left_out[path]) for path in paths))
-    return dict(zip(paths, texts, strict=True))
+    return {path: text for path, text in zip(paths, texts, strict=True) if text is not None}
 
 
 def _blob_text(context: Context, blob: str) -> str | None:

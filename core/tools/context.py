@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -59,6 +60,7 @@ class Context:
     push_api: Client | None = None
     earlier: tuple[Plan, ...] = ()  # the writes of the same batch that will be made before the one being checked
     snapshots: SnapshotCache | None = None  # of the repository's code, which `core.tools.code` reads
+    begun_at: float = field(default_factory=time.monotonic)
 
     def after(self, earlier: Iterable[Plan]) -> "Context":
         return replace(self, earlier=tuple(earlier))

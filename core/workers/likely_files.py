@@ -2,9 +2,9 @@
 
 import re
 import sqlite3
+from collections.abc import Mapping
 from contextlib import closing, suppress
 
-from core.domain.request import Request
 from core.errors import Problem
 from core.text.invisible import reveal
 from core.text.references import named_numbers
@@ -41,16 +41,20 @@ _ABOUT_THE_TRACKER = re.compile(
 _POINTS_AT_A_THREAD = re.compile(r"\b(?:this|it|that|here|above|issue|bug)\b|#\d", re.IGNORECASE)
 
 
-def for_prompt(context: Context, route: Route) -> dict[str, str]:
-    """The list, under the name that the prompt gives as its source. Nothing, if there can be no snapshot."""
+def find(context: Context, route: Route) -> dict[str, str]:
+    """Each file's line in the list, by its path, likeliest first. Nothing, if there can be no snapshot."""
     if not needs_code(context.request.text, route):
         return {}
     try:
         with snapshot_at(context, commit_to_read(context)) as snapshot:
-            lines = _ranked_lines(context, snapshot, with_a_test="pr-author" in route.presets)
+            return _ranked_lines(context, snapshot, with_a_test="pr-author" in route.presets)
     except (NoSnapshot, Problem):
         return {}
-    return {SOURCE: reveal(redact("\n".join(lines)))} if lines else {}
+
+
+def for_prompt(found: Mapping[str, str]) -> dict[str, str]:
+    """The list, under the name that the prompt gives as its source."""
+    return {SOURCE: reveal(redact("\n".join(found.values())))} if found else {}
 
 
 def needs_code(text: str, route: Route) -> bool:
@@ -62,31 +66,36 @@ def needs_code(text: str, route: Route) -> bool:
     return route.note.action != "answer_directly" and not _ABOUT_THE_TRACKER.search(text)
 
 
-def _ranked_lines(context: Context, snapshot: Snapshot, with_a_test: bool) -> list[str]:
+def _ranked_lines(context: Context, snapshot: Snapshot, with_a_test: bool) -> dict[str, str]:
     """Tests rank low, but a fix needs one to add to."""
     assert context.snapshots is not None
     request = context.request
-    title, body = _report(context, request)
+    title, body = report(context)
     clues = clues_in(f"{title}\n{request.text}", body)
     file = snapshot.file.with_suffix(index.SUFFIX)
-    context.snapshots.ensure(file, lambda draft: index.write(draft, snapshot))
+    context.snapshots.ensure(file, lambda draft: index.write(draft, snapshot), context.begun_at)
     try:
         with closing(index.Index(file)) as indexed:
             paths = rank(indexed, clues, _LOOKED_THROUGH)
-            if not _POINTS_AT_A_THREAD.search(request.text):
+            if not points_at_a_thread(request.text):
                 paths = [*rank(indexed, clues_in(request.text, ""), _BY_REQUEST_ALONE), *paths]
     except sqlite3.Error:  # it was deleted a moment ago, or the disk has damaged it
         context.snapshots.discard(file)
-        return []
+        return {}
     chosen = list(dict.fromkeys(paths))[:MOST_FILES]
     test = next((path for path in paths if kind_of(path) is FileKind.TEST), None)
     if with_a_test and test and test not in chosen:
         chosen[-1] = test
-    return [_line(path, snapshot.text(path) or "", clues) for path in chosen]
+    return {path: _line(path, snapshot.text(path) or "", clues) for path in chosen}
 
 
-def _report(context: Context, request: Request) -> tuple[str, str]:
+def points_at_a_thread(text: str) -> bool:
+    return bool(_POINTS_AT_A_THREAD.search(text))
+
+
+def report(context: Context) -> tuple[str, str]:
     """The title and body of the one other issue that the request names, or else of its own thread."""
+    request = context.request
     others = named_numbers(request.text, request.repository.name) - {request.number}
     if len(others) == 1:
         with suppress(Problem):

@@ -10,16 +10,14 @@ from core.parallel import parallel
 from core.run import Run
 from core.store.workers import LEAD
 from core.text.references import named_numbers
-from core.workers import likely_files, project_rules, reads
+from core.workers import likely_files, named_files, project_rules, reads
 from core.workers.routing.presets import Route
 
-MOST_NAMED = 3  # threads, and files, that a request names
+MOST_NAMED = 3  # threads that a request names
 
 _ISSUE = "get_issue_context"
 _PULL = "get_pull_request_context"
 _PRESETS_WITHOUT_DIFF = {"issue-triage", "ci-ops", "release-manager", "discussion-moderator"}
-# A word that ends like a file's name, and is no part of a URL, an address or a call.
-_PATH = re.compile(r"(?<![\w./:@-])\.?\w[\w./-]{0,200}\.[a-z]\w{0,9}(?![\w/(-])")
 _ABOUT_A_FAILURE = re.compile(r"\b(?:fail\w*|red|green|broken|ci|build|lint\w*|checks?)\b", re.IGNORECASE)
 _ABOUT_THREADS = re.compile(r"\b(?:comments?|threads?|feedback|suggestions?|resolve|address|reply)\b", re.IGNORECASE)
 
@@ -36,12 +34,20 @@ def thread(run: Run) -> dict[str, str]:
 def likely(run: Run, route: Route) -> dict[str, str]:
     """What this route's work usually needs."""
     context = run.context.for_read_tool()
-    rules, guessed, files = parallel(
-        lambda: project_rules.for_prompt(context, route),
+
+    def load_named_files() -> tuple[list[str], dict[str, str]]:
+        calls = named_files.reads(context, route)
+        return [call.args["path"] for call in calls], load_found(run, calls)
+
+    rules, guessed, (named_paths, named), likeliest = parallel(
+        lambda: project_rules.general(context, route),
         lambda: load_found(run, _guesses(run.request, route)),
-        lambda: likely_files.for_prompt(context, route),
+        load_named_files,
+        lambda: likely_files.find(context, route),
     )
-    return {**rules, **guessed, **files}
+    changed_paths = [file["filename"] for changed in context.files.values() for file in changed.files]
+    rules |= project_rules.of_folders(context, route, [*named_paths, *changed_paths, *likeliest])
+    return project_rules.for_prompt(rules) | guessed | named | likely_files.for_prompt(likeliest)
 
 
 def load_found(run: Run, guesses: Iterable[Call]) -> dict[str, str]:
@@ -85,16 +91,6 @@ def _guesses(request: Request, route: Route) -> Iterator[Call]:
     other_numbers = named_numbers(request.text, request.repository.name) - {request.number}
     for number in sorted(other_numbers)[:MOST_NAMED]:
         yield Call(_PULL if "code-review" in presets else "get_issue", {"number": number})
-
-    if "get_file_content" not in route.tools:
-        return
-    text = request.text
-    if request.thread and not on_pull and "pr-author" in presets:  # a fix starts from the files that the report names
-        text = f"{text} {request.thread.body}"
-    where = {"ref": f"pull/{request.number}/head"} if on_pull else {}
-    paths = list(dict.fromkeys(_PATH.findall(text)))
-    for path in paths[:MOST_NAMED]:
-        yield Call("get_file_content", {"path": path, **where})
 
 
 def _load(run: Run, calls: Sequence[Call]) -> dict[str, str]:

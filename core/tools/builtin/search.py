@@ -15,6 +15,7 @@ from core.tools.builtin.repository import Path, tidy
 from core.tools.code import changes_left_out, commit_to_read, default_commit, snapshot_at
 from core.tools.context import Context
 from core.tools.declare import Read
+from core.tools.file_kinds import kind_of
 from core.tools.shape import PAGE, listing, paged, pick
 from core.tools.snapshots.archive import NoSnapshot
 from core.tools.snapshots.search import Found, Pattern, compiled, search
@@ -69,7 +70,7 @@ class SearchCode(Read):
                 result["note"] = f"There is no snapshot: {cause}. GitHub searched the default branch, for words only."
             return result
 
-    def in_snapshot(self, snapshot: Snapshot, fetched: dict[str, str | None], pattern: Pattern) -> dict[str, Any]:
+    def in_snapshot(self, snapshot: Snapshot, fetched: dict[str, str], pattern: Pattern) -> dict[str, Any]:
         """`fetched` has files that the snapshot lacks."""
         deadline = time.monotonic() + LONGEST_SEARCH
 
@@ -87,12 +88,13 @@ class SearchCode(Read):
         if len(items) > 1 and any("more_lines" in item for item in items):
             result["note"] = "For more of one file's lines, search with its path."
         if self.path and not found.files_read:
-            result["note"] = "No text file fits that path, so nothing was searched."
+            result["note"] = "No file that can be searched fits that path, so nothing was searched."
         if found.timed_out:
             result["note"] = "The search ran out of time before the last file. Give a path, or a simpler pattern."
             return result
         unsearched = [path for path in snapshot.left_out() if path not in fetched and self.covers(path)]
         if unsearched:
+            unsearched.sort(key=kind_of)
             result["not_searched"] = {"total": len(unsearched), "such_as": unsearched[:_UNSEARCHED_NAMED]}
         return result
 

@@ -9,7 +9,7 @@ from typing import IO, cast
 
 MOST_FILES = 50_000
 MOST_BYTES = 300_000_000  # of all files together
-LARGEST_FILE = 1_000_000  # bytes. A larger one is left out.
+LARGEST_FILE = 1_000_000  # bytes. A larger one is left out of a snapshot.
 _MOST_ENTRIES = 2 * MOST_FILES  # folders are entries too
 _ENTRY_OVERHEAD = 1024  # bytes of header and padding
 
@@ -24,7 +24,10 @@ def require_within_limits(files: int, size: int) -> None:
 
 
 def regular_files(archive: IO[bytes]) -> Iterator[tuple[str, bytes]]:
-    """Each file's path below the archive's one top folder, and its content. Links are passed over."""
+    """Each file's path below the archive's one top folder, and its content. Links are passed over.
+
+    Content stops one byte past LARGEST_FILE.
+    """
     unpacked = _Capped(gzip.GzipFile(fileobj=archive, mode="rb"), MOST_BYTES + _MOST_ENTRIES * _ENTRY_OVERHEAD)
     files = 0
     size = 0
@@ -40,8 +43,8 @@ def regular_files(archive: IO[bytes]) -> Iterator[tuple[str, bytes]]:
                 require_within_limits(files, size)
                 path = entry.name.partition("/")[2]
                 content = entries.extractfile(entry)
-                if content and entry.size <= LARGEST_FILE and is_plain(path):
-                    yield path, content.read()
+                if content and is_plain(path):
+                    yield path, content.read(LARGEST_FILE + 1)
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise NoSnapshot("its archive is damaged") from error
 

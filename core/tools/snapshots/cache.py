@@ -46,6 +46,7 @@ class SnapshotCache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._failures: TTLCache[Path, str] = TTLCache(1024, RETRY_AFTER)
+        self._removed_at: dict[Path, float] = {}  # by folder
         self._lock = threading.Lock()
 
     def place_of(self, repository: Repository, commit: str) -> Path:
@@ -61,14 +62,16 @@ class SnapshotCache:
             return False
         return True
 
-    def ensure(self, file: Path, build: Callable[[Path], None]) -> None:
-        """Have `build` write the file unless it is there, once however many ask together. Raises NoSnapshot."""
+    def ensure(self, file: Path, build: Callable[[Path], None], wanted_since: float) -> None:
+        """Have `build` write the file unless it is there, once however many ask together. Raises NoSnapshot.
+
+        `wanted_since` is when the job that asks began, by `time.monotonic`. A removal since then bars it.
+        """
         if self.has(file):
             return
         self._raise_recent_failure(file)
         try:
-            for folder in (self.folder.parent, self.folder, file.parent.parent, file.parent):
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._make_folders(file, wanted_since)
             with self._turn_to_build(file):
                 if not self.has(file):
                     self._raise_recent_failure(file)
@@ -76,6 +79,15 @@ class SnapshotCache:
         except OSError as error:  # which a wait that timed out is too
             log.warning("no_snapshot", cause=str(error))
             raise NoSnapshot("the server could not store it") from error
+
+    def _make_folders(self, file: Path, wanted_since: float) -> None:
+        of_repository, of_installation = file.parents[:2]
+        with self._lock:
+            removals = [self._removed_at.get(of_repository), self._removed_at.get(of_installation)]
+            if any(at is not None and at >= wanted_since for at in removals):
+                raise NoSnapshot("the repository's data is being removed")
+            for folder in (self.folder.parent, self.folder, of_installation, of_repository):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def _turn_to_build(self, file: Path) -> FileLock:
         """All files share a few locks, which bounds the disk and memory that building takes."""
@@ -138,5 +150,7 @@ class SnapshotCache:
         folder = self.folder / str(installation)
         if repository_id is not None:
             folder /= str(repository_id)
+        with self._lock:
+            self._removed_at[folder] = time.monotonic()
         shutil.rmtree(folder, ignore_errors=True)
         return not os.path.lexists(folder)

@@ -26,15 +26,14 @@ def download(api: Client, commit: str, file: Path) -> None:
         raise NoSnapshot("GitHub did not send its archive") from error
 
 
-def _blobs(api: Client, commit: str) -> dict[str, str]:
-    """The ids of the files that a snapshot can hold. A repository past the limits is found out before any download."""
+def _blobs(api: Client, commit: str) -> dict[str, str | None]:
+    """Each file's blob id, or None if it is too large. Raises NoSnapshot for a repository past the limits."""
     tree = api.get("git/trees/{}", commit, recursive=1)
     if tree["truncated"]:
         raise NoSnapshot("it has more files than GitHub lists")
     files = [entry for entry in tree["tree"] if entry["mode"] in (REGULAR, EXECUTABLE)]
     archive.require_within_limits(len(files), sum(entry["size"] for entry in files))
-    small = [entry for entry in files if entry["size"] <= archive.LARGEST_FILE]
-    return {entry["path"]: entry["sha"] for entry in small if archive.is_plain(entry["path"])}
+    return {entry["path"]: entry["sha"] if entry["size"] <= archive.LARGEST_FILE else None for entry in files}
 
 
 def _fetch_archive(api: Client, commit: str, packed: IO[bytes]) -> None:

@@ -1,12 +1,14 @@
 """One snapshot: a SQLite file that is written once, and then only read."""
 
 import sqlite3
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 
 from core.tools.file_kinds import kind_of
 from core.tools.git_trees import blob_id
+from core.tools.snapshots.archive import LARGEST_FILE
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -14,6 +16,7 @@ CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, kind INTEGER, text
 CREATE INDEX reading_order ON files (kind, path);
 CREATE TABLE left_out (path TEXT PRIMARY KEY, blob TEXT);
 """
+_BYTES_THAT_TELL = 8_000  # whether a file is binary, as for Git
 
 
 class Snapshot:
@@ -38,8 +41,8 @@ class Snapshot:
     def paths(self) -> list[str]:
         return [path for (path,) in self._database.execute("SELECT path FROM files ORDER BY path")]
 
-    def left_out(self) -> dict[str, str]:
-        """The files that the archive omitted or altered, each with the id of its blob."""
+    def left_out(self) -> dict[str, str | None]:
+        """The files that it lacks and that may be text, each with its blob's id, or None if it is too large."""
         return dict(self._database.execute("SELECT path, blob FROM left_out ORDER BY path"))
 
 
@@ -47,24 +50,25 @@ def open_read_only(file: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
 
 
-def write(file: Path, contents: Iterable[tuple[str, bytes]], blobs: Mapping[str, str] | None = None) -> None:
+def write(file: Path, contents: Iterable[tuple[str, bytes]], blobs: Mapping[str, str | None] | None = None) -> None:
     """Store the text files among `contents`.
 
     `blobs` has the id of each file in the commit. A repository's `.gitattributes` can omit files from its archive, or
     rewrite them there, so only what matches its id is kept.
     """
-    missing = dict(blobs or {})
+    left_out = dict(blobs or {})
     with closing(sqlite3.connect(file)) as database:
         database.executescript(_SCHEMA)
         for path, content in contents:
-            if blobs is not None and not _is_blob(content, blobs.get(path)):
+            if _is_binary(content):  # nobody misses it in a search
+                left_out.pop(path, None)
                 continue
-            missing.pop(path, None)
-            text = decoded(content)
-            if text is not None:
+            text = decoded(content) if len(content) <= LARGEST_FILE else None
+            if text is not None and (blobs is None or _is_blob(content, blobs.get(path))):
                 row = (path, kind_of(path), text)
                 database.execute("INSERT OR IGNORE INTO files (path, kind, text) VALUES (?, ?, ?)", row)
-        database.executemany("INSERT INTO left_out VALUES (?, ?)", missing.items())
+                left_out.pop(path, None)
+        database.executemany("INSERT INTO left_out VALUES (?, ?)", left_out.items())
         database.commit()
 
 
@@ -81,6 +85,10 @@ def decoded(content: bytes) -> str | None:
 def as_read(text: str) -> str:
     """A model reads a file without its byte-order mark, and with LF line ends."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def _is_binary(content: bytes) -> bool:
+    return b"\0" in content[:_BYTES_THAT_TELL] and not content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
 
 
 def _is_blob(content: bytes, blob: str | None) -> bool:

@@ -1,6 +1,7 @@
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -19,7 +20,7 @@ def cache(tmp_path):
 
 def store(cache, commit, age=0):
     file = cache.place_of(REPOSITORY, commit)
-    cache.ensure(file, lambda draft: draft.write_bytes(b"x" * 100))
+    cache.ensure(file, lambda draft: draft.write_bytes(b"x" * 100), time.monotonic())
     os.utime(file, (time.time() - age,) * 2)
     return file
 
@@ -29,7 +30,7 @@ def test_many_who_share_only_the_disk_build_once(cache):
     builds = []
 
     def ask(_):
-        SnapshotCache(cache.folder).ensure(file, builds.append)
+        SnapshotCache(cache.folder).ensure(file, builds.append, time.monotonic())
         return file.exists()
 
     with ThreadPoolExecutor(8) as pool:
@@ -69,8 +70,17 @@ def test_what_is_old_or_left_by_a_crash_is_deleted(cache):
 def test_a_removal_ends_what_is_being_built(cache):
     file = cache.place_of(REPOSITORY, "a")
     with pytest.raises(NoSnapshot):
-        cache.ensure(file, lambda draft: cache.remove(7, 1))
+        cache.ensure(file, lambda draft: cache.remove(7, 1), time.monotonic())
     assert not file.parent.exists()
+
+
+@pytest.mark.parametrize("repository_id", [1, None])
+def test_a_removal_bars_the_jobs_that_began_before_it_and_no_others(cache, repository_id):
+    begun_at = time.monotonic()
+    cache.remove(7, repository_id)
+    with pytest.raises(NoSnapshot, match="being removed"):
+        cache.ensure(cache.place_of(REPOSITORY, "a"), Path.touch, begun_at)
+    assert not cache.folder.exists() and store(cache, "a").exists()
 
 
 def test_a_failure_leaves_nothing_and_is_not_repeated_at_once(cache):
@@ -83,5 +93,5 @@ def test_a_failure_leaves_nothing_and_is_not_repeated_at_once(cache):
 
     for _ in range(2):
         with pytest.raises(NoSnapshot, match="could not store"):
-            cache.ensure(file, fail)
+            cache.ensure(file, fail, time.monotonic())
     assert len(tries) == 1 and list(file.parent.iterdir()) == []

@@ -1,0 +1,125 @@
+"""The files that a request, or a stack trace in its report, names: which they are, and which lines to read first."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from core.domain.call import Call
+from core.errors import Problem
+from core.tools.code import commit_to_read, snapshot_at
+from core.tools.context import Context
+from core.tools.file_kinds import FileKind, kind_of
+from core.tools.snapshots.archive import NoSnapshot
+from core.workers import likely_files
+from core.workers.routing.presets import Route
+
+MOST_FILES = 3
+AROUND = 50  # lines on each side of one that is named
+_MOST_PLACES = 200  # that are looked for in the repository
+
+_PLACE = re.compile(
+    r"""
+    (?: \bline\ (?P<line_before>\d{1,7})\ (?:of|in)\ `? )?
+    (?<![\w./\\@-]) (?P<path> [\w./\\@-]{1,300} \.[a-z]\w{0,9} ) (?![\w/\\-]|\.\w)
+    (?:
+        (?: (?P<python>",\ line\ ) | : | \#L | :line\  | \( | `?,?\ (?:at\ |on\ )?line\  )
+        (?P<line>\d{1,7})
+    |   (?!\()  # a call, such as `cart.total()`
+    )
+    """,
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Place:
+    path: str
+    line: int | None = None
+
+
+def reads(context: Context, route: Route) -> list[Call]:
+    if "get_file_content" not in route.tools:
+        return []
+    request = context.request
+    needs_code = likely_files.needs_code(request.text, route)
+    places = places_in(request.text)
+    is_on_a_pull = request.thread is not None and request.thread.kind == "pull"
+    asks_about_the_report = needs_code and likely_files.points_at_a_thread(request.text)
+    if not is_on_a_pull and ("pr-author" in route.presets or asks_about_the_report):
+        _, body = likely_files.report(context)
+        places += places_in(body)
+    paths = _repository_paths(context) if places and needs_code else None
+    if paths is None:  # only a path from the root can be read as it is written
+        places = [place for place in places if not place.path.startswith("/")]
+    else:
+        places = resolved(places[:_MOST_PLACES], paths)
+    return [_read(place) for place in _one_for_each_file(places)[:MOST_FILES]]
+
+
+def places_in(text: str) -> list[Place]:
+    """Those with a line come first, and the innermost frame of a stack trace before its callers."""
+    from_python = []
+    with_a_line = []
+    others = []
+    for found in _PLACE.finditer(text):
+        path = found["path"].replace("\\", "/").removeprefix("./")
+        line = found["line"] or found["line_before"]
+        if found["python"]:
+            from_python.append(Place(path, int(line)))
+        elif line:
+            with_a_line.append(Place(path, int(line)))
+        else:
+            others.append(Place(path))
+    return [*reversed(from_python), *with_a_line, *others]  # Python alone prints the innermost last
+
+
+def resolved(places: Iterable[Place], paths: Collection[str]) -> list[Place]:
+    """With the repository's own paths, for those that stand for exactly one of them."""
+    by_name: dict[str, list[str]] = {}
+    for path in paths:
+        by_name.setdefault(path.rpartition("/")[2], []).append(path)
+    found = []
+    for place in places:
+        namesakes = by_name.get(place.path.rpartition("/")[2], [])
+        fits = {path: _fit(place.path, path) for path in namesakes}
+        best_fit = max(fits.values(), default=0)
+        best = [place.path] if place.path in fits else [path for path in fits if fits[path] == best_fit]
+        if best_fit and len(best) == 1:
+            found.append(Place(best[0], place.line))
+    return found
+
+
+def _fit(written: str, path: str) -> int:
+    """How many parts two paths end in alike. A file's name alone counts only where one of them has no more."""
+    written_parts = written.split("/")
+    parts = path.split("/")
+    shorter = min(len(written_parts), len(parts))
+    alike = 0
+    while alike < shorter and written_parts[-1 - alike] == parts[-1 - alike]:
+        alike += 1
+    is_whole = alike == shorter and kind_of(written) is not FileKind.BORROWED
+    return alike if alike > 1 or is_whole else 0
+
+
+def _repository_paths(context: Context) -> list[str] | None:
+    try:
+        with snapshot_at(context, commit_to_read(context)) as snapshot:
+            return [*snapshot.paths(), *snapshot.left_out()]
+    except (NoSnapshot, Problem):
+        return None
+
+
+def _one_for_each_file(places: Iterable[Place]) -> list[Place]:
+    """In the order of their first mention, each with the first line that is given for it."""
+    chosen: dict[str, Place] = {}
+    for place in places:
+        if place.path not in chosen or not chosen[place.path].line:
+            chosen[place.path] = place
+    return list(chosen.values())
+
+
+def _read(place: Place) -> Call:
+    if not place.line:
+        return Call("get_file_content", {"path": place.path})
+    lines = {"start_line": max(place.line - AROUND, 1), "end_line": place.line + AROUND}
+    return Call("get_file_content", {"path": place.path, **lines})
