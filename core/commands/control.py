@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from core.actions.receipt.render import render
-from core.commands import shortcuts
-from core.commands.needs import missing_extras, not_commands
+from core.commands import needs, shortcuts
 from core.config.parse import CONFIG_PATHS, describe_changes
 from core.domain.config import Config
 from core.domain.roles import Role
@@ -57,10 +56,8 @@ def show_config(run: Run) -> Iterator[Message]:
 
 def _shown(run: Run, config: Config, is_proposed: bool) -> Iterator[Message]:
     yield Message("answer", render("config", changes=describe_changes(config), is_proposed=is_proposed))
-    problems = [*shortcuts.mistakes(config), *missing_extras(config)]
-    if not run.services.models.configured:
-        problems += not_commands(config, run.repo.labels)
-    for problem in problems:
+    has_model = run.services.models.configured
+    for problem in [*shortcuts.mistakes(config), *needs.warnings(config, has_model, run.repo.labels)]:
         yield Message("note", problem.markdown)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from core import extras
 from core.commands import shortcuts
@@ -12,12 +13,22 @@ from core.errors import Problem
 from core.text.outbound import code
 from core.text.references import without_leading_mention
 
+Labels = Callable[[], Sequence[str]]
+
 _NEED_LEARN = {"triage", "similar"}
 _LABELERS = {"label_by_paths", "label_by_size"}
 _AN_ISSUE = Scene(number=1, is_pull=False, sender="", author="", labels=list, has_model=False)
 
 
-def missing_extras(config: Config) -> list[Problem]:
+def warnings(config: Config, has_model: bool, labels: Labels | None = None) -> list[Problem]:
+    """What is valid, and probably does not do what was meant. `labels` are the repository's, if one is at hand."""
+    found = [*shortcuts.unknown_placeholders(config), *_missing_extras(config)]
+    if not has_model:
+        found += _not_commands(config, labels)
+    return found
+
+
+def _missing_extras(config: Config) -> list[Problem]:
     if extras.installed("learn"):
         return []
     return [
@@ -27,10 +38,11 @@ def missing_extras(config: Config) -> list[Problem]:
     ]
 
 
-def not_commands(config: Config, labels: Callable[[], Sequence[str]]) -> Iterator[Problem]:
+def _not_commands(config: Config, labels: Labels | None) -> Iterator[Problem]:
     """For an install with no model. Such an automation would fail each time, where only the operator sees it."""
-    scene = replace(_AN_ISSUE, sender="sender", author="author", labels=labels, shortcuts=config.shortcuts)
     for automation in config.automations:
+        known = labels or partial(shortcuts.possible_labels, automation.request)
+        scene = replace(_AN_ISSUE, sender="sender", author="author", labels=known, shortcuts=config.shortcuts)
         reasons = [_why_no_command(automation, each) for each in _scenes_of(automation, scene)]
         if all(reasons):
             cause = f"The automation for `{automation.event}` cannot run {code(automation.request[:200])}. {reasons[0]}"

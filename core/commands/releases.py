@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from core.actions.receipt.render import render
 from core.domain.call import Call
+from core.domain.config import Config
 from core.errors import Problem
 from core.run import Run
 from core.store.messages import Message
@@ -13,12 +14,13 @@ from core.text.inbound import without_invisible
 from core.text.invisible import reveal
 from core.text.label_names import matching
 from core.text.outbound import code, plain
+from core.tools.label_policy import is_about_workflow
 from core.tools.releases.changes import Changes, Merged, changes_in, people_of, unreleased
 
 MOST_LISTED = 1_000  # pull requests in one set of notes
 ROOM = 52_000  # bytes for their lines. A proposal can show 56,000 bytes of notes, and must show them whole.
 
-# A pull request goes under the first heading that one of its labels fits, or else under its first label.
+# Each with the labels that go under it.
 _HEADINGS = {
     "Breaking changes": ("breaking", "breaking change"),
     "Features": ("enhancement", "feature"),
@@ -65,8 +67,7 @@ def _notes(run: Run, changes: Changes, end: str, credits: dict[str, str]) -> str
     """`end` is the ref up to which the link to all changes reaches. `credits` says how to write each author."""
     groups: dict[str, list[Merged]] = {heading: [] for heading in _HEADINGS}
     for pull in changes.pulls:
-        known = (h for h, names in _HEADINGS.items() if any(matching(name, pull.labels) for name in names))
-        groups.setdefault(next(known, min(pull.labels, default=_OTHER)), []).append(pull)
+        groups.setdefault(_heading(pull.labels, run.repo.config), []).append(pull)
     groups[_OTHER] = groups.pop(_OTHER, [])
     lines = _lines_that_fit(groups, lambda pull: _line(pull, credits, run.request.repository.url))
     if _count(lines) < min(len(changes.pulls), MOST_LISTED):  # GitHub links a bare `#12` too, in far less room
@@ -84,6 +85,14 @@ def _notes(run: Run, changes: Changes, end: str, credits: dict[str, str]) -> str
     )
 
 
+def _heading(labels: list[str], config: Config) -> str:
+    """The first heading that one of the labels fits, or else the first label that says what kind of change it is."""
+    for heading, names in _HEADINGS.items():
+        if any(matching(name, labels) for name in names):
+            return heading
+    return min((label for label in labels if not is_about_workflow(config, label)), default=_OTHER)
+
+
 def _count(lines: dict[str, list[str]]) -> int:
     return sum(len(listed) for listed in lines.values())
 
@@ -91,7 +100,8 @@ def _count(lines: dict[str, list[str]]) -> int:
 def _lines_that_fit(groups: dict[str, list[Merged]], line_of: Callable[[Merged], str]) -> dict[str, list[str]]:
     """Room goes to the headings in their order, but to dependencies last, and under each to the newest first."""
     lines: dict[str, list[str]] = {heading: [] for heading in groups}
-    used = count = 0
+    used = 0
+    count = 0
     for heading in sorted(groups, key=lambda heading: heading == "Dependencies"):
         used += _shown_size(f"### {plain(heading)}\n\n")
         for pull in reversed(groups[heading]):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 
 from core.commands.grammar import Scene, parse
@@ -20,6 +21,7 @@ _NEVER_LENT = {
     *("backport", "revert_pull_request", "close_later", "remind"),
 }
 _MOST_WORDS_IN_A_LABEL = 6
+_AS_NEAR_AS_A_SLIP = 0.82  # `autor` and `auhtor` are, and `other` is not
 
 
 def names_in(calls: Sequence[Call]) -> list[str]:
@@ -47,12 +49,26 @@ def spelt_out(calls: Sequence[Call], config: Config, scene: Scene) -> list[Call]
 def mistakes(config: Config) -> Iterator[Problem]:
     """One for each shortcut that works neither on an issue nor on a pull request, whatever the labels are."""
     for name, shortcut in config.shortcuts.items():
-        labels = partial(_possible_labels, shortcut.do)
+        labels = partial(possible_labels, shortcut.do)
         on_an_issue = Scene(number=1, is_pull=False, sender="sender", author="author", labels=labels)
         on_a_pull = replace(on_an_issue, is_pull=True)
         problems = [_problem_of(name, shortcut, scene) for scene in (on_an_issue, on_a_pull)]
         if problems[0] and problems[1]:
             yield problems[0]
+
+
+def unknown_placeholders(config: Config) -> Iterator[Problem]:
+    """These are only warned of, since a saved reply may mean its braces."""
+    for name, shortcut in config.shortcuts.items():
+        for typed in shortcut.unknown_placeholders():
+            if _placeholder_meant(typed) is None:
+                cause = f"The shortcut {code(name)} has {code(typed)}, which is no placeholder and stays as typed."
+                yield Problem("CONFIG_INVALID", cause, "The placeholders are `{author}` and `{sender}`.")
+
+
+def _placeholder_meant(typed: str) -> str | None:
+    near = get_close_matches(typed.strip("{ }").lower(), ["author", "sender"], n=1, cutoff=_AS_NEAR_AS_A_SLIP)
+    return f"{{{near[0]}}}" if near else None
 
 
 def _problem_of(name: str, shortcut: Shortcut, scene: Scene) -> Problem | None:
@@ -65,6 +81,9 @@ def _problem_of(name: str, shortcut: Shortcut, scene: Scene) -> Problem | None:
 
 def _commands_of(name: str, shortcut: Shortcut, scene: Scene) -> list[Call]:
     """A sentence holds only built-in commands, so a shortcut can take the name of one and still use it."""
+    for typed in shortcut.unknown_placeholders():
+        if meant := _placeholder_meant(typed):
+            raise _invalid(name, f"has {code(typed)}, which is no placeholder.", f"Write `{meant}`")
     sentence = shortcut.sentence(scene.sender, scene.author)
     try:
         calls = parse(sentence, replace(scene, shortcuts=(), has_model=False))
@@ -93,7 +112,7 @@ def _invalid(name: str, cause: str, fix: str) -> Problem:
     return Problem("CONFIG_INVALID", f"The shortcut {code(name)} {cause}", f"{fix} in `{CONFIG_PATH}`.")
 
 
-def _possible_labels(sentence: str) -> list[str]:
+def possible_labels(sentence: str) -> list[str]:
     """With no repository at hand, any few words of the sentence between two joints may be a label."""
     labels = {"hold"}  # `unhold` needs it, and does not name it
     for part in re.split(r",|\band\b|\n", sentence[:2000]):

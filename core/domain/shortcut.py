@@ -14,7 +14,9 @@ CONTROL_WORDS = ("approve", "reject", "cancel", "stop", "abort", "undo", "status
 
 _NAME = re.compile(r"[^\W_]\w*(?:[ -]\w+){0,4}")
 _LONGEST_NAME = 50
-_PLACEHOLDER = re.compile(r"@?\{ ?(author|sender) ?\}", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"@?\{ ?(?:issue-)?(author|sender) ?\}", re.IGNORECASE)  # label-actions has `{issue-author}`
+# Code is matched only to pass over it.
+_WORD_IN_BRACES = re.compile(r"`[^`]*`|(?<![$\w/=])(\{\{? ?[A-Za-z][\w.-]{0,30} ?\}\}?)")
 
 
 class Shortcut(Section):
@@ -46,6 +48,11 @@ class Shortcut(Section):
         """With its placeholders filled in. GitHub calls the author of a deleted account "ghost"."""
         logins = {"sender": sender, "author": author or "ghost"}
         return _PLACEHOLDER.sub(lambda found: f"@{logins[found[1].lower()]}", self.do)
+
+    def unknown_placeholders(self) -> list[str]:
+        """What looks like a placeholder, and would be posted as typed."""
+        found = dict.fromkeys(_WORD_IN_BRACES.findall(self.do))
+        return [typed for typed in found if typed and not _PLACEHOLDER.fullmatch(typed)]
 
 
 def named(shortcuts: dict[str, Shortcut]) -> dict[str, Shortcut]:

@@ -13,7 +13,6 @@ from core.domain.config import Config
 from core.domain.request import Request
 from core.domain.roles import Role
 from core.errors import Problem, RetryLater, Unavailable
-from core.flows.outsiders import thread_events
 from core.github.app import PUSH
 from core.parallel import parallel
 from core.run import Run
@@ -21,6 +20,7 @@ from core.tools.builtin import issue_types, merging
 from core.tools.catalog import tools
 from core.tools.context import Context
 from core.tools.declare import Write
+from core.tools.evidence import thread_events
 from core.tools.grounds import find_pull
 from core.tools.milestones import milestones
 from core.tools.prepare import parse

@@ -29,10 +29,15 @@ def marked(context: Context, step: Step, posts: Iterable[dict[str, Any]]) -> Out
     return None
 
 
+def thread_events(context: Context, number: int) -> list[dict[str, Any]]:
+    """Oldest first."""
+    return list(context.api.every("issues/{}/events", number))
+
+
 def last_events(context: Context, number: int, *kinds: str) -> dict[str, dict[str, Any]]:
     """The latest event of these kinds, by its subject."""
     latest = {}
-    for event in context.api.every("issues/{}/events", number):
+    for event in thread_events(context, number):
         if event["event"] in kinds:
             latest[_subject_of(event)] = event
     return latest
@@ -80,8 +85,7 @@ def undone(
     context: Context, step: Step, number: int | None, did: str, opposite: str, subjects: Iterable[str] = ("",)
 ) -> Outcome | None:
     """For a write that does not show in its thread: the outcome if it arrived, and someone has reversed it since."""
-    every_event = context.api.every("issues/{}/events", context.number(number))
-    events = [event for event in every_event if event["event"] in (did, opposite)]
+    events = [event for event in thread_events(context, context.number(number)) if event["event"] in (did, opposite)]
     asked_at = timestamp(context.request.at)  # an event from before then is an earlier request's
     for subject in subjects:
         history = [event for event in events if _subject_of(event) == subject.lower()]

@@ -20,6 +20,13 @@ STARTS_A_MERGE = [
     *("*merge*", "land*", "ship*", "commit queue*", "bors*", "autosubmit", "autosquash"),
     *("auto-approve*", "lgtm", "approved"),
 ]
+# Patterns for labels that say where a thread stands, and nothing of what it changes.
+WORKFLOW = [
+    *("^needs*", "waiting*", "awaiting*", "^pending*", "^ready*", "^status*", "^lifecycle*", "^size*"),
+    *("stale", "triage", "triaged", "in progress", "in review", "under review", "reviewed", "changes requested"),
+    *("^cla", "^cla signed", "^cla yes", "^cla no", "cncf cla*", "^dco*", "priority*", "^p?", "release note*"),
+    *("good first issue", "help wanted", "first time contributor", "hacktoberfest*", "^released", "^merged"),
+]
 
 
 def is_protected(label: str, patterns: Iterable[str]) -> bool:
@@ -53,6 +60,11 @@ def spares(label: str, config: Config, idle: bool) -> bool:
     if idle:
         patterns += config.protected_labels
     return exempts_from_stale(label) or is_protected(label, patterns)
+
+
+def is_about_workflow(config: Config, label: str) -> bool:
+    patterns = [*WORKFLOW, *config.protected_labels, *config.blocking_labels]
+    return is_protected(label, patterns) or exempts_from_stale(label)
 
 
 def has_a_block(config: Config, labels: Iterable[str]) -> bool:

@@ -68,18 +68,17 @@ def config() -> None:
 @click.argument("file", type=arguments.FILE)
 def check(file: Path) -> None:
     """Validate FILE, and print the policy that it gives under COUNTERSIGN_POLICY."""
-    from core.commands import shortcuts
-    from core.commands.needs import missing_extras
+    from core.commands import needs, shortcuts
     from core.config.parse import describe
 
-    _settings, effective = arguments.load(file)
+    settings, effective = arguments.load(file)
     mistakes = list(shortcuts.mistakes(effective))
     for mistake in mistakes[:-1]:
         click.echo(f"Error: {mistake}", err=True)
     if mistakes:
         raise mistakes[-1]
     click.echo(describe(effective), nl=False)
-    for problem in missing_extras(effective):
+    for problem in needs.warnings(effective, has_model=settings.countersign_model is not None):
         click.echo(f"Warning: {problem}", err=True)
 
 

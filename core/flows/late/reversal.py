@@ -99,12 +99,14 @@ def _changes_of_call(call: Call, number: int | None) -> Iterator[Change]:
             yield Change(number, "pin", "on" if call.name == "pin_issue" else "off")
         case "update_pull_request" if call.args.get("draft") is not None:
             yield Change(number, "draft", "on" if call.args["draft"] else "off")
-        case "update_issue" if call.args.get("title"):
+        case "update_issue" | "update_pull_request" if call.args.get("title"):
             yield Change(number, "title", f"to {call.args['title']}")
+        case "update_issue" if call.args.get("milestone") is not None:
+            yield Change(number, "milestone", "on" if call.args["milestone"] else "off")
         case "close_issue" | "close_later":
             yield Change(number, "state", "closed")
-        case "update_issue":
-            yield Change(number, "state", "open")
+        case "update_issue" if call.args.get("state"):
+            yield Change(number, "state", call.args["state"])
         case "merge_pull_request" | "merge_when_green":
             yield Change(number, "state", "merged")
             yield Change(number, "draft", "off")
