@@ -148,6 +148,8 @@ class Witness:
         changes, status, headers = self.scripts.get(f"{request.method} {path}", (None, "amend", None))
         if status == "amend":
             answer = self.forward(request, path, body)
+            if "raw" in request.headers["Accept"] and answer.is_success:  # a file's own bytes have no schema
+                return Response(answer.content)
             status, value = answer.status_code, answer.json() if answer.content else None
             headers = {
                 name: answer.headers[name] for name in ("link", "location", "retry-after") if name in answer.headers

@@ -1,20 +1,16 @@
 """The reads of conditions, labelers and `stale`, held to GitHub's OpenAPI description."""
 
-from core.config.parse import CONFIG_PATH
-from core.repository import RepositoryCache
 from tests.core import test_against_the_spec
 from tests.core.flows.automations.test_stale_settings import age_pull
 
 witnessed = test_against_the_spec.witnessed
 
 
-def test_a_newcomers_pull_request_is_labelled_and_goes_stale(witnessed, hub, repo, issue, monkeypatch):
+def test_a_newcomers_pull_request_is_labelled_and_goes_stale(witnessed, hub, repo, issue):
     hub.maintainer.create_label(repo, "size/XS")
     rule = "event: pull_request.opened, request: label by paths and size, if: {first_time_contributor: true}"
-    files = {".github/labeler.yml": b"bug: [{base-branch: main}]", CONFIG_PATH: f"automations: [{{{rule}}}]".encode()}
-    # The witness relays only JSON, and these files are read raw.
-    monkeypatch.setattr(RepositoryCache, "read_file", lambda cache, repository, path, ref=None: files.get(path))
-    witnessed.configure(repo, files[CONFIG_PATH].decode())
+    hub.maintainer.push(repo, {".github/labeler.yml": "bug: [{base-branch: main}]"})
+    witnessed.configure(repo, f"automations: [{{{rule}}}]")
     pull = hub.stranger.open_pull(repo, "Fix", fork=True)
     witnessed.settle()
     for days in (70, 8):
