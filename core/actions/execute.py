@@ -8,15 +8,15 @@ from typing import TypeVar
 
 import structlog
 
-from core.actions.dependencies import are_backports, hindrance
+from core.actions.dependencies import COMMENTS, are_backports, hindrance
 from core.actions.orders import arm
 from core.errors import Paced, Problem, RateLimited, RetryLater, Unreachable
 from core.github.client import Client
 from core.run import Run
-from core.store import actions, clock, pacing
+from core.store import actions, clock, deleted_comments, pacing
 from core.store.actions import SKIPPED, Action, Result, State
 from core.store.database import Tx
-from core.tools.declare import Write
+from core.tools.declare import Outcome, Write
 from core.tools.prepare import parse
 
 log = structlog.get_logger()
@@ -134,7 +134,7 @@ def resolve_doubt(run: Run, action: Action) -> None:
     """Read a repeatable write back. One that never arrived is made ready again, and is not sent."""
     _mend_time_of_sending(run, action)
     try:
-        outcome = read_back(run, action.step.sent_at, partial(tool_of(action).landed, run.context, action.step))
+        outcome = read_back(run, action.step.sent_at, partial(_landed, run, action))
     except Problem as problem:
         return _end(run, action, "unknown", Result.of(problem))
     return _end(run, action, "done", Result(outcome=outcome)) if outcome else _end(run, action, "ready", Result())
@@ -147,7 +147,7 @@ def perform(run: Run, action: Action, even_if_cancelled: bool = False) -> None:
         tool = tool_of(action)
         if action.sent_at is not None:
             _mend_time_of_sending(run, action)
-            look = partial(tool.landed, run.context, action.step)
+            look = partial(_landed, run, action)
             # A write that GitHub refused outright is not on its way, so there is nothing to wait for.
             outcome = read_back(run, action.sent_at, look) if in_doubt else look()
             if outcome:
@@ -177,6 +177,15 @@ def perform(run: Run, action: Action, even_if_cancelled: bool = False) -> None:
         return _end(run, action, "done", Result(outcome=outcome))
     except Problem as problem:
         return _end(run, action, "unknown" if in_doubt else "failed", Result.of(problem))
+
+
+def _landed(run: Run, action: Action) -> Outcome | None:
+    outcome = tool_of(action).landed(run.context, action.step)
+    if outcome is None and action.plan.tool in COMMENTS:
+        comment_id = run.services.database.read(deleted_comments.id_of, action.step.marker)
+        if comment_id is not None:
+            return Outcome(note="Someone has deleted it since.", data={"id": comment_id})
+    return outcome
 
 
 def _mend_time_of_sending(run: Run, action: Action) -> None:

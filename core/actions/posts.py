@@ -9,8 +9,9 @@ from core.actions.execute import guarded, pace, read_back, writer
 from core.actions.reply_targets import Made, ReplyTarget, replies_of, send_reaction
 from core.errors import Problem, RateLimited, RetryLater, Unreachable
 from core.run import Run
-from core.store import clock, posts
+from core.store import clock, deleted_comments, posts
 from core.store.database import Tx
+from core.text.markers import marker_of
 
 
 def post(run: Run, name: str, target: ReplyTarget, render: Callable[[], Any], *, keep_current: bool = True) -> Made:
@@ -73,7 +74,7 @@ def _create(
 
     if entry and clock.is_in_the_future(entry.sent_at):  # the clock ran fast, so the wait for it starts now
         entry = run.journal.write(stamp, False)
-    made = read_back(run, entry.sent_at, partial(target.find, entry.marker)) if entry else None
+    made = read_back(run, entry.sent_at, partial(_find, run, target, entry.marker)) if entry else None
     if made is None:
         api = writer(run, *target.permissions)
         content = render()
@@ -87,6 +88,16 @@ def _create(
     assert entry is not None
     run.journal.write(posts.end, name, made)
     return posts.Post(entry.marker, entry.sent_at, made)
+
+
+def _find(run: Run, target: ReplyTarget, marker: str) -> Made | None:
+    """A post that someone has deleted was made all the same."""
+    made = target.find(marker)
+    if made is None:
+        comment_id = run.services.database.read(deleted_comments.id_of, marker_of(marker))
+        if comment_id is not None:
+            return {"id": comment_id, "url": ""}
+    return made
 
 
 def react(run: Run, content: str) -> bool:

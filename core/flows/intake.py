@@ -9,9 +9,10 @@ from core.domain.automation import PROGRESS_EVENTS
 from core.domain.request import Repository
 from core.github.payloads import Envelope, Event, Words, trigger_of
 from core.services import Services
-from core.store import ci_reports, history, jobs, repositories, subscriptions
+from core.store import ci_reports, deleted_comments, history, jobs, repositories, subscriptions
 from core.store.database import Tx
 from core.store.jobs import NewJob
+from core.text.markers import markers
 from core.text.secrets import redact
 from core.text.slash_lines import has_slash_line
 
@@ -23,12 +24,14 @@ Effect = Literal[
     "lifecycle",  # the App gained or lost access
     "rule",  # like "activity", but only where an automation is known to listen for it
     "change",  # the repository's cached name, config and labels are out of date
+    "deletion",  # a comment is gone. If it was the app's, a read-back must not take it for one that never arrived
 ]
 
 # Every event and action that the app takes, and what each can lead to. All others are dropped.
 RELEVANT: dict[tuple[str, str], set[Effect]] = {
     ("issue_comment", "created"): {"mention", "rule"},
     ("issue_comment", "edited"): {"mention"},
+    ("issue_comment", "deleted"): {"deletion"},
     ("issues", "opened"): {"mention", "activity"},
     ("issues", "edited"): {"activity"},
     ("issues", "labeled"): {"activity"},
@@ -46,9 +49,11 @@ RELEVANT: dict[tuple[str, str], set[Effect]] = {
     ("pull_request_review", "submitted"): {"mention", "rule"},
     ("pull_request_review_comment", "created"): {"mention"},
     ("pull_request_review_comment", "edited"): {"mention"},
+    ("pull_request_review_comment", "deleted"): {"deletion"},
     ("discussion", "created"): {"mention"},
     ("discussion_comment", "created"): {"mention"},
     ("discussion_comment", "edited"): {"mention"},
+    ("discussion_comment", "deleted"): {"deletion"},
     ("check_run", "requested_action"): {"click"},
     ("workflow_run", "completed"): {"activity"},
     ("push", ""): {"change"},
@@ -95,6 +100,8 @@ def may_give_a_job(services: Services, name: str, envelope: Envelope) -> bool:
     if effects == {"rule"}:
         return False
     comment = envelope.comment
+    if "deletion" in effects:
+        return comment is not None and bool(markers(comment.body))
     return comment is None or _mentions_app(services, comment.body) or has_slash_line(comment.body)
 
 
@@ -107,6 +114,8 @@ def accept(services: Services, name: str, delivery: str, body: bytes, event: Eve
     if not _is_served(services, event, effects):
         return False
     assert event.installation is not None
+    if "deletion" in effects:
+        return _note_deletion(services, event)
 
     new: list[NewJob] = []
     if "mention" in effects:
@@ -143,6 +152,15 @@ def _is_served(services: Services, event: Event, effects: set[Effect]) -> bool:
         return True
     owner = event.repository.owner
     return owner is not None and services.serves(owner.login, owner.id)
+
+
+def _note_deletion(services: Services, event: Event) -> bool:
+    """Anyone can copy a marker, so only the app's own comments count."""
+    comment = event.comment
+    if comment is None or comment.user is None or comment.user.login != services.login:
+        return False
+    services.database.write(deleted_comments.note, markers(comment.body), comment.id)
+    return True
 
 
 def _mention_jobs(services: Services, event: Event) -> list[NewJob]:

@@ -4,7 +4,7 @@ import json
 import time
 
 from core.services import Services
-from core.store import approvals, jobs, key_values, pacing, removals, retention
+from core.store import approvals, deleted_comments, jobs, key_values, pacing, removals, retention
 from core.store.database import Tx
 from core.store.jobs import Job, NewJob
 
@@ -38,5 +38,6 @@ def tidy(services: Services, job: Job) -> None:
         pass
     services.database.write(pacing.prune)
     services.database.write(removals.prune, before)
+    services.database.write(deleted_comments.prune, before)
     services.database.write(key_values.prune, "worker:", time.time() - _KEEP_HEARTBEATS)
     services.database.write(key_values.prune, "recovered:", before)
