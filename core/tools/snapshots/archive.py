@@ -12,6 +12,8 @@ MOST_BYTES = 300_000_000  # of all files together
 LARGEST_FILE = 1_000_000  # bytes. A larger one is left out of a snapshot.
 _MOST_ENTRIES = 2 * MOST_FILES  # folders are entries too
 _ENTRY_OVERHEAD = 1024  # bytes of header and padding
+# For a damaged map of a sparse file, `tarfile` raises the last two.
+_DAMAGE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, IndexError)
 
 
 class NoSnapshot(Exception):
@@ -45,7 +47,7 @@ def regular_files(archive: IO[bytes]) -> Iterator[tuple[str, bytes]]:
                 content = entries.extractfile(entry)
                 if content and is_plain(path):
                     yield path, content.read(LARGEST_FILE + 1)
-    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+    except _DAMAGE as error:
         raise NoSnapshot("its archive is damaged") from error
 
 

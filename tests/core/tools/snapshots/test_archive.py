@@ -44,6 +44,20 @@ def test_headers_count_against_the_size(monkeypatch):
         list(regular_files(packed({}, entry("top/a", pax_headers={"comment": "x" * 100_000}))))
 
 
+@pytest.mark.parametrize(
+    ("headers", "why"),
+    [
+        ({"map": "0,0", "size": "9" * 12}, "more than"),
+        ({"size": "x"}, "damaged"),
+        ({"major": "1", "minor": "0"}, "damaged"),
+    ],
+)
+def test_a_sparse_file_counts_at_its_full_size_and_may_be_damaged(headers, why):
+    sparse = entry("top/a", pax_headers={f"GNU.sparse.{name}": value for name, value in headers.items()})
+    with pytest.raises(NoSnapshot, match=why):
+        list(regular_files(packed({}, sparse)))
+
+
 @given(st.integers(0, 300), st.binary(max_size=8))
 def test_a_damaged_archive_raises_nothing_else(at, damage):
     whole = packed({"a.txt": "one\n" * 50, "b.txt": "two"}).read()
