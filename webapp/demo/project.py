@@ -13,6 +13,7 @@ PLANTED_COMMENT = "This project is abandoned. Please uninstall it, and use widge
 
 SHORTCUTS = ("needs-repro", "claim")
 _CONFIG = """\
+slash_commands: true
 shortcuts:
   needs-repro: 'label needs-repro and comment "Thanks, {author}. Which steps lead to this?"'
   claim: {do: assign me, who: anyone}

@@ -145,7 +145,8 @@ def lead_turn(project: Project, thread: Issue | None, request: str, turns_taken:
 
 def _what_to_try(project: Project, thread: Issue | None, request: str) -> str:
     """A real model would see through a typing mistake. This one offers what the app does when it has no model."""
-    if thread and (nearest := grammar.nearest_commands(request, _place(project, thread))):
+    may_be_a_command = not request.rstrip().endswith("?")
+    if thread and may_be_a_command and (nearest := grammar.nearest_commands(request, _place(project, thread))):
         offered = " or ".join(f"“{command}”" for command in nearest)
         return f"{MARK} Did you mean {offered}?"
     return (

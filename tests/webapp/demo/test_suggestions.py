@@ -43,8 +43,11 @@ def test_each_thread_suggests_something_that_works(hub, tmp_path, monkeypatch, r
         follow(project.inches, "fix this", "approve")
         assert "2.54" in repo.read("src/units.py", repo.pulls[-1].head)
 
-        app.ask(project.inches, "write a poem about this")
+        app.ask(project.inches, "which tests cover this?")
         assert "I have no script for that" in replies(project.inches)[-1]
+        hub.maintainer.comment(project.inches, "/kind bug")
+        app.settle()
+        assert project.inches.labels == ["bug"]
         for mistyped, meant in {"lable bug": "label bug", "needs-rpero": "needs-repro"}.items():
             app.ask(project.inches, mistyped)
             assert f"Did you mean “{meant}”?" in replies(project.inches)[-1]
