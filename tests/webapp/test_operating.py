@@ -81,7 +81,7 @@ def test_runs_are_listed_shown_and_exported(app, hub, repo, issue, pull):
     assert rows() == rows("--repo", "ACME/Widgets", "--state", "Done") == [merged, labelled]
     assert (rows("--person", "@Triager"), rows("-n", 1), rows("--repo", "acme/other")) == ([labelled], [merged], [])
     shown = countersign(env, "runs", "show", run).output
-    assert "approved by writer" in shown and "Decision: ask." in shown and "write done merge_pull_request" in shown
+    assert "approved by writer" in shown and "Decision: ask." in shown and "done Squash and merge #2" in shown
     newest, oldest = map(json.loads, countersign(env, "runs", "export").output.splitlines())
     assert newest == json.loads(countersign(env, "runs", "show", run, "--json").output)
     assert (newest["id"], newest["approvals"][0]["decided_by"]) == (run, "writer")

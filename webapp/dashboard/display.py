@@ -12,6 +12,7 @@ from core.actions.receipt.render import utc
 from core.domain.request import Request
 from core.errors import Problem, RetryLater
 from core.store import approvals, reports
+from core.store.actions import Action
 from core.store.database import Tx
 from core.store.story import Story, load
 from core.store.trace import Entry
@@ -59,15 +60,22 @@ def _timeline(story: Story) -> list[Entry]:
         if entry.kind not in _NOT_IN_TIMELINE and not is_repeat:  # a job that is tried again logs again
             moments.append(Entry(words, entry.text, entry.worker, entry.at))
     for approval in story.approvals:
-        moments.append(Entry("approval asked", approval.id, "", approval.created_at))
+        subject = _subject(story.under(approval))
+        moments.append(Entry("approval asked", f"{subject} ({approval.id})", "", approval.created_at))
         if approval.decided_at:
-            moments.append(Entry(approval.state, approval.id, approval.decided_by or "", approval.decided_at))
+            moments.append(Entry(approval.state, subject, approval.decided_by or "", approval.decided_at))
     for action in story.actions:
         if action.ended_at:
-            moments.append(Entry(f"write {action.state}", action.plan.tool, "", action.ended_at))
+            moments.append(Entry(action.state.replace("_", " "), action.plan.title, "", action.ended_at))
     if run.answered_at:
         moments.append(Entry("answered", "", "", run.answered_at))
     return sorted(moments, key=lambda moment: moment.at)
+
+
+def _subject(batch: list[Action]) -> str:
+    """What one approval is about, in a line."""
+    titles = [action.plan.title for action in batch]
+    return f"{titles[0]} and {len(titles) - 1} more" if len(titles) > 2 else "; ".join(titles)
 
 
 def visible(value: Any) -> Any:

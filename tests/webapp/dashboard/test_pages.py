@@ -104,6 +104,7 @@ def test_in_a_browser_an_approval_is_followed_and_hostile_text_stays_text(app, h
         answer = page.goto(f"{app.url}/runs/{run}")
         assert answer.headers["content-security-policy"].startswith("default-src 'none'")
         expect(page.locator("#decisions")).to_contain_text("Approved by maintainer")
+        expect(page.locator("#timeline")).to_contain_text(f"Done Squash and merge #{pull.number}")
         expect(page.locator("#findings")).to_contain_text(f"Leak {HOSTILE} a (http://other.test)")
         expect(page.locator("main img, main script, #findings a")).to_have_count(0)
         assert "\u202e" not in page.content()
