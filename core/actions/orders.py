@@ -115,8 +115,7 @@ def check_after_merge(run: Run, after: AfterMerge, beside: int) -> None:
 
 
 def arm_after_merge(tx: Tx, run: Run, after: AfterMerge) -> None:
-    title = f"{after.title} once #{after.number} is merged"
-    order = _new_order(run, When(kind="merged"), after.number, after.command.name, title)
+    order = _new_order(run, When(kind="merged"), after.number, after.command.name, after.title)
     order.command = orders.stored_command(after.command)
     _store(tx, order)
     _watch(run, order)
@@ -124,14 +123,25 @@ def arm_after_merge(tx: Tx, run: Run, after: AfterMerge) -> None:
 
 def withdraw(tx: Tx, run: Run, subject: str | None = None, given_by: int | None = None) -> None:
     """Disarm those of the thread's orders that the sender of `run` may: all, or those of one subject or one run."""
-    request = run.request
-    for order in orders.live_in_thread(tx, request):
+    for order in withdrawable(tx, run):
+        if subject in (None, order.subject) and given_by in (None, order.run_id):
+            withdraw_one(tx, run, order)
+
+
+def withdraw_one(tx: Tx, run: Run, order: Order) -> None:
+    orders.disarm(tx, order, f"Cancelled by {code(run.request.sender)}.", by_run=run.id)
+
+
+def withdrawable(tx: Tx, run: Run) -> list[Order]:
+    """The thread's orders from before this request that its sender gave, or may overrule."""
+    found = []
+    for order in orders.live_in_thread(tx, run.request):
         record = runs.get(tx, order.run_id)
         assert record is not None
-        is_own = record.request.sender == request.sender
-        is_meant = order.run_id < run.id and subject in (None, order.subject) and given_by in (None, order.run_id)
-        if is_meant and (is_own or _may_overrule(run, order)):
-            orders.disarm(tx, order, f"Cancelled by {code(request.sender)}.", by_run=run.id)
+        is_own = record.request.sender == run.request.sender
+        if order.run_id < run.id and (is_own or _may_overrule(run, order)):
+            found.append(order)
+    return found
 
 
 def _may_overrule(run: Run, order: Order) -> bool:

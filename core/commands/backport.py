@@ -1,13 +1,15 @@
 """`backport`: one proposal for each branch, at once or after the merge."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from core.actions.orders import withdraw_one, withdrawable
 from core.domain.call import Call
-from core.domain.orders import AfterMerge
+from core.domain.orders import BACKPORT, AfterMerge
 from core.errors import Problem
 from core.run import Run
 from core.store import messages, orders
+from core.store.database import Tx
 from core.store.messages import Message
 from core.tools.arguments import invalid
 from core.tools.builtin.backports import no_such_branch
@@ -34,33 +36,32 @@ def backport(run: Run, number: int, branches: list[str]) -> Iterator[Call | Afte
 def _after_the_merge(run: Run, number: int, branches: list[str]) -> Iterator[AfterMerge | Message]:
     """A mistake in a name is pointed out now, and not weeks later."""
     known = []
-    ordered = _ordered_before(run, number)
     for branch in branches:
-        if branch in ordered:
-            yield Message("answer", f"Your order to backport #{number} to {names([branch])} already stands.")
-        elif branch == seen_pull(run.context, number)["base"]["ref"]:
+        if branch == seen_pull(run.context, number)["base"]["ref"]:
             yield messages.problem(invalid(f"#{number} goes into {names([branch])} itself.", "Name another branch."))
         elif run.context.once(head_of, branch):
             known.append(branch)
         else:
             yield messages.problem(no_such_branch(run.context, branch))
     if known:
-        command = Call("backport", {"number": number, "branches": known})
-        yield AfterMerge(number, command, f"Propose the backport of #{number} to {names(known)}")
+        yield _order(number, known)
 
 
-def _ordered_before(run: Run, number: int) -> set[str]:
-    """The branches of the sender's own standing orders. Anyone else's may be withdrawn, or go with their role."""
-    if run.request.is_by_config:
-        return set()
-    branches = set()
-    for order in run.services.database.read(orders.live_on, run.request.repository.id, number):
-        if order.subject != "backport":
-            continue
-        given = run.sibling(order.run_id).request
-        if given.sender == run.request.sender and not given.is_by_config:
-            branches.update(order.call.args["branches"])
-    return branches
+def _order(number: int, branches: list[str]) -> AfterMerge:
+    command = Call(BACKPORT, {"number": number, "branches": branches})
+    return AfterMerge(number, command, f"Propose the backport of #{number} to {names(branches)}")
+
+
+def withdraw_branches(tx: Tx, run: Run, branches: Sequence[str]) -> None:
+    """An order that names other branches too is split in two, and stands for those."""
+    for order in withdrawable(tx, run):
+        ordered = order.call.args["branches"] if order.subject == BACKPORT else []
+        unwanted = [branch for branch in ordered if branch in branches]
+        others = [branch for branch in ordered if branch not in branches]
+        if unwanted and others:
+            orders.split(tx, order, _order(order.number, unwanted), _order(order.number, others))
+        if unwanted:
+            withdraw_one(tx, run, order)
 
 
 def _named_by_labels(run: Run, number: int) -> list[str]:

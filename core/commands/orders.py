@@ -29,7 +29,7 @@ def remind(run: Run, number: int | None, time: str, about: str = "") -> Iterator
     request = run.request
     if request.is_automation:
         raise Problem("REFUSED", "An automation has nobody to remind.", "Remove that from the config.")
-    when = When(kind="time", at=_moment(run, time))
+    when = When(kind="time", at=_moment(run, time), about=about)
     body = render("reminder", giver=request.sender, asked_at=request.at, about=about)
     if number is None and request.thread and request.thread.kind == "discussion":
         yield Call("add_discussion_comment", {"number": request.thread.number, "body": body}, when)

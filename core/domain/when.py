@@ -16,3 +16,4 @@ class When:
     kind: Kind
     at: float = 0  # the moment, for `time`
     unless: Literal["author", "anyone"] | None = None  # whose reply disarms it
+    about: str = ""  # what a reminder is about, such as "to check the logs"

@@ -8,12 +8,12 @@ from core.actions import gate, propose
 from core.actions.execute import execute_unasked
 from core.actions.orders import arm_after_merge
 from core.actions.receipt.publish import publish
-from core.commands import decisions, triage
+from core.actions.waiting_already import leave_out_what_waits_already
+from core.commands import cancel, decisions, triage
 from core.commands.decisions import DECISIONS
 from core.commands.table import WITHOUT_CONFIG, expand
 from core.domain.call import Call
 from core.domain.orders import MERGE
-from core.domain.writes import Plan
 from core.errors import Problem
 from core.flows import models
 from core.flows.automations import ci_comment
@@ -22,7 +22,6 @@ from core.flows.meaning import Meaning, meaning_of
 from core.run import Run
 from core.services import Services
 from core.store import actions, approvals, messages, runs, trace
-from core.store.actions import Action
 from core.store.database import Tx
 from core.store.jobs import Job, NextStep
 from core.store.messages import Message
@@ -51,8 +50,7 @@ def propose_commands(run: Run, meaning: Meaning) -> NextStep:
         runs.set_commands(tx, run_id, [call.name for call in meaning.calls], expansion.undoes)
         if findings.sealed:
             runs.seal(tx, run_id)
-        if run.request.is_automation:
-            _leave_out_what_waits_already(tx, run, decided)
+        leave_out_what_waits_already(tx, run, decided)
         propose.journal(tx, run_id, decided)
         for after in expansion.after_merge:
             arm_after_merge(tx, run, after)
@@ -62,26 +60,6 @@ def propose_commands(run: Run, meaning: Meaning) -> NextStep:
     with suppress(runs.Cancelled):
         run.journal.write(journal)
     return CARRY_OUT
-
-
-def _leave_out_what_waits_already(tx: Tx, run: Run, decided: Sequence[Action]) -> None:
-    """Otherwise a rule on comments would ask for the same approval again at each comment."""
-    waiting = [action for action in decided if action.state == "waiting"]
-    if not waiting:
-        return
-    plans = [_substance(action.plan) for action in waiting]
-    for record in runs.in_thread(tx, run.request, unfinished=True):
-        earlier = [_substance(action.plan) for action in actions.of_run(tx, record.id) if action.state == "waiting"]
-        if record.request.is_automation and earlier == plans:
-            for action in waiting:
-                action.state = "repeat"
-            trace.add(tx, run.id, trace.Entry("repeat", f"The same already waits for approval in run {record.id}."))
-            return
-
-
-def _substance(plan: Plan) -> tuple[object, ...]:
-    """With its grounds, since an approval is void once those have changed."""
-    return plan.tool, plan.arguments, plan.when, plan.grounds
 
 
 def carry_out(services: Services, job: Job) -> None:
@@ -131,7 +109,7 @@ def decide_by_comment(services: Services, job: Job) -> NextStep:
     told = [decisions.carry_out(run, call) for call in allowed if call.name in DECISIONS]
     others = [call for call in meaning.calls if call.name not in DECISIONS]
     if Call("cancel", {"subject": MERGE}) in allowed and not run.request.doubt:
-        others += decisions.merges_left_to_github(run)
+        others += cancel.merges_left_to_github(run)
     return propose_commands(run, Meaning(others, messages=told))
 
 

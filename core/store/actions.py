@@ -47,7 +47,7 @@ class Action:
     approval_id: str | None = None
     sent_at: float | None = None
     ended_at: float | None = None
-    undone_by: int | None = None
+    undone_by: int | None = None  # the run that undid it, or that cancelled it apart from the rest of its own run
     result: Result = field(default_factory=Result)
 
     @property
@@ -160,6 +160,24 @@ def withdraw(tx: Tx, run_id: int, action: Action, result: Result) -> None:
         run=run_id,
         id=action.approval_id,
     )
+
+
+def cancel(tx: Tx, run_id: int, action: Action, by_run: int) -> None:
+    """Cancel a write that has not been sent. One that waits leaves its approval, which goes on without it."""
+    tx.run(
+        """UPDATE actions SET state = 'cancelled', undone_by = :by,
+        approval_id = CASE WHEN state = 'waiting' THEN NULL ELSE approval_id END
+        WHERE run_id = :run AND position = :position AND state IN ('waiting', 'ready', 'cancelled')""",
+        run=run_id,
+        position=action.position,
+        by=by_run,
+    )
+
+
+def cancelled_by(tx: Tx, by_run: int) -> dict[int, list[Action]]:
+    """The writes that a run has cancelled one by one, under the id of the run that each belongs to."""
+    rows = tx.all("SELECT DISTINCT run_id FROM actions WHERE undone_by = :by ORDER BY run_id", by=by_run)
+    return {row.run_id: [each for each in of_run(tx, row.run_id) if each.undone_by == by_run] for row in rows}
 
 
 def claim_for_undo(tx: Tx, run_id: int, position: int, undoing_run: int) -> bool:

@@ -1,17 +1,17 @@
 """Standing orders: a journalled action or a command, and the condition that it waits for.
 
-armed -> done or disarmed. In a merge queue it is `queued` in between. `due_at` is the time of its next look, and is
-cleared once it has ended and people have been told. Only a look fires an order, and its looks run one at a time.
+An order is `armed`, and ends as `done` or `disarmed`. While its pull request is in a merge queue, it is `queued`.
+A "look" is one job that checks an order. Only a look fires an order, and an order's looks run one at a time.
 """
 
 import json
 import secrets
 import time
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 from core.domain.call import Call
-from core.domain.orders import DELETION, MERGE
+from core.domain.orders import DELETION, MERGE, AfterMerge
 from core.domain.request import Request
 from core.domain.when import Kind
 from core.store import actions, jobs, runs
@@ -28,9 +28,13 @@ _OFFERED_AGAIN_AFTER = 60  # seconds, if the look has not set another time by th
 LIVE = "orders.due_at IS NOT NULL AND orders.state IN ('armed', 'queued')"
 
 
+def _new_id() -> str:
+    return secrets.token_hex(8)
+
+
 @dataclass(kw_only=True)
 class Order:
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    id: str = field(default_factory=_new_id)
     run_id: int  # of the request that gave it
     position: int | None = None  # of its action in that run
     command: str | None = None  # or else the command that it proposes, as JSON
@@ -44,14 +48,14 @@ class Order:
     state: State = "armed"
     reason: str = ""  # what it waits for, or why it was disarmed
     created_at: float
-    ends_at: float  # when it fires, if it waits for a time. Any other lapses then.
-    due_at: float | None = 0
+    ends_at: float  # when it fires, if it waits for a time. Any other expires then.
+    due_at: float | None = 0  # of its next look. None once it has ended and people have been told
     looked_at: float = 0
-    paced_until: float = 0  # moves on with each look, which bounds their rate
+    paced_until: float = 0  # each look adds SECONDS_A_LOOK. Over BURST looks ahead of now, webhooks hurry it no more
     checks_seen: str = ""  # a fingerprint of the checks, while all have passed
     unchanged_since: float = 0  # when those checks were first seen, or when it joined the merge queue
     alert: str = ""  # the trouble that people were last told of, while it lasts
-    alerts: int = 0
+    alerts: int = 0  # how often people were told of a trouble
     refusals: int = 0  # by GitHub, of its write
     withdrawn_by: int | None = None  # the run whose reply says that it has ended
 
@@ -78,6 +82,16 @@ def add(tx: Tx, order: Order) -> None:
     names = [each.name for each in fields(Order)]
     placeholders = ", ".join(f":{name}" for name in names)
     tx.run(f"INSERT INTO orders ({', '.join(names)}) VALUES ({placeholders})", **vars(order))
+
+
+def split(tx: Tx, order: Order, part: AfterMerge, rest: AfterMerge) -> None:
+    """The order keeps one part of its command, and a copy of it gets the rest. One that has ended stays as it is."""
+    runs.lock(tx, order.run_id)
+    sql = f"UPDATE orders SET command = :command, title = :title WHERE id = :id AND {LIVE}"
+    if tx.run(sql, id=order.id, command=stored_command(part.command), title=part.title):
+        copy = replace(order, id=_new_id(), command=stored_command(rest.command), title=rest.title)
+        add(tx, copy)
+        look_now(tx, copy)
 
 
 def _select(tx: Tx, where: str, **values: Any) -> list[Order]:
@@ -123,6 +137,11 @@ def count_by_subject(tx: Tx, repository_id: int) -> dict[str, int]:
     return {row.subject: row.total for row in tx.all(sql, id=repository_id)}
 
 
+def count_queued(tx: Tx, repository_id: int) -> int:
+    sql = f"SELECT count(*) FROM orders WHERE {LIVE} AND state = 'queued' AND repository_id = :id"
+    return int(tx.value(sql, id=repository_id))
+
+
 def live_runs(tx: Tx) -> list[int]:
     return [row.run_id for row in tx.all(f"SELECT DISTINCT run_id FROM orders WHERE {LIVE}")]
 
@@ -145,7 +164,7 @@ def offer_due(tx: Tx) -> int:
 
 
 def look_now(tx: Tx, order: Order, lane: jobs.Lane = "quick") -> None:
-    """One job that has yet to start serves for all who ask."""
+    """Add a job for a look, unless one is waiting to start."""
     queue = f"order:{order.id}"
     if not tx.one("SELECT 1 FROM jobs WHERE thread = :queue AND state IN ('pending', 'queued')", queue=queue):
         key = f"{queue}:{secrets.token_hex(8)}"
@@ -166,19 +185,21 @@ def hurry(tx: Tx, order: Order, delay: float = 0) -> None:
 
 
 def look_by(tx: Tx, order: Order, at: float) -> None:
+    """Make sure that the next look comes no later than this."""
     tx.run("UPDATE orders SET due_at = :at WHERE id = :id AND due_at > :at", id=order.id, at=at)
 
 
 def begin_look(tx: Tx, order: Order, next_at: float) -> None:
     """The next look is fixed before this one reads anything, so it comes however this one ends."""
     now = time.time()
+    paced_from = min(max(order.paced_until, now), now + BURST * SECONDS_A_LOOK)
     tx.run(
         """UPDATE orders SET due_at = :next_at, looked_at = :now, paced_until = :paced_until
         WHERE id = :id AND due_at IS NOT NULL""",
         id=order.id,
         next_at=next_at,
         now=now,
-        paced_until=min(max(now, order.paced_until), now + BURST * SECONDS_A_LOOK) + SECONDS_A_LOOK,
+        paced_until=paced_from + SECONDS_A_LOOK,
     )
 
 
@@ -188,14 +209,18 @@ def save_progress(tx: Tx, order: Order) -> bool:
     return bool(
         tx.run(
             f"""UPDATE orders SET state = :state, reason = :reason, checks_seen = :checks_seen, alert = :alert,
-            unchanged_since = :unchanged_since, alerts = :alerts, refusals = :refusals WHERE id = :id AND {LIVE}""",
+            unchanged_since = :unchanged_since, alerts = :alerts, refusals = :refusals, ends_at = :ends_at
+            WHERE id = :id AND {LIVE}""",
             **vars(order),
         )
     )
 
 
 def end(tx: Tx, order: Order, state: State, reason: str = "", by_run: int | None = None) -> bool:
-    """False if it has ended already. An action that is being sent is left to the look that sends it."""
+    """False if it has ended already. An action that is being sent is left to the look that sends it.
+
+    `by_run` is the run whose reply tells of the ending. With none, a disarming gets a comment of its own.
+    """
     runs.lock(tx, order.run_id)
     sql = f"UPDATE orders SET state = :state, reason = :reason, withdrawn_by = :by WHERE id = :id AND {LIVE}"
     if not tx.run(sql, id=order.id, state=state, reason=reason, by=by_run):

@@ -14,6 +14,7 @@ from core.tools.context import Context
 class Checks:
     failed: list[str]
     unfinished: list[str]  # running, queued, awaiting approval, or required and not yet reported
+    unreported: list[str]  # the last of those
     awaiting_approval: list[str]  # workflows, as of a first pull request from a fork
     has_success: bool  # neutral and skipped ones pass, and show nothing
     any_required: bool
@@ -38,7 +39,8 @@ def judge(runs: list[Any], reported: list[Any], workflows: list[Any], required: 
     runs = [run for run in runs if (run.get("check_suite") or {}).get("id") not in replaced]
     states = states_of(runs, reported)
     failed = {name for name, state in states.items() if state == "failed"}
-    unfinished = {name for name, state in states.items() if state == "pending"} | (required - states.keys())
+    unreported = required - states.keys()
+    unfinished = {name for name, state in states.items() if state == "pending"} | unreported
     failed_workflows = set()
     awaiting_approval = set()
     for workflow in current:
@@ -54,6 +56,7 @@ def judge(runs: list[Any], reported: list[Any], workflows: list[Any], required: 
     return Checks(
         failed=sorted(failed or failed_workflows),  # a job's name says more than its workflow's
         unfinished=sorted(unfinished),
+        unreported=sorted(unreported),
         awaiting_approval=sorted(awaiting_approval),
         has_success="success" in results,
         any_required=bool(required),

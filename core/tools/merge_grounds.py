@@ -1,5 +1,6 @@
 """What a merge rests on: its reviews, its checks, what GitHub says of it, and what people have said since."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -22,6 +23,11 @@ from core.tools.replies import (
 from core.tools.show import names
 
 MOST_NAMED = 20
+
+_UNFINISHED_TITLE = re.compile(
+    r"^\W*(?:wip\b|draft[:\])])|[\[(](?:wip|draft|dnm|hold)[\])]|\bdo(?: not|-not|n['\u2019]t)[ -]merge\b",
+    re.IGNORECASE,
+)
 
 
 def _deciding_reviews(context: Context, number: int) -> dict[str, list[Any]]:
@@ -143,6 +149,8 @@ def state_grounds(pull: dict[str, Any], automatic: bool) -> Iterator[Ground]:
     if state == "blocked":
         text = f"GitHub reports #{number} as blocked: a required review or check is missing."
         yield Ground(name="blocked", text=text, against=not automatic)
+    if _UNFINISHED_TITLE.search(pull["title"]):
+        yield Ground(name="unfinished", text=f"The title of #{number} says that it is not ready.", against=True)
     if state == "behind":
         yield Ground(name="behind", text=f"#{number} is behind its base.", against=True)
 

@@ -9,13 +9,15 @@ from core.text.outbound import code
 from core.text.remarks.doubts import only_asks_the_reporter
 from core.tools.context import Context
 from core.tools.declare import Ground, Plan
-from core.tools.replies import Reply, is_decision_or_query, replies_since_request
+from core.tools.replies import (
+    Reply,
+    approves_without_reserve,
+    is_about_another_order,
+    is_decision_or_query,
+    replies_since_request,
+)
 
 _AWAITED = ("failed: ", "not passed: ")  # how the grounds about unfinished checks are named
-# A request about another order holds words, such as "cancel", that would be taken for a second thought.
-_ABOUT_ANOTHER_ORDER = re.compile(
-    r"\W*+(?:please )?(?:remind (?:me|us)\b[^.!?\n]*+|cancel (?:the |my |all )?(?:reminders?|backports?))\W*+", re.I
-)
 _KEEPS_IT_OPEN = re.compile(
     r"\b(?:keep\w*|open|wait|stop|hold|cancel|abort|withdraw|disarm|never ?mind|scratch that|confirmed"
     r"|(?:can|could|able to) repro\w*"
@@ -51,10 +53,12 @@ def as_given(grounds: list[Ground]) -> list[Ground]:
 
 
 def _is_harmless(reply: Reply, subject: str) -> bool:
-    """Of the comments that are more than courtesy. Asking the reporter for details goes with a timed closing."""
-    if reply.is_request and _ABOUT_ANOTHER_ORDER.fullmatch(reply.words):
+    """Of the comments that are more than courtesy: those that go with the order, and so are to be expected."""
+    if is_about_another_order(reply):
         return True
-    return subject == CLOSING and only_asks_the_reporter(reply.words) and not _KEEPS_IT_OPEN.search(reply.words)
+    if subject == MERGE:
+        return approves_without_reserve(reply)
+    return only_asks_the_reporter(reply.words) and not _KEEPS_IT_OPEN.search(reply.words)
 
 
 def _remarks_beside_requests(context: Context, replies: list[Reply], settled: set[str]) -> list[Ground]:

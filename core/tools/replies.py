@@ -26,7 +26,14 @@ _SECOND_THOUGHT = re.compile(
 # Statements that would be plain remarks beside a command, and are warnings under a pull request that is to be merged.
 _WARNING = re.compile(
     r"(?:\bnot|n['\u2019]t)\b[^.!?\n]{0,40}\b(?:ready|merg|ship|land|safe)"
-    r"|\b(?:breaks|broke|needs more|found an? (?:bug|regression|problem))\b",
+    r"|\b(?:breaks|broke|needs more|found an? (?:bug|regression|problem))\b"
+    r"|\b(?:lgtm|good(?: to (?:me|go|merge))?|fine|ok(?:ay)?|ready|approv\w+),? (?:but|once|when|after|as soon as)\b",
+    re.IGNORECASE,
+)
+# Words by which an approving review may ask for something before the merge.
+_RESERVATION = re.compile(
+    r"\?|n['\u2019]t\b|\b(?:but|though|except|modulo|if|unless|once|when|after|before|until|first|then|pending|assuming"
+    r"|provided|subject to|please|should|must|needs?|let['\u2019]?s|merg\w+|land\w*)\b",
     re.IGNORECASE,
 )
 # Narrower than a warning, for people whose other remarks do not count.
@@ -35,6 +42,13 @@ _STOPS_A_MERGE = re.compile(
     r"(?:be )?(?:merge|land|ship)"
     r"|(?:\bnot|n['\u2019]t) (?:quite |yet )?ready\b|\bhold (?:on|off|the merge)\b|\bplease (?:wait|hold|stop)\b"
     r"|\b(?:cancel|stop|abort) (?:the )?(?:auto-?)?merge|\A\W*(?:wait|stop)(?:[,.!:]|\Z)",
+    re.IGNORECASE,
+)
+# A request about a reminder or a backport holds words, such as "cancel", that would be taken for a second thought.
+_VERSION = r"[a-z-]*+[\d/][\w./+-]*+"
+_ABOUT_ANOTHER_ORDER = re.compile(
+    r"\W*+(?:please )?(?:remind (?:me|us)\b[^.!?\n]*+|cancel (?:the |my |all )?(?:reminders?|(?:\S++ )?backports?"
+    rf"(?: (?:to|for|on) \S++| {_VERSION})?(?:,? (?:and )?{_VERSION})*+))\W*+",
     re.IGNORECASE,
 )
 _ONLY_READS = re.compile(r"\W*(status|help|config)\W*", re.IGNORECASE)
@@ -53,6 +67,7 @@ class Reply:
     words: str  # those that its author visibly wrote
     is_request: bool  # to this app, or by a slash command to any bot
     remarks: str = ""  # of a request to this app: the lines that do not mention it
+    is_approving: bool = False  # of a review
 
     def objection(self, asked_for: str) -> Ground:
         text = f"{code(self.author)} has commented on #{self.number} since {asked_for} was asked for."
@@ -101,7 +116,8 @@ def _reply(context: Context, kind: str, number: int, post: dict[str, Any]) -> Re
         words = body
     is_request = addressed is not None or _SLASH_COMMAND.fullmatch(words) is not None
     author = (post["user"] or {"login": "ghost"})["login"]
-    return Reply(kind, post["id"], number, author, words, is_request, _remarks(addressed) if addressed else "")
+    remarks = _remarks(addressed) if addressed else ""
+    return Reply(kind, post["id"], number, author, words, is_request, remarks, post.get("state") == "APPROVED")
 
 
 def _remarks(addressed: Addressed) -> str:
@@ -126,9 +142,20 @@ def says_nothing_against(context: Context, reply: Reply) -> bool:
     """Courtesy, or a request about something else, which gets its own answer."""
     if not reply.is_request:
         return is_courtesy(reply.words)
-    if is_decision_or_query(context, reply):
+    if is_decision_or_query(context, reply) or is_about_another_order(reply):
         return True
     return not (_DECISION.search(reply.words) or _SECOND_THOUGHT.search(reply.words))
+
+
+def is_about_another_order(reply: Reply) -> bool:
+    return reply.is_request and _ABOUT_ANOTHER_ORDER.fullmatch(reply.words) is not None
+
+
+def approves_without_reserve(reply: Reply) -> bool:
+    """An approving review has given its verdict, so its words count against a merge only if they hold it back."""
+    if reply.is_request or not reply.is_approving:
+        return False
+    return not any(words.search(reply.words) for words in (_RESERVATION, _SECOND_THOUGHT, _WARNING, _STOPS_A_MERGE))
 
 
 def is_plain_remark(reply: Reply) -> bool:

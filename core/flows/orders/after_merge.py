@@ -8,6 +8,7 @@ from pydantic.dataclasses import dataclass
 from core.domain.request import Request
 from core.domain.stored import Stored
 from core.flows import commands
+from core.flows.automations.queueing import queue_of
 from core.flows.meaning import Meaning
 from core.run import Run
 from core.services import Services
@@ -33,7 +34,9 @@ def fire(tx: Tx, _: int, order: Order, request: Request) -> None:
     if thread and thread.number == order.number:
         thread = replace(thread, state="closed")
     payload = _Fired(request=replace(request, thread=thread, at=time.time()), order=order.id).json()
-    jobs.add(tx, jobs.NewJob(f"after_merge:{order.id}", "after_merge", payload, "slow", order.installation))
+    # In one queue with the thread's other orders and its rules, so that each sees what the others have proposed.
+    queue = queue_of(order.installation, order.repository_id, order.number)
+    jobs.add(tx, jobs.NewJob(f"after_merge:{order.id}", "after_merge", payload, "slow", order.installation, queue))
 
 
 def propose(services: Services, job: Job) -> NextStep | None:
@@ -46,5 +49,5 @@ def propose(services: Services, job: Job) -> NextStep | None:
 
 
 def run_of(services: Services, job: Job, proposing: Job) -> Run:
-    """`job` does the work: `proposing` itself, or the one that gives it up."""
+    """The run of the job `proposing`. `job` is the one at work: that same job, or one that reports its failure."""
     return Run.of(services, job, proposing.id, _Fired.read(proposing.payload).request, proposing.created_at)

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from core.domain.orders import HOUR, LIFETIMES, REMINDER
+from core.domain.orders import HOUR, LIFETIMES
 from core.errors import Problem
 from core.store.orders import Order
 from core.tools.branch_rules import review_decision
@@ -13,9 +13,7 @@ from core.tools.green import read_checks
 from core.tools.merge_grounds import listed
 
 SETTLE = 30  # seconds in which no further check may appear, where none is required
-_SILENCE = 600  # seconds with no check under way and none passed, after which people are told
-_SHORTEST_PAUSE = 30  # seconds between two looks that no webhook has hurried
-_LONGEST_PAUSES = {"green": 600, "merged": 1800, "time": 6 * HOUR}
+_SILENCE = 600  # seconds after which people are told that no check is under way
 
 
 @dataclass(frozen=True)
@@ -24,22 +22,8 @@ class Wait:
 
     reason: str = ""
     alert: str = ""  # the name of a trouble that a person has to mend, and so is told of
-    checks_seen: str = ""
+    checks_seen: str = ""  # the checks' fingerprint, if all have passed
     until: float | None = None  # when it may hold with nothing further happening
-
-
-def next_look(order: Order) -> float:
-    """The pause is a tenth of the order's age, since what has not happened soon is seldom about to."""
-    now = time.time()
-    if now >= order.ends_at:  # this look ends it, unless something is in the way
-        age = now - order.ends_at
-        return now + min(max(age / 10, _SHORTEST_PAUSE), HOUR)
-    if order.subject == REMINDER:
-        return order.ends_at
-    longest = _LONGEST_PAUSES[order.kind]
-    shortest = HOUR if order.kind == "time" else _SHORTEST_PAUSE
-    age = now - max(order.created_at, order.unchanged_since)
-    return min(now + min(max(age / 10, shortest), longest), order.ends_at)
 
 
 def require_in_time(order: Order) -> None:
@@ -76,12 +60,14 @@ def _for_green(context: Context, order: Order) -> Wait | None:
         return Wait(f"Workflows wait for a maintainer's approval: {listed(checks.awaiting_approval)}.", alert="held")
     if checks.failed:
         return Wait(f"Checks have failed on {order.head[:7]}: {listed(checks.failed)}.", alert="failed")
+    is_overdue = time.time() > order.created_at + _SILENCE
+    if is_overdue and checks.unreported and checks.unfinished == checks.unreported:
+        return Wait(f"Required checks have not started: {listed(checks.unreported)}.", alert="unreported")
     if checks.unfinished:
         return Wait(f"Checks have not finished: {listed(checks.unfinished)}.")
     if not checks.any_required:
         if not checks.has_success:
-            alert = "silent" if time.time() > order.created_at + _SILENCE else ""
-            return Wait(f"No check has succeeded on {order.head[:7]} yet.", alert=alert)
+            return Wait(f"No check has succeeded on {order.head[:7]} yet.", alert="silent" if is_overdue else "")
         # A check that has not started looks like none, so a late one is given time to appear.
         since = order.unchanged_since if checks.fingerprint == order.checks_seen else time.time()
         if time.time() < since + SETTLE:

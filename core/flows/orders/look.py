@@ -12,11 +12,11 @@ import structlog
 
 from core.actions.execute import perform, resolve_doubt, tool_of
 from core.actions.recheck import MENDABLE, require_same_grounds
-from core.domain.orders import DELETION, HOUR, MERGE
+from core.domain.orders import DELETION, HOUR, LIFETIMES, MERGE
 from core.domain.roles import Role
 from core.domain.writes import Outcome
 from core.errors import Problem, Unavailable
-from core.flows.orders import after_merge, conditions, telling
+from core.flows.orders import after_merge, conditions, telling, timing
 from core.flows.orders.conditions import Wait
 from core.flows.orders.recheck import request_as_of_now, require_its_label, require_still_allowed
 from core.flows.quota import leave_calls_to_people
@@ -45,35 +45,52 @@ def look(services: Services, job: Job) -> None:
     run = Run.load(services, job, order.run_id) if order else None
     if order is None or run is None:
         return
-    if order.due_at is None and run.journal.record().state != "running":  # it is running after an operator's retry
+    is_wound_up = order.due_at is None
+    if is_wound_up and run.journal.record().state != "running":  # it is running after an operator's retry
         return
-    run.journal.write(lambda tx, _: orders.begin_look(tx, order, conditions.next_look(order)))
-    action = _action_of(run, order)
+    run.journal.write(lambda tx, _: orders.begin_look(tx, order, timing.next_look(tx, order)))
+    _finish_last_look(run, order)
+    _fire_if_due(run, order)
+
+    after = services.database.read(orders.get, order.id)
+    if after is None:  # the App has left the repository
+        return
+    if not after.is_live:
+        telling.wind_up(run, after, run.journal.read(_action_of, order))
+    elif (after.state, after.ends_at) != (order.state, order.ends_at):
+        telling.update_reply(run)
+
+
+def _finish_last_look(run: Run, order: Order) -> None:
+    """It may have been cut short while it sent the order's write, or just after."""
+    action = run.journal.read(_action_of, order)
     if action and action.state == "sending":
         resolve_doubt(run, action)
     _record_outcome(run, order)
 
-    current = services.database.read(orders.get, order.id)
-    was_just_refused = current is not None and current.refusals > order.refusals  # its next try is for a later look
-    if current and current.is_live and not was_just_refused and _fires(run, current):
-        action = _action_of(run, order)
+
+def _fire_if_due(run: Run, before: Order) -> None:
+    """`before` is the order as it stood when this look began."""
+    order = run.services.database.read(orders.get, before.id)
+    if order is None or not order.is_live:
+        return
+    if order.refusals > before.refusals:  # GitHub has only just refused it, so its next try is for a later look
+        return
+    if _fires(run, order):
+        action = run.journal.read(_action_of, order)
         assert action is not None
         perform(run, action)
         _record_outcome(run, order)
-    ended = services.database.read(orders.get, order.id)
-    if ended and not ended.is_live:
-        telling.wind_up(run, ended, _action_of(run, order))
-    elif ended and ended.state != order.state:
-        telling.update_reply(run)
 
 
-def _action_of(run: Run, order: Order) -> Action | None:
-    return next((each for each in run.journal.read(actions.of_run) if each.position == order.position), None)
+def _action_of(tx: Tx, run_id: int, order: Order) -> Action | None:
+    """None for an order that proposes a command."""
+    return next((each for each in actions.of_run(tx, run_id) if each.position == order.position), None)
 
 
 def _fires(run: Run, order: Order) -> bool:
     """Check a live order, and record what was found. True if its action is now ready to be made."""
-    action = _action_of(run, order)
+    action = run.journal.read(_action_of, order)
     try:
         leave_calls_to_people(run)
         wait = _check(run, order, action)
@@ -95,7 +112,7 @@ def _fires(run: Run, order: Order) -> bool:
 
 
 def _check(run: Run, order: Order, action: Action | None) -> Wait | None:
-    """None if it has nothing more to wait for. Raises what disarms it."""
+    """None if it has nothing more to wait for. Raises a Problem with the reason if it is disarmed."""
     if order.state == "queued":
         assert action is not None
         return _follow_queue(run, order, action)
@@ -157,16 +174,19 @@ def _merged_by_the_queue(tx: Tx, run_id: int, order: Order, action: Action) -> N
 
 
 def _end(tx: Tx, run_id: int, order: Order, problem: Problem) -> None:
-    """Where someone has done it by hand, nothing is left to ask for, so only the order's own reply says so."""
-    orders.end(tx, order, "disarmed", problem.cause, run_id if problem.code == ALREADY_SO else None)
+    """What someone has done by hand is no news, so it gets no new comment. The order's own reply says so."""
+    told_by = run_id if problem.code == ALREADY_SO else None
+    orders.end(tx, order, "disarmed", problem.cause, told_by)
 
 
 def _go_on_waiting(run: Run, order: Order, wait: Wait) -> None:
-    """An alert is posted before it is counted, under a name that a second try would give it too."""
+    """An alert is posted before it is counted. Its name holds the count, so a second try finds the same post."""
     found = replace(order, reason=wait.reason, alert=wait.alert, checks_seen=wait.checks_seen)
     if wait.checks_seen and wait.checks_seen != order.checks_seen:
         found.unchanged_since = time.time()
     if wait.alert and wait.alert != order.alert:
+        if wait.alert == "failed" and order.alerts < telling.MOST_ALERTS:  # the wait for a re-run starts now
+            found.ends_at = time.time() + LIFETIMES["green"]
         telling.alert(run, found)
         found.alerts += 1
 
@@ -183,7 +203,7 @@ def _record_outcome(run: Run, seen: Order) -> None:
 
     def record(tx: Tx, run_id: int) -> None:
         order = orders.get(tx, seen.id)
-        action = next((each for each in actions.of_run(tx, run_id) if each.position == seen.position), None)
+        action = _action_of(tx, run_id, seen)
         if order and action and action.state not in ("armed", "disarmed", "sending"):
             _after_a_try(tx, order, action)
 

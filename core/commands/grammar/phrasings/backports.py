@@ -12,7 +12,7 @@ _OPEN = "(?:open|create|make|prepare|propose|raise|do)"
 _PULL = "(?: prs?| pull requests?)?"
 _ONTO = "(?:to|onto|on to|into|on|for|against)"
 _NAME = rf"(?:{QUOTE}|\w[\w./+-]*)"
-_BRANCHES = (
+BRANCHES = (
     rf"(?:both )?(?:the )?(?:branch(?:es)? )?(?P<branches>{_NAME}(?:(?:{AND}| )(?:to )?{_NAME})*?)"
     r"(?: (?:release |maintenance )?branch(?:es)?)?"
 )
@@ -31,14 +31,19 @@ _NO_BRANCH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,40}|branch(?:es)?|older|previous
 
 
 @command(
-    f"/?{_BACKPORT}{_CHANGE}?(?: {_ONTO})?:? {_BRANCHES}{_ONCE_MERGED}",
-    f"(?:forward[ -]?)?port{_CHANGE}?(?: back)? (?:to|onto) {_BRANCHES}{_ONCE_MERGED}",
-    f"{_OPEN} (?:an? |the )?{_BACKPORT}s?{_PULL}(?: (?:of|for){_CHANGE})? {_ONTO} {_BRANCHES}{_ONCE_MERGED}",
+    f"/?{_BACKPORT}{_CHANGE}?(?: {_ONTO})?:? {BRANCHES}{_ONCE_MERGED}",
+    f"(?:forward[ -]?)?port{_CHANGE}?(?: back)? (?:to|onto) {BRANCHES}{_ONCE_MERGED}",
+    f"{_OPEN} (?:an? |the )?{_BACKPORT}s?{_PULL}(?: (?:of|for){_CHANGE})? {_ONTO} {BRANCHES}{_ONCE_MERGED}",
     f"{_OPEN} (?:an? |the )?{_BACKPORT}s?{_PULL}{_ONCE_MERGED}",
     f"/?{_BACKPORT}{_CHANGE}?{_ONCE_MERGED}",
 )
 def backport(clause: Clause) -> list[Call]:
     _require_a_pull(clause)
+    return [clause.call("backport", branches=branches_in(clause))]
+
+
+def branches_in(clause: Clause) -> list[str]:
+    """Those that `BRANCHES` has matched."""
     words = re.split(f"(?:{AND}| )(?:to )?", clause.slots.get("branches", ""), flags=re.IGNORECASE)
     words = [word for word in words if word]
     # A plain word is taken for a branch only where it can hardly be anything else.
@@ -47,7 +52,7 @@ def backport(clause: Clause) -> list[Call]:
         is_name = re.fullmatch(QUOTE, word) or _USUAL.fullmatch(word) or (is_sure and not NOT_A_NAME.fullmatch(word))
         if not is_name or _NO_BRANCH.fullmatch(word):
             raise NoCommand
-    return [clause.call("backport", branches=list(dict.fromkeys(map(clause.spelt_out, words))))]
+    return list(dict.fromkeys(map(clause.spelt_out, words)))
 
 
 @command(

@@ -3,9 +3,10 @@
 import re
 
 from core.commands.grammar.clause import QUOTE, Clause, NoCommand, cannot_apply, command
+from core.commands.grammar.phrasings.backports import BRANCHES, branches_in
 from core.commands.grammar.phrasings.fragments import IT
 from core.domain.call import Call
-from core.domain.orders import CLOSING, MERGE, REMINDER
+from core.domain.orders import BACKPORT, CLOSING, MERGE, REMINDER
 from core.text.times import DURATION, TIME
 
 _ONCE = "(?:when|once|after|if|as soon as|provided|assuming)"
@@ -157,12 +158,12 @@ def cancel_reminder(clause: Clause) -> list[Call]:
     return [Call("cancel", {"subject": REMINDER})]
 
 
-@command(f"{_CANCEL}(?:backports?|cherry-picks?)(?: (?:to|for|on) (?P<branch>\\S+))?")
+_BACKPORTS = "(?:back-?ports?|cherry[ -]picks?)"
+
+
+@command(f"{_CANCEL}{_BACKPORTS}(?:(?: to| for| on)? {BRANCHES})?", f"{_CANCEL}{BRANCHES} {_BACKPORTS}")
 def cancel_backport(clause: Clause) -> list[Call]:
-    if clause.slots.get("branch"):
-        fix = "`cancel backport` withdraws them all. Then ask again for those that you want."
-        raise cannot_apply("The backport to one branch cannot be withdrawn by itself.", fix)
-    return [Call("cancel", {"subject": "backport"})]
+    return [Call("cancel", {"subject": BACKPORT, "branches": branches_in(clause)})]
 
 
 @command(f"{_CANCEL}(?:standing )?orders?")

@@ -26,7 +26,7 @@ def test_one_approval_merges_when_green_and_then_deletes_the_branch(app, hub, re
     assert "Delete the branch `fix` once #1 is merged" in repo.check_runs[0].summary
     assert "without merging" not in repo.check_runs[0].summary
     app.restart()
-    later(app, HOUR)
+    later(app, MINUTE)
     assert "fix" in repo.branches
     hub.ci.check(pull, "test")
     app.settle()
@@ -116,7 +116,7 @@ def test_classic_branch_protection_requires_checks_too(app, hub, repo, pull):
     order(app, pull)
     later(app, HOUR)
     app.ask(pull, "status")
-    assert "Checks have not finished: `test`" in replies(pull)[-1]
+    assert "Required checks have not started: `test`" in replies(pull)[-1]
     hub.ci.status(pull, "test")
     app.settle()
     assert pull.merged
@@ -154,18 +154,6 @@ def test_a_merge_by_hand_ends_the_order_with_no_further_comment(app, hub, repo, 
     assert "#1 is already merged" in reply and not standing(app)
 
 
-def test_a_branch_that_is_named_twice_gets_one_proposal(app, hub, repo, pull):
-    repo.protected.clear()
-    for branch in ("1.x", "2.x"):
-        hub.maintainer.push(repo, {"VERSION": branch}, branch)
-    app.ask(pull, "backport to 1.x")
-    app.ask(pull, "backport to 1.x and 2.x")
-    assert "to `1.x` already stands" in "".join(replies(pull))
-    hub.maintainer.merge(pull)
-    app.settle()
-    assert "".join(replies(pull)).count("as a pull request into `1.x`") == 1 and len(repo.check_runs) == 2
-
-
 def test_a_backport_that_github_refuses_holds_up_no_other(app, hub, repo, pull):
     repo.protected.clear()
     for branch in ("1.x", "2.x"):
@@ -178,7 +166,7 @@ def test_a_backport_that_github_refuses_holds_up_no_other(app, hub, repo, pull):
 
 @pytest.mark.parametrize(
     ("words", "advice"),
-    [("don't merge", "cancel merge"), ("keep this open", "cancel close"), ("cancel backport to 1.x", "by itself")],
+    [("don't merge", "cancel merge"), ("keep this open", "cancel close")],
 )
 def test_a_second_thought_that_is_no_command_gets_the_way_to_withdraw(app, pull, words, advice):
     app.ask(pull, words)
