@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from core.actions.execute import execute, tool_of
 from core.actions.receipt.publish import publish
+from core.actions.receipt.render import render
 from core.actions.recheck import MENDABLE, Recheck, recheck
+from core.actions.repeated import cancel_approval, is_done_by
 from core.domain.roles import Role
 from core.errors import Problem
 from core.parallel import parallel
@@ -20,12 +22,14 @@ from core.tools.already import ALREADY_SO
 class Denied(Problem):
     """This person cannot decide it now. The approval stays as it is."""
 
-    role = Role.NONE
+    def __init__(self, code: str, cause: str, fix: str, role: Role) -> None:
+        super().__init__(code, cause, fix)
+        self.role = role
 
 
 def decide_approval(run: Run, approval: Approval, approve: bool, person: str) -> Approval:
     """Decide a pending approval of `run`, and carry it out. Returns it as it ends, whoever decided it."""
-    batch = [action for action in run.journal.read(actions.of_run) if action.approval_id == approval.id]
+    batch = _under(run, approval)
     if approval.state == "pending":
         state, reason, checked = _verdict(run, approval, batch, approve, person)
 
@@ -45,7 +49,7 @@ def decide_approval(run: Run, approval: Approval, approve: bool, person: str) ->
 
 def conclude(run: Run, approval: Approval) -> None:
     """After a decision: execute, let a model run go on if all went well, and tell people."""
-    batch = [action for action in run.journal.read(actions.of_run) if action.approval_id == approval.id]
+    batch = _under(run, approval)
     execute(run, batch)
     succeeded = all(action.state == "done" or action.result.code == ALREADY_SO for action in batch)
 
@@ -60,6 +64,31 @@ def conclude(run: Run, approval: Approval) -> None:
 
     run.journal.write(release_lead)
     publish(run)
+    if approval.state == "approved":
+        _end_needless_approvals(run, approval, batch)
+
+
+def _end_needless_approvals(run: Run, approved: Approval, batch: Sequence[Action]) -> None:
+    """End the thread's other approvals if this one has done all that they wait to do, as with two kinds of merge."""
+    done = [action.plan for action in batch if action.state == "done"]
+    reason = render("needless", approval=approved)
+    database = run.services.database
+
+    def end(tx: Tx, _: int) -> None:
+        for other in approvals.in_thread(tx, run.request):
+            if other.state == "pending":
+                waiting = [action for action in actions.of_run(tx, other.run_id) if action.approval_id == other.id]
+                if all(is_done_by(done, action.plan) for action in waiting):
+                    cancel_approval(tx, other, run.job.id, None, reason)
+
+    run.journal.write(end)
+    for other in database.read(approvals.in_thread, run.request):
+        if other.reason == reason:  # an earlier try of this job may have ended it
+            conclude(run.sibling(other.run_id), other)
+
+
+def _under(run: Run, approval: Approval) -> list[Action]:
+    return [action for action in run.journal.read(actions.of_run) if action.approval_id == approval.id]
 
 
 def _check_again(run: Run, batch: Sequence[Action], person: str) -> None:
@@ -84,28 +113,23 @@ def _verdict(
         lambda: Role.NONE if run.in_terminal else run.repo.role_of(person),
         lambda: recheck(run, batch if approve and not expired else [], person),
     )
-    own = not run.request.is_automation and person.lower() == run.request.sender.lower()
-
-    def denied(code: str, cause: str, fix: str) -> Denied:
-        error = Denied(code, cause, fix)
-        error.role = role
-        return error
+    is_requester = not run.request.is_automation and person.lower() == run.request.sender.lower()
 
     # At the terminal the person's own token is all that writes, so GitHub itself holds them to their role.
     if role < Role.WRITE and not run.in_terminal:
-        raise denied("NOT_ALLOWED", "Deciding needs write access.", "Ask someone who has it.")
+        raise Denied("NOT_ALLOWED", "Deciding needs write access.", "Ask someone who has it.", role)
     if expired:
         return "expired", "", checked
     if not approve:
         return "rejected", "", checked
-    if own and run.repo.config.approvers == "others":
+    if is_requester and run.repo.config.approvers == "others":
         cause = "In this repository the requester cannot approve (`approvers: others`)."
-        raise denied("NOT_ALLOWED", cause, "Ask another person with write access.")
+        raise Denied("NOT_ALLOWED", cause, "Ask another person with write access.", role)
     if run.repo.config.dry_run:
-        raise denied("DRY_RUN", "The config now says `dry_run: true`.", "Turn that off, then approve again.")
+        raise Denied("DRY_RUN", "The config now says `dry_run: true`.", "Turn that off, then approve again.", role)
     obstacle = run.repo.config_problem or checked.obstacle
     if obstacle is None:
         return "approved", "", checked
     if obstacle.code in MENDABLE:
-        raise denied(obstacle.code, obstacle.cause, obstacle.fix)
+        raise Denied(obstacle.code, obstacle.cause, obstacle.fix, role)
     return "void", obstacle.markdown, checked

@@ -113,7 +113,7 @@ def execute(run: Run, batch: Sequence[Action]) -> None:
                 _end(run, action, "skipped", Result.of(problem))
         if action.state == "ready" and action.plan.when:
             arm(run, action)
-        elif action.state in ("ready", "sending") and not action.plan.when:  # only its own look makes an order's write
+        elif action.state in ("ready", "sending") and not action.plan.when:  # a standing order has a job of its own
             perform(run, action)
         if action.approval_id is not None and action.state in ("failed", "unknown"):
             failed.append(action)
@@ -132,51 +132,71 @@ def execute_unasked(run: Run, batch: Sequence[Action]) -> None:
 
 def resolve_doubt(run: Run, action: Action) -> None:
     """Read a repeatable write back. One that never arrived is made ready again, and is not sent."""
-    _mend_time_of_sending(run, action)
     try:
-        outcome = read_back(run, action.step.sent_at, partial(_landed, run, action))
+        outcome = _outcome_of_earlier_try(run, action)
     except Problem as problem:
-        return _end(run, action, "unknown", Result.of(problem))
-    return _end(run, action, "done", Result(outcome=outcome)) if outcome else _end(run, action, "ready", Result())
+        _end(run, action, "unknown", Result.of(problem))
+        return
+    if outcome:
+        _end(run, action, "done", Result(outcome=outcome))
+    else:
+        _end(run, action, "ready", Result())
 
 
 def perform(run: Run, action: Action, even_if_cancelled: bool = False) -> None:
     """Make one write that is ready, or settle one that is in doubt."""
     in_doubt = action.state == "sending"
     try:
-        tool = tool_of(action)
-        if action.sent_at is not None:
-            _mend_time_of_sending(run, action)
-            look = partial(_landed, run, action)
-            # A write that GitHub refused outright is not on its way, so there is nothing to wait for.
-            outcome = read_back(run, action.sent_at, look) if in_doubt else look()
-            if outcome:
-                return _end(run, action, "done", Result(outcome=outcome))
-            if in_doubt and not tool.repeatable:
-                return _end(run, action, "unknown", Result.of(UNKNOWN))
-            in_doubt = False
-        if run.repo.config_problem:
-            raise run.repo.config_problem
-        context = run.context
-        api = writer(run, *tool.token_permissions())
-
-        def begin(tx: Tx, run_id: int) -> bool:
-            pace(tx, run)
-            action.sent_at = time.time()
-            return actions.begin(tx, run_id, action, action.sent_at, even_if_cancelled)
-
-        if not run.journal.write(begin):
-            return _end(run, action, "cancelled", Result())
-        api = guarded(api, action.step.sent_at, lambda now: run.journal.write(actions.restamp, action, now))
-        api = _pacing_further_calls(run, api)
-        try:
-            outcome = tool.execute(replace(context, api=api), action.step)
-        except (RateLimited, Unreachable):
-            _end(run, action, "ready", Result())
-            raise
-        return _end(run, action, "done", Result(outcome=outcome))
+        outcome = _outcome_of_earlier_try(run, action)
     except Problem as problem:
-        return _end(run, action, "unknown" if in_doubt else "failed", Result.of(problem))
+        _end(run, action, "unknown" if in_doubt else "failed", Result.of(problem))
+        return
+    if outcome:
+        _end(run, action, "done", Result(outcome=outcome))
+        return
+    if in_doubt and not tool_of(action).repeatable:
+        _end(run, action, "unknown", Result.of(UNKNOWN))
+        return
+    try:
+        _send(run, action, even_if_cancelled)
+    except Problem as problem:
+        _end(run, action, "failed", Result.of(problem))
+
+
+def _send(run: Run, action: Action, even_if_cancelled: bool) -> None:
+    """Journal that the write is being sent, send it, and journal its outcome."""
+    if run.repo.config_problem:
+        raise run.repo.config_problem
+    tool = tool_of(action)
+    context = run.context
+    api = writer(run, *tool.token_permissions())
+
+    def begin(tx: Tx, run_id: int) -> bool:
+        pace(tx, run)
+        action.sent_at = time.time()
+        return actions.begin(tx, run_id, action, action.sent_at, even_if_cancelled)
+
+    if not run.journal.write(begin):
+        _end(run, action, "cancelled", Result())
+        return
+    api = guarded(api, action.step.sent_at, lambda now: run.journal.write(actions.restamp, action, now))
+    api = _pacing_further_calls(run, api)
+    try:
+        outcome = tool.execute(replace(context, api=api), action.step)
+    except (RateLimited, Unreachable):
+        _end(run, action, "ready", Result())
+        raise
+    _end(run, action, "done", Result(outcome=outcome))
+
+
+def _outcome_of_earlier_try(run: Run, action: Action) -> Outcome | None:
+    """None if it was never sent, or never arrived."""
+    if action.sent_at is None:
+        return None
+    _mend_time_of_sending(run, action)
+    if action.state == "sending":
+        return read_back(run, action.sent_at, partial(_landed, run, action))
+    return _landed(run, action)  # GitHub refused it outright, so nothing can still be on its way
 
 
 def _landed(run: Run, action: Action) -> Outcome | None:

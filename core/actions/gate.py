@@ -74,8 +74,9 @@ def _on_its_merits(plan: Plan, tool: type[Write], request: Request, config: Conf
 
 def needs_rating(plan: Plan, tool: type[Write], request: Request, config: Config) -> bool:
     """Whether the evaluator's answer could change the decision."""
-    best, worst = (decide(plan, tool, request, config, r).verdict for r in (FLAWLESS, Rating(failure="none")))
-    return best != worst
+    at_best = decide(plan, tool, request, config, FLAWLESS)
+    at_worst = decide(plan, tool, request, config, Rating(failure="It gave no answer."))
+    return at_best.verdict != at_worst.verdict
 
 
 def _parts(plan: Plan, tool: type[Write]) -> Iterator[tuple[Plan, type[Write]]]:
@@ -84,16 +85,18 @@ def _parts(plan: Plan, tool: type[Write]) -> Iterator[tuple[Plan, type[Write]]]:
     if plan.second_target:
         yield replace(plan, target=plan.second_target), tool
     for name in plan.also:
-        if issubclass(other := tools()[name], Write):
+        other = tools()[name]
+        if issubclass(other, Write):
             yield replace(plan, tool=name, role=None), other
 
 
 def _needs_a_person(plan: Plan, tool: type[Write], request: Request, config: Config, is_typed: bool) -> str | None:
     """The reasons that no evaluator can overrule."""
     setting = config.approval_for(plan.tool)
-    if plan.risk > config.evaluation.max_risk or (request.is_by_config and plan.risk >= 2):
-        if plan.risk >= 2:
-            return plan.why_risky or "This is hard to undo."
+    is_above_the_limit = plan.risk > config.evaluation.max_risk
+    if plan.risk >= 2 and (is_above_the_limit or request.is_by_config):
+        return plan.why_risky or "This is hard to undo."
+    if is_above_the_limit:
         return f"With `max_risk: {config.evaluation.max_risk:g}`, all that others can see needs approval."
     if setting is True:
         return f"The config asks for approval of `{plan.tool}`."

@@ -70,15 +70,15 @@ def _create(
 
     def restamp(_: float) -> None:
         nonlocal entry
-        entry = run.journal.write(stamp, False)
+        entry = run.journal.write(stamp, paced=False)
 
     if entry and clock.is_in_the_future(entry.sent_at):  # the clock ran fast, so the wait for it starts now
-        entry = run.journal.write(stamp, False)
+        entry = run.journal.write(stamp, paced=False)
     made = read_back(run, entry.sent_at, partial(_find, run, target, entry.marker)) if entry else None
     if made is None:
         api = writer(run, *target.permissions)
         content = render()
-        entry = run.journal.write(stamp, True)
+        entry = run.journal.write(stamp, paced=True)
         try:
             made = target.create(guarded(api, entry.sent_at, restamp), content, entry.marker)
         except (RateLimited, Unreachable):

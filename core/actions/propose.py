@@ -33,39 +33,46 @@ Planned = Plan | Action  # an Action here is a call that was refused while it wa
 
 
 def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
-    confided = run.in_terminal and run.journal.read(_has_read_private)
+    """One item for each call. They are planned together, but for tools that must know the plans before theirs."""
+    has_read_private = run.in_terminal and run.journal.read(_has_read_private)
 
     def check(index: int, earlier: Sequence[Plan] = ()) -> Planned:
         call = calls[index]
         try:
-            if call.refusal:
-                raise call.refusal
-            if index >= MOST_ACTIONS:
-                cause = f"At most {MOST_ACTIONS} writes can be proposed at once."
-                raise Problem("TOO_MANY_WRITES", cause, "Ask for the rest separately.")
-            tool = parse(canonical(call.name), call.args)
-            if not isinstance(tool, Write):  # a package's tool has taken the name of the command's
-                raise Problem("REFUSED", f"The installed tool `{tool.tool_name}` only reads.", "Do it by hand.")
-            prepared = prepare(tool, run.context.after(earlier))
-            require_allowed(prepared, run.repo.config)
-            if call.when:
-                prepared = ordered(run, prepared, call.when)
-            prepared = with_its_merge(run, prepared, earlier)
-            prepared = with_queued_order(run, prepared)
-            if confided and prepared.risk == 1:
-                why = "This run has read your notifications or gists, which others may not see."
-                return replace(prepared, risk=2, why_risky=why)
-            return prepared
+            prepared = _plan_of(run, call, index, earlier)
         except Problem as problem:
             return refused(batch, call.name, target_of(run, call), problem)
+        if has_read_private and prepared.risk == 1:
+            why = "This run has read your notifications or gists, which others may not see."
+            return replace(prepared, risk=2, why_risky=why)
+        return prepared
 
-    alone = [index for index, call in enumerate(calls) if not _is_planned_in_order(call)]
-    checked = dict(zip(alone, parallel(*(partial(check, index) for index in alone)), strict=True))
+    independent = [index for index, call in enumerate(calls) if not _is_planned_in_order(call)]
+    results = parallel(*(partial(check, index) for index in independent))
+    checked = dict(zip(independent, results, strict=True))
     planned: list[Planned] = []
     for index in range(len(calls)):
         earlier = [item for item in planned if isinstance(item, Plan)]
         planned.append(checked[index] if index in checked else check(index, earlier))
     return planned
+
+
+def _plan_of(run: Run, call: Call, index: int, earlier: Sequence[Plan]) -> Plan:
+    """Raises the Problem for which the call is refused."""
+    if call.refusal:
+        raise call.refusal
+    if index >= MOST_ACTIONS:
+        cause = f"At most {MOST_ACTIONS} writes can be proposed at once."
+        raise Problem("TOO_MANY_WRITES", cause, "Ask for the rest separately.")
+    tool = parse(canonical(call.name), call.args)
+    if not isinstance(tool, Write):  # a package's tool has taken the name of the command's
+        raise Problem("REFUSED", f"The installed tool `{tool.tool_name}` only reads.", "Do it by hand.")
+    prepared = prepare(tool, run.context.after(earlier))
+    require_allowed(prepared, run.repo.config)
+    if call.when:
+        prepared = ordered(run, prepared, call.when)
+    prepared = with_its_merge(run, prepared, earlier)
+    return with_queued_order(run, prepared)
 
 
 def _is_planned_in_order(call: Call) -> bool:

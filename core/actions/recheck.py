@@ -44,7 +44,7 @@ def recheck(run: Run, batch: Sequence[Action], approver: str) -> Recheck:
     problems = parallel(*checks, *tokens)
 
     left_out = []
-    for action, problem in zip([*batch, *batch], problems, strict=True):
+    for action, problem in zip([*batch, *batch], problems, strict=True):  # the checks, then the tokens
         if problem is None:
             continue
         if problem.code == ALREADY_SO or (problem.code == "APPROVAL_VOID" and _can_be_left_out(action, batch)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from core.actions.receipt.render import render
-from core.commands import needs, shortcuts
+from core.commands import config_check, shortcuts
 from core.config.parse import CONFIG_PATHS, describe_changes
 from core.domain.config import Config
 from core.domain.roles import Role
@@ -57,7 +57,7 @@ def show_config(run: Run) -> Iterator[Message]:
 def _shown(run: Run, config: Config, is_proposed: bool) -> Iterator[Message]:
     yield Message("answer", render("config", changes=describe_changes(config), is_proposed=is_proposed))
     has_model = run.services.models.configured
-    for problem in [*shortcuts.mistakes(config), *needs.warnings(config, has_model, run.repo.labels)]:
+    for problem in [*shortcuts.mistakes(config), *config_check.warnings(config, has_model, run.repo.labels)]:
         yield Message("note", problem.markdown)
 
 

@@ -12,6 +12,7 @@ from core.domain.roles import Role
 from core.run import Run
 from core.store import actions, approvals, orders, runs
 from core.store.actions import Action
+from core.store.database import Tx
 from core.store.messages import Message
 from core.tools.already import ALREADY_SO
 
@@ -27,8 +28,8 @@ def undo(run: Run, approval_id: str | None = None) -> Iterator[Call | Message | 
     A standing order that the run gave is withdrawn.
     """
     run_id, done = _to_undo(run, approval_id)
-    if not run.repo.config.dry_run:  # so that of two undos that race, one has nothing to do
-        done = run.journal.write(lambda tx, me: [a for a in done if actions.claim_for_undo(tx, run_id, a.position, me)])
+    if not run.repo.config.dry_run:
+        done = run.journal.write(_claim, run_id, done)
         run.journal.write(lambda tx, _: withdraw(tx, run, given_by=run_id))
     withdrawn = run.services.database.read(orders.withdrawn_by, run.request, run.id)
     if withdrawn:
@@ -47,6 +48,11 @@ def undo(run: Run, approval_id: str | None = None) -> Iterator[Call | Message | 
             yield Message("note", f"Left alone, as it was so before or has been changed since: {action.plan.title}.")
         for write in inverse or ():
             yield Call(write.tool_name, write.model_dump(mode="json", exclude_none=True))
+
+
+def _claim(tx: Tx, undoing_run: int, run_id: int, done: list[Action]) -> list[Action]:
+    """Those that no other undo has claimed. So of two that race, one has nothing to do."""
+    return [action for action in done if actions.claim_for_undo(tx, run_id, action.position, undoing_run)]
 
 
 def _take_over_from(run: Run, run_id: int, done: list[Action]) -> None:

@@ -9,7 +9,7 @@ from core.store import approvals, runs, story
 from core.store.approvals import Approval
 from core.store.story import Story
 
-TAKES_THE_PLACE = 3600  # seconds after one approval was withdrawn, within which a new one counts as its replacement
+TAKES_THE_PLACE = 3600  # seconds after one approval was withdrawn, within which a new one can be taken for it
 _ASK_A_WRITER = "Ask someone who has it. `cancel` withdraws a request of your own."
 
 
@@ -44,16 +44,22 @@ def _the_only_one(run: Run, verb: str) -> Approval:
     asked = database.read(story.load, approval.run_id)
     if asked.run.request.is_automation:
         raise _listing(run, verb, "automation")
-    if any(_takes_the_place_of(approval, other) for other in ended):
+    if any(_takes_the_place_of(run, asked, approval, other) for other in ended):
         raise _listing(run, verb, "replacement")
     if not _was_shown(run, asked, approval):
         raise _listing(run, verb, "unseen")
     return approval
 
 
-def _takes_the_place_of(approval: Approval, other: Approval) -> bool:
-    was_withdrawn = other.state in ("void", "cancelled")
-    return was_withdrawn and (other.decided_at or 0) > approval.created_at - TAKES_THE_PLACE
+def _takes_the_place_of(run: Run, asked: Story, approval: Approval, other: Approval) -> bool:
+    """Its request ended the other one. Or someone did shortly before, and the sender may not have noticed."""
+    if other.state not in ("void", "cancelled") or other.decided_by is None:
+        return False
+    ended = run.services.database.read(runs.get, other.run_id)
+    if other.decided_in == asked.run.id or (ended is not None and ended.cancelled_by == asked.run.id):
+        return True
+    is_recent = (other.decided_at or 0) > approval.created_at - TAKES_THE_PLACE
+    return is_recent and run.request.sender not in (other.decided_by, asked.run.request.sender)
 
 
 def _was_shown(run: Run, asked: Story, approval: Approval) -> bool:

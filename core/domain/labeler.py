@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from core.domain.config_section import shown
 from core.errors import Problem
 from core.text.expressions import BadExpression, occurs_in
-from core.text.globs import select
+from core.text.minimatch import select
 
 QUANTIFIERS = ("any-glob-to-any-file", "any-glob-to-all-files", "all-globs-to-any-file", "all-globs-to-all-files")
 MOST_SECONDS = 10  # of processor time, for all the rules on one pull request

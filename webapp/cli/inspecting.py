@@ -68,7 +68,7 @@ def config() -> None:
 @click.argument("file", type=arguments.FILE)
 def check(file: Path) -> None:
     """Validate FILE, and print the policy that it gives under COUNTERSIGN_POLICY."""
-    from core.commands import needs, shortcuts
+    from core.commands import config_check, shortcuts
     from core.config.parse import describe
 
     settings, effective = arguments.load(file)
@@ -78,7 +78,7 @@ def check(file: Path) -> None:
     if mistakes:
         raise mistakes[-1]
     click.echo(describe(effective), nl=False)
-    for problem in needs.warnings(effective, has_model=settings.countersign_model is not None):
+    for problem in config_check.warnings(effective, has_model=settings.countersign_model is not None):
         click.echo(f"Warning: {problem}", err=True)
 
 

@@ -14,6 +14,10 @@ from core.text.secrets import redact
 
 COMMENT_LIMIT = 65_000  # GitHub's is 65,536, and the marker needs some
 
+_APPROVE = {"label": "Approve", "description": "Do exactly what is shown", "identifier": "approve"}
+_REJECT = {"label": "Reject", "description": "Do none of it", "identifier": "reject"}
+_UNDO = {"label": "Undo", "description": "Reverse what can be reversed", "identifier": "undo"}
+
 
 def utc(seconds: float, form: str = "%Y-%m-%d %H:%M UTC") -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime(form)
@@ -68,22 +72,25 @@ def check_name(story: Story, approval: Approval) -> str:
     """GitHub lists only the newest check run of a name, so each approval has its own."""
     first, *rest = story.under(approval)
     title = re.sub(r"[`\\]", "", first.plan.title)[:120]
-    return f"Countersign: {title}{f' and {len(rest)} more' if rest else ''} · {approval.id}"
+    if rest:
+        title += f" and {len(rest)} more"
+    return f"Countersign: {title} · {approval.id}"
 
 
-def check_run(story: Story, approval: Approval, handle: str, undoable: bool, others: bool = False) -> dict[str, Any]:
+def check_run(story: Story, approval: Approval, handle: str, undoable: bool, others: bool) -> dict[str, Any]:
     """`others`: the requester cannot approve."""
     batch = story.under(approval)
     done = all(action.state == "done" for action in batch)
+    buttons = []
     if approval.state == "pending":
-        buttons = [("Approve", "Do exactly what is shown", "approve"), ("Reject", "Do none of it", "reject")]
-    else:
-        buttons = [("Undo", "Reverse what can be reversed", "undo")] if undoable else []
+        buttons = [_APPROVE, _REJECT]
+    elif undoable:
+        buttons = [_UNDO]
     return {
         "conclusion": "success" if done else "neutral",
         "output": {
             "title": render("check_title", approval=approval, batch=batch, done=done),
             "summary": render("check_run", story=story, approval=approval, batch=batch, handle=handle, others=others),
         },
-        "actions": [dict(zip(("label", "description", "identifier"), button, strict=True)) for button in buttons],
+        "actions": buttons,
     }

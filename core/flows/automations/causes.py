@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cachetools import TTLCache, cached
 
-from core.commands.needs import only_labels_by_changes
+from core.commands.automation_requests import only_labels_by_changes
 from core.domain.automation import PROGRESS_EVENTS, Automation
 from core.domain.config import Config
 from core.domain.roles import Role

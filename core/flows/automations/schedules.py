@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from core.commands import stale
-from core.commands.needs import commands_in
+from core.commands.automation_requests import commands_in
 from core.domain.automation import Automation, Condition
 from core.domain.config import Config
 from core.domain.request import Repository

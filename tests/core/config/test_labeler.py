@@ -120,7 +120,7 @@ def test_mistakes_are_named(text, message):
 @pytest.mark.parametrize("text", [rule("+(a|aa|+(a))+(a|aa)b"), "x: [{head-branch: '^(a|aa)+(a|aa)+$'}]"])
 def test_a_pattern_that_would_take_for_ever_is_stopped(text, monkeypatch):
     monkeypatch.setattr("core.text.expressions.SECONDS", 0.05)
-    monkeypatch.setattr("core.text.globs.SECONDS", 0.05)
+    monkeypatch.setattr("core.text.minimatch.SECONDS", 0.05)
     with pytest.raises(Problem, match="took too long"):
         fitting(text, "a" * 200 + "cb", head="a" * 200 + "!")
 

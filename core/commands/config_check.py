@@ -1,4 +1,4 @@
-"""What a config's automations ask for, and which of them cannot work on this install."""
+"""What `config` and `config check` warn of: sentences in a config that cannot work as meant on this install."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -6,6 +6,7 @@ from functools import partial
 
 from core import extras
 from core.commands import shortcuts
+from core.commands.automation_requests import AN_ISSUE, LABELERS, commands_in
 from core.commands.grammar import Scene, read_comment
 from core.domain.automation import Automation
 from core.domain.config import Config
@@ -16,8 +17,6 @@ from core.text.references import without_leading_mention
 Labels = Callable[[], Sequence[str]]
 
 _NEED_LEARN = {"triage", "similar"}
-_LABELERS = {"label_by_paths", "label_by_size"}
-_AN_ISSUE = Scene(number=1, is_pull=False, sender="", author="", labels=list, has_model=False)
 
 
 def warnings(config: Config, has_model: bool, labels: Labels | None = None) -> list[Problem]:
@@ -42,7 +41,7 @@ def _not_commands(config: Config, labels: Labels | None) -> Iterator[Problem]:
     """For an install with no model. Such an automation would fail each time, where only the operator sees it."""
     for automation in config.automations:
         known = labels or partial(shortcuts.possible_labels, automation.request)
-        scene = replace(_AN_ISSUE, sender="sender", author="author", labels=known, shortcuts=config.shortcuts)
+        scene = replace(AN_ISSUE, sender="sender", author="author", labels=known, shortcuts=config.shortcuts)
         reasons = [_why_no_command(automation, each) for each in _scenes_of(automation, scene)]
         if all(reasons):
             cause = f"The automation for `{automation.event}` cannot run {code(automation.request[:200])}. {reasons[0]}"
@@ -65,22 +64,6 @@ def _why_no_command(automation: Automation, scene: Scene) -> str:
         return problem.cause
     if reading is None:
         return "That is not a command, and no model is set up."
-    if not scene.is_pull and any(call.name in _LABELERS for call in reading.calls):
+    if not scene.is_pull and any(call.name in LABELERS for call in reading.calls):
         return "That command is for a pull request."
     return ""
-
-
-def only_labels_by_changes(request: str, config: Config) -> bool:
-    names = commands_in(request, config)
-    return bool(names) and names <= _LABELERS
-
-
-def commands_in(request: str, config: Config) -> set[str]:
-    """Their names. A shortcut counts as the commands of its sentence."""
-    scene = replace(_AN_ISSUE, shortcuts=config.shortcuts)
-    try:
-        reading = read_comment(without_leading_mention(request), [], scene)
-        calls = shortcuts.spelt_out(reading.calls, config, scene) if reading else []
-    except Problem:  # it does not apply to an issue
-        return set()
-    return {call.name for call in calls}

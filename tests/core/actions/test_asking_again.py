@@ -1,0 +1,41 @@
+"""A second request while the first one's approval waits, and what `approve` then means."""
+
+from tests.harness import reactions, replies
+
+
+def test_a_merge_ends_the_approval_of_another_kind_of_merge(app, repo, pull):
+    app.ask(pull, "merge")
+    app.ask(pull, "squash and merge")
+    app.ask(pull, "release v1.0.0")
+    merge, squash, release = repo.check_runs
+    app.click(squash)
+    assert pull.merged and merge.buttons == [] and release.buttons == ["approve", "reject"]
+    assert "No longer needed" in replies(pull)[0] and len(replies(pull)) == 3
+
+
+def test_whoever_withdrew_one_approval_needs_no_id_for_the_next(app, pull):
+    for words in ("merge", "cancel", "squash and merge", "approve"):
+        app.ask(pull, words)
+    assert pull.merge_method == "squash"
+
+
+def test_a_void_approve_gets_no_thumbs_up_and_the_next_needs_no_id(app, hub, pull):
+    app.ask(pull, "merge")
+    hub.writer.push(pull, {"more.py": "more = 1\n"})
+    comment = app.ask(pull, "approve", hub.writer)
+    assert reactions(comment) == ["confused"] and "did not go through" in replies(pull)[-1]
+    app.ask(pull, "merge")
+    assert reactions(app.ask(pull, "approve", hub.writer)) == ["+1"] and pull.merged
+
+
+def test_an_approve_whose_write_fails_gets_no_thumbs_up(app, hub, pull):
+    app.ask(pull, "merge")
+    hub.inject("error", "PUT", "*/merge", status=405, times=None)
+    assert reactions(app.ask(pull, "approve")) == ["confused"] and not pull.merged
+
+
+def test_from_another_thread_it_gets_a_reply(app, hub, repo, issue, pull):
+    app.ask(pull, "merge")
+    hub.inject("error", "PUT", "*/merge", status=405, times=None)
+    comment = app.ask(issue, f"approve {repo.check_runs[0].external_id}")
+    assert reactions(comment) == [] and "says what came of it" in replies(issue)[0]
