@@ -37,7 +37,7 @@ def _first_whole(messages: Sequence[ModelMessage]) -> int:
         if not isinstance(message, ModelRequest):
             continue
         if total > CUT_ABOVE:
-            while total > CUT_DOWN_TO:
+            while total > CUT_DOWN_TO and len(whole) > 1:  # what was read two turns ago is often about to be edited
                 oldest, oldest_size = whole.popleft()
                 total -= oldest_size
                 first_whole = oldest + 1
