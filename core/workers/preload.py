@@ -47,7 +47,7 @@ def likely(run: Run, route: Route) -> dict[str, str]:
     )
     changed_paths = [file["filename"] for changed in context.files.values() for file in changed.files]
     rules |= project_rules.of_folders(context, route, [*named_paths, *changed_paths, *likeliest])
-    return project_rules.for_prompt(rules) | guessed | named | likely_files.for_prompt(likeliest)
+    return {**project_rules.for_prompt(rules), **guessed, **named, **likely_files.for_prompt(likeliest)}
 
 
 def load_found(run: Run, guesses: Iterable[Call]) -> dict[str, str]:

@@ -68,8 +68,8 @@ def plan(run: Run, batch: str, calls: Sequence[Call], earlier: Sequence[Action])
     planned = dict(zip(left, propose.plan(run, batch, list(left.values())), strict=True))
     for index, review in reviews.items():
         planned[index] = review.applied_to(planned[index])
-    for index, problem in problems.items():
-        planned[index] = propose.refused(batch, calls[index].name, propose.target_of(run, calls[index]), problem)
+    for index, reason in problems.items():
+        planned[index] = propose.refused(batch, calls[index].name, propose.target_of(run, calls[index]), reason)
     return [planned[index] for index in range(len(calls))]
 
 
