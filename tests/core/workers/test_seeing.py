@@ -267,3 +267,12 @@ def test_old_results_shrink_in_steps_so_that_a_prompt_cache_holds(agent, model, 
     assert max(len(prompt(chat)) for chat in model.chats) < 60_000
     rewrites = [later.messages[: len(earlier.messages)] != earlier.messages for earlier, later in pairwise(model.chats)]
     assert sum(rewrites) == 2
+
+
+def test_a_large_round_of_reads_outlasts_the_next_round(agent, model, hub, repo, issue):
+    hub.maintainer.push(repo, {"long.txt": "".join(f"{n:070}\n" for n in range(1500))})
+    large_round = [read("long.txt", start_line=150 * n + 1) for n in range(5)]
+    model.script = [large_round, [search("with_tax")], [search("RATE")], answer("Done.")]
+    model.judge = rates("code-review")
+    agent.ask(issue, "have a look")
+    assert [shrinking.CUT in prompt(chat) for chat in model.chats[-2:]] == [False, True]
