@@ -36,7 +36,11 @@ _SAID = {"plan": "plan", "closing": "answer", "question": "question", "problem":
 
 def earlier_runs(run: Run) -> list[Record]:
     """Those that a follow-up may know of: none that read something non-public."""
-    return [record for record in runs_before(run) if not (record.sealed or record.read_private)]
+    return [record for record in runs_before(run) if _is_public(record)]
+
+
+def _is_public(record: Record) -> bool:
+    return not (record.sealed or record.read_private)
 
 
 def runs_before(run: Run) -> list[Record]:
@@ -66,19 +70,21 @@ def own_words(run: Run) -> list[str]:
     """
     found: list[str] = []
     room = OWN_WORDS_BUDGET
-    for record in earlier_runs(run):
+    for record in runs_before(run):
         earlier = record.request
         if not is_same_requester(earlier, run.request):
             continue
-        # A request that was only turned away, such as an edited comment, never had any authority.
-        was_taken_up = record.kind == "model" or bool(record.commands)
-        if earlier.doubt or not was_taken_up or len(earlier.text) > room or len(found) == MOST_OWN_REQUESTS:
-            break
-        if not _still_stands(run, record):
+        if len(found) == MOST_OWN_REQUESTS or len(earlier.text) > room or not _lends_authority(run, record):
             break
         found.append(earlier.text)
         room -= len(earlier.text)
     return found[::-1]
+
+
+def _lends_authority(run: Run, record: Record) -> bool:
+    # A request that was only turned away, such as an edited comment, never had any.
+    was_taken_up = record.kind == "model" or bool(record.commands)
+    return was_taken_up and _is_public(record) and not record.request.doubt and _still_stands(run, record)
 
 
 def _still_stands(run: Run, record: Record) -> bool:

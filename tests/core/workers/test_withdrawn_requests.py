@@ -48,3 +48,15 @@ def test_a_slash_command_and_an_edit_that_changes_no_word_still_count(agent, mod
     hub.maintainer.edit_comment(touched, f"{touched.body}\n\n<!-- a note -->")
     agent.ask(issue, "yes, do that")
     assert len(earlier_requests(model)) == 2
+
+
+def test_a_private_run_is_not_passed_over_since_it_may_take_an_order_back(agent, model, issue):
+    model.script = [answer("Yes."), answer("A hole."), [LABEL, FINISH]]
+    for text, preset in [
+        ("would the bug label fit?", "issue-triage"),
+        ("forget the label, is this exploitable?", "security-audit"),
+        ("yes, do that", "issue-triage"),
+    ]:
+        model.judge = rates(preset)
+        agent.ask(issue, text)
+    assert earlier_requests(model) is None
