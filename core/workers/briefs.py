@@ -117,7 +117,6 @@ def equip(brief: Brief, offered: Sequence[str], profiles: Mapping[str, Profile])
 
 def _for_objective(objective: str, reads: Sequence[str]) -> list[str]:
     """The tools whose names and descriptions share most words with the objective. Reading a file always helps."""
-
     wanted = _stems(objective)
 
     def fit(name: str) -> tuple[bool, int]:

@@ -23,7 +23,7 @@ from core.workers.routing.presets import Route
 
 TOOLS = ("route_subagents", "run_subagents", "delegate_subagents")
 UNFINISHED = ("blocked", "running")
-_VERIFIER = "(verifier {})"  # no brief can take this name
+_VERIFIER = "(verifier"  # opens a verifier's name. No brief's name can hold a bracket.
 
 
 class Parked(Exception):
@@ -158,9 +158,12 @@ def _park(run: Run, changed: Sequence[Worker], batch: str) -> Parked:
 
 
 def _specialists_and_verifiers(team: Sequence[Worker]) -> tuple[list[Worker], list[Worker]]:
-    verifiers = [worker for worker in team if short_name(worker).startswith("(")]
-    specialists = [worker for worker in team if worker not in verifiers]
-    return specialists, sorted(verifiers, key=short_name)
+    specialists = [worker for worker in team if not _is_verifier(worker)]
+    return specialists, sorted(filter(_is_verifier, team), key=short_name)
+
+
+def _is_verifier(worker: Worker) -> bool:
+    return short_name(worker).startswith(_VERIFIER)
 
 
 def _verify(run: Run, route: Route, parent: Worker, team: list[Worker]) -> list[Worker]:
@@ -179,7 +182,7 @@ def _verify(run: Run, route: Route, parent: Worker, team: list[Worker]) -> list[
     criteria = [line for worker in done for line in worker.brief["verification_criteria"]]
     brief = Brief.model_construct(
         **prompts.verification(criteria),
-        name=_VERIFIER.format(len(verifiers) + 1),
+        name=f"{_VERIFIER} {len(verifiers) + 1})",
         profile=limits.verifier,
         depends_on=[short_name(worker) for worker in done],
     )

@@ -46,8 +46,8 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
         return route, preload.likely(run, route) | learned
 
     (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
-    is_sealed = _audits_in_public(run.request, route, run.repo.config) or privacy.is_confidential(run)
-    review = briefing.brief(run, likely, is_sealed)
+    is_confidential = _audits_in_public(run.request, route, run.repo.config) or privacy.is_confidential(run)
+    review = briefing.brief(run, likely, is_confidential)
     task = prompts.task(run.request, preload.merge(thread, review.loaded, route) | follow_ups.history(run))
     lead = Worker(name=LEAD, prompt=prompts.lead(route, run.repo.config), task=task, tools=route.tools)
     review.instruct(lead)
@@ -59,9 +59,9 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
         trace.add(tx, run_id, Entry("worker_start", f"{', '.join(route.presets)}; {route.note.action}", LEAD))
         if route.warning:
             messages.add(tx, run_id, Message("note", route.warning))
-        if review.in_public:
+        if review.is_sealed:
             runs.seal_but_for_a_review(tx, run_id)
-        elif is_sealed:
+        elif is_confidential:
             runs.seal(tx, run_id)
 
     run.journal.write(begin)

@@ -89,7 +89,6 @@ def _covers(automation: Automation, grant: Grant) -> bool:
 
 def _converse(run: Run, route: Route, lead: Worker) -> None:
     """Take turns with the model until the lead has ended, or waits for an approval."""
-    plans_first = route.note.action == "write_plan_first"
     conversation = Conversation(run, lead, _definitions(run, route, lead))
     while True:
         turn = conversation.turn()
@@ -102,17 +101,11 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
         read_calls, write_calls = _reads_and_writes(route, turn.calls)
         read_results = reads.read(run, LEAD, list(read_calls.values()))
         batch = writes.write(run, turn.name, [_without_plan(call) for call in write_calls.values()])
-        # A plan belongs to the approval that it explains. Later text must not replace it on the check run.
-        plan = _plan(turn)
-        if plans_first and plan and any(action.approval_id for action in batch) and not run.journal.record().sealed:
-            run.journal.tell("plan", run.context.inert(plan, LONGEST_PLAN), LEAD)
+        if route.note.action == "write_plan_first":
+            _keep_plan(run, turn, batch)
 
-        # `finish` counts only if the model has no read's result to look at, no faulty call to correct,
-        # no write that was passed over without its knowing, and no new tool to go on with.
         finish = next((call for call in turn.calls if call.name == "finish"), None)
-        rest_are_writes = len(write_calls) + 1 == len(turn.calls)
-        needs_a_look = any(action.is_slip or action.result.code == SKIPPED for action in batch)
-        if finish and rest_are_writes and not needs_a_look and not _got_tools(route, lead, finish):
+        if finish and _may_finish(turn, batch) and not _got_tools(route, lead, finish):
             _end(run, lead, "done", *_finish(run, route, turn, finish))
             return
         if any(action.state in OPEN for action in batch):
@@ -133,6 +126,20 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
         lead.tools = route.tools  # stored with the answer, from which on the model is offered them
         conversation.definitions = _definitions(run, route, lead)
         conversation.answer([results[position] for position in sorted(results)])
+
+
+def _keep_plan(run: Run, turn: Turn, batch: Sequence[Action]) -> None:
+    """A plan belongs to the approval that it explains. Later text must not replace it on the check run."""
+    plan = _plan(turn)
+    if plan and any(action.approval_id for action in batch) and not run.journal.record().sealed:
+        run.journal.tell("plan", run.context.inert(plan, LONGEST_PLAN), LEAD)
+
+
+def _may_finish(turn: Turn, batch: Sequence[Action]) -> bool:
+    """Not while the model has a read's result to look at, a faulty call to correct, or a skipped write to learn of."""
+    rest_are_writes = len(batch) + 1 == len(turn.calls)
+    needs_a_look = any(action.is_slip or action.result.code == SKIPPED for action in batch)
+    return rest_are_writes and not needs_a_look
 
 
 def _definitions(run: Run, route: Route, lead: Worker) -> list[dict[str, Any]]:

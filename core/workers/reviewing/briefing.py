@@ -46,7 +46,11 @@ _SECOND = (
     "You reviewed this before, at {commit}. `files` holds only what changed since, and `undone` what was taken back. "
     "Comment only on that."
 )
-_IN_PUBLIC = (
+_OLDER_WEAKNESS = (
+    "Speak of a security weakness that the code had before only in a comment on its own line, which the app keeps "
+    "private, and nowhere else."
+)
+_SEALED = (
     "The review is the only write you can make, and only its comments on added or removed lines become public. They "
     "must speak only of what the change does, and name no file that it leaves alone. Comment on a weakness in other "
     "code too, on its own file and line, even outside the patch: the app shows that, the review's body and your answer "
@@ -59,7 +63,7 @@ class Briefing:
     loaded: Mapping[str, str]  # for the first message, by source
     guide: str = ""  # for the system prompt
     head: str = ""  # the commit that the reviewer is shown
-    in_public: bool = False  # it is a security review of a public repository
+    is_sealed: bool = False  # it is a security review of a public repository
 
     def instruct(self, lead: Worker) -> None:
         lead.prompt = f"{lead.prompt}\n\n{self.guide}".rstrip()
@@ -75,8 +79,8 @@ def nothing_new(run: Run) -> str | None:
     return None
 
 
-def brief(run: Run, loaded: Mapping[str, str], audits_in_public: bool) -> Briefing:
-    """Add to what is loaded for any request."""
+def brief(run: Run, loaded: Mapping[str, str], is_confidential: bool) -> Briefing:
+    """Add to what is loaded for any request. `is_confidential`: routing, or the request, has the run sealed."""
     asked = review_of(run)
     scope = _scope(run, asked) if asked else None
     if asked is None or scope is None:
@@ -93,10 +97,12 @@ def brief(run: Run, loaded: Mapping[str, str], audits_in_public: bool) -> Briefi
     guide = [_GUIDE]
     if scope.since:
         guide.append(_SECOND.format(commit=scope.since[:7]))
-    in_public = audits_in_public or (asked.focus == SECURITY and not run.request.repository.private)
-    if in_public:
-        guide.append(_IN_PUBLIC)
-    return Briefing(found, " ".join(guide), scope.head, in_public)
+    is_sealed = is_confidential or (asked.focus == SECURITY and not run.request.repository.private)
+    if is_sealed:
+        guide.append(_SEALED)
+    elif not run.request.repository.private:
+        guide.append(_OLDER_WEAKNESS)
+    return Briefing(found, " ".join(guide), scope.head, is_sealed)
 
 
 def _scope(run: Run, asked: Asked) -> Scope | None:

@@ -64,7 +64,7 @@ class Model:
     weights: Vectors  # a row for each feature, and a column for each preset
 
     def rate(self, text: str, on: str) -> Rating:
-        text = plain(text)
+        text = gist(text)
         parts = _parts(text)
         texts = [text, *parts] if len(parts) > 1 else [text]
         odds = np.exp(features(texts, embed(texts), on, self.cues) @ self.weights)
@@ -97,7 +97,7 @@ def rate_after(earlier: Sequence[str], text: str, on: str) -> Rating:
     return Rating({preset: max(each.probabilities[preset] for each in ratings) for preset in PRESETS}, sure=False)
 
 
-def plain(text: str) -> str:
+def gist(text: str) -> str:
     """What is asked for, in lower case and without people's names. A long request keeps its two ends."""
     text = re.sub(r"[^\S\n]+", " ", unicodedata.normalize("NFKC", text).lower()).strip()
     text = " ".join(re.sub(r"@[\w/-]+", "@someone", _UNWANTED.sub("", text)).split())
@@ -115,7 +115,7 @@ def _parts(text: str) -> list[str]:
 
 
 def features(texts: Sequence[str], vectors: Vectors, on: str, cues: Sequence[str]) -> Vectors:
-    """A row for each plain text: meaning, words, spelling, cues and the kind of thread."""
+    """A row for each gist: meaning, words, spelling, cues and the kind of thread."""
     thread = [_THREAD_SCALE if kind == on else 0 for kind in THREADS]
     rows = []
     for text, vector in zip(texts, vectors, strict=True):

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
 from core.learning.embed import embed
-from core.workers.routing.local import PRESETS, THREADS, WEIGHTS, Model, features, plain
+from core.workers.routing.local import PRESETS, THREADS, WEIGHTS, Model, features, gist
 
 REQUESTS = Path(__file__).with_name("requests.toml")
 CUES = Path(__file__).with_name("cues.toml")
@@ -48,7 +48,7 @@ def fit(requests: Sequence[Request]) -> Model:
     for request in requests:
         if len(request.presets) != 1:
             continue
-        texts = [plain(request.text)]
+        texts = [gist(request.text)]
         vectors = embed(texts)
         threads = _ANY if request.on == "any" else {request.on: 1}
         for on, share in threads.items():
