@@ -1,7 +1,7 @@
-"""A file's score adds four signals, and counts for less if the file is not source.
+"""A file's score adds four signals, and counts for less if the file is not source, or only declares things.
 
-They are: the report's words in the file, its title's words in the path, its names being defined there, and the report
-naming the file.
+The signals are: the report's words in the file, its title's words in the path, its names being defined there, and the
+report naming the file.
 """
 
 import math
@@ -23,6 +23,9 @@ _BY_KIND = {
     FileKind.DOCS: 0.3,
     FileKind.BORROWED: 0.3,
 }
+# These name much of what the code does, and are seldom where it goes wrong.
+_DECLARATIONS = (".h", ".pyi", ".d.cts", ".d.mts")
+_OF_DECLARATIONS = 0.7
 _LESSER_SIGNAL = 0.5  # the weight of each signal but the first
 # Parts of paths that are compared with the places in one report, which is a second or two of work. A report may repeat
 # a name such as `index` thousands of times, and as many files may have it.
@@ -42,9 +45,14 @@ def rank(index: Index, clues: Clues, most: int) -> list[str]:
     totals: Scores = defaultdict(float)
     for weight, scores in signals:
         for number, score in scores.items():
-            totals[number] += weight * score * _BY_KIND[files[number].kind]
+            totals[number] += weight * score * _weight_of(files[number])
     best_first = sorted(totals, key=lambda number: (-totals[number], files[number].path))
     return [files[number].path for number in best_first[:most]]
+
+
+def _weight_of(file: File) -> float:
+    weight = _BY_KIND[file.kind]
+    return weight * _OF_DECLARATIONS if file.path.endswith(_DECLARATIONS) else weight
 
 
 def _scaled(scores: Scores, files: Mapping[int, File], at_least: float = 0) -> Scores:

@@ -68,6 +68,12 @@ def test_any_text_can_be_read(text):
     assert all(weight >= 1 for weight in clues_in(text, text).phrases.values())
 
 
+def test_a_header_gives_way_to_the_code_that_it_declares():
+    files = {0: File("stream.h", FileKind.SOURCE), 1: File("stream.c", FileKind.SOURCE)}
+    index = SimpleNamespace(files=lambda: files, scores=lambda *_: [(0, 1.0), (1, 0.8)], defining=lambda _: [])
+    assert rank(index, clues_in("The lag is wrong", ""), 2) == ["stream.c", "stream.h"]
+
+
 def test_a_report_that_repeats_a_common_name_is_ranked_quickly():
     files = {number: File(f"part{number}/index.js", FileKind.SOURCE) for number in range(1500)}
     index = SimpleNamespace(files=lambda: files, scores=lambda *_: [], defining=lambda _: [])
