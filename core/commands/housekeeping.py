@@ -12,8 +12,17 @@ from core.tools.builtin.pulls import seen_pull
 from core.tools.milestones import NO_MILESTONE, milestones
 
 
-def set_milestone(run: Run, number: int | None, title: str | None = None) -> Iterator[Call]:
-    """Without a title, clear it."""
+def set_milestone(
+    run: Run, number: int | None, title: str | None = None, only_from: str | None = None
+) -> Iterator[Call]:
+    """Without a title, clear it. `only_from` is the milestone that the request said to take off, if it named one."""
+    if only_from:
+        issue = run.context.seen_issue(number)
+        if issue["milestone"] and not same_titles(only_from, [issue["milestone"]["title"]]):
+            cause = (
+                f"The milestone of #{issue['number']} is {code(issue['milestone']['title'])}, not {code(only_from)}."
+            )
+            raise Problem("VALIDATION_FAILED", cause, "`clear the milestone` takes it off.")
     milestone = NO_MILESTONE if title is None else _milestone_number(run, title)
     yield Call("update_issue", {"number": number, "milestone": milestone})
 

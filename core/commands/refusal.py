@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from core.actions.receipt.render import render
-from core.commands.grammar import nearest_commands, unread_part
+from core.commands.grammar import nearest_commands, speaks_of_the_app, unread_part
 from core.commands.scene import scene_of
 from core.commands.which_approval import what_waits
 from core.run import Run
@@ -33,6 +33,10 @@ _DICTATES = re.compile(r"\b(?:comment|reply|respond|say|message|(?:re-?)?title|r
 
 def not_understood(run: Run) -> Iterator[Message]:
     request = run.request
+    mention = "" if run.in_terminal else f"@{run.services.identity.slug} "
+    if request.mentions and all(speaks_of_the_app(request.text, place) for place in request.mentions):
+        yield Message("answer", render("only_mentioned", mention=mention))
+        return
     scene = scene_of(request, run.repo.labels, shortcuts=run.repo.config.shortcuts)
     addressed = _addressed(request.text, request.mentions)
     unread = unread_part(addressed, scene)
@@ -49,7 +53,7 @@ def not_understood(run: Run) -> Iterator[Message]:
         nearest=[] if needs_a_model else nearest_commands(words, scene),
         shortcuts=list(scene.shortcuts)[:_MOST_SHORTCUTS],
         is_pull=scene.is_pull,
-        mention="" if run.in_terminal else f"@{run.services.identity.slug} ",
+        mention=mention,
     )
     yield Message("answer", text)
 

@@ -1,4 +1,4 @@
-"""Commands that work out whom to ask for a review."""
+"""Commands that work out whom to ask for a review, or to assign."""
 
 from collections.abc import Iterator
 
@@ -38,10 +38,34 @@ def request_review_by_name(run: Run, number: int | None, names: list[str]) -> It
     yield Call("request_reviewers", {"number": number, "reviewers": [_reviewer(run, name) for name in names]})
 
 
+def assign_by_name(run: Run, number: int | None, names: list[str]) -> Iterator[Call]:
+    """Nobody is assigned unless each name with no `@` is a collaborator's: it may be a word that was no name."""
+    if len(names) > MOST_LOGINS:
+        raise Problem("VALIDATION_FAILED", f"At most {MOST_LOGINS} people can be assigned.", "Name fewer.")
+    for name in names:
+        if not name.startswith("@") and not _is_collaborator(run, name):
+            fix = "Check the name, or mention the person with an `@`."
+            raise Problem("NOT_FOUND", f"{code(name)} is no collaborator here.", fix)
+    yield Call("add_assignees", {"number": number, "assignees": [name.removeprefix("@") for name in names]})
+
+
+def reassign_by_name(run: Run, number: int | None, names: list[str], old: str | None = None) -> Iterator[Call]:
+    """They take the place of `old`, or of everyone. If a name is wrong, the thread keeps the assignees that it has."""
+    yield from assign_by_name(run, number, names)
+    assigned = [old] if old else [user["login"] for user in run.context.seen_issue(number).get("assignees") or []]
+    kept = {name.removeprefix("@").lower() for name in names}
+    if leaving := [login for login in assigned if login.lower() not in kept]:
+        yield Call("remove_assignees", {"number": number, "assignees": leaving})
+
+
+def _is_collaborator(run: Run, name: str) -> bool:
+    return is_login(name) and run.context.role_of(name) >= Role.TRIAGE
+
+
 def _reviewer(run: Run, name: str) -> str:
     if name.startswith("@") or "/" in name:
         return name.removeprefix("@")
-    if is_login(name) and run.context.role_of(name) >= Role.TRIAGE:
+    if _is_collaborator(run, name):
         return name
     owner = run.request.repository.name.partition("/")[0]
     try:

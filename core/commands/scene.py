@@ -18,4 +18,5 @@ def scene_of(
         labels=labels,
         has_model=has_model,
         shortcuts=shortcuts,
+        repository_url=request.repository.url,
     )

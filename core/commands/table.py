@@ -48,6 +48,8 @@ COMMANDS: dict[str, Command] = {
     "update_branch": housekeeping.update_branch,
     "request_code_owners": reviewers.request_code_owners,
     "request_review_by_name": reviewers.request_review_by_name,
+    "assign_by_name": reviewers.assign_by_name,
+    "reassign_by_name": reviewers.reassign_by_name,
     "merge_when_green": orders.merge_when_green,
     "close_later": orders.close_later,
     "remind": orders.remind,
@@ -73,7 +75,15 @@ _IN_AUTOMATIONS: dict[str, Command] = {
     **dict.fromkeys(("approve", "reject", "cancel", "undo"), unattended.for_people),
 }
 # When one of these is refused, the commands that follow and may depend on it are not carried out either.
-_REFUSED_AS_A_WRITE = {"set_milestone", "update_branch", "rerun_job", "request_code_owners", "request_review_by_name"}
+_REFUSED_AS_A_WRITE = {
+    "set_milestone",
+    "update_branch",
+    "rerun_job",
+    "request_code_owners",
+    "request_review_by_name",
+    "assign_by_name",
+    "reassign_by_name",
+}
 SKIP_THE_QUEUE = {*DECISIONS, "status"}
 WITHOUT_CONFIG = {"reject", "cancel", "status", "help", "config"}  # these still work while the config file is invalid
 ONLY_READ = {"help", "thanks", "status", "config", "similar", "why_ci_failing", "release_notes"}

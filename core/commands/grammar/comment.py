@@ -4,57 +4,43 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from core.commands.grammar.clause import Scene
 from core.commands.grammar.courtesy import is_polite_opening, only_admits_a_slip, only_thanks
 from core.commands.grammar.message import parse
 from core.commands.grammar.nearest import is_misspelt_command
-from core.commands.grammar.phrasings.labels import is_hold
 from core.commands.grammar.phrasings.not_offered import NOT_OFFERED
-from core.commands.grammar.quotes import cuts_a_text_short
-from core.commands.grammar.statements import begins_a_statement
+from core.commands.grammar.purposes import purposes_of
+from core.commands.grammar.statements import may_begin_a_statement
+from core.commands.grammar.stretches import Stretch, find_stretches
 from core.domain.call import Call
-from core.errors import Problem
-from core.text.remarks.doubts import Doubt, asks_for_more, doubt_after, doubt_before, is_courtesy, is_statement
+from core.text.remarks.doubts import Doubt, asks_for_more, backs_up, doubt_after, doubt_before, is_courtesy
+from core.text.remarks.forms import without_other_sections
+from core.text.remarks.reasons import Purpose
 
-MAX_MENTIONS = 30  # what follows further ones counts as other words
-MAX_ENDINGS = 40  # places after one mention where its commands are tried to end
-MAX_OPENINGS = 4  # sentences and clauses after one mention that are tried as a remark before its commands
-
-_ENDING = re.compile(
-    r"""(?=\n|\Z|\.\.\.|[…—)\],;?]|\*\*|_+(?!\w)|[ ][-–(\[])  # a command can end at a pause,
-      | (?=[ ]?[\u2600-\u27bf\U0001f000-\U0001faff])  # before an emoji,
-      | (?=[ ]https?://(?!\S*/(?:issues|pull|discussions)/)|[ ]cc\b)  # before a link to no thread, or a cc,
-        # before a condition,
-      | (?=[ ](?:if|unless|once|when|after|until|while|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
-        # before a reason,
-      | (?=[ ](?:since|as|so|now)[ ](?:it|this|that|the|there|we|i|you|s?he|they|people|no|nobody|ci)\b)
-      | (?=[ ](?:because|since[ ]\S+[ ](?:is|was|has|\w+e[sd]))\b)
-      | (?=[ ](?:as[ ]per|per[ ](?:the|our|your)|as[ ](?:discussed|agreed|requested))\b)
-        # before a purpose, though not in "lock this to avoid a race", which is about the code,
-      | (?<!\bthis)(?<!\bit)(?<!lock)(?<!close)
-        (?=[ ]to[ ](?:pick[ ]up|pull[ ]in|get[ ]the|fix[ ]the|see|prevent|avoid|keep|stop|make[ ]sure)[ ])
-      | (?<![.!?])(?:\.|[!?]+)(?=[\s)\]*_]|\Z)  # or with its sentence
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
 _SENTENCE_BREAK = re.compile(r"[*_ ]*(?:[)\]!\n]|\.(?!\.)|\Z)")
-_OPENING = re.compile(r"[.!]+\s+|\n\s*|(?:[,;]| [-–—]) (?:so )?")
 # Fragments that pass for remarks, and are more likely commands that were not understood.
 _LIKE_A_COMMAND = re.compile(
     r"""(?:\A|\n)[ ,;]*/(?!cc\b)[a-z][a-z-]*(?!\S)
       | \A[,;][ ](?:and[ ])?(?:milestone|title|type|prio\w*|labels?|reviewers?|assignees?|base|reason|message)\b
+      | \A[,;][ ]\w+[ ]priority\b
       | \A[,;][ ]\w+:?[ ]["“]
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _FRAGMENT = re.compile(r"[\s,;]*(\w+(?: [^\s,;]*[^\s,;.!]){1,5})[.!]?(?:[,;\n]|\Z)")  # of two to six words
-# After "The lint job is flaky", "it" is that job.
-_ANOTHER_SUBJECT = re.compile(
-    r"(?:^|[.!\n]\s*)(?:the|th(?:is|at)(?! (?:is|was|has|got|looks|seems|works|needs|one|issue|pr|thread)\b)) ", re.I
-)
-_DUPLICATE_OF = re.compile(r"\bdup(?:e|licate)? of\b", re.IGNORECASE)
+_DUPLICATE = re.compile(r"(?<!not a )(?<!n't a )\bdup(?:e|licate)?(?: of\b|[.,!)]|$)", re.IGNORECASE)
+# What the slash lines of an issue or pull request template do.
+_IN_A_FORM = {
+    Purpose.CLASSIFY,
+    Purpose.ASK,
+    Purpose.LEAVE,
+    Purpose.TAKE,
+    Purpose.HAND_OVER,
+    Purpose.SCHEDULE,
+    Purpose.HOLD,
+}
 
 
 @dataclass(frozen=True)
@@ -62,16 +48,6 @@ class Reading:
     calls: list[Call]
     doubt: Doubt | None = None  # why the commands are unsure
     is_alone: bool = True  # nothing but courtesy stands beside them
-
-
-@dataclass(frozen=True)
-class _Commands:
-    """A stretch of the comment that is all commands."""
-
-    start: int
-    end: int
-    calls: list[Call]
-    longer: Problem | None  # why a longer stretch, which has a command's shape too, cannot apply
 
 
 def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | None:
@@ -88,32 +64,46 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
         if calls or not mentions:
             return Reading(calls) if calls else None
 
-    found = _find_commands(text, mentions, scene)
-    if not found:
-        return Reading([Call("thanks", {})]) if is_thanks else None
-    before = text[: found[0].start]
-    afters = [text[each.end : following.start] for each, following in pairwise(found)]
-    afters.append(text[found[-1].end :])
-    calls = [call for commands in found for call in commands.calls]
-    is_alone = all(map(is_courtesy, [before, *afters]))
+    if stretches := find_stretches(text, mentions, scene):
+        return _weigh(text, stretches, scene)
+    return Reading([Call("thanks", {})]) if is_thanks else None
+
+
+def _weigh(text: str, stretches: Sequence[Stretch], scene: Scene) -> Reading | None:
+    """The commands, with the first doubt that the other words raise. None if a model would do better."""
+    calls = [call for stretch in stretches for call in stretch.calls]
+    purposes = purposes_of(calls, scene.sender)
+    passages = _other_words(text, stretches)
+    is_alone = all(map(is_courtesy, passages))
+    if purposes <= _IN_A_FORM and all(stretch.words.startswith("/") for stretch in stretches):
+        passages = without_other_sections(passages) or passages
+    before, *afters = passages
 
     if all(call.name in ("reject", "cancel") for call in calls):
         return Reading(calls, _doubt_about_stopping(before, afters, scene), is_alone)
     if all(map(_puts_back, calls)) and only_admits_a_slip(before):
         before = ""  # it is the command's reason, and no second thought about it
-    only_holds = all(map(is_hold, calls))
-    doubt = doubt_before(before, scene.number, is_hold=only_holds) or _first_doubt(afters[:-1], scene)
-    if doubt and scene.has_model and _asks_the_app(text, found[0].start):
+
+    doubt = doubt_before(before, scene.number, purposes)
+    for between in afters[:-1]:
+        doubt = doubt or doubt_before(between, scene.number)
+    if doubt and scene.has_model and _asks_the_app(text, stretches[0].start):
         return None
-    for commands, after in zip(found, afters, strict=True):
-        goes_on = not _SENTENCE_BREAK.match(after) and not text[: commands.end].endswith((".", "!", "?"))
-        trailing = _doubt_after(commands.calls, after, scene, only_holds)
-        if commands.longer and ((trailing and goes_on) or commands.longer.code == NOT_OFFERED):
-            raise commands.longer
+    for stretch, after in zip(stretches, afters, strict=True):
+        trailing = _doubt_after(stretch, after, scene, purposes)
+        goes_on = not _SENTENCE_BREAK.match(after) and not stretch.words.endswith((".", "!", "?"))
+        if stretch.longer and ((trailing and goes_on) or stretch.longer.code == NOT_OFFERED):
+            raise stretch.longer
         if trailing and scene.has_model and (goes_on or asks_for_more(after)):
             return None
         doubt = doubt or trailing
     return Reading(calls, doubt, is_alone)
+
+
+def _other_words(text: str, stretches: Sequence[Stretch]) -> list[str]:
+    """The passage before the first stretch, and the one after each."""
+    between = [text[each.end : following.start] for each, following in pairwise(stretches)]
+    return [text[: stretches[0].start], *between, text[stretches[-1].end :]]
 
 
 def _puts_back(call: Call) -> bool:
@@ -131,69 +121,23 @@ def _doubt_about_stopping(before: str, afters: Sequence[str], scene: Scene) -> D
     return None
 
 
-def _doubt_after(calls: Sequence[Call], passage: str, scene: Scene, only_holds: bool) -> Doubt | None:
-    # After "close", "Duplicate of #3" is no mere remark: it asks for another kind of closing.
-    if _DUPLICATE_OF.search(passage) and calls[-1].name in ("close_issue", "update_issue"):
+def _doubt_after(stretch: Stretch, passage: str, scene: Scene, purposes: set[Purpose]) -> Doubt | None:
+    if _asks_for_another_closing(stretch.calls[-1], passage):
         return Doubt.FURTHER_REQUEST
-    if doubt := doubt_after(passage, scene.number, is_hold=only_holds):
+    if doubt := doubt_after(passage, scene.number, purposes):
         return doubt
+    if may_begin_a_statement(stretch.words, passage) and not backs_up(passage, purposes):
+        return Doubt.ANOTHER_MEANING
     fragment = _FRAGMENT.match(passage)
     is_misspelt = fragment is not None and not is_courtesy(fragment[1]) and is_misspelt_command(fragment[1], scene)
     return Doubt.FURTHER_REQUEST if is_misspelt or _LIKE_A_COMMAND.search(passage) else None
 
 
-def _first_doubt(passages: Sequence[str], scene: Scene) -> Doubt | None:
-    return next(filter(None, (doubt_before(passage, scene.number) for passage in passages)), None)
+def _asks_for_another_closing(call: Call, passage: str) -> bool:
+    """After a plain `close` or `reopen`, "Duplicate of #3" is no mere remark."""
+    return call.name in ("close_issue", "update_issue") and _DUPLICATE.search(passage) is not None
 
 
 def _asks_the_app(text: str, mention: int) -> bool:
     """Whether the mention stands within a question, as in "What happens when I write @app close?"."""
     return bool(re.search(r"\w \Z", text[:mention]) and re.match(r"[^\n.!]*\?", text[mention:]))
-
-
-def _find_commands(text: str, mentions: Sequence[int], scene: Scene) -> list[_Commands]:
-    found: list[_Commands] = []
-    for start in mentions[:MAX_MENTIONS]:
-        if found and start < found[-1].end:
-            continue
-        if commands := _longest_commands(text, start, scene):
-            found.append(commands)
-    if not found and len(mentions) == 1 and (commands := _commands_after_a_remark(text, mentions[0], scene)):
-        found.append(commands)
-    return found
-
-
-def _commands_after_a_remark(text: str, mention: int, scene: Scene) -> _Commands | None:
-    """As in "@app This is fixed on main. Close it." Words that may be a request of their own are never passed over."""
-    if text[:mention].rpartition("\n")[2].strip()[-1:].isalnum():
-        return None  # the sentence speaks of the app
-    for opening in islice(_OPENING.finditer(text, mention), MAX_OPENINGS):
-        remark = text[mention : opening.start()]
-        if "@" in remark or "/" in remark[:1] or not is_statement(remark) or doubt_before(f"{remark}.", scene.number):
-            return None
-        leads_in = not opening[0].startswith((".", "!", "\n"))
-        if leads_in and scene.has_model:
-            continue
-        if commands := _longest_commands(text, opening.end(), scene):
-            says_it = re.search(r"\bit\b", text[commands.start : commands.end], re.IGNORECASE)
-            return None if says_it and _ANOTHER_SUBJECT.search(remark) else commands
-    return None
-
-
-def _longest_commands(text: str, start: int, scene: Scene) -> _Commands | None:
-    endings = [ending.end() for ending in islice(_ENDING.finditer(text, start), MAX_ENDINGS)]
-    cannot_apply = None
-    for end in sorted({*endings, len(text)}, reverse=True):
-        words = text[start:end]
-        if not re.search(r"\w", words) or cuts_a_text_short(text[start:], end - start):
-            continue
-        if begins_a_statement(words, text[end:]):
-            continue
-        try:
-            if calls := parse(words, scene):
-                return _Commands(start, end, calls, cannot_apply)
-        except Problem as problem:
-            cannot_apply = cannot_apply or problem
-    if cannot_apply:
-        raise cannot_apply
-    return None

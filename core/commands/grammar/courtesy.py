@@ -43,14 +43,16 @@ _BEFORE = re.compile(
     re.I,
 )
 _AFTER = re.compile(
-    r"(?: (?:please|pls|plz|(?:for |right )?now|(?<!mine )(?:too|as well|also)|for (?:me|us)|right away|asap|real quick"
+    r"(?: (?:please|pls|plz|(?:for |right )?now|(?<!mine )(?<!got this )(?:too|as well|also)"
+    r"|for (?:me|us)|right away|asap|real quick"
     rf"|{_WHEN_CONVENIENT}|{_THANKS}|{_SMILE})){{1,4}}$",
     re.I,
 )
 _ONLY_THANKS = re.compile(
     rf"(?:(?:{_THANKS}|{_SMILE}|great|nice|perfect|awesome|cool|(?:good|great|nice) (?:bot|job|work)|again|bot"
     r"|(?:much )?appreciated|that (?:worked|helped|helps|did it)|for (?:that|this|(?:the|your)(?: quick)? \w+)"
-    r"|for \w+ing(?: (?:this|that|it))?)"
+    r"|for \w+ing(?: (?:all )?(?:the|those|these|my|our)(?: stale| old)? \w+| this| that| it)?|(?<=thanks )to(?= for )"
+    r"|(?<=thanks )to\Z)"
     r"(?![a-z])[\s,.!]*+)++",
     re.I,
 )

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from core.commands.grammar import courtesy, verbs
@@ -40,17 +41,11 @@ _BOTH = re.compile(r"(?<= )both (?=.+ (?:and|&) )", re.I)
 _QUOTE_MARK = re.compile(QUOTE)
 _NOTHING = re.compile(r"\s*(?:(?:hi|hey|hello)[\s!.]*)?", re.I)
 # Commands of one word that are also usual names of labels.
-_NOUNS = (
-    "triage",
-    "stale",
-    "draft",
-    "ready",
-    "ready for review",
-    "hold",
-    "on hold",
-    "update",
-    "ok-to-test",
-    "automerge",
+_NOUNS = re.compile("triage|stale|draft|ready(?: for review)?|(?:on )?hold|update|ok-to-test|automerge", re.I)
+_A_SUBJECT = re.compile("locking|pinning", re.I)  # "label bug, locking issue"
+# "Assign @ann. Can you take this?"
+_LEFT_TO_SOMEONE = re.compile(
+    r"(?:(?:can|could|would|will) you |please |go ahead and )+(?:take|grab|claim|close|merge|update)\b|take it", re.I
 )
 
 
@@ -62,6 +57,7 @@ class _Place(NamedTuple):
     carries: bool = False  # the same sentence named those threads, so a command that names none means them
     after_labels: bool = False
     is_first: bool = True  # no command has come yet
+    names_someone: bool = False  # the last command did, so that the next words may be for that person
 
 
 @dataclass
@@ -97,7 +93,7 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
     # "Merge. Cancel that." is a second thought, not two commands.
     if len(calls) > 1 and any(call.name in ("cancel", "undo") for call in calls[1:]):
         return None
-    return [call for at, call in enumerate(calls) if not at or not _repeats(call, calls[at - 1])]
+    return [calls[0], *(call for last, call in pairwise(calls) if not _repeats(call, last))]
 
 
 def unread_part(text: str, scene: Scene) -> str | None:
@@ -114,6 +110,9 @@ def _reader_of(text: str, scene: Scene) -> "_Reader | None":
     except NoCommand:
         return None
     text = "\n".join(" ".join(line.split()) for line in text.replace("’", "'").splitlines())
+    if scene.repository_url:
+        link_to_a_thread = rf"{re.escape(scene.repository_url)}/(?:issues|pull)/(\d+)(?![\w/#]|\?\S)"
+        text = re.sub(link_to_a_thread, r"#\1", text, flags=re.I)
     if len(text) > MAX_CHARACTERS:
         return None
     pieces = _JOINT.split(courtesy.without_greeting_and_closing(_FORMATTING.sub("", text)))
@@ -152,6 +151,15 @@ def _fitting(words: str) -> list[tuple[Phrasing, re.Match[str]]]:
 
 def _spans_joints(words: str, place: _Place) -> bool:
     return any(phrasing.pattern.fullmatch(text) for text in _wordings(words, place) for phrasing in _SPANNING)
+
+
+def _slots_of(found: re.Match[str]) -> dict[str, str]:
+    """What filled each slot. A phrasing may have `<it>` twice, and then both must mean the same thread."""
+    filled = [(group.partition("_")[0], words) for group, words in found.groupdict().items() if words]
+    threads = [words for slot, words in filled if slot == "it"]
+    if len({words.lower() for words in threads} - {"it"}) > 1:
+        raise NoCommand
+    return {**dict(filled), "it": threads[0] if threads else ""}
 
 
 def _ends_sentence(joint: str) -> bool:
@@ -206,12 +214,17 @@ class _Reader:
         for words, end in spanning + stretches:
             goes_on = not _ends_sentence(self.pieces[end])
             if courtesy.COURTESY.fullmatch(words):
-                if not is_question and (words or not start or not self.pieces[start - 1].endswith(("and ", "then "))):
+                is_cut_off = not words and start > 0 and self.pieces[start - 1].endswith(("and ", "then "))
+                if not is_question and not is_cut_off:
                     yield [], _Place(end + 1, place.threads, place.carries and goes_on, is_first=place.is_first)
             elif found := self._command(words, place, end - 1, is_question):
                 calls, threads = found
                 after_labels = goes_on and "label" in calls[-1].name
-                yield calls, _Place(end + 1, threads, goes_on, after_labels, is_first=False)
+                names_someone = "@" in words and "and" not in self.pieces[end]
+                yield (
+                    calls,
+                    _Place(end + 1, threads, goes_on, after_labels, is_first=False, names_someone=names_someone),
+                )
 
     def _stretches(self, start: int) -> Iterator[tuple[str, int]]:
         """The words from this part to each later joint of its sentence, and that joint."""
@@ -246,6 +259,8 @@ class _Reader:
     def _command(
         self, words: str, place: _Place, last: int, is_question: bool
     ) -> tuple[list[Call], tuple[int | None, ...]] | None:
+        if self._is_for_a_reader(words, place):
+            return None
         for text in _wordings(words, place):
             if not is_question and (name := self._shortcut(text, place)):
                 return [Call("shortcut", {"name": name})], (self.scene.number,)
@@ -259,6 +274,12 @@ class _Reader:
                             self.reasons.setdefault(last, failure.reason)
         return None
 
+    def _is_for_a_reader(self, words: str, place: _Place) -> bool:
+        """Whether words that could be a further command more likely speak to a person, or name the thread's subject."""
+        if place.names_someone:
+            return _LEFT_TO_SOMEONE.match(words) is not None
+        return place.after_labels and self.pieces[place.part - 1] == ", " and _A_SUBJECT.match(words) is not None
+
     def _shortcut(self, words: str, place: _Place) -> str | None:
         """It outranks a built-in command. But in "label bug and needs-repro", the last word is a label if it can be."""
         if not self.scene.shortcuts or (place.carries and place.threads != (self.scene.number,)):
@@ -271,13 +292,9 @@ class _Reader:
     def _build(
         self, phrasing: Phrasing, found: re.Match[str], place: _Place
     ) -> tuple[list[Call], tuple[int | None, ...]]:
-        filled = [(name.partition("_")[0], words) for name, words in found.groupdict().items() if words]
-        slots = dict(filled)
-        if len({words.lower() for name, words in filled if name == "it"} - {"it"}) > 1:
-            raise NoCommand
-        slots["it"] = next((words for name, words in filled if name == "it"), "")
+        slots = _slots_of(found)
         # In "label bug and stale", the last word is a label if the repository has it.
-        is_noun = phrasing.only_reads or found[0].lower() in _NOUNS
+        is_noun = phrasing.only_reads or _NOUNS.fullmatch(found[0])
         if place.after_labels and is_noun and matching(found[0], self.scene.labels()):
             raise NoCommand
         threads = self._threads(slots["it"].lower(), place)
@@ -290,7 +307,9 @@ class _Reader:
         if words == "it" or (not words and place.carries):
             return place.threads
         # On a pull request, "the issue" is some other thread; and so is "the PR" on an issue.
-        if (words in ("the issue", "issue")) if self.scene.is_pull else words.endswith(("pr", "pull request")):
-            kind = "an issue" if self.scene.is_pull else "a pull request"
-            raise cannot_apply(f"This thread is not {kind}.", "Give the number of the one that you mean.")
+        fix = "Give the number of the one that you mean."
+        if self.scene.is_pull and words in ("the issue", "issue"):
+            raise cannot_apply("This thread is not an issue.", fix)
+        if not self.scene.is_pull and words.endswith(("pr", "pull request")):
+            raise cannot_apply("This thread is not a pull request.", fix)
         return (self.scene.number,)

@@ -65,41 +65,50 @@ def label_names(clause: Clause, *, known_only: bool = False) -> list[str]:
     typed = clause.slots["names"]
     if known := _known(clause, typed):
         return [known]
-    is_slash = clause.text.startswith("/")
-    pieces = re.split(f"({AND}(?:as )?)", typed, flags=re.I)
+    pieces = re.split(f"({AND}(?:as )?)", typed, flags=re.I)  # each name, followed by the joint after it
     names = []
+    missing = []
     at = 0
-    unsure = ""
     while at < len(pieces):
-        # A label's own name may hold a comma or an "and", so the longest run of pieces is tried first.
-        for end in range(len(pieces), at, -2):
-            if known := _known(clause, "".join(pieces[at:end])):
-                names.append(known)
-                break
+        known, end = _longest_known(clause, pieces, at)
+        if known:
+            names.append(known)
         else:
-            end = at + 1
-            piece = pieces[at]
-            if re.fullmatch(f"{QUOTE}(?: {QUOTE})+", piece) or (is_slash and " " in piece and ":" not in piece):
-                names += [
-                    _known(clause, word) or _unknown(clause, word, bool(re.match(QUOTE, word)))
-                    for word in piece.split()
-                ]
-            elif not any(map(NOT_A_NAME.fullmatch, piece.split())):
-                each = [_known(clause, word) for word in piece.split()]
-                # In "label bug and investigate", the last word is a further wish rather than a label.
-                is_sure = not known_only and (len(pieces) == 1 or re.search(f"{QUOTE}|[:/]", piece))
-                if each and all(each):
-                    names += filter(None, each)
-                elif not (is_sure and _UNKNOWN.fullmatch(piece)) and _NAME_LIKE.fullmatch(piece) and not any(each):
-                    unsure = piece
-                else:
-                    names.append(_unknown(clause, piece, bool(is_sure)))
-            else:
-                raise NoCommand
+            # In "label bug and investigate", the last word is a further wish rather than a label.
+            is_sure = not known_only and (len(pieces) == 1 or re.search(f"{QUOTE}|[:/]", pieces[at]) is not None)
+            found = _names_in(clause, pieces[at], is_sure)
+            names += found
+            if not found:
+                missing.append(pieces[at])
         at = end + 1
-    if unsure:
-        raise NoCommand(unknown(unsure, clause.scene.labels()))
+    if missing:
+        raise NoCommand(unknown(missing[-1], clause.scene.labels()))
     return list(dict.fromkeys(names))
+
+
+def _longest_known(clause: Clause, pieces: list[str], start: int) -> tuple[str | None, int]:
+    """The label that starts at this piece, and where it ends. Its own name may hold a comma or an "and"."""
+    for end in range(len(pieces), start, -2):
+        if known := _known(clause, "".join(pieces[start:end])):
+            return known, end
+    return None, start + 1
+
+
+def _names_in(clause: Clause, piece: str, is_sure: bool) -> list[str]:
+    """Of words that are not one known label. Empty if they could be the name of a label that does not exist."""
+    words = piece.split()
+    is_slash_list = clause.text.startswith("/") and " " in piece and ":" not in piece
+    if is_slash_list or re.fullmatch(f"{QUOTE}(?: {QUOTE})+", piece):
+        return [_known(clause, word) or _unknown(clause, word, bool(re.match(QUOTE, word))) for word in words]
+    if any(map(NOT_A_NAME.fullmatch, words)):
+        raise NoCommand
+    known = [name for word in words if (name := _known(clause, word))]
+    if known and len(known) == len(words):
+        return known  # "label bug docs"
+    passes_unknown = is_sure and _UNKNOWN.fullmatch(piece)
+    if not known and not passes_unknown and _NAME_LIKE.fullmatch(piece):
+        return []
+    return [_unknown(clause, piece, is_sure)]
 
 
 def _known(clause: Clause, words: str) -> str | None:

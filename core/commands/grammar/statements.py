@@ -2,6 +2,7 @@
 
 import re
 
+from core.commands.grammar.verbs import from_progressive
 from core.text.remarks.doubts import is_courtesy, is_predicate
 
 _MOST_READ = 200  # characters after the command
@@ -22,10 +23,53 @@ _GERUND_SINCE = re.compile(r"\w+ing since v?\d", re.IGNORECASE)  # "closing sinc
 _OUTCOME = re.compile(r",? and (?:the|it|nothing|everything|you|your) ", re.IGNORECASE)  # "close it, and the app hangs"
 # The sentence's own verb, or an idiom: "merge only works for admins", "ready when you are".
 _GOES_ON = re.compile(
-    r" only (?:works|worked|applies|happens|needs|does|is)\b| when(?:ever)? you are\W*$", re.IGNORECASE
+    r" only (?:works|worked|applies|happens|needs|does|is)\b| when(?:ever)? you are\W*$"
+    r"| when green (?:would|is|was|also|only|does|did|works|waits)\b",
+    re.IGNORECASE,
 )
 _FORM = re.compile(r"\w+: [^\n]*\n\w+: ")  # "Title: …", with "Version: …" on the next line
 _UPDATE = re.compile(r"\W*update\W*", re.IGNORECASE)  # it heads whatever follows it
+# Advice to the author: "Close. Please reopen if it comes back."
+_ADVICE = re.compile(r"[.!\n]\s*please (?:re-?open|mark (?:\w+ )?as ready)(?: this| it)?\Z", re.IGNORECASE)
+_CONDITION = re.compile(r",? (?:if|when|once) ", re.IGNORECASE)
+# What follows the mention in "@app is down" and "@app closed this too early", though not in "@app is this fixed?".
+_PREDICATE = re.compile(
+    r"(?:(?:is|was|has|does|did)(?:n'?t)?|can'?t|cannot|keeps|\w+s (?:is|are)(?= wrong| off| broken))"
+    r" (?!(?:this|it|that|there|fixed|resolved|done|been (?:fixed|resolved)|repro\w*|an? dup\w*)\b)(?!.*\?)"
+    r"|(?:closed|missed|ignored|locked|merged|backported|reopened|labell?ed|mislabell?ed) (?:this|it|my|the)\b",
+    re.IGNORECASE,
+)
+# What comes before it in "we use @app for labels" and "I love that @app can lock threads".
+_WITHIN_A_SENTENCE = re.compile(
+    r"\b(?:to|with|by|from|of|for|about|via|use[sd]?|using|like|love|that|the|ran|run|tried|try|told|tell|asked|ask"
+    r"|say|said|typed?|is|does|did|think|if|when|because|how|why|get|want|have) \Z",
+    re.IGNORECASE,
+)
+# "Close!" may be an exclamation. In "it should be closed" and "time to close", the thread may not be meant.
+_EXCLAMATION = re.compile(r"\w+!+")
+_LOOSE = re.compile(r"it (?:can|should|needs to)|time to|going to|i need to|you can \w+ it|take (?:it|this)$", re.I)
+
+
+def has_the_app_as_subject(after_the_mention: str) -> bool:
+    return _PREDICATE.match(after_the_mention[:_MOST_READ]) is not None
+
+
+def speaks_of_the_app(text: str, mention: int) -> bool:
+    """Whether the mention is a word within a sentence about the app, rather than a call to it."""
+    before = text[max(mention - _MOST_READ, 0) : mention]
+    return _WITHIN_A_SENTENCE.search(before) is not None or has_the_app_as_subject(text[mention:])
+
+
+def may_begin_a_statement(words: str, rest: str) -> bool:
+    """Whether the words are a command only if the rest backs that up.
+
+    "Closing it, the fix is out" gives an order, and "closing it, the editor hangs" tells what happens on closing.
+    """
+    words = words.strip()
+    if rest.startswith(","):
+        gives_a_reason = re.match(", (?:since|as|because) ", rest) is not None
+        return not gives_a_reason and bool(from_progressive(words) or _LOOSE.match(words))
+    return _EXCLAMATION.fullmatch(words) is not None and not rest.startswith("\n")
 
 
 def begins_a_statement(words: str, rest: str) -> bool:
@@ -33,10 +77,14 @@ def begins_a_statement(words: str, rest: str) -> bool:
     rest = rest[:_MOST_READ]
     if _UPDATE.fullmatch(words):
         return not is_courtesy(rest)
+    if words.endswith((".", "!", "?")):
+        return False
     sentence = words.strip() + rest
     if _HEADING.match(sentence) or _GERUND_SINCE.match(sentence):
         return " " not in words.strip()
     if _REASON_THEN_VERB.match(rest) or _OUTCOME.match(rest) or _GOES_ON.match(rest):
+        return True
+    if _CONDITION.match(rest) and _ADVICE.search(words[-_MOST_READ:]):
         return True
     if rest.startswith("\n") and _FORM.match(sentence):
         return True

@@ -114,6 +114,7 @@ def _commands_in(run: Run, post: Post, number: int | None) -> list[Call] | None:
         author=thread.author if thread else None,
         labels=lambda: run.context.labels(False),
         shortcuts=config.shortcuts,
+        repository_url=run.request.repository.url,
     )
     handle = run.services.identity.slug
     try:

@@ -74,6 +74,8 @@ def _changes_of_call(call: Call, number: int | None) -> Iterator[Change]:
             yield Change(number, "label", "off", call.args["label"])
         case "add_assignees":
             yield from (Change(number, "assignee", "on", name) for name in call.args["assignees"])
+        case "assign_by_name" | "reassign_by_name":
+            yield from (Change(number, "assignee", "on", name.removeprefix("@")) for name in call.args["names"])
         case "remove_assignees":
             yield from (Change(number, "assignee", "off", name) for name in call.args["assignees"])
         case "request_reviewers":

@@ -2,14 +2,16 @@
 
 A sentence is plain if it is courtesy, or if it passes three tests: it has the shape of an English remark that stands
 apart, it holds no doubtful phrase, and it does not resemble sentences that were written to hold a command back.
+A command's own reason, such as "This isn't fixed" beside `reopen`, need pass none of them.
 """
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import Enum
 from importlib.resources import files
 
+from core.text.remarks.reasons import Purpose, qualifies, speaks_against, without_reasons
 from core.text.remarks.resemblance import Side, is_known, unsureness
 from core.text.remarks.sentences import FRIENDLY_EMOJI, LINE_MARKER, Sentence, sentences_of
 
@@ -31,6 +33,7 @@ class Doubt(Enum):
     SECOND_THOUGHT = "may take the command back"
     EXAMPLE = "may only show the command, or report it"
     ANOTHER_THREAD = "point at another thread"
+    ANOTHER_MEANING = "may give the command another meaning"
     UNPLACED = "are not clearly a plain remark in English"
 
 
@@ -73,8 +76,8 @@ def only_asks_the_reporter(passage: str) -> bool:
     return all(_COURTESY.fullmatch(clause) or _TO_THE_REPORTER.match(clause) for clause in clauses)
 
 
-def doubt_before(passage: str, own_thread: int | None, *, is_hold: bool = False) -> Doubt | None:
-    """What speaks against a command that follows these words. A hold may give a reason to wait."""
+def doubt_before(passage: str, own_thread: int | None, purposes: Collection[Purpose] = ()) -> Doubt | None:
+    """What speaks against a command that follows these words."""
     if len(passage) > MAX_CHARACTERS:
         return Doubt.UNPLACED
     opening = _COMMAND_OPENING.search(passage)
@@ -82,16 +85,31 @@ def doubt_before(passage: str, own_thread: int | None, *, is_hold: bool = False)
     passage = passage[: opening.start()]
     sentences = sentences_of(passage, own_thread)
     stands_apart = bool(opening["bracket"] or passage.endswith("\n") or FRIENDLY_EMOJI.search(passage[-2:]))
-    if sentences and _leads_in(sentences[-1], stands_apart):
-        return Doubt.LEAD_IN
-    return _first_doubt(sentences, "before", is_hold)
+    for last in sentences[-1:]:
+        if _leads_in(last, stands_apart) and not _is_only_a_reason(last, stands_apart, purposes):
+            return Doubt.LEAD_IN
+    return _first_doubt(sentences, "before", purposes)
 
 
-def doubt_after(passage: str, own_thread: int | None, *, is_hold: bool = False) -> Doubt | None:
+def doubt_after(passage: str, own_thread: int | None, purposes: Collection[Purpose] = ()) -> Doubt | None:
     """What speaks against a command that these words follow."""
     if len(passage) > MAX_CHARACTERS:
         return Doubt.UNPLACED
-    return _first_doubt(sentences_of(passage, own_thread), "after", is_hold)
+    sentences = sentences_of(passage, own_thread)
+    if doubt := _first_doubt(sentences, "after", purposes):
+        return doubt
+    if purposes and sentences and (qualifies(sentences[0]) or speaks_against(sentences[0], purposes)):
+        return Doubt.ANOTHER_MEANING
+    return None
+
+
+def backs_up(passage: str, purposes: Collection[Purpose]) -> bool:
+    """Whether the words start as they would after a command: with courtesy, an everyday phrase or its reason."""
+    sentences = sentences_of(passage[:MAX_CHARACTERS])
+    if not sentences:
+        return True
+    first = sentences[0]
+    return _is_courtesy(first) or bool(_HARMLESS.search(first.text)) or without_reasons(first, purposes) != first
 
 
 def is_statement(passage: str) -> bool:
@@ -118,13 +136,34 @@ def _request_in(sentence: Sentence) -> Doubt | None:
     return None
 
 
-def _first_doubt(sentences: list[Sentence], side: Side, is_hold: bool) -> Doubt | None:
+def _first_doubt(sentences: list[Sentence], side: Side, purposes: Collection[Purpose]) -> Doubt | None:
     for sentence in sentences:
-        if is_hold and _is_reason_to_hold(sentence, side):
-            continue
-        if doubt := _doubt_in(sentence, side):
+        doubt = _doubt_in(sentence, side)
+        if doubt and not _is_excused(sentence, side, purposes):
             return doubt
     return None
+
+
+def _is_excused(sentence: Sentence, side: Side, purposes: Collection[Purpose]) -> bool:
+    """Whether a doubtful sentence only says why commands with these purposes are given."""
+    if set(purposes) == {Purpose.HOLD} and _is_reason_to_hold(sentence, side):
+        return True
+    rest = without_reasons(sentence, purposes)
+    return rest != sentence and (_is_courtesy(rest) or _doubt_in(rest, side) is None)
+
+
+def _is_only_a_reason(sentence: Sentence, stands_apart: bool, purposes: Collection[Purpose]) -> bool:
+    """Whether words that go on into a command are only its reason, as "I'm on it," is for `assign me`.
+
+    Before a comma they must state a fact. "No reply in two weeks," may be a rule for later.
+    """
+    rest = without_reasons(sentence, purposes)
+    if not all(clause == "so" or _COURTESY.fullmatch(clause) for clause in rest.clauses):
+        return False
+    if sentence.is_heading_or_item or sentence.text.endswith(":"):
+        return False
+    states_a_fact = sentence.words[0] in _WORDS["stating"] or "THREAD" in sentence.words
+    return states_a_fact or (stands_apart and not sentence.text.rstrip("?").endswith(_PAUSES))
 
 
 def _is_reason_to_hold(sentence: Sentence, side: Side) -> bool:

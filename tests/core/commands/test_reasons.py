@@ -40,7 +40,6 @@ DO_NOT_STAND = [
     "Wrong issue? @bot undo",
     "@bot close. Will look tomorrow morning and decide.",
     "@bot close. That will look bad.",
-    "@bot r? @ann and explain",
 ]
 
 

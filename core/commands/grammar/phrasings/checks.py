@@ -31,7 +31,7 @@ WAITING = "(?:(?:the|all|all the|its|their|these|this) )?(?:(?:pending|waiting|f
     f"{FLAKY}{SO}(?:{RERUN_FAILED})",
     f"(?:run|try|trigger|start) {FAILED}{CHECKS} {AGAIN}{ON_IT}",
     f"(?:run|trigger) (?:the )?(?:ci|(?:failed|failing) {CHECKS}){ON_IT}",
-    "re-?check|rebuild|test <it> again|(?:bump|nudge) (?:the )?ci",
+    "re-?check|re-?trigger|rebuild|test <it> again|(?:bump|nudge) (?:the )?ci",
     f"give (?:the )?{CHECKS} (?:another (?:go|try|run|shot)|a (?:kick|re-?run))",
     f"/(?:re)?test all|{RERUN} (?:all(?: (?:of )?(?:the )?{CHECKS})?|everything)",
 )

@@ -10,7 +10,7 @@ from core.text.label_names import matching
 
 CLOSE = f"/?close(?: out)?{IT}(?: out| off)?"
 _REFERENCE = (
-    rf"(?:(?:pr|pull request|issue|commit|version|release) )?(?:#\d+|v?\d[\w.+-]*|[0-9a-f]{{7,40}}|{QUOTE})"
+    rf"(?:(?:pr|pull request|issue|commit|version|release) )?(?:#\d+|(?!\d+[ap]m)v?\d[\w.+-]*|[0-9a-f]{{7,40}}|{QUOTE})"
     r"|main|master|trunk|the (?:latest|last|current) (?:release|version)|https?://\S+"
 )
 _REFERENCES = rf"(?:{_REFERENCE})(?:(?:,| and) #\d+)*"
@@ -21,7 +21,7 @@ COMPLETED = (
 )
 NOT_PLANNED = (
     "not[ _-]?planned|unplanned|(?:won'?t|will not)[ -]?(?:fix|do|implement|be fixed)|declined|rejected"
-    "|stale|inactive|inactivity|abandoned|obsolete|outdated|too old"
+    "|stale|inactive|inactivity|abandoned|obsolete|superseded|outdated|too old"
     "|(?:no|lack of|missing|insufficient) (?:response|reply|activity|interest|info(?:rmation)?|repro(?:duction)?)"
     "|not actionable|(?:an? )?(?:user|configuration) error"
     "|invalid|spam|off[ -]topic|out[ -]of[ -]scope|not (?:a bug|an issue)|no longer (?:relevant|needed|applicable)"

@@ -5,7 +5,7 @@ import re
 from core.commands.grammar.clause import QUOTE, Clause, NoCommand, cannot_apply, command
 from core.commands.grammar.names import proper_name
 from core.commands.grammar.phrasings.fragments import FROM_IT, GLUE, IT, IT_IS, ITS, OF_IT, ON_IT, REMOVE, SET, SO, TO
-from core.commands.grammar.quotes import looks_like_a_title
+from core.commands.grammar.unquoted import looks_like_a_title
 from core.domain.call import Call
 from core.text.label_names import matching
 
@@ -69,9 +69,7 @@ def clear_milestone(clause: Clause) -> list[Call]:
     f"(?:remove|drop|take|pull|move){IT} (?:from|out of|off(?: of)?) (?:(?:the )?<name> milestone|milestone <name>)",
 )
 def clear_named_milestone(clause: Clause) -> list[Call]:
-    """A thread has one milestone at most, so the name says nothing more."""
-    proper_name(clause)
-    return clear_milestone(clause)
+    return [clause.call("set_milestone", title=None, only_from=proper_name(clause))]
 
 
 @command(
@@ -92,7 +90,8 @@ def set_milestone(clause: Clause) -> list[Call]:
 
 @command(
     f"(?:move|push|bump(?= this| it)|add|put|target|slot|assign|aim|<it> (?:can|should) go)"
-    f"{GLUE} (?:version |release )?{VERSION}"
+    f"{GLUE} (?:version |release )?{VERSION}",
+    f"(?:move|push|put|punt|defer){GLUE} (?P<name>backlog|next release)",
 )
 def move_to_a_version(clause: Clause) -> list[Call]:
     """On a pull request, the version may be that of a branch or a dependency. It may also be a label."""

@@ -29,5 +29,5 @@ SO = "(?:[,;]| [-–—]|(?= so )) (?:(?:so|please|pls|let's|go ahead and|can yo
 # Between a command and its reason: "close as …", "lock, …", "close because …". It may open a bracket.
 BECAUSE = (
     r"(?:,? (?:as(?: being)?|because(?: of)?|since|due to|now that|for(?: being)?) "
-    r"|,? (?:with (?:the )?|--)?reason(?::? |=)|[,:]? | [-–—] | \()"
+    r"|,? (?:with (?:the )?|--)?reason(?::? |=)|[,:]? | [-–—] | \((?:as )?)"
 )

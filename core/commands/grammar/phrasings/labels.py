@@ -141,7 +141,7 @@ def set_group(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"(?:/?label{IT}(?: (?:as|with):?|{TO})|/?labels{TO}) <names>{ON_IT}",
+    f"(?:/?label{IT}(?: (?:as|with):?|{TO})|/?labels{TO}|tags:) <names>{ON_IT}",
     f"{ADD} (?:to|on) <it> {THE}labels?:? <names>",
     f"add <names> (?:to {ITS}labels|as (?:a )?labels?){OF_IT}",
     f"/?label{IT}(?: as| with)? (?:an?|the) <names>(?: labels?)?",

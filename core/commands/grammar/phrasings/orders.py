@@ -45,7 +45,7 @@ _OF_IT = "(?: (?:on|for|of) <it>)?"
     f"/?(?:enable|turn on|set|activate|arm)[ -](?:(?:squash|rebase) )?{_AUTO_MERGE}{_BY_METHOD}{_OF_IT}{_BY_METHOD}",
     f"(?:set <it> to {_AUTO_MERGE}|turn {_AUTO_MERGE} on|(?:squash|rebase) (?:and )?{_AUTO_MERGE}){_BY_METHOD}",
     f"{_MERGE} (?:automatically|--auto){_BY_METHOD}",
-    rf"r\+{_BY_METHOD}",
+    rf"r(?:\+|=me){_BY_METHOD}",
     f"/?(?:en|re)?queue{IT}(?: up)?(?: for merg(?:e|ing))?{_BY_METHOD}",
     f"(?:add|put|send){IT} (?:to|in|into|on) {_QUEUE}",
     spans_joints=True,
@@ -110,7 +110,7 @@ def close_later(clause: Clause) -> list[Call]:
     return [clause.call("close_later", time=clause.slots["time"], reason=reason, unless=unless)]
 
 
-_REMIND = "/?(?:(?:remind|ping|nudge)[ -]?me|remind|(?:set|add|create|schedule) (?:me )?a reminder(?: for me)?)"
+_REMIND = "/?(?:(?:remind|ping|nudge)[ -]?(?:me|us)|remind|(?:set|add|create|schedule) (?:me )?a reminder(?: for me)?)"
 _ABOUT_IT = "(?: (?:about|of|on) (?:this(?: one| issue| pr| pull request)?|it)| here)?"
 _WHEN = f"(?:again |for )?(?P<time>{TIME}|{DURATION})"
 _ABOUT = f"(?P<about>(?:to|about|that|of|re:?) .+|{QUOTE})"

@@ -6,6 +6,7 @@ from core.commands.grammar.clause import AND, Clause, NoCommand, command
 from core.commands.grammar.names import is_ordinary_word
 from core.commands.grammar.phrasings.fragments import FROM_IT, IT, ITS, OF_IT, ON_IT, REMOVE, SET, THE, TO
 from core.domain.call import Call
+from core.text.remarks.resemblance import is_known
 
 REVIEW = "(?:(?:an?|the|another|a (?:new|fresh|second)) )?(?:code |re-?)?reviews?"
 A_FURTHER = "(?:(?:the|an?|another|a second|an (?:additional|extra)) )?"
@@ -31,7 +32,7 @@ _NO_LOGIN = re.compile(
 def _asking_for_a_review(who: str) -> list[str]:
     return [
         f"{REQUEST} {REVIEW}{OF_IT} (?:from|by|of|to) {who}{ON_IT}(?: again)?",
-        f"(?:ask|ping|tag|request|invite|assign|add|get|(?:loop|pull|bring) in) {who} "
+        f"(?:ask|ping|cc|tag|request|invite|assign|add|get|(?:loop|pull|bring) in) {who} "
         f"(?:to {LOOK}{IT}|for {REVIEW}{OF_IT})(?: again)?",
         f"(?:have|let)(?! me ) {who} {LOOK}{IT}",
         f"(?:add|request|assign|set|make|put|tag) {who} (?:as |to )?{A_FURTHER}reviewers?{ON_IT}",
@@ -40,7 +41,7 @@ def _asking_for_a_review(who: str) -> list[str]:
         f"(?:send|pass|hand|give|assign){IT} to {who} for {REVIEW}",
         f"{REQUEST} {THE}{who}(?:'s?)? (?:reviews?|eyes){ON_IT}",
         rf"(?:/cc|/?(?:re-?)?request[ -]reviews?:?|/reviewers?|/assign[ -]reviewers?|r\?"
-        f"|review (?:by|from|request:?)) {who}",
+        f"|review(?::| by| from| request:?)) {who}",
     ]
 
 
@@ -50,17 +51,36 @@ def _names(clause: Clause) -> list[str]:
         re.sub("^(?:the )?(?:team )?| team$", "", name, flags=re.I)
         for name in re.split(f"{AND}| (?=@)", clause.slots["who"], flags=re.I)
     ]
+    names = [f"@{clause.scene.sender}" if name.lower() == "me" else name for name in names]
     if any(is_ordinary_word(name.lower()) or _NO_LOGIN.fullmatch(name) for name in names):
         raise NoCommand
     return names
 
 
-def _one_login(clause: Clause) -> list[str]:
-    """In "assign ann and investigate", the last word is nobody. So only a name that stands alone may lack its @."""
+def _listed_names(clause: Clause) -> list[str]:
+    """In "r? ann and explain", the last word may be a further wish. With no model, it is looked up as a name."""
     names = _names(clause)
-    if len(names) > 1 or not re.fullmatch(r"[\w-]+", clause.slots["who"]):
+    who = clause.slots["who"]
+    ends_in_a_name = re.search(r"[@/][\w-]+$| team$", who, re.I)
+    ends_in_a_remark = re.search(r", (?!and )\S+$", who) and is_known(names[-1].lower())  # "r? ann, urgent"
+    if len(names) > 1 and not ends_in_a_name and (clause.scene.has_model or ends_in_a_remark):
         raise NoCommand
     return names
+
+
+def _logins(clause: Clause) -> list[str]:
+    """Those in the `who` slot, where no team can be meant."""
+    if re.search(r"/|\b(?:the|team)\b", clause.slots["who"], re.I):
+        raise NoCommand
+    return _listed_names(clause)
+
+
+def _one_login(clause: Clause) -> list[str]:
+    """For a command that does not look its names up, and so could not tell a second name from a further wish."""
+    names = _logins(clause)
+    if len(names) > 1:
+        raise NoCommand
+    return [names[0].removeprefix("@")]
 
 
 @command(*_asking_for_a_review("<people>"), r"r\?<people>", "(?:(?:re-?)?request|/review) <people>")
@@ -83,14 +103,7 @@ def request_code_owners(clause: Clause) -> list[Call]:
 
 @command(*_asking_for_a_review(NAMES))
 def request_review_by_name(clause: Clause) -> list[Call]:
-    names = _names(clause)
-    who = clause.slots["who"]
-    # In "r? ann and explain", the last word may be a further wish. With no model, it is looked up as a name.
-    ends_in_a_name = re.search(r"[@/][\w-]+$| team$", who, re.I)
-    is_a_bare_list = "@" not in who and " and " in who and not clause.scene.has_model
-    if len(names) > 1 and not (ends_in_a_name or is_a_bare_list):
-        raise NoCommand
-    return [clause.call("request_review_by_name", names=names)]
+    return [clause.call("request_review_by_name", names=_listed_names(clause))]
 
 
 def _removing_a_reviewer(who: str) -> list[str]:
@@ -133,15 +146,24 @@ def remove_reviewer_by_login(clause: Clause) -> list[Call]:
     f"/assign{IT}|/?(?:self[ -]?assign|claim|take|grab){IT}(?: for myself)?",
     "(?:i'll|i will|i can|let me|i'd like to|i want to) (?:take|claim|grab|handle|work on|own) <it>(?: on)?",
     f"mine|dibs|sign me up|i(?:'ve)? got this(?: one)?|put my name on <it>|assign{IT} (?:to )?self",
-    "(?:i'll|i will|let me) pick <it> up",
+    "(?:i'll|i will|let me) (?:pick <it> up|take it from here|have this one)",
+    "assign <it> for me",
 )
 def assign(clause: Clause) -> list[Call]:
     return [clause.call("add_assignees", assignees=clause.people())]
 
 
-@command(f"/?assign{IT}(?: to|:)? {NAMES}")
+@command(
+    f"/?assign{IT}(?: to|:)? {NAMES}",
+    f"(?:add|set|make) {NAMES} (?:as )?{THE}assignees?",
+    f"(?:give|hand) <it> (?:over )?to {NAMES}",
+)
 def assign_by_login(clause: Clause) -> list[Call]:
-    return [clause.call("add_assignees", assignees=_one_login(clause))]
+    """One name goes to GitHub as it is, since anyone who has commented can be assigned."""
+    names = _logins(clause)
+    if len(names) == 1:
+        return [clause.call("add_assignees", assignees=_one_login(clause))]
+    return [clause.call("assign_by_name", names=names)]
 
 
 @command(
@@ -171,7 +193,7 @@ def unassign_all(clause: Clause) -> list[Call]:
     return [clause.call("unassign_all")]
 
 
-@command(f"/?un-?assign {NAMES}{FROM_IT}")
+@command(f"/?un-?assign {NAMES}{FROM_IT}", f"{REMOVE} {NAMES} (?:as|from) {THE}assignees?")
 def unassign_by_login(clause: Clause) -> list[Call]:
     return [clause.call("remove_assignees", assignees=_one_login(clause))]
 
@@ -184,3 +206,9 @@ def hand_over(clause: Clause) -> list[Call]:
 @command(f"re-?assign{IT}(?: to)? <people>")
 def reassign(clause: Clause) -> list[Call]:
     return unassign_all(clause) + assign(clause)
+
+
+@command(f"re-?assign{IT}(?: from (?P<old>@?[a-z0-9][\\w-]*))? to {NAMES}")
+def reassign_by_login(clause: Clause) -> list[Call]:
+    old = _one_login(clause.with_slots(who=clause.slots["old"]))[0] if "old" in clause.slots else None
+    return [clause.call("reassign_by_name", names=_logins(clause), old=old)]

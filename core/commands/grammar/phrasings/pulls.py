@@ -110,7 +110,7 @@ def quoted_draft_or_ready(clause: Clause) -> list[Call]:
 @command(
     f"/?(?:update|sync|refresh)(?:{BRANCH}|-branch| pr)(?: {WITH} {BASE})?",
     f"/?(?:update|sync)(?: up)? {WITH} {BASE}",
-    f"(?:bring|get|make){BRANCH} up[ -]to[ -]date(?: with {BASE})?",
+    f"(?:bring{BRANCH}?|(?:get|make){BRANCH}) up[ -]to[ -]date(?: with {BASE})?",
     f"catch{BRANCH}? up (?:with|to) {BASE}",
     f"(?:merge|pull)(?: in)? {BASE} (?:back )?(?:in(?:to)?|to)(?:{BRANCH}| here)",
     f"back-?merge {BASE}|bring in (?:the )?(?:latest )?(?P<word>main|master)",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from core.commands.grammar.clause import Clause, command
+from core.commands.grammar.clause import Clause, NoCommand, command
 from core.domain.automation import NEVER
 from core.domain.call import Call
 from core.errors import Problem
@@ -29,6 +29,8 @@ _SWEEP = f"(?:/?stale{_KINDS}?|(?:mark|sweep|close) stale{_KINDS}){_IDLE}{_PULLS
 # Read apart, "stale and close after 7 days" would close the thread that it was written in.
 @command(f"{_SWEEP}{_CLOSING}", spans_joints=True)
 def stale(clause: Clause) -> list[Call]:
+    if not clause.is_first and clause.text.lower() == "stale":
+        raise NoCommand  # in "lock, stale", it is the other command's reason
     arguments: dict[str, Any] = {"days": _days(clause, "idle")}
     kinds = []
     if clause.has("issues") or "too" in clause.slots:
