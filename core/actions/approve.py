@@ -7,7 +7,7 @@ from core.actions.execute import execute, tool_of
 from core.actions.receipt.publish import publish
 from core.actions.receipt.render import render
 from core.actions.recheck import MENDABLE, Recheck, recheck
-from core.actions.repeated import cancel_approval, is_done_by
+from core.actions.waiting_already import cancel_approval, is_done_by
 from core.domain.roles import Role
 from core.errors import Problem
 from core.parallel import parallel

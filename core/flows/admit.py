@@ -61,7 +61,8 @@ def admit(services: Services, job: Job) -> Admitted | None:
     if admitted is None:
         return None
     if may_ask(run):
-        run.request.is_open_shortcut = run.request.role < Role.WRITE and outsiders.would_be_lent(run)
+        if run.request.role < Role.WRITE:
+            outsiders.lend_to_triager(run)
         return admitted
     if _only_decides(run.request):
         return admitted

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from core.actions import gate, propose
+from core.actions import gate, propose, waiting_already
 from core.actions.execute import execute_unasked
 from core.actions.orders import arm_after_merge
 from core.actions.receipt.publish import publish
-from core.actions.waiting_already import leave_out_what_waits_already
 from core.commands import cancel, decisions, triage
 from core.commands.decisions import DECISIONS
 from core.commands.table import WITHOUT_CONFIG, expand
@@ -32,10 +31,13 @@ CARRY_OUT = NextStep("carry_out")
 
 def propose_commands(run: Run, meaning: Meaning) -> NextStep:
     """Plan each command's writes, put them to the gate, and journal the result. This only reads GitHub."""
+    run.request.shortcuts = meaning.shortcuts
+    run.request.is_open_shortcut = meaning.is_open_shortcut
     expansion = expand(run, _allowed_by_config(run, meaning))
     planned = propose.plan(run, BATCH, expansion.writes)
     findings = run.context.findings
     decided = propose.put_to_gate(run, BATCH, planned, _ratings(run, planned, meaning.doubt), sealed=findings.sealed)
+    earlier = waiting_already.find_earlier(run, decided)
 
     told = [*meaning.messages, *expansion.messages]
     if run.repo.config_problem:
@@ -50,7 +52,7 @@ def propose_commands(run: Run, meaning: Meaning) -> NextStep:
         runs.set_commands(tx, run_id, [call.name for call in meaning.calls], expansion.undoes)
         if findings.sealed:
             runs.seal(tx, run_id)
-        leave_out_what_waits_already(tx, run, decided)
+        waiting_already.keep_one_approval(tx, run, earlier, decided)
         propose.journal(tx, run_id, decided)
         for after in expansion.after_merge:
             arm_after_merge(tx, run, after)
@@ -65,7 +67,10 @@ def propose_commands(run: Run, meaning: Meaning) -> NextStep:
 def carry_out(services: Services, job: Job) -> None:
     """Make the writes that need no approval, and answer."""
     run = Run.opened_by(services, job)
-    execute_unasked(run, run.journal.read(actions.of_run))
+    batch = run.journal.read(actions.of_run)
+    execute_unasked(run, batch)
+    if any(action.approval_id for action in batch):
+        waiting_already.show_replaced(run)
     publish(run)
     if run.request.is_automation:
         log_failure(run)
@@ -110,7 +115,7 @@ def decide_by_comment(services: Services, job: Job) -> NextStep:
     others = [call for call in meaning.calls if call.name not in DECISIONS]
     if Call("cancel", {"subject": MERGE}) in allowed and not run.request.doubt:
         others += cancel.merges_left_to_github(run)
-    return propose_commands(run, Meaning(others, messages=told))
+    return propose_commands(run, Meaning(others, messages=told, shortcuts=meaning.shortcuts))
 
 
 def _allowed_by_config(run: Run, meaning: Meaning) -> list[Call]:

@@ -23,6 +23,8 @@ class Meaning:
     doubt: str = ""  # why the commands need a second check, by an evaluator or a person
     messages: list[Message] = field(default_factory=list)  # for the reply
     is_for_the_model: bool = False
+    shortcuts: list[str] = field(default_factory=list)  # the config's sentences that `calls` come from
+    is_open_shortcut: bool = False  # it was admitted as one, and the config still says the same
 
     @property
     def names(self) -> set[str]:
@@ -36,25 +38,26 @@ def meaning_of(run: Run) -> Meaning:
     scene = scene_of(request, run.repo.labels, has_model, config.shortcuts)
     try:
         reading = read_comment(request.text, request.mentions, scene)
-        if (request.is_outsiders or request.is_open_shortcut) and not _is_as_admitted(reading, request, config):
-            if request.is_outsiders:
-                return Meaning(messages=[messages.problem(_CHANGED)])
-            request.is_open_shortcut = False
-        if reading:
-            request.shortcuts = [config.shortcuts[name].do for name in shortcuts.names_in(reading.calls)]
-            reading = replace(reading, calls=shortcuts.spelt_out(reading.calls, config, scene))
+        if request.is_outsiders and not _is_as_admitted(reading, request, config):
+            return Meaning(messages=[messages.problem(_CHANGED)])
+        calls = shortcuts.spelt_out(reading.calls, config, scene) if reading else []
     except Problem as cannot_apply:
         return Meaning(messages=[messages.problem(cannot_apply)])
 
     for_the_model = Meaning(is_for_the_model=True) if has_model and not run.repo.config_problem else None
     if reading is None:
         return for_the_model or Meaning([Call("not_understood", {})])
-    doubt = _doubt_about(reading, request)
-    if doubt and all(call.name in ONLY_READ for call in reading.calls):
+    doubt = _doubt_about(replace(reading, calls=calls), request)
+    if doubt and all(call.name in ONLY_READ for call in calls):
         # There is no write to hold back, and a model can answer the other words too.
         note = Message("note", f"{doubt} Only the command was followed.")
-        return for_the_model or Meaning(reading.calls, messages=[note])
-    return Meaning(reading.calls, doubt)
+        return for_the_model or Meaning(calls, messages=[note])
+    return Meaning(
+        calls,
+        doubt,
+        shortcuts=[config.shortcuts[name].do for name in shortcuts.names_in(reading.calls)],
+        is_open_shortcut=request.is_open_shortcut and _is_as_admitted(reading, request, config),
+    )
 
 
 def _is_as_admitted(reading: Reading | None, request: Request, config: Config) -> bool:

@@ -38,9 +38,14 @@ def lend_authority(run: Run) -> bool:
     return True
 
 
-def would_be_lent(run: Run) -> bool:
-    """Whether a contributor in the sender's place would get all that the comment asks for."""
-    return bool(_open_shortcuts_given(run)) and conflict(run, meaning_of(run).calls) is None
+def lend_to_triager(run: Run) -> None:
+    """Mark the request as an open shortcut, if a contributor in the sender's place would get all that it asks for."""
+    if not _open_shortcuts_given(run):
+        return
+    meaning = meaning_of(run)
+    if conflict(run, meaning.calls) is None:
+        run.request.shortcuts = meaning.shortcuts
+        run.request.is_open_shortcut = True
 
 
 def _open_shortcuts_given(run: Run) -> list[str]:
@@ -49,8 +54,9 @@ def _open_shortcuts_given(run: Run) -> list[str]:
     open_ones = shortcuts.open_to_sender(run.repo.config, request)
     if not open_ones or request.doubt or run.repo.config_problem:
         return []
+    scene = scene_of(request, labels=list, has_model=False, shortcuts=open_ones)
     try:
-        reading = read_comment(request.text, request.mentions, scene_of(request, list, False, open_ones))
+        reading = read_comment(request.text, request.mentions, scene)
     except Problem:
         return []
     if reading is None or reading.doubt:

@@ -52,7 +52,7 @@ _ABOUT_ANOTHER_ORDER = re.compile(
     re.IGNORECASE,
 )
 _ONLY_READS = re.compile(r"\W*(status|help|config)\W*", re.IGNORECASE)
-_SLASH_COMMAND = re.compile(r"/[a-z][\w-]*(?: [^\n]*)?")
+_SLASH_COMMANDS = re.compile(r"(?:/[a-z][\w-]*+(?: [^\n]*+)?(?:\s++|\Z))++")  # one a line
 _COMMENT_PATHS = {"comment": "issues/comments/{}", "review_comment": "pulls/comments/{}"}
 
 
@@ -114,7 +114,7 @@ def _reply(context: Context, kind: str, number: int, post: dict[str, Any]) -> Re
     except Problem:  # too large to parse
         addressed = None
         words = body
-    is_request = addressed is not None or _SLASH_COMMAND.fullmatch(words) is not None
+    is_request = addressed is not None or _SLASH_COMMANDS.fullmatch(words) is not None
     author = (post["user"] or {"login": "ghost"})["login"]
     remarks = _remarks(addressed) if addressed else ""
     return Reply(kind, post["id"], number, author, words, is_request, remarks, post.get("state") == "APPROVED")

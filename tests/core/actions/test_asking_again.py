@@ -1,5 +1,7 @@
 """A second request while the first one's approval waits, and what `approve` then means."""
 
+import pytest
+
 from tests.harness import reactions, replies
 
 
@@ -39,3 +41,35 @@ def test_from_another_thread_it_gets_a_reply(app, hub, repo, issue, pull):
     hub.inject("error", "PUT", "*/merge", status=405, times=None)
     comment = app.ask(issue, f"approve {repo.check_runs[0].external_id}")
     assert reactions(comment) == [] and "says what came of it" in replies(issue)[0]
+
+
+def test_the_same_request_opens_no_second_approval(app, hub, repo, pull):
+    app.ask(pull, "merge")
+    app.ask(pull, "please merge this", hub.writer)
+    [check] = repo.check_runs
+    assert "Already waiting" in replies(pull)[1] and f"approve {check.external_id}" in replies(pull)[1]
+    app.ask(pull, "approve")
+    assert pull.merged and check.buttons == []
+
+
+@pytest.mark.parametrize("change", ["push", "objection"])
+def test_one_that_can_no_longer_go_through_is_replaced(app, hub, repo, pull, change):
+    app.ask(pull, "merge")
+    if change == "push":
+        hub.writer.push(pull, {"more.py": "more = 1\n"})
+    else:
+        hub.writer.comment(pull, "Please don't merge this yet.")
+    app.ask(pull, "merge")
+    old, new = repo.check_runs
+    assert old.buttons == [] and "Replaced" in replies(pull)[0]
+    app.ask(pull, "approve")
+    assert not pull.merged and "took the place" in replies(pull)[-1] and old.external_id not in replies(pull)[-1]
+    app.ask(pull, f"approve {new.external_id}")
+    assert pull.merged
+
+
+def test_prows_review_commands_leave_a_merge_waiting(app, hub, pull):
+    app.ask(pull, "merge")
+    hub.writer.comment(pull, "/lgtm\n/approve")
+    app.ask(pull, "approve")
+    assert pull.merged
