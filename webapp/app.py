@@ -32,6 +32,8 @@ def create_app(runtime: Runtime) -> Flask:
     def home() -> ResponseReturnValue:
         return redirect(url_for("dashboard.listing"))
 
+    app.before_request(_refuse_an_impossible_host)
+
     @app.before_request
     def limit_pages() -> None:
         if request.endpoint not in _ALWAYS_SERVED:
@@ -48,6 +50,15 @@ def create_app(runtime: Runtime) -> Flask:
     for kind in (HTTPException, Problem, Unavailable, RetryLater):
         app.register_error_handler(kind, _explain)
     return app
+
+
+def _refuse_an_impossible_host() -> Response | None:
+    """No link can be built for a name such as `a..b`, so not even an error page can be shown."""
+    try:
+        request.host.partition(":")[0].encode("idna").decode("idna")
+    except UnicodeError:
+        return Response("The Host header holds no valid name.", 400, mimetype="text/plain")
+    return None
 
 
 def _add_security_headers(response: Response) -> Response:

@@ -3,10 +3,12 @@
 import asyncio
 import sys
 
+from httptools import HttpParserError
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MOST = 2000
 LARGEST_HEAD = 32 * 1024
+MOST_HEADERS = 100  # a tiny one takes thirty times its length in memory
 IDLE_SECONDS = 75  # longer than the 60 for which load balancers commonly keep a connection
 REUSE_SECONDS = 60  # an older connection is closed after its next response
 REQUEST_SECONDS = 60  # that even a connection's last request is sure to get
@@ -32,13 +34,18 @@ def limited(most: int, lifetime: float = REUSE_SECONDS + IDLE_SECONDS + REQUEST_
         def connection_lost(self, error: Exception | None) -> None:
             if self.transport in oldest_first:
                 oldest_first.pop(self.transport).cancel()
-            super().connection_lost(error)
+            super().connection_lost(None)  # given an error, uvicorn would keep the request until its idle time is over
 
         def data_received(self, data: bytes | memoryview) -> None:
             self.bytes_of_head += len(data)
             super().data_received(data)
-            if self.bytes_of_head > LARGEST_HEAD:
+            if self.bytes_of_head > LARGEST_HEAD or len(self.headers or ()) > MOST_HEADERS:
                 self.send_400_response("The headers are too large.")
+
+        def on_message_begin(self) -> None:
+            if self.pipeline:  # requests that were sent without waiting for an answer. uvicorn would queue any number.
+                raise HttpParserError("Too many requests at once.")
+            super().on_message_begin()
 
         def on_body(self, body: bytes) -> None:
             self.bytes_of_head = 0
@@ -52,16 +59,17 @@ def limited(most: int, lifetime: float = REUSE_SECONDS + IDLE_SECONDS + REQUEST_
 
 
 def most_that_fit() -> int:
-    """A connection can need two open files: its socket and its body. The jobs' own files must still fit beside them."""
+    """Each can need three open files: its socket, its body, and the waiting body of a sender who has left."""
     if sys.platform == "win32":
         return 500  # `select` is all that it has
     import resource
 
     files_per_connection = 3
     allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = MOST * files_per_connection
+    files_for_jobs = 2000
+    wanted = MOST * files_per_connection + files_for_jobs
     if ceiling != resource.RLIM_INFINITY:
         wanted = min(wanted, ceiling)
     if allowed != resource.RLIM_INFINITY and allowed < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, ceiling))
-    return wanted // files_per_connection
+    return min(MOST, wanted // files_per_connection)

@@ -14,6 +14,10 @@ from core.store.database import Tx
 from webapp import proxies
 from webapp.runtime import Runtime
 
+ALIVE_PATH = "/healthz"
+ALIVE = "ok"
+READY_PATH = "/readyz"
+READY_SECONDS = 5  # a server that takes longer to tell is not ready
 _PRIVATE = (
     "Metrics are served only on a private network, and not through a proxy. "
     "To scrape from the proxy's own machine, have the proxy set X-Forwarded-For."
@@ -23,11 +27,11 @@ _PRIVATE = (
 def blueprint(runtime: Runtime) -> Blueprint:
     pages = Blueprint("health", __name__)
 
-    @pages.get("/healthz")
+    @pages.get(ALIVE_PATH)
     def alive() -> str:
-        return "ok"
+        return ALIVE
 
-    @pages.get("/readyz")
+    @pages.get(READY_PATH)
     def ready() -> tuple[str, int]:
         if runtime.services is None or runtime.node is None:
             return "The App is not set up yet.", 503

@@ -1,10 +1,10 @@
 """Running a process: the web app under uvicorn, or a worker of a cluster."""
 
+import logging
 import os
 import signal
 import socket
 import threading
-from contextlib import suppress
 
 import structlog
 import uvicorn
@@ -16,8 +16,11 @@ from webapp import connections
 from webapp.app import create_app
 from webapp.front import Front
 from webapp.runtime import Runtime
+from webapp.throttle import Throttle
 
-LAST_REQUESTS = 3  # seconds. With the jobs' drain, that is within the 30 that platforms allow for stopping.
+# Seconds before and after the jobs' drain. In all, that is within the 30 that platforms allow for stopping.
+LAST_REQUESTS = 3
+HANDING_BACK = 1.5  # of the unfinished jobs. If the database hangs, their leases run out instead.
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -27,19 +30,29 @@ def serve(settings: Settings) -> None:
     listener = _listen(settings)
     settings = settings.model_copy(update={"port": listener.getsockname()[1]})  # for `PORT=0`, the system chose it
     runtime = Runtime(settings)
-    with suppress(SystemExit):
-        for number in _STOP_SIGNALS:
-            signal.signal(number, _stop_serving)
-        _start(runtime)
-        _answer_requests(runtime, listener)
+    server = _web_server(runtime)
+
+    def stop(*_: object) -> None:
+        """While uvicorn runs, it takes the signals itself: it closes the port and lets running requests finish."""
+        if runtime.node is None and not server.started:
+            os._exit(0)  # no work has begun, and the start may be waiting for GitHub or the database
+        server.should_exit = True
+
+    for number in _STOP_SIGNALS:
+        signal.signal(number, stop)
+    _start(runtime)
+    server.run([listener])
     _end(runtime)
 
 
-def _answer_requests(runtime: Runtime, listener: socket.socket) -> None:
-    """On a signal, uvicorn closes the port, lets running requests finish, and then passes the signal on."""
+def _web_server(runtime: Runtime) -> uvicorn.Server:
+    app = create_app(runtime)
+    for name in (app.name, "uvicorn.error"):
+        logging.getLogger(name).addFilter(Throttle())
+    most = connections.most_that_fit()
     config = uvicorn.Config(
-        Front(create_app(runtime), runtime),
-        http=connections.limited(connections.most_that_fit()),
+        Front(app, runtime, most_waiting=most),
+        http=connections.limited(most),
         ws="none",
         lifespan="off",
         timeout_keep_alive=connections.IDLE_SECONDS,
@@ -51,7 +64,7 @@ def _answer_requests(runtime: Runtime, listener: socket.socket) -> None:
         log_level="error",  # it warns of each malformed request, and anyone can send those
         access_log=False,
     )
-    uvicorn.Server(config).run([listener])
+    return uvicorn.Server(config)
 
 
 def work(settings: Settings) -> None:
@@ -82,16 +95,12 @@ def _start(runtime: Runtime, working: bool | None = None) -> None:
     structlog.get_logger().info("ready", handle=f"@{runtime.services.identity.slug}", listening=address)
 
 
-def _stop_serving(*_: object) -> None:
-    for number in _STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)  # a second signal must not cut the jobs' drain short
-    raise SystemExit
-
-
 def _end(runtime: Runtime) -> None:
     log = structlog.get_logger()
     log.info("draining", at_most_seconds=DRAIN)
-    runtime.stop()
+    stopping = threading.Thread(target=runtime.stop, name="stopping", daemon=True)
+    stopping.start()
+    stopping.join(DRAIN + HANDING_BACK)
     log.info("stopped", jobs_left_to_resume=runtime.node is not None and runtime.node.dispatcher.busy)
     os._exit(0)  # threads that still wait for a model have lost their leases, and are not waited for
 

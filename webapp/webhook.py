@@ -1,7 +1,6 @@
 """`POST /webhook`: verify a delivery, and store what it calls for."""
 
 import hmac
-import time
 from collections.abc import Mapping
 from tempfile import SpooledTemporaryFile
 
@@ -15,17 +14,17 @@ from core.github.payloads import Malformed
 from core.services import Services
 from webapp import proxies
 from webapp.runtime import Runtime
+from webapp.throttle import Throttle
 
 log = structlog.get_logger()
 
 PATH = "/webhook"
 LARGEST = 25 * 1024 * 1024  # GitHub sends nothing larger
-IN_MEMORY = 128 * 1024  # a larger body stays in a temporary file until its signature is checked
+IN_MEMORY = 64 * 1024  # a larger body stays in a temporary file until its signature is checked
 NOTHING_NEW = "Nothing new to do."
 NOT_STORED = "The delivery could not be stored. It will be fetched from GitHub later."
 TOO_LARGE = "A request can have 25 MB at most."
 
-WARN_EVERY = 60  # seconds. Anyone can send a delivery that is refused, and must not fill the log by it.
 _LIKELY_CAUSES: dict[type[HTTPException], str] = {
     Unauthorized: "Its signature is wrong. If GitHub sent it, `GITHUB_WEBHOOK_SECRET` is not the App's webhook secret.",
     UnsupportedMediaType: "It is not JSON. If GitHub sent it, set the webhook's content type to application/json.",
@@ -36,14 +35,14 @@ RawHeaders = Mapping[bytes, bytes]  # with names in lower case
 
 def blueprint(runtime: Runtime) -> Blueprint:
     routes = Blueprint("webhook", __name__)
-    quiet_until: dict[str, float] = {}  # by cause
+    throttle = Throttle()
 
     @routes.post(PATH)
     def store() -> Response:
         services = _set_up(runtime)
         digest = _new_digest(services)
-        body, name, delivery = _read_signed(digest)
         try:
+            body, name, delivery = _read_signed(digest)
             event = deliveries.take(services, name, body)
             if event is None:
                 return _plain(NOTHING_NEW, 200)
@@ -51,18 +50,15 @@ def blueprint(runtime: Runtime) -> Blueprint:
             is_new = intake.accept(services, name, delivery, body, event)
         except Malformed as error:
             raise BadRequest(f"The payload is malformed: {error}") from None
-        except StoreUnavailable as error:
-            log.error("not_stored", delivery=delivery, error=str(error))
-            raise ServiceUnavailable(NOT_STORED) from None
+        except (StoreUnavailable, OSError) as error:
+            raise not_stored(error, throttle) from None
         proxies.learn_from_delivery(runtime)
         return _plain("Stored.", 202) if is_new else _plain(NOTHING_NEW, 200)
 
     @routes.errorhandler(HTTPException)
     def refuse(refusal: HTTPException) -> Response:
         cause = _LIKELY_CAUSES.get(type(refusal))
-        now = time.monotonic()
-        if cause and now >= quiet_until.get(cause, now):
-            quiet_until[cause] = now + WARN_EVERY
+        if cause and throttle.allows(cause):
             log.warning("delivery_refused", status=refusal.code, cause=cause)
         return _plain(refusal.description, refusal.code)
 
@@ -81,6 +77,13 @@ def can_drop(runtime: Runtime, headers: RawHeaders, body: bytes) -> bool:
     return deliveries.can_drop(services, name, body)
 
 
+def not_stored(error: Exception, throttle: Throttle) -> ServiceUnavailable:
+    """The refusal of a request that the database, or its temporary file, could not take."""
+    if throttle.allows(type(error)):
+        log.error("not_stored", error=str(error))
+    return ServiceUnavailable(NOT_STORED)
+
+
 def _set_up(runtime: Runtime) -> Services:
     if runtime.services is None or runtime.services.settings.github_webhook_secret is None:
         raise ServiceUnavailable("The App is not set up yet.")
@@ -96,17 +99,13 @@ def _read_signed(digest: hmac.HMAC) -> tuple[bytes, str, str]:
     """The body, event and id. The body is read in pieces, so that a sender without the secret cannot fill memory."""
     request.max_content_length = LARGEST
     headers = {name.lower().encode("latin-1"): value.encode("latin-1") for name, value in request.headers}
-    try:
-        with SpooledTemporaryFile(IN_MEMORY) as body:
-            while piece := request.stream.read(IN_MEMORY):
-                digest.update(piece)
-                body.write(piece)
-            name, delivery = _verify(headers, digest)
-            body.seek(0)
-            return body.read(), name, delivery
-    except OSError as error:
-        log.error("not_stored", error=str(error))
-        raise ServiceUnavailable(NOT_STORED) from None
+    with SpooledTemporaryFile(IN_MEMORY) as body:
+        while piece := request.stream.read(IN_MEMORY):
+            digest.update(piece)
+            body.write(piece)
+        name, delivery = _verify(headers, digest)
+        body.seek(0)
+        return body.read(), name, delivery
 
 
 def _verify(headers: RawHeaders, digest: hmac.HMAC) -> tuple[str, str]:

@@ -21,7 +21,10 @@ def can_drop(services: Services, name: str, body: bytes) -> bool:
 
 
 def take(services: Services, name: str, body: bytes) -> Event | None:
-    """Tell the orders and CI reports that it concerns. Returns the event if it may give a job. Raises Malformed."""
+    """Tell the orders and CI reports that it concerns. Returns the event if it may give a job.
+
+    Raises Malformed or StoreUnavailable.
+    """
     services.listeners.refresh()
     uses = _uses(services, name, body)
     if "order" in uses:

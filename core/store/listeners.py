@@ -2,9 +2,7 @@
 
 import threading
 import time
-from contextlib import suppress
 
-from core.errors import StoreUnavailable
 from core.store import subscriptions
 from core.store.database import Database
 
@@ -35,9 +33,9 @@ class Listeners:
             self._good_until = 0.0
 
     def refresh(self) -> None:
+        """Raises StoreUnavailable. What was last read may be hours old, and a delivery dropped by it would be lost."""
         with self._lock:
             if self.is_fresh:
                 return
-            with suppress(StoreUnavailable):  # what was last read stands in
-                self._by_repository = self._database.read(subscriptions.by_repository)
+            self._by_repository = self._database.read(subscriptions.by_repository)
             self._good_until = time.monotonic() + FRESH

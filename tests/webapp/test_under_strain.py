@@ -13,7 +13,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.webapp.process import Serve, until
+from tests.webapp.process import Serve, logged, until
 from webapp.webhook import LARGEST
 
 MEGABYTE = 2**20
@@ -77,6 +77,22 @@ def test_large_unsigned_bodies_take_little_memory_and_a_signed_one_is_stored(ser
     hub.maintainer.comment(issue, "@countersign label question")
     body = json.dumps(hub.held.pop().payload).encode().ljust(LARGEST)
     assert post(body, f"sha256={hmac.new(hub.app.webhook_secret.encode(), body, 'sha256').hexdigest()}") == 202
+
+
+def test_a_request_that_fails_again_and_again_is_logged_once(server):
+    overflowing = {"If-Modified-Since": "Mon, 01 Jan 99999999999999999999 00:00:00 GMT"}  # Werkzeug raises on it
+    for _ in range(5):
+        assert httpx.get(f"{server.url}/static/mark.svg", headers=overflowing).status_code == 500
+    assert len(logged(server, "Exception on /static/mark.svg [GET]")) == 1
+
+
+def test_a_start_that_waits_for_github_can_be_stopped(hub, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(90)
+        env = hub.env() | {"GITHUB_API_URL": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        with Serve(tmp_path, env) as server, silent.accept()[0]:
+            server.process.terminate()
+            assert server.process.wait(5) == 0
 
 
 def test_too_much_is_refused_before_it_is_read(server):

@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from core.errors import StoreUnavailable
 from core.flows.automations.queueing import ci_refresh_job
 from core.github.payloads import Id, Malformed, Numbered, Part, Text
 from core.services import Services
@@ -40,7 +39,7 @@ class _Result(Part):
 
 
 def follow_outside_checks(services: Services, body: bytes) -> None:
-    with suppress(Malformed, StoreUnavailable):
+    with suppress(Malformed):
         result = _Result.read(body)
         commit = _commit_of(services, result)
         if not (commit and result.repository and result.installation):
