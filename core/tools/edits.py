@@ -34,7 +34,7 @@ def replaced(path: str, text: str, old: str, new: str) -> str:
         is_one_line_end = _LINE_END.fullmatch(old) and old in text
         if is_one_line_end or _occurs_once(old, text):
             return text.replace(old, new)
-    if "\r" in text and "\n" not in text:  # its lines end in CR alone
+    if _ends_lines_in_cr(text):
         start, end = _place(path, text, _LINE_END.sub("\r", old))
         return text[:start] + _LINE_END.sub("\r", new) + text[end:]
     if "\r\n" in old and _occurs_once(old, text):  # whoever wrote this knows the line ends
@@ -65,6 +65,16 @@ def rewritten(text: str, new: str) -> str:
     return mark + _with_endings(new, text, _ending_near(text, 0))
 
 
+def appended(text: str, new: str) -> str:
+    """`new` after the text's last line, as whole lines that end as that line does."""
+    _refuse_line_numbers(text, new, at_least=2)
+    ending = "\r" if _ends_lines_in_cr(text) else _ending_near(text, len(text))
+    if text.removeprefix(BOM) and not text.endswith(("\r", "\n")):
+        text += ending
+    added = _with_lf(_with_invisible(new, text)).removesuffix("\n")
+    return text + f"{added}\n".replace("\n", ending)
+
+
 def no_change(texts: Mapping[str, str]) -> Problem:
     """For edits that leave these files, by path, as they are. A model may have meant their line ends."""
     for path, text in texts.items():
@@ -80,6 +90,10 @@ def _refuse_line_numbers(text: str, written: str, at_least: int) -> None:
     """A read shows each line after its number. A file whose own lines start that way can still be edited."""
     if copied_numbers(written) >= at_least and written not in text and not has_numbers(text):
         raise invalid("This edit holds line numbers, which the file lacks.", "Leave out the `12|` before each line.")
+
+
+def _ends_lines_in_cr(text: str) -> bool:
+    return "\r" in text and "\n" not in text
 
 
 def _converts_line_ends(old: str, new: str) -> bool:

@@ -12,7 +12,7 @@ from core.tools.arguments import invalid, refused
 from core.tools.builtin.repository import Path
 from core.tools.declare import Verbatim
 from core.tools.diff import unified
-from core.tools.edits import replaced, rewritten
+from core.tools.edits import appended, replaced, rewritten
 from core.tools.file_paths import checked_path
 from core.tools.shape import redact_lines
 from core.tools.show import block
@@ -26,27 +26,38 @@ class Edit(BaseModel):
     path: Path
     old: Content | None = None
     new: Content | None = None
+    append: Content | None = None
     rename_to: Path | None = None
     delete: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, given: object) -> object:
-        """Models fill in optional arguments. An empty `new` beside a rename must not empty the file."""
+        """Models fill in optional arguments. An empty `new` beside a rename, say, must not empty the file."""
         if not isinstance(given, dict):
             return given
-        blank = ["rename_to"]
-        if (given.get("rename_to") or given.get("delete")) and not given.get("old"):
+        blank = ["append", "rename_to"]
+        if any(given.get(name) for name in ("append", "rename_to", "delete")) and not given.get("old"):
             blank += ["old", "new"]
         return {name: value for name, value in given.items() if name not in blank or value != ""}
 
     @model_validator(mode="after")
     def _says_what_to_do(self) -> Self:
-        if self.delete and (self.new is not None or self.old or self.rename_to):
+        if self.delete and (self.changes_text or self.old or self.rename_to):
             raise ValueError("delete stands alone")
-        if self.new is None and (self.old or not (self.delete or self.rename_to)):
-            raise ValueError("give new, rename_to or delete")
+        if self.append and (self.old or self.new is not None):
+            raise ValueError("append takes neither old nor new")
+        if self.new is None and (self.old or not self.needs_the_file):
+            raise ValueError("give new, append, rename_to or delete")
         return self
+
+    @property
+    def changes_text(self) -> bool:
+        return self.new is not None or bool(self.append)
+
+    @property
+    def needs_the_file(self) -> bool:
+        return bool(self.append or self.rename_to or self.delete)
 
     @property
     def paths(self) -> list[str]:
@@ -58,6 +69,8 @@ class Edit(BaseModel):
         return self.model_copy(update={"path": checked_path(self.path), "rename_to": rename_to})
 
     def applied(self, text: str | None) -> str:
+        if self.append:
+            return appended(text or "", self.append)
         assert self.new is not None
         if self.old:
             return replaced(self.path, text or "", self.old, self.new)
@@ -103,9 +116,10 @@ def changes_from(edits: Iterable[Edit], existing: Collection[str], read: Callabl
     """Apply the edits in order. `existing` are those of their paths that hold a file, and `read` gives its text."""
     files = {path: Change(path, path) for path in existing}
     for edit in edits:
-        if (edit.delete or edit.rename_to) and edit.path not in files:
-            raise invalid(f"There is no file {code(edit.path)} to delete or rename.", "Check its path on that branch.")
-        if edit.new is not None:
+        if edit.needs_the_file and edit.path not in files:
+            cause = f"There is no file {code(edit.path)} to append to, rename or delete."
+            raise invalid(cause, "Check its path on that branch.")
+        if edit.changes_text:
             unused = edit.path in existing and all(file.origin != edit.path for file in files.values())
             blank = Change(edit.path if unused else None, edit.path)  # written anew where one was deleted
             files[edit.path] = _edited(files.get(edit.path, blank), edit, read)

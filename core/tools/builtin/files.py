@@ -47,7 +47,8 @@ def _entries(context: Context, commit: str, paths: list[str]) -> dict[str, dict[
 
 class EditFiles(Write):
     """Commit edits to branch, made from base if new. Each replaces old, which must occur once; without old, new is the
-    whole file; or it renames or deletes. pull_request also opens one. Edits to a fork's branch become suggestions."""
+    whole file; or it appends lines, renames or deletes. pull_request also opens one. Edits to a fork's branch become
+    suggestions."""
 
     permissions = ("contents", "pull_requests")
     repeatable = True

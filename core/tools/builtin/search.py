@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
 from typing import Annotated, Any
@@ -18,13 +19,14 @@ from core.tools.declare import Read
 from core.tools.file_kinds import kind_of
 from core.tools.shape import PAGE, listing, paged, pick
 from core.tools.snapshots.archive import NoSnapshot
-from core.tools.snapshots.search import Found, Pattern, compiled, search
+from core.tools.snapshots.search import Found, Lines, Pattern, compiled, search, with_neighbours
 from core.tools.snapshots.snapshot import Snapshot
 from core.tools.threads import is_here, issue_line
 from core.tools.windows import numbered
 
 LONGEST_SEARCH = 5.0  # seconds in a snapshot
 _LINES_SHOWN = 60  # on one page, whose files share them
+_MOST_AROUND = 5  # lines on each side of a match
 _UNSEARCHED_NAMED = 5
 
 Query = Annotated[str, Field(min_length=1, max_length=256)]
@@ -82,8 +84,8 @@ class SearchCode(Read):
         if not (found.files or found.timed_out or self.regex) and _LIKE_A_PATTERN.search(self.query):
             with suppress(Problem):  # it was plain text after all
                 found = look_for(compiled(self.query, is_pattern=True))
-        paths = list(found.files)[(self.page - 1) * PAGE :]
-        items = [_matches(path, found.files[path], _LINES_SHOWN // len(paths)) for path in paths]
+        on_this_page = dict(list(found.files.items())[(self.page - 1) * PAGE :])
+        items = _items(on_this_page, lambda path: fetched.get(path) or snapshot.text(path) or "")
         result = paged(items, self.page, found.has_more)
         if len(items) > 1 and any("more_lines" in item for item in items):
             result["note"] = "For more of one file's lines, search with its path."
@@ -113,11 +115,25 @@ class SearchCode(Read):
         return selects_path([wanted], path) or path.endswith(f"/{wanted}")
 
 
-def _matches(path: str, lines: list[tuple[int, str]], most: int) -> dict[str, Any]:
-    item: dict[str, Any] = {"path": path, "lines": [numbered(number, line) for number, line in lines[:most]]}
-    if len(lines) > most:
-        item["more_lines"] = len(lines) - most
-    return item
+def _items(files: dict[str, Lines], text_of: Callable[[str], str]) -> list[dict[str, Any]]:
+    """The files share a page's lines. What their matches leave goes to the lines around those, to save a read."""
+    if not files:
+        return []
+    lines_a_file = _LINES_SHOWN // len(files)
+    lines_a_match = _LINES_SHOWN // sum(map(len, files.values()))
+    around = min((lines_a_match - 1) // 2, _MOST_AROUND)
+    items = []
+    for path, matches in files.items():
+        item: dict[str, Any] = {"path": path}
+        shown = matches[:lines_a_file]
+        if around > 0:
+            item["matches_at"] = [number for number, _ in matches]
+            shown = with_neighbours(text_of(path), matches, around)
+        elif len(matches) > lines_a_file:
+            item["more_lines"] = len(matches) - lines_a_file
+        item["lines"] = [numbered(number, line) for number, line in shown]
+        items.append(item)
+    return items
 
 
 class SearchIssues(Read):

@@ -19,11 +19,12 @@ _BLOCK = 32_000  # bytes
 _LARGEST_PATTERN = 2_000  # RE2's instructions
 
 Pattern = Any  # RE2 has no type hints
+Lines = list[tuple[int, str]]  # each after its number
 
 
 @dataclass
 class Found:
-    files: dict[str, list[tuple[int, str]]] = field(default_factory=dict)  # the matching lines, by their numbers
+    files: dict[str, Lines] = field(default_factory=dict)  # the matching lines, by path
     files_read: int = 0
     has_more: bool = False
     timed_out: bool = False
@@ -76,6 +77,17 @@ def search(
     except TimeoutError:
         found.timed_out = True
     return found
+
+
+def with_neighbours(text: str, matches: Lines, around: int) -> Lines:
+    """The matches in a file's text, each with up to `around` lines on either side."""
+    rows = redact_lines(text).removesuffix("\n").split("\n")
+    lines = {}
+    for match, _ in matches:
+        for number in range(max(match - around, 1), min(match + around, len(rows)) + 1):
+            lines[number] = _shortened(rows[number - 1].encode(), match_at=0)
+    lines.update(matches)  # a long line is shown around its match
+    return sorted(lines.items())
 
 
 def _matching_lines(text: str, pattern: Pattern, deadline: float) -> Iterator[tuple[int, str]]:

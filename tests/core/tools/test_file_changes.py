@@ -47,6 +47,21 @@ def test_files_are_deleted_and_renamed_in_one_commit(agent, hub, repo, issue, pr
     assert git.mode_of(files["bin/run"]) == git.EXECUTABLE
 
 
+def test_lines_are_appended_to_a_file_that_exists(agent, hub, repo, issue, propose):
+    hub.maintainer.push(repo, {"a.py": "a = 1\r\nb = 2"})
+    assert "no file `b.py` to append to" in propose(issue, {"path": "b.py", "append": "c = 3"})
+    assert "neither old nor new" in propose(issue, {"path": "a.py", "append": "c = 3", "new": "d = 4"})
+    propose(issue, {"path": "a.py", "append": "\nc = 3", "old": "", "new": ""}, {"path": "a.py", "append": "d = 4\n"})
+    agent.click(repo.check_runs[0])
+    assert repo.commits[repo.branches["work"]].files["a.py"] == b"a = 1\r\nb = 2\r\n\r\nc = 3\r\nd = 4\r\n"
+
+
+@given(st.text("a\r\n\ufeff"), st.text("b\n", min_size=1))
+def test_appending_leaves_what_was_there(text, lines):
+    after = Edit(path="a", append=lines).applied(text)
+    assert after.startswith(text) and after.count("b") == lines.count("b") and after.endswith(("\r", "\n"))
+
+
 def test_a_deletion_is_void_once_the_file_has_changed(agent, hub, repo, issue, propose):
     hub.maintainer.push(repo, {"a.py": CODE})
     propose(issue, {"path": "a.py", "delete": True})

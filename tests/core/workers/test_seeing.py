@@ -48,7 +48,11 @@ def read(path, **more):
 
 
 def found(result):
-    return {item["path"]: item["lines"] for item in json.loads(result)["items"]}
+    """The matching lines, without those around them."""
+    return {
+        item["path"]: [line for line in item["lines"] if int(line.partition("|")[0]) in item["matches_at"]]
+        for item in json.loads(result)["items"]
+    }
 
 
 def calls_to(hub, part):
@@ -107,6 +111,19 @@ def test_many_matches_come_in_pages_with_source_first(agent, model, hub, repo, i
     first, second = map(json.loads, results(agent, model, issue, search("needle"), search("needle", page=2)))
     assert first["items"][0]["path"] == "z.py" and first["items"][1]["more_lines"] == 7 and "page 2" in first["more"]
     assert [len(item["lines"]) for item in second["items"]] == [9] and "more" not in second
+
+
+def test_few_matches_come_with_the_lines_around_them(agent, model, hub, repo, issue):
+    rows = [f"row {number}" for number in range(1, 100)]
+    rows[48] = "ghp_" + "a1B2" * 9
+    hub.maintainer.push(repo, {"rows.txt": "\n".join(rows)})
+    queries = [search("row 50"), search("row (1|99)$", regex=True), search("row [12].$", regex=True), search("row")]
+    one, ends, twenty, many = (json.loads(each)["items"][0] for each in results(agent, model, issue, *queries))
+    assert one["matches_at"] == [50] and one["lines"][::5] == ["45|row 45", "50|row 50", "55|row 55"]
+    assert "ghp_" not in prompt(model.chats[-1])
+    assert ends["lines"] == [f"{number}|row {number}" for number in (*range(1, 7), *range(94, 100))]
+    assert twenty["lines"] == [f"{number}|row {number}" for number in range(9, 31)]
+    assert len(many["lines"]) == 60 and "matches_at" not in many
 
 
 def test_no_match_is_told_from_no_file(agent, model, issue):
