@@ -23,7 +23,7 @@ from core.store.trace import Entry
 from core.text.label_names import has_any
 from core.text.timestamps import seconds_of
 from core.tools.builtin.labels import resolved
-from core.tools.closing import spares_idle
+from core.tools.closing import exemption_of, spares_idle
 from core.tools.fixes import is_being_fixed
 
 MOST = 30  # warnings in one run, and as many closings and labels taken off
@@ -162,7 +162,7 @@ class _Sweep:
 
     def _takes(self, issue: dict[str, Any]) -> bool:
         labels = [label["name"] for label in issue["labels"]]
-        if issue.get("milestone") or issue.get("locked"):
+        if issue.get("locked") or exemption_of(self.run.context, issue):
             return False
         if not all(has_any([name], labels) for name in self.settings.only_labels):
             return False

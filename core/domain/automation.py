@@ -32,11 +32,16 @@ _KEY_OF_INPUT = {
     "onlylabels": "only_labels",
     "anyoflabels": "any_of_labels",
     "exemptlabels": "exempt_labels",
+    "exemptdraft": "exempt_drafts",
+    "exemptassignees": "exempt_assignees",
+    "exemptallassignees": "exempt_assignees",
+    "exemptmilestones": "exempt_milestones",
+    "exemptallmilestones": "exempt_milestones",
     "stalelabel": "label",
     "stalemessage": "message",
     "closemessage": "close_message",
 }
-_INPUT_WITH_NO_KEY = re.compile(r"close(?:label|reason)|exempt(?:all|draft|assignees|milestones).*|operationsperrun")
+_INPUT_WITH_NO_KEY = re.compile(r"close(?:label|reason)|operationsperrun")
 
 _LIKE_AN_EXPRESSION = re.compile(r"^\^|\$$|\.\*|\\[\[(bdsw]|\w\|\w")
 
@@ -106,6 +111,9 @@ class Stale(Section):
     only_labels: list[Word] = Field([], description="Take only items with all of these labels.")
     any_of_labels: list[Word] = Field([], description="Take only items with one of these labels.")
     exempt_labels: list[Word] = Field([], description="Spare items with one of these labels.")
+    exempt_drafts: bool = Field(False, description="Spare pull requests that are drafts.")
+    exempt_assignees: list[Word] = Field([], description="Spare items assigned to one of these people. `*` is anyone.")
+    exempt_milestones: list[Word] = Field(["*"], description="Spare items in one of these milestones. `*` is any.")
     label: str = Field("", max_length=50, description="Goes on with the warning, and comes off with new activity.")
     message: str = Field("", max_length=1500, description="The warning, in place of the usual one.")
     close_message: str = Field("", max_length=1500, description="A comment that goes with the closing.")
@@ -127,6 +135,14 @@ class Stale(Section):
     @classmethod
     def _never(cls, given: Any) -> Any:
         return NEVER if fold(given) == "never" else given
+
+    @field_validator("exempt_assignees", "exempt_milestones", mode="before")
+    @classmethod
+    def _all_or_none(cls, given: Any) -> Any:
+        """actions/stale has a switch beside each list, such as `exempt-all-assignees: true`."""
+        names = given if isinstance(given, list) else [given]
+        switch = fold(names[0]) if len(names) == 1 else ""
+        return {"true": ["*"], "false": []}.get(switch, given)
 
     def under(self, own: "Stale | None") -> "Stale":
         """These settings, but for those that an automation sets for itself."""

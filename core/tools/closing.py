@@ -7,6 +7,7 @@ from core.domain.roles import Role
 from core.parallel import parallel
 from core.text.label_names import has_any
 from core.text.timestamps import seconds_of
+from core.text.title_patterns import fits
 from core.tools.context import Context
 from core.tools.declare import Ground, Step
 from core.tools.fixes import is_being_fixed
@@ -43,6 +44,8 @@ def closing_grounds(context: Context, number: int, idle: bool) -> list[Ground]:
         if is_sparing:
             text = f"The label {names([label])} speaks for keeping #{number} open."
             grounds.append(Ground(name=f"label {label}", text=text, against=True))
+    if idle and (exemption := exemption_of(context, issue)):
+        grounds.append(Ground(name="exempt", text=exemption, against=True))
     if idle and "pull_request" in issue:
         head = context.once(find_pull, number)["head"]["sha"]
         text = f"Nobody has pushed to #{number} since this was proposed."
@@ -56,6 +59,21 @@ def closing_grounds(context: Context, number: int, idle: bool) -> list[Ground]:
 def spares_idle(context: Context, label: str) -> bool:
     settings = context.request.stale or context.config.stale
     return spares(label, context.config, idle=True) or has_any(settings.exempt_labels, [label])
+
+
+def exemption_of(context: Context, issue: dict[str, Any]) -> str | None:
+    """Why the settings of `stale` spare this thread, labels aside."""
+    settings = context.request.stale or context.config.stale
+    number = issue["number"]
+    if settings.exempt_drafts and issue.get("draft"):
+        return f"#{number} is a draft."
+    for assignee in issue.get("assignees") or []:
+        if any(fits(name.removeprefix("@"), assignee["login"]) for name in settings.exempt_assignees):
+            return f"#{number} is assigned to {names([assignee['login']])}."
+    milestone = issue.get("milestone")
+    if milestone and any(fits(title, milestone["title"]) for title in settings.exempt_milestones):
+        return f"#{number} is in the milestone {names([milestone['title']])}."
+    return None
 
 
 def has_woken(context: Context, number: int, step: Step) -> bool:

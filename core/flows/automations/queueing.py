@@ -47,8 +47,8 @@ def digest(automation: Automation) -> str:
     unused["condition"] = {
         key for key, value in automation.condition if key not in _ALWAYS_IN_THE_DIGEST and value in (None, [])
     }
-    if automation.stale and not automation.stale.close_message:
-        unused["stale"] = {"close_message"}
+    if automation.stale:
+        unused["stale"] = {key for key, _ in automation.stale if key not in automation.stale.model_fields_set}
     return sha256(automation.model_dump_json(exclude=unused).encode()).hexdigest()[:16]
 
 

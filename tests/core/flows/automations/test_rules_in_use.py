@@ -165,7 +165,9 @@ def test_stale_refuses_a_closing_time_that_it_cannot_count(app, issue, time):
         ("stale: {stale-issue-label: stale}", "Write `label`"),
         ("stale: {days-before-pr-close: 3}", "Write `days_before_close`"),
         ("stale: {close-issue-message: Bye}", "Write `close_message`"),
-        ("stale: {exempt-draft-pr: true}", "no such setting"),
+        ("stale: {exempt-draft-pr: true}", "Write `exempt_drafts`"),
+        ("stale: {exempt-all-pr-assignees: true}", "Write `exempt_assignees`"),
+        ("stale: {operations-per-run: 100}", "no such setting"),
     ],
 )
 def test_a_name_from_elsewhere_gets_no_misleading_suggestion(config, message):
