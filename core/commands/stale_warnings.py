@@ -1,6 +1,5 @@
 """What `stale` has proposed before, and whether anyone has answered its warnings."""
 
-import json
 import threading
 import time
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from cachetools import LRUCache
 from core.domain.automation import Stale
 from core.domain.request import Request
 from core.run import Run
-from core.store import subscriptions
+from core.store import stale_runs
 from core.store.actions import OPEN, Result
 from core.text.timestamps import seconds_of
 
@@ -43,11 +42,11 @@ class Earlier:
 def earlier_proposals(run: Run, idle_days: int) -> Earlier:
     earlier = Earlier()
     database = run.services.database
-    requests = database.read(subscriptions.stale_requests, run.request.repository.id)
-    actions = database.read(subscriptions.stale_actions, list(requests))
+    requests = database.read(stale_runs.requests, run.request.repository.id)
+    actions = database.read(stale_runs.proposals, run.request.repository.id)
     settings_by_run = {run_id: Request.read(request).stale for run_id, request in requests.items()}
     for action in actions:
-        number = json.loads(action.document)["plan"]["target"]
+        number = action.target
         outcome = Result.read(action.result).outcome
         if action.state in OPEN:
             earlier.waiting.add(number)

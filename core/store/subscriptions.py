@@ -2,9 +2,6 @@
 
 import time
 from collections.abc import Collection
-from typing import Any
-
-from sqlalchemy import BigInteger, bindparam, text
 
 from core.domain.request import Repository
 from core.store.database import Tx
@@ -77,19 +74,3 @@ def keep_only(tx: Tx, installation: int, repositories: Collection[int]) -> None:
     gone = [{"id": row[0]} for row in known if row[0] not in repositories]
     for table in ("watches", "histories", "issues", "labellings"):
         tx.many(f"DELETE FROM {table} WHERE repository_id = :id", gone)
-
-
-def stale_requests(tx: Tx, repository_id: int) -> dict[int, str]:
-    """The stored request of each run of `stale` in a repository."""
-    query = "SELECT id, request FROM runs WHERE repository_id = :id AND commands LIKE '%stale%'"
-    return {row.id: row.request for row in tx.all(query, id=repository_id)}
-
-
-def stale_actions(tx: Tx, run_ids: Collection[int]) -> list[Any]:
-    """What those runs have proposed, oldest first. Finding the runs reads all of a repository's, so it is done once."""
-    query = """SELECT tool, a.state, document, result, r.created_at, a.run_id
-    FROM runs r JOIN actions a ON a.run_id = r.id
-    WHERE r.id IN :ids AND tool IN ('add_issue_comment', 'close_issue', 'remove_label') ORDER BY r.id"""
-    # Written into the statement, since there may be more ids than a statement can have parameters.
-    ids = bindparam("ids", list(run_ids), BigInteger, expanding=True, literal_execute=True)
-    return list(tx.connection.execute(text(query).bindparams(ids)))
