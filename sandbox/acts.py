@@ -96,8 +96,9 @@ class Actor:
         check_text("title", thread.title, 256)
         check_text("body", thread.body, required=False)
         thread.repo.threads[thread.number] = thread
+        added = self.put_labels_on(thread, labels)
         self.emit_thread(thread, "opened")
-        self.label(thread, *labels)
+        self.record_labels(thread, added)
 
     @act
     def open_issue(self, repo: Repo, title: str, body: str = "", labels: Iterable[str] = ()) -> Issue:
@@ -239,11 +240,21 @@ class Actor:
 
     @act
     def label(self, thread: Issue, *names: str) -> None:
+        self.record_labels(thread, self.put_labels_on(thread, names))
+
+    def put_labels_on(self, thread: Issue, names: Iterable[str]) -> list[Label]:
+        """Returns those that are new. As on GitHub, they are all on before the first webhook tells of any."""
+        added = []
         for name in names:
             label = thread.repo.find_label(name) or self.create_label(thread.repo, name)
             if label.name not in thread.labels:
                 thread.labels.append(label.name)
-                self.record(thread, "labeled", label=self.hub.shapes.label(thread.repo, label))
+                added.append(label)
+        return added
+
+    def record_labels(self, thread: Issue, labels: Iterable[Label]) -> None:
+        for label in labels:
+            self.record(thread, "labeled", label=self.hub.shapes.label(thread.repo, label))
 
     @act
     def unlabel(self, thread: Issue, name: str) -> None:

@@ -7,8 +7,9 @@ from functools import partial
 
 from core.domain.request import Repository
 from core.errors import Problem
-from core.flows.automations.causes import Cause, cause_of
+from core.flows.automations.causes import cause_of
 from core.flows.automations.conditions import holds, holds_for_event, subject_of
+from core.flows.automations.occasions import occasion_of
 from core.flows.automations.queueing import automations_of, ci_refresh_job, enqueue, job_for, refresh_subscriptions
 from core.github.client import Client
 from core.github.payloads import Event, Item, WorkflowRun
@@ -86,7 +87,7 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
         payload.labels_at = _labels_at(event)
         payload.added_label = added_label if condition.label else ""
         budget = "maintainers" if trusted else "strangers"
-        occasion = _occasion(event, cause)
+        occasion = occasion_of(services, event, cause)
         will_run = services.database.write(enqueue, payload, occasion, budget, runs_per_hour, job.delivery)
         started = started or will_run
     return started
@@ -106,23 +107,6 @@ def _refresh_ci_reports(tx: Tx, job: Job, repository: Repository, branch: str) -
     for number in ci_reports.followed(tx, repository.id, branch):
         refresh = ci_refresh_job(str(job.id), repository.installation, repository.id, branch, number)
         jobs.add(tx, replace(refresh, delivery=job.delivery))
-
-
-def _occasion(event: Event, cause: Cause) -> str:
-    """The same for every delivery of one event. A workflow run counts once, so that re-running it cannot loop."""
-    if event.workflow_run:
-        return str(event.workflow_run.id)
-    item = event.item
-    assert item is not None
-    if event.label:  # labels that are added at once make one occasion
-        return f"{item.number}:{cause.write or item.updated_at}"
-    post = event.comment or event.review
-    if post:
-        return str(post.id)
-    if event.action in ("closed", "reopened") and not item.is_merged:
-        return f"{item.number}:{cause.write or item.updated_at}"
-    head = item.head.sha if item.head else ""
-    return f"{item.number}:{head}"
 
 
 def _last_push_key(event: Event) -> str:
