@@ -1,9 +1,13 @@
-"""What each process does for the snapshots on its own disk. A job would reach only one node."""
+"""What each process does for its own copies of code: snapshots on disk, and files in memory.
+
+A job would reach only one node.
+"""
 
 import time
 
 from core.services import Services
 from core.store import removals
+from core.tools.cherry_pick.objects import forget_blobs, forget_old_blobs
 
 TRIM_EVERY = 600  # seconds
 
@@ -17,8 +21,12 @@ class SnapshotUpkeep:
     def sweep(self) -> None:
         cache = self._services.snapshots
         for name, scope in self._services.database.read(removals.notices).items():
-            if name not in self._followed and cache.remove(scope.installation, scope.repository_id):
+            if name in self._followed:
+                continue
+            forget_blobs()
+            if cache.remove(scope.installation, scope.repository_id):
                 self._followed.add(name)
         if time.monotonic() >= self._trim_due:
             self._trim_due = time.monotonic() + TRIM_EVERY
             cache.trim()
+            forget_old_blobs()

@@ -81,7 +81,8 @@ class _Replay(Write):
 
     def checked(self, context: Context, pins: dict[str, Any]) -> Pick:
         """The pick on the base as it is now. Raises a Problem if that cannot be proposed."""
-        base, branch = pins["base"], pins["branch"]
+        base = pins["base"]
+        branch = pins["branch"]
         if len(branch) > _LONGEST_BRANCH:
             raise invalid("The name of that branch is too long to make another from.", "Do this one by hand.")
         head, taken, earlier = parallel(
@@ -145,7 +146,12 @@ class _Replay(Write):
             with explaining_workflows(lambda: workflows_unlike_default(context, step.pins["base"])):
                 _make_branch(context, step)
         opening = _opening(step)
-        return _outcome(step, opening.landed(context, step) or opening.execute(context, step))
+        try:
+            opened = opening.landed(context, step) or opening.execute(context, step)
+        except Problem as problem:
+            cause = f"The branch {code(branch)} was made, but not its pull request. {problem.cause}"
+            raise Problem(problem.code, cause, "Open one from that branch, or delete it and ask again.") from None
+        return _outcome(step, opened)
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
         opened = _opening(step).landed(context, step)
@@ -165,7 +171,8 @@ class BackportPullRequest(_Replay):
         return {"start": merged.before, "end": merged.after, "base": self.branch, "branch": branch}
 
     def words(self, context: Context, merged: MergedPull) -> dict[str, Any]:
-        title = wording.harmless(context, f"[Backport {self.branch}] {merged.pull['title']}")
+        original = wording.without_backport_marks(merged.pull["title"], merged)
+        title = wording.harmless(context, f"[Backport {self.branch}] {original}")
         body = f"Backport of #{self.number}{_by(merged)} to {code(self.branch)}.{_requested(context)}"
         return {
             "message": wording.backport_message(context, merged),

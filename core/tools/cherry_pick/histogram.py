@@ -10,13 +10,25 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 MOST_REPEATS = 64  # a line that occurs more often is no anchor
-MOST_STEPS = 10_000_000  # lines looked at for one comparison, which is a few seconds' work
+MOST_STEPS = 20_000_000  # lines looked at for all the files of one merge, which is under ten seconds' work
 
 Lines = Sequence[bytes]
 
 
 class TooIntricate(Exception):
     """The texts differ in too many places to compare in reasonable time."""
+
+
+@dataclass
+class Effort:
+    """Counts the work of several comparisons. Unlike a clock, it gives the same verdict at every try."""
+
+    steps: int = 0
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > MOST_STEPS:
+            raise TooIntricate
 
 
 class Hunk(NamedTuple):
@@ -26,9 +38,9 @@ class Hunk(NamedTuple):
     new: range
 
 
-def hunks(old: Lines, new: Lines) -> list[Hunk]:
+def hunks(old: Lines, new: Lines, effort: Effort) -> list[Hunk]:
     """The changes in order. At least one unchanged line lies between any two."""
-    removed, added = _Comparison(old, new).changed_lines()
+    removed, added = _Comparison(old, new, effort).changed_lines()
     _slide(old, removed, added)
     _slide(new, added, removed)
     pairs = zip(_gaps(removed), _gaps(added), strict=True)
@@ -39,7 +51,7 @@ def hunks(old: Lines, new: Lines) -> list[Hunk]:
 class _Comparison:
     old: Lines
     new: Lines
-    steps: int = 0
+    effort: Effort
 
     def changed_lines(self) -> tuple[list[bool], list[bool]]:
         """Keeps the best common stretch, and then does the same with what lies before it and after it."""
@@ -57,7 +69,7 @@ class _Comparison:
 
     def _best_common_stretch(self, part: Hunk) -> Hunk | None:
         """A stretch beats the best so far if it is longer, or holds a rarer line."""
-        self._spend(len(part.old) + len(part.new))
+        self.effort.spend(len(part.old) + len(part.new))
         places: dict[bytes, list[int]] = defaultdict(list)
         for at in part.old:
             places[self.old[at]].append(at)
@@ -92,13 +104,8 @@ class _Comparison:
         after = 1
         while after < room_after and self.old[old_at + after] == self.new[new_at + after]:
             after += 1
-        self._spend(before + after)
+        self.effort.spend(before + after)
         return Hunk(range(old_at - before, old_at + after), range(new_at - before, new_at + after))
-
-    def _spend(self, steps: int) -> None:
-        self.steps += steps
-        if self.steps > MOST_STEPS:
-            raise TooIntricate
 
 
 def _gaps(changed: list[bool]) -> list[range]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import NamedTuple
 
-from core.tools.cherry_pick.histogram import Lines, hunks
+from core.tools.cherry_pick.histogram import Effort, Lines, hunks
 
 _SNIFFED = 8_000  # bytes in which Git looks for a zero
 
@@ -25,10 +25,10 @@ def lines_of(content: bytes) -> list[bytes]:
     return BytesIO(content).readlines()
 
 
-def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+def merge_lines(base: bytes, ours: bytes, theirs: bytes, effort: Effort) -> bytes | None:
     """Both sides' changes together. None if they change the same lines, or adjacent ones, in different ways."""
     original = lines_of(base)
-    edits = [*_edits(original, lines_of(ours), "ours"), *_edits(original, lines_of(theirs), "theirs")]
+    edits = [*_edits(original, lines_of(ours), "ours", effort), *_edits(original, lines_of(theirs), "theirs", effort)]
     agreed = []
     for group in _touching(edits):
         start = group[0].start
@@ -42,8 +42,8 @@ def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     return b"".join(_applied(original, agreed, 0, len(original)))
 
 
-def _edits(old: Lines, new: Lines, side: str) -> Iterator[_Edit]:
-    for hunk in hunks(old, new):
+def _edits(old: Lines, new: Lines, side: str, effort: Effort) -> Iterator[_Edit]:
+    for hunk in hunks(old, new, effort):
         yield _Edit(hunk.old.start, hunk.old.stop, side, new[hunk.new.start : hunk.new.stop])
 
 

@@ -88,11 +88,22 @@ def _listing(context: Context, sha: str | None, recursive: bool) -> Any:
     return listing | {"tree": []} if listing["truncated"] else listing
 
 
-@cached(
-    TTLCache(_KEPT_BYTES, _KEPT_SECONDS, getsizeof=sys.getsizeof),
-    key=lambda context, sha: (context.api.api_url, context.repository.id, sha),
-    lock=threading.Lock(),
-)
+_blobs: TTLCache[tuple[str, int, str], bytes] = TTLCache(_KEPT_BYTES, _KEPT_SECONDS, getsizeof=sys.getsizeof)
+_blobs_lock = threading.Lock()
+
+
+@cached(_blobs, key=lambda context, sha: (context.api.api_url, context.repository.id, sha), lock=_blobs_lock)
 def _blob(context: Context, sha: str) -> bytes:
     """A blob never changes, so an approval that soon follows its proposal need not fetch the same ones again."""
     return b64decode(context.api.get("git/blobs/{}", sha)["content"])
+
+
+def forget_blobs() -> None:
+    with _blobs_lock:
+        _blobs.clear()
+
+
+def forget_old_blobs() -> None:
+    """The cache would drop them by itself only when it is next used."""
+    with _blobs_lock:
+        _blobs.expire()

@@ -1,6 +1,7 @@
 """A pick as its approver sees it: a diff for each text file, and the ids of whatever is not text."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from core.errors import Problem
@@ -10,7 +11,7 @@ from core.tools.cherry_pick.pick import Pick
 from core.tools.cherry_pick.renames import find_renames
 from core.tools.context import Context
 from core.tools.diff import unified
-from core.tools.git_trees import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, File
+from core.tools.git_trees import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, File, Read
 from core.tools.shape import redact_lines
 from core.tools.show import block, names
 
@@ -37,21 +38,8 @@ class _Change(NamedTuple):
 
 
 def shown(context: Context, pick: Pick) -> str:
-    objects = Objects(context)
-
-    def read(files: Sequence[File]) -> list[bytes]:
-        stored = [file for file in files if file.sha not in pick.contents]
-        contents = pick.contents | dict(zip([file.sha for file in stored], objects.read(stored), strict=True))
-        return [contents[file.sha] for file in files]
-
-    moved = find_renames(pick.before, pick.after, pick.before.keys() - pick.after.keys(), read).moved
-    origins = {new: old for old, new in moved.items()}
-    changes = []
-    for path in pick.paths:
-        if path not in moved:
-            origin = origins.get(path, path)
-            changes.append(_Change(path, origin, pick.before.get(origin), pick.after.get(path)))
-
+    read = partial(_read, Objects(context), pick)
+    changes = _changes(pick, read)
     # Files are read a few at a time, so that a diff that is far too large is not read to its end.
     parts: list[str] = []
     for start in range(0, len(changes), AT_ONCE):
@@ -62,6 +50,25 @@ def shown(context: Context, pick: Pick) -> str:
         if len("\n\n".join(parts).encode()) > MOST_SHOWN:
             raise too_large(f"An approver is shown the whole diff, and this one is over {MOST_SHOWN:,} bytes.")
     return "\n\n".join(parts)
+
+
+def _read(objects: Objects, pick: Pick, files: Sequence[File]) -> list[bytes]:
+    """From GitHub, but for the files that were merged here."""
+    stored = [file for file in files if file.sha not in pick.contents]
+    contents = pick.contents | dict(zip([file.sha for file in stored], objects.read(stored), strict=True))
+    return [contents[file.sha] for file in files]
+
+
+def _changes(pick: Pick, read: Read) -> list[_Change]:
+    """A renamed file is one change, under its new path."""
+    moved = find_renames(pick.before, pick.after, pick.before.keys() - pick.after.keys(), read).moved
+    origins = {new: old for old, new in moved.items()}
+    changes = []
+    for path in pick.paths:
+        if path not in moved:
+            origin = origins.get(path, path)
+            changes.append(_Change(path, origin, pick.before.get(origin), pick.after.get(path)))
+    return changes
 
 
 def _heading(change: _Change) -> str:

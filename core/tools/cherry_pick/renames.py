@@ -14,6 +14,7 @@ from core.tools.git_trees import REGULAR, File, Read, Tree, blob_id
 ALIKE = 0.5  # the share of a file that a rename keeps, at least
 ALIKE_BY_NAME = 0.75  # a file of the same name that keeps this much is taken, and no other is looked at
 MOST_COMPARED = 200  # files that are read to find renames, when names do not tell
+MOST_BYTES_COMPARED = 200_000_000  # over all the pairs of those files, which is about a second's work
 _PIECE = 64  # bytes. A longer line is compared in pieces
 _EMPTY = blob_id(b"")
 
@@ -94,7 +95,7 @@ class _Search:
         del self.added[target]
 
     def _alike(self, pairs: Iterable[tuple[str, str]], least: float) -> list[tuple[str, str]] | None:
-        """Those pairs that share so much of their content. None if it would take too much reading to tell."""
+        """Those pairs that share so much of their content. None if it would take too much work to tell."""
         possible = []
         files: dict[str, File] = {}
         for source, target in pairs:
@@ -104,6 +105,8 @@ class _Search:
                 files |= {source: one, target: other}
                 if len(files) > MOST_COMPARED or not (one.is_readable and other.is_readable):
                     return None
+        if sum(files[source].size for source, _ in possible) > MOST_BYTES_COMPARED:
+            return None
         pieces = dict(zip(files, map(_pieces, self.read(list(files.values()))), strict=True))
         return [
             (source, target)

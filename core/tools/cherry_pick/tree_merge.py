@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from core.tools.cherry_pick.attributes import not_merged_by_lines
-from core.tools.cherry_pick.histogram import TooIntricate
+from core.tools.cherry_pick.histogram import Effort, TooIntricate
 from core.tools.cherry_pick.line_merge import is_binary, merge_lines
 from core.tools.cherry_pick.renames import Renames, find_renames
 from core.tools.git_trees import REGULAR, File, Read, Tree, blob_id, differing, folders_above, folders_of
@@ -17,7 +17,7 @@ class Conflict(Enum):
     LINES = "both sides changed the same lines"
     NOT_TEXT = "both sides changed it, and it is not text"
     ATTRIBUTES = "both sides changed it, and `.gitattributes` says not to merge it by lines"
-    TOO_LARGE = "both sides changed it, and it is too large to merge here"
+    TOO_LARGE = "both sides changed it, and there is too much to merge here"
     ADDED = "both sides added it, differently"
     DELETED = "one side changed it, and the other does not have it"
     RENAMED = "one side seems to have renamed it, and it is not clear where it belongs"
@@ -38,31 +38,40 @@ def merge_trees(base: Tree, ours: Tree, theirs: Tree, read: Read) -> Merge:
     merge = Merge(dict(sides.ours), conflicts=conflicts)
     by_lines = []
     for path in differing(sides.base, sides.theirs):
-        was, our, their = sides.base.get(path), sides.ours.get(path), sides.theirs.get(path)
-        if path in conflicts or our == their:
+        if path in conflicts:
             continue
-        if our == was and their is None:
-            del merge.tree[path]
-        elif our == was and their is not None:
-            merge.tree[path] = their
-        elif was is None:
-            conflicts[path] = Conflict.ADDED
-        elif our is None or their is None:
-            conflicts[path] = Conflict.DELETED
-        elif not was.kind == our.kind == their.kind == REGULAR:
-            conflicts[path] = Conflict.NOT_TEXT
-        elif len({was.sha, our.sha, their.sha}) < 3:
-            changed = their if our.sha == was.sha else our
-            merge.tree[path] = File(_merged_mode(was, our, their), changed.sha, changed.size)
-        elif not (was.is_readable and our.is_readable and their.is_readable):
-            conflicts[path] = Conflict.TOO_LARGE
-        else:
+        result = _merged_file(sides.base.get(path), sides.ours.get(path), sides.theirs.get(path))
+        if result is Conflict.LINES:
             by_lines.append(path)
+        elif isinstance(result, Conflict):
+            conflicts[path] = result
+        elif result is None:
+            merge.tree.pop(path, None)
+        else:
+            merge.tree[path] = result
     conflicts |= dict.fromkeys(not_merged_by_lines(by_lines, ours, read), Conflict.ATTRIBUTES)
     _merge_contents(merge, sides, [path for path in by_lines if path not in conflicts], read)
     for path in merge.tree.keys() & folders_of(merge.tree):
         conflicts[path] = Conflict.FILE_OR_FOLDER
     return merge
+
+
+def _merged_file(was: File | None, our: File | None, their: File | None) -> File | Conflict | None:
+    """What a path becomes, going by ids and modes alone. None is no file. `LINES` may yet be merged line by line."""
+    if our in (was, their):
+        return their
+    if was is None:
+        return Conflict.ADDED
+    if our is None or their is None:
+        return Conflict.DELETED
+    if not was.kind == our.kind == their.kind == REGULAR:
+        return Conflict.NOT_TEXT
+    if len({was.sha, our.sha, their.sha}) < 3:  # the two sides differ only by a mode, or one changed only that
+        changed = their if our.sha == was.sha else our
+        return File(_merged_mode(was, our, their), changed.sha, changed.size)
+    if not (was.is_readable and our.is_readable and their.is_readable):
+        return Conflict.TOO_LARGE
+    return Conflict.LINES
 
 
 def _merged_mode(was: File, our: File, their: File) -> str:
@@ -108,6 +117,7 @@ class _Sides:
     def _renames(self, side: Tree, other: Tree, read: Read) -> tuple[Renames, list[str]]:
         """The renames of `side` that matter, and the files that `other` put in a folder which `side` has moved."""
         vanished = folders_of(self.base) - folders_of(side)
+        # Whether such a folder was moved or deleted shows in what became of the files that it held.
         newcomers = {path: vanished.intersection(folders_above(path)) for path in other.keys() - self.base.keys()}
         entered = set().union(*newcomers.values())
         residents = [path for path in self.base.keys() - side.keys() if entered.intersection(folders_above(path))]
@@ -120,20 +130,21 @@ def _merge_contents(merge: Merge, sides: _Sides, paths: list[str], read: Read) -
     versions = [(sides.base[path], sides.ours[path], sides.theirs[path]) for path in paths]
     files = [file for three in versions for file in three]
     contents = dict(zip(files, read(files), strict=True))
-    for path, three in zip(paths, versions, strict=True):
-        result = _merged_content(*(contents[file] for file in three))
+    effort = Effort()
+    for path, (was, our, their) in zip(paths, versions, strict=True):
+        result = _merged_content(contents[was], contents[our], contents[their], effort)
         if isinstance(result, Conflict):
             merge.conflicts[path] = result
         else:
-            merge.tree[path] = File(_merged_mode(*three), blob_id(result), len(result))
+            merge.tree[path] = File(_merged_mode(was, our, their), blob_id(result), len(result))
             merge.contents[blob_id(result)] = result
 
 
-def _merged_content(base: bytes, ours: bytes, theirs: bytes) -> bytes | Conflict:
+def _merged_content(base: bytes, ours: bytes, theirs: bytes, effort: Effort) -> bytes | Conflict:
     if any(map(is_binary, (base, ours, theirs))):
         return Conflict.NOT_TEXT
     try:
-        merged = merge_lines(base, ours, theirs)
+        merged = merge_lines(base, ours, theirs, effort)
     except TooIntricate:
         return Conflict.TOO_LARGE
     return Conflict.LINES if merged is None else merged

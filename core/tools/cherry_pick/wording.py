@@ -34,6 +34,12 @@ def harmless(context: Context, text: str) -> str:
     return "\n".join(lines).strip()
 
 
+def without_backport_marks(text: str, merged: MergedPull) -> str:
+    """A title or a message, less what starts it if the original was itself a backport: `[Backport 2.x]` or `[2.x]`."""
+    base = re.escape(merged.pull["base"]["ref"])
+    return re.sub(rf"^(?:\[(?:backport\b[^\]\n]*|{base})\]:? *)+(?=\S)", "", text, flags=re.IGNORECASE)
+
+
 def shortened(text: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
 
@@ -49,7 +55,7 @@ def backport_message(context: Context, merged: MergedPull) -> str:
     messages = [commit["message"].strip() for commit in merged.commits]
     if len(messages) > 1:
         messages = [f"{merged.pull['title']} (#{merged.pull['number']})", *(f"* {each}" for each in messages)]
-    lines = "\n\n".join(messages).splitlines()
+    lines = without_backport_marks("\n\n".join(messages), merged).splitlines()
     prose = "\n".join(line for line in lines if not _CREDIT.fullmatch(line))
 
     author = _person(merged.commits[0]["author"])
