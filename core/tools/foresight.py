@@ -58,7 +58,8 @@ def _changes(plan: Plan, thread: dict[str, Any]) -> dict[str, Any]:
             removed = {login.lower() for login in given["assignees"]}
             return {"assignees": [user for user in assignees if user["login"].lower() not in removed]}
         case "close_issue" if thread["state"] == "open":
-            return {"state": "closed", "state_reason": None if plan.pins.get("pull") else given["reason"]}
+            reason = None if plan.pins.get("pull") else given.get("reason", "completed")
+            return {"state": "closed", "state_reason": reason}
         case "update_issue" | "update_pull_request":
             return {name: given[name] for name in ("state", "title", "draft") if name in given}
         case "lock_conversation" | "unlock_conversation":

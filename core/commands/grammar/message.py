@@ -123,8 +123,9 @@ def _reader_of(text: str, scene: Scene) -> "_Reader | None":
 
 def _repeats(call: Call, last: Call) -> bool:
     """In "duplicate of #3, close it", the thread is closed once."""
-    closes_again = Call(last.name, {"number": last.args.get("number"), "reason": "completed"})
-    return call in (last, closes_again)
+    number = last.args.get("number")
+    closes_again = [Call(last.name, {"number": number, "reason": reason}) for reason in (None, "completed")]
+    return call == last or call in closes_again
 
 
 def _wordings(words: str, place: _Place) -> list[str]:

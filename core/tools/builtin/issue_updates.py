@@ -16,7 +16,7 @@ from core.tools.arguments import Id, invalid
 from core.tools.closing import closing_grounds, has_woken, milestone_ground, state_ground, state_of
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Write
-from core.tools.evidence import by_step, created, last_events, marked, undone
+from core.tools.evidence import by_step, changed_by_another, created, last_events, marked, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import text_grounds
 from core.tools.milestones import NO_MILESTONE, milestone_of, milestone_title
@@ -132,7 +132,8 @@ class UpdateIssue(Write):
             return None
         number = context.number(self.number)
         undo = undo_state(context, step, number, self.state) if self.state else []
-        if self.milestone is not None and milestone_of(context.issue(number)) == self.milestone:
+        is_as_set = self.milestone is not None and milestone_of(context.issue(number)) == self.milestone
+        if is_as_set and not changed_by_another(context, step, number, "milestoned", "demilestoned"):
             undo.append(UpdateIssue(number=number, milestone=step.pins["milestone"]))
         return undo + undo_title(context, step, number, self.title)
 
@@ -157,21 +158,22 @@ def undo_state(context: Context, step: Step, number: int, state: str) -> list[Wr
     ours = "closed" if state == "closed" else "reopened"
     if not events or not by_step(context, step, events[-1], ours):
         return []
-    if state == "closed":
+    before = events[-2] if len(events) > 1 else {}
+    if state == "closed" and before.get("event") != "closed":  # a second closing in a row only changed the reason
         return [UpdateIssue(number=number, state="open")]
-    was = events[-2].get("state_reason") if len(events) > 1 else None
+    was = before.get("state_reason")
     return [CloseIssue(number=number, reason=was if was in ("not_planned", "duplicate") else "completed")]
 
 
 class CloseIssue(Write):
-    """Close an issue or pull request."""
+    """Close an issue or pull request. reason defaults to completed."""
 
     permissions = ("issues", "pull_requests")
     risk = 1
     role = Role.TRIAGE
     repeatable = True
     number: Id | None = None
-    reason: Reason = "completed"
+    reason: Reason | None = None
     duplicate_of: Id | None = None
 
     def plan(self, context: Context) -> Plan:
@@ -183,7 +185,7 @@ class CloseIssue(Write):
             is_pull = "pull_request" in context.seen_issue(number)
         pins: dict[str, Any] = {"pull": is_pull, "idle": number in context.findings.idle}
         call = self.having(number=number, reason="duplicate" if self.duplicate_of else self.reason)
-        title = f"Close #{number}" if is_pull else f"Close #{number} as {call.reason.replace('_', ' ')}"
+        title = f"Close #{number}" if is_pull else f"Close #{number} as {call.state_reason.replace('_', ' ')}"
         preview = ""
         if self.duplicate_of:
             original = context.seen_issue(self.duplicate_of)
@@ -202,11 +204,15 @@ class CloseIssue(Write):
             also.append("add_issue_comment")
         return call.planned(title, preview=preview, target=number, pins=pins, also=also)
 
+    @property
+    def state_reason(self) -> Reason:
+        return self.reason or "completed"
+
     def already(self, issue: dict[str, Any]) -> str | None:
         """A plain `close` leaves the reason of an earlier closing alone. One that names another reason changes it."""
         if issue["state"] == "open":
             return None
-        if self.reason == "completed" or issue.get("state_reason") in (None, self.reason):
+        if self.reason is None or issue.get("state_reason") in (None, self.reason):
             return f"#{self.number} is already {state_of(issue)}."
         return None
 
@@ -233,12 +239,15 @@ class CloseIssue(Write):
             api.send("POST", "issues/{}/comments", self.number, body=step.mark(comment))
         if step.pins.get("pull"):
             return created(api.send("PATCH", "pulls/{}", self.number, state="closed"))
-        why = {"state_reason": self.reason, "duplicate_issue_id": step.pins.get("original")}
-        return created(api.send("PATCH", "issues/{}", self.number, state="closed", **why))
+        why = {"state_reason": self.state_reason, "duplicate_issue_id": step.pins.get("original")}
+        issue = api.send("PATCH", "issues/{}", self.number, state="closed", **why)
+        if self.reason and not self.already(issue):  # GitHub may ignore a reason when the state stays the same
+            raise invalid(f"GitHub left #{self.number} {state_of(issue)}.", "Reopen it, then close it with the reason.")
+        return created(issue)
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
         issue = context.api.get("issues/{}", self.number)
-        as_asked = step.pins.get("pull") or issue.get("state_reason") == self.reason
+        as_asked = step.pins.get("pull") or issue.get("state_reason") == self.state_reason
         if issue["state"] == "closed" and as_asked:
             return created(issue)
         return undone(context, step, self.number, "closed", "reopened")

@@ -84,9 +84,10 @@ SAME = {
         "@bot request a reproduction",
     ],
     "close": [
-        *["Fixed in #12. @bot close", "@bot close it pls", "@bot close as fixed", "@bot close pr", "@bot CLOSE"],
-        *["@bot close this out", "@bot go ahead and close this 👋", "@bot close (completed)"],
+        *["Fixed in #12. @bot close", "@bot close it pls", "@bot close pr", "@bot CLOSE"],
+        *["@bot close this out", "@bot go ahead and close this 👋"],
     ],
+    "close as completed": ["@bot close as fixed", "@bot close (completed)"],
     "close as not planned": [
         *["@bot close as `not planned`", "@bot close as “won’t fix”", "Thank you\n@bot close as not planned"],
         *["@bot close as wontfix", "@bot close wontfix", "@bot close as won’t fix", "@bot /close not-planned"],

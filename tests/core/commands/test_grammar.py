@@ -24,7 +24,7 @@ def labelled(*labels, number=7):
     return on("add_labels", number, labels=list(labels))
 
 
-CLOSE, MERGE = on("close_issue", reason="completed"), on("merge_pull_request", method=None)
+CLOSE, MERGE = on("close_issue", reason=None), on("merge_pull_request", method=None)
 WITH_LABELS = {
     "Label this as a bug and ask for a repro": [labelled("bug"), on("ask_for", what=["repro"])],
     "pls label as\xa0Bug. Thanks!": [labelled("bug")],

@@ -37,7 +37,14 @@ def effects(wording, scene):
     if not reading or reading.doubt:
         return []
     labels = [label for call in reading.calls if call.name == "add_labels" for label in call.args["labels"]]
-    return sorted(labels + [repr(call) for call in reading.calls if call.name != "add_labels"])
+    return sorted(labels + [repr(on_an_open_thread(call)) for call in reading.calls if call.name != "add_labels"])
+
+
+def on_an_open_thread(call):
+    """There, a plain `close` is a closing as completed."""
+    if call.name == "close_issue" and call.args["reason"] is None:
+        return replace(call, args=call.args | {"reason": "completed"})
+    return call
 
 
 CALLS = {
@@ -71,7 +78,7 @@ CALLS = {
     "close, fixed in #2": [on("close_issue", reason="completed")],
     "close, stale": [on("close_issue", reason="not_planned")],
     "Close. Duplicate of #3": [on("close_issue", reason="duplicate", duplicate_of=3)],
-    'close with comment "Done."': [on("add_issue_comment", body="Done."), on("close_issue", reason="completed")],
+    'close with comment "Done."': [on("add_issue_comment", body="Done."), on("close_issue", reason=None)],
     'squash and merge as "Fix it (#7)"': [on("merge_pull_request", method="squash", message="Fix it (#7)")],
     "draft a release 2.0": [Call("release", {"tag": "2.0", "draft": True})],
 }

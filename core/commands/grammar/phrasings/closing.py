@@ -61,7 +61,9 @@ def close(clause: Clause) -> list[Call]:
         return [clause.call("close_issue", reason="duplicate", duplicate_of=int(clause.slots["original"]))]
     if "duplicate" in clause.slots:
         return [clause.call("close_issue", reason="duplicate")]
-    return [clause.call("close_issue", reason="not_planned" if "unplanned" in clause.slots else "completed")]
+    if "unplanned" in clause.slots:
+        return [clause.call("close_issue", reason="not_planned")]
+    return [clause.call("close_issue", reason="completed" if "completed" in clause.slots else None)]
 
 
 @command(f"{IT_SURELY_IS}{DUPLICATE}(?= of |:| #){ORIGINAL}", f"(?:this|it) duplicates{ORIGINAL}")
