@@ -42,6 +42,7 @@ def test_the_first_triage_learns_and_applies_only_what_the_text_can_tell(taught,
     app.ask(issue, "triage")
     assert issue.labels == ["area: core"]
     assert replies(issue)[0].startswith(f"`bug` would fit #{issue.number}, but `triage` does not put back a label")
+    assert "sure enough" not in replies(issue)[0]
 
     hub.stranger.open_issue(repo, *WISH)
     app.ask(repo.issues[-1], "status")
