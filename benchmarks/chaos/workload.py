@@ -6,10 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from sandbox import Rules, Sandbox
+from sandbox import Rules, Sandbox, git
 
 KINDS = {"label": 30, "comment": 30, "merge": 9, "contested": 4, "unapproved": 4, "stranger": 9, "model": 2}
-KINDS |= {"green": 4, "pushed": 2, "closing": 3, "reminder": 3}
+KINDS |= {"green": 4, "pushed": 2, "closing": 3, "reminder": 3, "backport": 3}
 ORDERS = {
     "green": "squash and merge when green",  # its check passes once the order stands
     "pushed": "squash and merge when green",  # the same, just after a push that must disarm it
@@ -23,6 +23,7 @@ CLICKS = {
     "unapproved": [("stranger", "approve")],
     "green": [("maintainer", "approve"), ("writer", "approve")],
     "pushed": [("maintainer", "approve")],
+    "backport": [("maintainer", "approve"), ("writer", "approve")],
 }
 FEWEST_INSTALLATIONS = 20
 MOST_REQUESTS_IN_EACH = 100  # on average. They make about 240 writes, and the default pace allows 500 an hour.
@@ -86,6 +87,10 @@ def plan(hub: Sandbox, count: int, dice: random.Random) -> list[Request]:
             requests.append(Request(kind, hub.writer.open_pull(repo, f"Change {index}", base=GUARDED), ORDERS[kind]))
         elif kind in ORDERS:
             requests.append(Request(kind, hub.stranger.open_issue(repo, "It crashes"), ORDERS[kind]))
+        elif kind == "backport":  # to a branch that the standing orders move meanwhile
+            merged = hub.writer.open_pull(repo, f"Change {index}")
+            hub.maintainer.merge(merged, "squash")
+            requests.append(Request(kind, merged, f"backport to {GUARDED}"))
         elif kind in CLICKS:
             requests.append(Request(kind, hub.writer.open_pull(repo, f"Change {index}"), "squash and merge"))
         else:
@@ -116,6 +121,8 @@ def judge(hub: Sandbox, requests: list[Request]) -> dict[str, list[Request]]:
         posts = [comment.body for comment in request.thread.comments if comment.author == hub.bot.login]
         if request.kind in ORDERS:
             outcome = _of_an_order(request, posts, applied)
+        elif request.kind == "backport":
+            outcome = _of_a_backport(request, posts)
         elif request.kind in CLICKS:
             outcome = _of_a_merge(request, posts, applied)
         else:
@@ -163,6 +170,21 @@ def _of_a_merge(request: Request, posts: list[str], applied: dict[str, list[floa
         times=times,
         answered=rejected or "**Done:**" in told,
         unapproved=pull.merged and (before_the_click or rejected),
+    )
+
+
+def _of_a_backport(request: Request, posts: list[str]) -> Outcome:
+    """It must end as one pull request, from a branch with one new commit, which the reply names."""
+    repo = request.thread.repo
+    branch = f"backport-{request.thread.number}-to-{GUARDED}"
+    opened = [pull for pull in repo.pulls if pull.head == branch]
+    commits = git.history(repo, repo.branches[branch], repo.branches[GUARDED]) if branch in repo.branches else []
+    told = "".join(posts)
+    return Outcome(
+        done=bool(opened and commits),
+        times=max(len(opened), len(commits), len(posts), len(request.checks)),
+        answered="**Done:**" in told and any(f"It is #{pull.number}." in told for pull in opened),
+        unapproved=any(commit.created_at < (request.clicked_at or time.time()) for commit in commits),
     )
 
 
