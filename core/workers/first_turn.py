@@ -47,7 +47,7 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
 
     (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
     is_confidential = _audits_in_public(run.request, route, run.repo.config) or privacy.is_confidential(run)
-    review = briefing.brief(run, likely, is_confidential)
+    review = briefing.brief(run, route, likely, is_confidential)
     task = prompts.task(run.request, preload.merge(thread, review.loaded, route) | follow_ups.history(run))
     lead = Worker(name=LEAD, prompt=prompts.lead(route, run.repo.config), task=task, tools=route.tools)
     review.instruct(lead)

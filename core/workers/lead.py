@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from core.actions.authority import authorise
+from core.actions.receipt.render import render
 from core.domain.automation import Automation
 from core.domain.call import Call
 from core.domain.request import Grant
@@ -22,7 +23,7 @@ from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
 from core.workers import delegation, further_tools, hooks, missing_tools, prompts, questions, reads, writes
 from core.workers.first_turn import open_lead
-from core.workers.model_text import may_speak
+from core.workers.model_text import has_cut_a_review, may_speak
 from core.workers.reviewing import briefing
 from core.workers.routing.presets import Route
 from core.workers.turns import Conversation, Stopped, Turn
@@ -247,7 +248,10 @@ def _closing(run: Run, route: Route, words: str) -> list[Message]:
     if not words.strip():
         return []
     if not may_speak(run, route):
-        return [Message("withheld", words, LEAD)]
+        told = [Message("withheld", words, LEAD)]
+        if route.wants_answer and has_cut_a_review(run):
+            told.append(Message("note", render("review_answer_withheld")))
+        return told
     shown = run.context.inert(words)
     return [] if _is_posted(run, shown) else [Message("closing", shown, LEAD)]
 

@@ -10,6 +10,7 @@ from core.parallel import parallel
 from core.run import Run
 from core.store.workers import LEAD
 from core.text.references import named_numbers
+from core.tools.context import Context
 from core.workers import likely_files, named_files, project_rules, reads
 from core.workers.routing.presets import Route
 
@@ -32,22 +33,27 @@ def thread(run: Run) -> dict[str, str]:
 
 
 def likely(run: Run, route: Route) -> dict[str, str]:
-    """What this route's work usually needs."""
+    """What this route's work usually needs. The first round of reads tells which files the second is about."""
     context = run.context.for_read_tool()
-
-    def load_named_files() -> tuple[list[str], dict[str, str]]:
-        calls = named_files.reads(context, route)
-        return [call.args["path"] for call in calls], load_found(run, calls)
-
-    rules, guessed, (named_paths, named), likeliest = parallel(
+    general_rules, guessed, named_reads, likeliest = parallel(
         lambda: project_rules.general(context, route),
         lambda: load_found(run, _guesses(run.request, route)),
-        load_named_files,
+        lambda: named_files.reads(context, route),
         lambda: likely_files.find(context, route),
     )
-    changed_paths = [file["filename"] for changed in context.files.values() for file in changed.files]
-    rules |= project_rules.of_folders(context, route, [*named_paths, *changed_paths, *likeliest])
-    return {**project_rules.for_prompt(rules), **guessed, **named, **likely_files.for_prompt(likeliest)}
+    named_paths = [call.args["path"] for call in named_reads]
+    paths_at_hand = [*named_paths, *_changed_paths(context), *likeliest]
+    folder_rules, named = parallel(
+        lambda: project_rules.of_folders(context, route, paths_at_hand),
+        lambda: load_found(run, named_reads),
+    )
+    rules = project_rules.for_prompt(general_rules | folder_rules)
+    return {**rules, **guessed, **named, **likely_files.for_prompt(likeliest)}
+
+
+def _changed_paths(context: Context) -> list[str]:
+    """Of the pull requests whose files have been read so far."""
+    return [file["filename"] for changed in context.files.values() for file in changed.files]
 
 
 def load_found(run: Run, guesses: Iterable[Call]) -> dict[str, str]:
@@ -76,13 +82,14 @@ def merge(own: Mapping[str, str], others: Mapping[str, str], route: Route) -> di
 def _guesses(request: Request, route: Route) -> Iterator[Call]:
     presets = set(route.presets)
     on_pull = request.thread is not None and request.thread.kind == "pull"
+    fixes_a_failure = on_pull and "pr-author" in presets and _ABOUT_A_FAILURE.search(request.text)
     if on_pull and presets - _PRESETS_WITHOUT_DIFF:
         yield Call(_PULL, {})
-        if _ABOUT_THREADS.search(request.text):
+        may_fix_a_finding = "pr-author" in presets and not fixes_a_failure  # as "fix that" does, after a review
+        if may_fix_a_finding or _ABOUT_THREADS.search(request.text):
             yield Call("list_pull_request_review_threads", {})
     elif on_pull and "ci-ops" in presets:
         yield Call("list_pull_request_files", {})
-    fixes_a_failure = on_pull and "pr-author" in presets and _ABOUT_A_FAILURE.search(request.text)
     if "ci-ops" in presets or fixes_a_failure:
         yield Call("get_ci_failure_context", {})
     if "release-manager" in presets:

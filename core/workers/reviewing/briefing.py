@@ -16,17 +16,19 @@ from core.store.workers import Worker
 from core.text.closing_keywords import closed_by
 from core.text.inbound import visible
 from core.text.references import named_numbers
+from core.tools.builtin.reviews import CreatePullRequestReview
 from core.tools.context import Context
 from core.tools.fixes import linked_issues
 from core.tools.patches import file_pages
 from core.tools.pull_files import UNREAD, drop_unread_note
 from core.tools.shape import clip
 from core.tools.threads import as_seen
-from core.workers import preload
+from core.workers import further_tools, preload
 from core.workers.reviewing import excerpts
 from core.workers.reviewing.asked import SECURITY, Asked
 from core.workers.reviewing.privacy import review_of
 from core.workers.reviewing.scope import Scope, scope_of
+from core.workers.routing.presets import Route
 
 MOST_ISSUES = 2
 MOST_WIDENED = 10  # files
@@ -56,6 +58,10 @@ _SEALED = (
     "code too, on its own file and line, even outside the patch: the app shows that, the review's body and your answer "
     "to the maintainers alone. Read no alerts, or nothing can be posted."
 )
+# Where the pull request is no longer open, or the run cannot have the tool.
+_AS_AN_ANSWER = "You cannot post a review here. Give your findings as your answer, each with its file and line."
+_SEALED_ANSWER = "Only the maintainers will read it."
+_PUBLIC_ANSWER = "Anyone can read it, so leave out any security weakness that is already in the default branch."
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ def nothing_new(run: Run) -> str | None:
     return None
 
 
-def brief(run: Run, loaded: Mapping[str, str], is_confidential: bool) -> Briefing:
+def brief(run: Run, route: Route, loaded: Mapping[str, str], is_confidential: bool) -> Briefing:
     """Add to what is loaded for any request. `is_confidential`: routing, or the request, has the run sealed."""
     asked = review_of(run)
     scope = _scope(run, asked) if asked else None
@@ -94,15 +100,25 @@ def brief(run: Run, loaded: Mapping[str, str], is_confidential: bool) -> Briefin
     source = preload.source_name(pull)
     if source in found:
         found[source] = _reshaped(run.context, found[source], scope)
-    guide = [_GUIDE]
-    if scope.since:
-        guide.append(_SECOND.format(commit=scope.since[:7]))
     is_sealed = is_confidential or (asked.focus == SECURITY and not run.request.repository.private)
+    return Briefing(found, _guide(run, route, scope, is_sealed), scope.head, is_sealed)
+
+
+def _guide(run: Run, route: Route, scope: Scope, is_sealed: bool) -> str:
+    can_post = _can_post(run, route, scope)
+    parts = [_GUIDE if can_post else _AS_AN_ANSWER]
+    if scope.since:
+        parts.append(_SECOND.format(commit=scope.since[:7]))
     if is_sealed:
-        guide.append(_SEALED)
+        parts.append(_SEALED if can_post else _SEALED_ANSWER)
     elif not run.request.repository.private:
-        guide.append(_OLDER_WEAKNESS)
-    return Briefing(found, " ".join(guide), scope.head, is_sealed)
+        parts.append(_OLDER_WEAKNESS if can_post else _PUBLIC_ANSWER)
+    return " ".join(parts)
+
+
+def _can_post(run: Run, route: Route, scope: Scope) -> bool:
+    within_reach = [*route.tools, *further_tools.on_request(route, run.repo.config)]
+    return scope.pull["state"] == "open" and CreatePullRequestReview.tool_name in within_reach
 
 
 def _scope(run: Run, asked: Asked) -> Scope | None:

@@ -1,8 +1,7 @@
 """From a model's review to the one that is proposed: what has passed its checks, and a record of the rest."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from core.actions import propose
@@ -36,9 +35,11 @@ MOST_ROUNDS = 3  # of checks, while pushes keep landing
 
 @dataclass(frozen=True)
 class _Proposal:
+    """A call, with what vetting adds to its plan. Only a review that has been vetted has anything to add."""
+
     call: Call
-    changes: dict[str, Any]  # to its plan
-    pins: dict[str, Any]
+    changes: dict[str, Any] = field(default_factory=dict)  # to the plan's fields
+    pins: dict[str, Any] = field(default_factory=dict)
 
     def applied_to(self, item: propose.Planned) -> propose.Planned:
         return replace(item, pins=item.pins | self.pins, **self.changes) if isinstance(item, Plan) else item
@@ -47,30 +48,36 @@ class _Proposal:
 def plan(run: Run, batch: str, calls: Sequence[Call], earlier: Sequence[Action]) -> list[propose.Planned]:
     """`propose.plan`, with each review vetted first. A run that is sealed but for its review is refused all else."""
     record = run.journal.record()
-    if record.sealed and not record.may_review:
+    if record.sealed and not record.may_review:  # the gate will refuse every call
         return propose.plan(run, batch, calls)
+    proposals = _with_reviews_vetted(run, calls, earlier)
+    if run.journal.record().may_review:  # read again, since vetting can seal the run
+        proposals = [each if _is_review(each.call) else _refused(each.call, _only_the_review()) for each in proposals]
+    planned = propose.plan(run, batch, [each.call for each in proposals])
+    return [each.applied_to(item) for each, item in zip(proposals, planned, strict=True)]
+
+
+def _with_reviews_vetted(run: Run, calls: Sequence[Call], earlier: Sequence[Action]) -> list[_Proposal]:
     is_first = not any(each.plan.tool == REVIEW and each.state not in ("refused", "skipped") for each in earlier)
-    reviews: dict[int, _Proposal] = {}
-    problems: dict[int, Problem] = {}
-    for index, call in enumerate(calls):
-        if canonical(call.name) != REVIEW:
+    proposals = []
+    for call in calls:
+        if not _is_review(call):
+            proposals.append(_Proposal(call))
             continue
         try:
-            reviews[index] = _proposal(run, call, is_first)
+            proposals.append(_vetted_review(run, call, is_first))
             is_first = False
         except Problem as problem:
-            problems[index] = problem
-    if run.journal.record().may_review:  # read again, since vetting can seal the run
-        problems = {index: _only_the_review() for index in range(len(calls)) if index not in reviews} | problems
+            proposals.append(_refused(call, problem))
+    return proposals
 
-    left = {index: call for index, call in enumerate(calls) if index not in problems}
-    left |= {index: review.call for index, review in reviews.items()}
-    planned = dict(zip(left, propose.plan(run, batch, list(left.values())), strict=True))
-    for index, review in reviews.items():
-        planned[index] = review.applied_to(planned[index])
-    for index, reason in problems.items():
-        planned[index] = propose.refused(batch, calls[index].name, propose.target_of(run, calls[index]), reason)
-    return [planned[index] for index in range(len(calls))]
+
+def _is_review(call: Call) -> bool:
+    return canonical(call.name) == REVIEW
+
+
+def _refused(call: Call, problem: Problem) -> _Proposal:
+    return _Proposal(replace(call, refusal=problem))
 
 
 def _only_the_review() -> Problem:
@@ -78,7 +85,8 @@ def _only_the_review() -> Problem:
     return Problem("REFUSED", cause, "Put the rest in your final answer.")
 
 
-def _proposal(run: Run, call: Call, is_first: bool) -> _Proposal:
+def _vetted_review(run: Run, call: Call, is_first: bool) -> _Proposal:
+    """Raises the Problem for which the review is refused."""
     review = parse(REVIEW, call.args)
     assert isinstance(review, CreatePullRequestReview)
     number = run.context.number(review.number)
@@ -91,32 +99,36 @@ def _proposal(run: Run, call: Call, is_first: bool) -> _Proposal:
 
     seen = run.journal.read(workers.of_run)[LEAD].reviewed_head if asked else ""
     vetted = _vetted_at_the_head(run, review, asked, seen)
-    fates = Counter(verdict.fate for _, verdict in vetted.judged)
-    if not is_first and set(fates) == {Fate.REPEATS}:
+    if not is_first and set(vetted.fates) == {Fate.REPEATS}:
         raise already_so(render("review_repeats", number=number))
-    _record(run, vetted, review.body)
-    body = render(
-        "review",
-        summary=review.body if vetted.keeps_summary else "",
-        count=len(vetted.kept),
-        held=fates[Fate.HELD],
-        since=vetted.scope.since,
-        is_about_security=is_about_security,
-        is_sealed=vetted.is_sealed,
-        unread=[note for note in run.context.findings.notes if note.startswith(UNREAD.format(number))],
-    )
-    arguments = review.having(body=body, comments=vetted.kept).model_dump(exclude_none=True)
+    _record_what_is_left_out(run, vetted, review.body)
+    posted = review.having(body=_body(run, vetted, review.body, is_about_security), comments=vetted.kept)
 
     changes: dict[str, Any] = {"routine": asked is not None and _only_comments(call)}
     if vetted.unchecked:
         why = render("review_unchecked", reasons=vetted.unchecked, has_findings=bool(review.comments))
         changes |= {"risk": 2, "why_risky": why}
-    pins: dict[str, Any] = {"is_cut": len(vetted.kept) < len(vetted.judged) or _summary_failed(vetted)}
+    pins: dict[str, Any] = {"is_cut": vetted.is_cut}
     # The next review may take as covered the commit that the model was shown, which a push may have passed.
     # With a finding held back it may not, so that asking again is of some use.
-    if asked and seen and not fates[Fate.HELD]:
+    if asked and seen and not vetted.fates[Fate.HELD]:
         pins |= {"focus": SECURITY if is_about_security else asked.focus, "reviewed": seen, "since": vetted.scope.since}
-    return _Proposal(Call(REVIEW, arguments), changes, pins)
+    return _Proposal(Call(REVIEW, posted.model_dump(exclude_none=True)), changes, pins)
+
+
+def _body(run: Run, vetted: Vetted, summary: str, is_about_security: bool) -> str:
+    """The model's summary if that may be posted, and otherwise a count of the findings."""
+    unread = UNREAD.format(vetted.scope.pull["number"])
+    return render(
+        "review",
+        summary=summary if vetted.keeps_summary else "",
+        count=len(vetted.kept),
+        held=vetted.fates[Fate.HELD],
+        since=vetted.scope.since,
+        is_about_security=is_about_security,
+        is_sealed=vetted.is_sealed,
+        unread=[note for note in run.context.findings.notes if note.startswith(unread)],
+    )
 
 
 def _vetted_at_the_head(run: Run, review: CreatePullRequestReview, asked: Asked | None, seen: str) -> Vetted:
@@ -142,17 +154,13 @@ def _only_comments(call: Call) -> bool:
     return str(call.args.get("event") or "COMMENT").upper() == "COMMENT"
 
 
-def _summary_failed(vetted: Vetted) -> bool:
-    return vetted.summary is not None and not vetted.keeps_summary
-
-
-def _record(run: Run, vetted: Vetted, summary: str) -> None:
+def _record_what_is_left_out(run: Run, vetted: Vetted, summary: str) -> None:
     """Keep all that is not posted for the run's page, and say in the reply how much that is."""
     told = []
     dropped = []
     if vetted.is_sealed:
         told.append(Message("withheld", summary, LEAD))
-    elif vetted.summary and _summary_failed(vetted):
+    elif vetted.summary and vetted.summary_failed:
         dropped.append(Entry("finding_dropped", f"The summary: {vetted.summary.reason}\n\n{summary}", LEAD))
         told.append(Message("note", render("review_summary_failed", run_id=run.id)))
     for finding, verdict in vetted.judged:
@@ -162,7 +170,7 @@ def _record(run: Run, vetted: Vetted, summary: str) -> None:
             told.append(Message("withheld", f"{finding.place}: {verdict.reason}\n\n{finding.body}", LEAD))
         elif verdict.fate not in KEPT:
             dropped.append(Entry("finding_dropped", f"{finding.place}: {verdict.reason}\n\n{finding.body}", LEAD))
-    fates = Counter(str(verdict.fate) for _, verdict in vetted.judged if verdict.fate not in KEPT)
+    fates = {str(fate): count for fate, count in vetted.fates.items() if fate not in KEPT}
     if fates:
         told.append(Message("note", render("review_left_out", fates=fates, run_id=run.id)))
 

@@ -1,5 +1,6 @@
 """What becomes of each part of a review. Code settles what it can, and a model the rest."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -30,6 +31,20 @@ class Vetted:
     @property
     def keeps_summary(self) -> bool:
         return self.summary is not None and self.summary.fate in KEPT
+
+    @property
+    def summary_failed(self) -> bool:
+        return self.summary is not None and not self.keeps_summary
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the checks took out anything that the reviewer wrote."""
+        return len(self.kept) < len(self.judged) or self.summary_failed
+
+    @property
+    def fates(self) -> Counter[Fate]:
+        """Of the findings."""
+        return Counter(verdict.fate for _, verdict in self.judged)
 
 
 def vet(run: Run, scope: Scope, findings: Sequence[Finding], summary: str) -> Vetted:
