@@ -91,7 +91,7 @@ def _start(runtime: Runtime, working: bool | None = None) -> None:
         return
     runtime.start(settings, working)
     assert runtime.services is not None
-    address = None if working else f"{settings.host}:{settings.port}"
+    address = None if working else _address(settings.host, settings.port)
     structlog.get_logger().info("ready", handle=f"@{runtime.services.identity.slug}", listening=address)
 
 
@@ -120,6 +120,9 @@ def _listen(settings: Settings) -> socket.socket:
 
 def _local_address(settings: Settings) -> str:
     host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
-    if ":" in host:
-        host = f"[{host}]"
-    return f"http://{host}:{settings.port}"
+    return f"http://{_address(host, settings.port)}"
+
+
+def _address(host: str, port: int) -> str:
+    is_ipv6 = ":" in host
+    return f"[{host}]:{port}" if is_ipv6 else f"{host}:{port}"

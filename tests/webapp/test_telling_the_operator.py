@@ -36,7 +36,7 @@ def test_a_setting_that_cannot_work_is_named(tmp_path, monkeypatch, name, value)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.setattr("structlog.configure", lambda *_, **__: None)
-    monkeypatch.setattr("webapp.server._answer_requests", lambda *_: pytest.fail("It started."))
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: pytest.fail("It started."))
     result = countersign({"COUNTERSIGN_HOME": str(tmp_path), "PORT": "0", name: value}, "serve")
     assert result.exit_code == 1 and f"BAD_SETTING: `{name}`" in result.output and "hunter2" not in result.output
 
