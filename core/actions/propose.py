@@ -16,7 +16,7 @@ from core.errors import Problem
 from core.parallel import parallel
 from core.run import Run
 from core.store import actions, approvals, runs
-from core.store.actions import Action, Result, State
+from core.store.actions import SKIPPED, Action, Result, State
 from core.store.database import Tx
 from core.tools.already import ALREADY_SO
 from core.tools.catalog import canonical, tools
@@ -151,7 +151,17 @@ def put_to_gate(
         action.position = len(earlier) + index
         if action.state in ("ready", "waiting", "dry_run") and (problem := hindrance(action, decided[:index])):
             _skip(action, problem)
+    if run.request.is_outsiders:
+        _refuse_as_a_whole(decided)
     return decided
+
+
+def _refuse_as_a_whole(decided: Sequence[Action]) -> None:
+    """An outsider is lent a whole sentence. Where the gate refuses a part of it, the rest is not done either."""
+    barred = [action for action in decided if action.state == "refused" and not action.result.code]
+    for action in decided:
+        if barred and action.state in ("ready", "dry_run"):
+            _skip(action, Problem(SKIPPED, "It is part of the same shortcut.", "Ask a maintainer."))
 
 
 def _skip(action: Action, problem: Problem) -> None:

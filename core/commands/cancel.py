@@ -10,8 +10,10 @@ from core.actions.receipt.render import render
 from core.commands.backport import withdraw_branches
 from core.commands.control import jobs_in_line
 from core.commands.holds import stop_pending_merge
+from core.commands.which_approval import has_waiting_approval, what_waits
 from core.domain.call import Call
-from core.domain.orders import REMINDER, subject_of
+from core.domain.orders import MERGE, REMINDER, subject_of
+from core.domain.roles import Role
 from core.domain.writes import Plan
 from core.errors import RetryLater
 from core.github.payloads import Event
@@ -126,6 +128,7 @@ def _report(run: Run, meant: _Meant, dropped: int) -> Message:
     for run_id in [*cancelled, *writes_by_run]:
         publish(run.sibling(run_id))
     standing = database.read(orders.live_in_thread, run.request)
+    may_reject = meant.subject in (None, MERGE) and run.request.role >= Role.WRITE
     text = render(
         "cancelled",
         handle=run.services.identity.slug,
@@ -135,6 +138,7 @@ def _report(run: Run, meant: _Meant, dropped: int) -> Message:
         writes=[action for writes in writes_by_run.values() for action in writes],
         dropped=dropped,
         orders=database.read(orders.withdrawn_by, run.request, run.id),
+        others_wait=what_waits(run, "reject") if may_reject and has_waiting_approval(run) else "",
         kept=[order for order in standing if order.run_id < run.id and meant.covers_order(order)],
     )
     return Message("answer", text)

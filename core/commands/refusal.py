@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from core.actions.receipt.render import render
 from core.commands.grammar import nearest_commands, speaks_of_the_app, unread_part
 from core.commands.scene import scene_of
-from core.commands.which_approval import what_waits
+from core.commands.which_approval import has_waiting_approval, what_waits
 from core.run import Run
-from core.store import approvals
 from core.store.messages import Message
 from core.text.outbound import code
 
@@ -41,7 +40,7 @@ def not_understood(run: Run) -> Iterator[Message]:
     addressed = _addressed(request.text, request.mentions)
     unread = unread_part(addressed, scene)
     words = _shortened(unread or addressed)
-    if _AGREES.fullmatch(addressed) and _has_waiting_approval(run):
+    if _AGREES.fullmatch(addressed) and has_waiting_approval(run):
         yield Message("answer", f"{code(words)} approves nothing. {what_waits(run, 'approve')}")
         return
     needs_a_model = _FOR_A_MODEL.match(words) is not None
@@ -53,6 +52,7 @@ def not_understood(run: Run) -> Iterator[Message]:
         nearest=[] if needs_a_model else nearest_commands(words, scene),
         shortcuts=list(scene.shortcuts)[:_MOST_SHORTCUTS],
         is_pull=scene.is_pull,
+        has_model=run.services.models.configured,  # it reads only a comment that mentions the app
         mention=mention,
     )
     yield Message("answer", text)
@@ -62,12 +62,6 @@ def thanks(run: Run) -> Iterator[Message]:
     """In a thread, a reaction is all the answer that is due."""
     if run.in_terminal:
         yield Message("answer", "You are welcome.")
-
-
-def _has_waiting_approval(run: Run) -> bool:
-    if run.in_terminal:
-        return False
-    return any(each.state == "pending" for each in run.services.database.read(approvals.in_thread, run.request))
 
 
 def _addressed(text: str, mentions: list[int]) -> str:

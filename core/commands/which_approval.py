@@ -84,3 +84,9 @@ def what_waits(run: Run, verb: str) -> str:
     database = run.services.database
     stories = [database.read(story.load, record.id) for record in unfinished_runs(run)]
     return render("what_waits", stories=stories, verb=verb, handle=run.services.identity.slug)
+
+
+def has_waiting_approval(run: Run) -> bool:
+    if run.in_terminal:
+        return False
+    return any(each.state == "pending" for each in run.services.database.read(approvals.in_thread, run.request))

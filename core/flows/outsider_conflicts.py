@@ -12,6 +12,7 @@ from core.run import Run
 from core.store import own_writes
 from core.text.timestamps import seconds_of
 from core.tools.evidence import thread_events
+from core.tools.label_policy import says_whose_turn_it_is
 from core.tools.show import names
 
 _ASK_A_MAINTAINER = "Ask a maintainer."
@@ -40,13 +41,13 @@ def conflict(run: Run, calls: Sequence[Call]) -> Problem | None:
 
 
 def _pushed_aside(sender: str, wanted: Sequence[Change], issue: dict[str, Any]) -> list[str]:
-    """The other assignees, if the sender would join them. Otherwise those of them who would be unassigned."""
+    """The other assignees, if the sender or the author would join them. Otherwise those who would be unassigned."""
     assignees = [user["login"] for user in issue["assignees"]]
     others = [login for login in assignees if login.lower() != sender]
-    assigned = _assignees(wanted, "on")
+    author = (issue["user"] or {}).get("login", "").lower()
+    newcomers = _assignees(wanted, "on") - {login.lower() for login in assignees}
     unassigned = _assignees(wanted, "off")
-    joins_them = sender in assigned and others == assignees
-    if joins_them or ANYONE in unassigned:
+    if newcomers & {sender, author} or ANYONE in unassigned:
         return others
     return [login for login in others if login.lower() in unassigned]
 
@@ -104,8 +105,9 @@ def _hands_the_turn_back(run: Run, issue: dict[str, Any], wanted: Sequence[Chang
 
     The author may swap that one label for another, even for the one that the maintainer took off in its place.
     """
-    if not run.context.opened_by_requester(issue):
+    if not run.context.opened_by_requester(issue) or any(made.what != "label" for made in undone):
         return False
-    puts_a_label_on = any((change.what, change.becomes) == ("label", "on") for change in wanted)
-    maintainer_did = sorted(f"{made.what} {made.becomes}" for made in undone)
-    return puts_a_label_on and maintainer_did in (["label on"], ["label off", "label on"])
+    put_on = [made.name for made in undone if made.becomes == "on"]
+    taken_off = [made.name for made in undone if made.becomes == "off"]
+    is_a_swap = any((change.what, change.becomes) == ("label", "on") for change in wanted)
+    return is_a_swap and len(put_on) == 1 and len(taken_off) <= 1 and says_whose_turn_it_is(put_on[0])

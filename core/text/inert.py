@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import unquote
 
 from core.text.bots import COMMAND_SIGN, SLASH_COMMAND, orders_to_bots
@@ -92,6 +93,10 @@ class _Cleaner:
     people: set[str]
     links: set[str]
 
+    @cached_property
+    def destinations(self) -> set[str]:
+        return {destination(link) for link in self.links}
+
     def clean(self, source: str) -> str:
         found = spans(source)
         edits = [*self._markup(source, found), *_tags(source, found), *bare_order_breaks(source, self.people)]
@@ -172,7 +177,8 @@ class _Cleaner:
         return is_whole and not may_hold_another and self._is_inside(words)
 
     def _may_link(self, url: str) -> bool:
-        return url in self.links or self._is_inside(url)
+        """The text is cleaned until it no longer changes, so a link is also met as an earlier pass has escaped it."""
+        return destination(url) in self.destinations or self._is_inside(url)
 
     def _is_inside(self, url: str) -> bool:
         # A browser drops spaces, reads `\` as `/` and follows `..`, any of which could lead out of the repository.

@@ -27,6 +27,12 @@ WORKFLOW = [
     *("^cla", "^cla signed", "^cla yes", "^cla no", "cncf cla*", "^dco*", "priority*", "^p?", "release note*"),
     *("good first issue", "help wanted", "first time contributor", "hacktoberfest*", "^released", "^merged"),
 ]
+# Patterns for labels that say that a thread waits for someone's next step.
+WAITS_FOR_SOMEONE = [
+    *("needs*", "^need*", "wait*", "await*", "pending*", "*needed", "*required", "*requested", "missing info*"),
+    *("author", "author action", "author feedback", "more info*", "question", "incomplete", "no response"),
+    *("in progress", "wip", "stale"),
+]
 
 
 def is_protected(label: str, patterns: Iterable[str]) -> bool:
@@ -65,6 +71,10 @@ def spares(label: str, config: Config, idle: bool) -> bool:
 def is_about_workflow(config: Config, label: str) -> bool:
     patterns = [*WORKFLOW, *config.protected_labels, *config.blocking_labels]
     return is_protected(label, patterns) or exempts_from_stale(label)
+
+
+def says_whose_turn_it_is(label: str) -> bool:
+    return is_protected(label, WAITS_FOR_SOMEONE)
 
 
 def has_a_block(config: Config, labels: Iterable[str]) -> bool:

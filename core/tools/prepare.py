@@ -46,9 +46,11 @@ def parse(name: str, arguments: Mapping[str, Any]) -> Read | Write:
         for fault in error.errors()[:5]:
             place = ".".join(map(str, fault["loc"]))
             faults.append(f"{_quoted(place)}: {fault['msg']}")
-        known = ", ".join(definition(tool.tool_name)["parameters"]["properties"]) or "none"
-        cause = f"Bad arguments for `{tool.tool_name}`. {'; '.join(faults)}."
-        raise invalid(cause, f"Correct them and call again. Its arguments are: {known}.") from None
+        fix = "Correct that and try again."
+        if undeclared:
+            known = ", ".join(definition(tool.tool_name)["parameters"]["properties"]) or "none"
+            fix += f" Its arguments are: {known}."
+        raise invalid(f"Bad arguments for `{tool.tool_name}`. {'; '.join(faults)}.", fix) from None
 
 
 def _quoted(name: str) -> str:

@@ -138,7 +138,10 @@ def request_reviewers(api: Api, number: int) -> Any:
     teams = [slug.lower() for slug in api.body.get("team_reviewers", [])]
     if not set(teams) <= set(api.repo.teams) or not set(wanted) <= set(collaborators):
         raise Refusal(422, "Reviews may only be requested from collaborators.")
-    pull.requested_teams += [slug for slug in teams if slug not in pull.requested_teams]
+    for slug in teams:
+        if slug not in pull.requested_teams:
+            pull.requested_teams.append(slug)
+            api.actor.add_event(pull, "review_requested", requested_team=api.shapes.team(api.repo, slug))
     for login in map(collaborators.__getitem__, wanted):
         if login not in pull.requested_reviewers:
             pull.requested_reviewers.append(login)
@@ -151,6 +154,10 @@ def withdraw_reviewers(api: Api, number: int) -> Any:
     pull = api.pull(number)
     people = {login.lower() for login in api.body["reviewers"]}
     teams = {slug.lower() for slug in api.body.get("team_reviewers", [])}
-    pull.requested_reviewers = [login for login in pull.requested_reviewers if login.lower() not in people]
-    pull.requested_teams = [slug for slug in pull.requested_teams if slug not in teams]
+    for login in [login for login in pull.requested_reviewers if login.lower() in people]:
+        pull.requested_reviewers.remove(login)
+        api.actor.add_event(pull, "review_request_removed", requested_reviewer=api.shapes.user(login))
+    for slug in [slug for slug in pull.requested_teams if slug in teams]:
+        pull.requested_teams.remove(slug)
+        api.actor.add_event(pull, "review_request_removed", requested_team=api.shapes.team(api.repo, slug))
     return api.shapes.listed_pull(pull)

@@ -13,6 +13,7 @@ from core.parallel import parallel
 from core.text.markers import keeping_markers, markers, unmarked
 from core.tools.already import if_unchanged, require_change, unchanged
 from core.tools.arguments import Id, invalid
+from core.tools.builtin.comments import DeleteIssueComment
 from core.tools.closing import closing_grounds, has_woken, milestone_ground, state_ground, state_of
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Write
@@ -74,7 +75,12 @@ class UpdateIssue(Write):
     def already(self, issue: dict[str, Any]) -> str | None:
         if self.only_state:
             return f"#{self.number} is already {state_of(issue)}." if issue["state"] == self.state else None
-        return f"#{self.number} is already as asked." if self.is_applied(issue) else None
+        if not self.is_applied(issue):
+            return None
+        if self.milestone == NO_MILESTONE:
+            return f"#{self.number} has no milestone."
+        unchanged_fields = self.model_dump(include={"title", "body", "milestone"}, exclude_none=True)
+        return f"#{self.number} already has that {' and '.join(unchanged_fields)}."
 
     def is_applied(self, issue: dict[str, Any]) -> bool:
         now = issue | {"body": unmarked(issue.get("body")), "milestone": milestone_of(issue)}
@@ -253,4 +259,12 @@ class CloseIssue(Write):
         return undone(context, step, self.number, "closed", "reopened")
 
     def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
-        return undo_state(context, step, context.number(self.number), "closed")
+        number = context.number(self.number)
+        undo = undo_state(context, step, number, "closed")
+        if undo and self.duplicate_of and "original" not in step.pins:
+            # GitHub takes the thread for a duplicate for as long as this comment stands.
+            comment = marked(context, step, context.api.every("issues/{}/comments", number))
+            if comment:
+                context.findings.own_comments[comment.data["id"]] = Role.TRIAGE
+                undo.append(DeleteIssueComment(comment_id=comment.data["id"]))
+        return undo

@@ -215,7 +215,8 @@ class CreateRelease(Write):
         """Refuse a tag that has a release. Returns the commit that the tag is on, if it exists already."""
         taken, tagged = parallel(lambda: context.once(_tagged, self.tag), lambda: self.tagged_commit(context))
         if taken:
-            raise invalid(f"A release for {code(self.tag)} already exists.", "Update it, or choose another tag.")
+            fix = "Choose another tag, or change that release. If it is a draft, you can publish it on its page."
+            raise invalid(f"A release for {code(self.tag)} already exists.", fix)
         return str(tagged) if tagged else None
 
     def grounds(self, context: Context, pins: dict[str, Any]) -> Iterable[Ground]:

@@ -17,7 +17,7 @@ from core.tools.builtin.repository import text_of
 from core.tools.changed import MOST_LISTED, Changed
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Read, Step, Write
-from core.tools.evidence import undone
+from core.tools.evidence import standing, undone
 from core.tools.show import names
 
 CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # GitHub takes the first that exists
@@ -140,6 +140,13 @@ class RequestReviewers(Write):
             return Outcome()
         slugs = [name.rpartition("/")[2] for name in missing]
         return undone(context, step, self.number, "review_requested", "review_request_removed", slugs)
+
+    def inverse(self, context: Context, step: Step, outcome: Outcome) -> Sequence[Write]:
+        number = context.number(self.number)
+        answered = self.missing(any_pull(context, number))
+        awaited = {name.rpartition("/")[2]: name for name in self.reviewers if name not in answered}
+        ours = standing(context, step, number, list(awaited), "review_requested", "review_request_removed")
+        return [RemoveReviewers(number=number, reviewers=[awaited[slug] for slug in ours])] if ours else []
 
 
 class GetCodeOwners(Read):

@@ -73,3 +73,10 @@ def test_prows_review_commands_leave_a_merge_waiting(app, hub, pull):
     hub.writer.comment(pull, "/lgtm\n/approve")
     app.ask(pull, "approve")
     assert pull.merged
+
+
+def test_cancel_points_to_what_someone_else_asked_for(app, hub, repo, pull):
+    app.ask(pull, "merge", hub.triager)
+    app.ask(pull, "merge")
+    app.ask(pull, "cancel")
+    assert f"reject {repo.check_runs[0].external_id}" in replies(pull)[-1]

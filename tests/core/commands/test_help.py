@@ -59,3 +59,17 @@ def test_help_says_what_waits_for_this_person_and_this_config(app, hub, repo, is
     assert "With your role" in for_a_triager and "With your role" not in plain
     assert "wait for approval: `close_issue`" in one_waits
     assert "At once" in plain and "At once" not in all_wait
+
+
+def test_help_offers_to_lift_a_hold(app, hub, repo, pull):
+    hub.maintainer.create_label(repo, "hold")
+    hub.maintainer.label(pull, "hold")
+    app.ask(pull, "help")
+    assert "`unhold`" in replies(pull)[0] and "`hold`" not in replies(pull)[0]
+
+
+def test_a_slash_command_is_not_told_that_there_is_no_model(agent, hub, repo, pull):
+    agent.configure(repo, "slash_commands: true")
+    hub.maintainer.comment(pull, "/review")
+    agent.settle()
+    assert "start it with `@countersign`" in replies(pull)[0] and "set up" not in replies(pull)[0]

@@ -1,4 +1,4 @@
-"""Changing a closing's reason, and undoing what a person has set since."""
+"""Changing a closing's reason, and what `undo` takes back and leaves alone."""
 
 import pytest
 
@@ -53,3 +53,18 @@ def test_undo_goes_back_through_its_own_changes(app, repo, issue):
     for words in ("milestone 2.0", "milestone 3.0", "undo", "undo"):
         app.ask(issue, words)
     assert issue.milestone is None
+
+
+def test_undo_removes_the_comment_that_marks_a_duplicate(app, hub, issue, pull):
+    app.ask(pull, f"close as duplicate of #{issue.number}", hub.triager)
+    assert pull.state == "closed" and "Duplicate of" in replies(pull)[0]
+    app.ask(pull, "undo", hub.triager)
+    assert pull.state == "open" and replies(pull) == []
+
+
+def test_undo_withdraws_a_review_request(app, repo, pull):
+    repo.teams = ["core"]
+    app.ask(pull, "request a review from @triager and @acme/core")
+    assert (pull.requested_reviewers, pull.requested_teams) == (["triager"], ["core"])
+    app.ask(pull, "undo")
+    assert (pull.requested_reviewers, pull.requested_teams) == ([], [])

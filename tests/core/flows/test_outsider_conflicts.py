@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.tools.label_policy import says_whose_turn_it_is
 from tests.harness import reactions, replies
 
 CONFIG = """
@@ -15,6 +16,10 @@ shortcuts:
   done: {do: close, who: author}
   soon: {do: milestone 2.0, who: anyone}
   later: {do: milestone 3.0, who: anyone}
+  feature: {do: label enhancement and unlabel bug, who: author}
+  unblock: {do: label bug and unlabel hold, who: author}
+  theirs: {do: assign the author, who: anyone}
+  look: {do: request a review from @triager, who: author}
 """
 
 
@@ -79,3 +84,37 @@ def test_a_later_shortcut_does_not_hide_who_reopened(app, hub, issue):
     app.ask(issue, "soon", hub.stranger)
     app.ask(issue, "done", hub.stranger)
     assert issue.state == "open" and is_refused(issue)
+
+
+def test_the_author_does_not_swap_a_maintainers_verdict(app, hub, issue):
+    hub.maintainer.label(issue, "bug")
+    app.ask(issue, "feature", hub.stranger)
+    assert issue.labels == ["bug"] and is_refused(issue)
+
+
+def test_which_labels_say_whose_turn_it_is():
+    turns = ["waiting-on-author", "S-waiting-on-author", "status: needs info", "Changes Requested", "info-needed"]
+    turns += ["awaiting response", "pending-author", "needs-repro", "⏳ Waiting for OP", "pr: author action"]
+    verdicts = ["bug", "wontfix", "invalid", "priority/low", "area/authorization", "blocked", "status: declined"]
+    assert [label for label in turns + verdicts if says_whose_turn_it_is(label)] == turns
+
+
+def test_no_part_is_done_of_a_shortcut_that_would_need_approval(app, hub, repo, issue):
+    hub.maintainer.create_label(repo, "hold")
+    hub.stranger.label(issue, "hold")
+    app.ask(issue, "unblock", hub.stranger)
+    assert issue.labels == ["hold"] and "Refused" in replies(issue)[0] and not repo.check_runs
+
+
+def test_nobody_takes_a_held_issue_for_its_author(app, hub, issue):
+    app.ask(issue, "claim", hub.person("visitor"))
+    app.ask(issue, "theirs", hub.person("friend"))
+    assert issue.assignees == ["visitor"]
+
+
+def test_a_review_request_that_a_maintainer_withdrew_stays_withdrawn(app, hub, repo):
+    pull = hub.stranger.open_pull(repo, "Fix it", fork=True)
+    app.ask(pull, "look", hub.stranger)
+    app.ask(pull, "remove @triager as a reviewer")
+    app.ask(pull, "look", hub.stranger)
+    assert pull.requested_reviewers == [] and is_refused(pull)

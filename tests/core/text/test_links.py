@@ -83,3 +83,8 @@ def test_a_models_release_notes_may_credit_the_authors_and_nobody_else(agent, mo
     agent.ask(issue, "write up what changed and ship it as the first version")
     agent.click(repo.check_runs[0])
     assert "@writer" in repo.releases[0].body and "@eve" not in repo.releases[0].body
+
+
+def test_a_link_with_parentheses_stays_behind_its_words():
+    typed = "See [the guide](https://example.org/guide_(v2)#top)."
+    assert live(inert(typed, repo_url=REPOSITORY, links=links_in(typed))) == {"https://example.org/guide_%28v2%29#top"}
