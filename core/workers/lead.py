@@ -23,7 +23,7 @@ from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
 from core.workers import delegation, further_tools, hooks, missing_tools, prompts, questions, reads, writes
 from core.workers.first_turn import open_lead
-from core.workers.model_text import has_cut_a_review, may_speak
+from core.workers.model_text import has_a_doubtful_review, may_speak
 from core.workers.reviewing import briefing
 from core.workers.routing.presets import Route
 from core.workers.turns import Conversation, Stopped, Turn
@@ -249,7 +249,7 @@ def _closing(run: Run, route: Route, words: str) -> list[Message]:
         return []
     if not may_speak(run, route):
         told = [Message("withheld", words, LEAD)]
-        if route.wants_answer and has_cut_a_review(run):
+        if route.wants_answer and has_a_doubtful_review(run):
             told.append(Message("note", render("review_answer_withheld")))
         return told
     shown = run.context.inert(words)

@@ -31,12 +31,12 @@ def may_speak(run: Run, route: Route) -> bool:
         return True
     if not route.wants_answer or speaks_regardless(run) is False:
         return False
-    return not (run.journal.record().sealed or has_cut_a_review(run))
+    return not (run.journal.record().sealed or has_a_doubtful_review(run))
 
 
-def has_cut_a_review(run: Run) -> bool:
-    """If so, whatever else the model says may repeat a finding that was left out."""
-    return any(action.plan.pins.get("is_cut") for action in run.journal.read(actions.of_run))
+def has_a_doubtful_review(run: Run) -> bool:
+    """If so, whatever else the model says may repeat a finding that did not pass its check."""
+    return any(action.plan.pins.get("is_doubtful") for action in run.journal.read(actions.of_run))
 
 
 def attributed(run: Run, call: Call) -> Call:

@@ -16,7 +16,7 @@ SECURITY = "security"
 
 _CUE = re.compile(
     r"\b(?:(?:re-?)?review(?:ing)?|ptal|(?:a|another|second|quick) (?:look|pass)|once-over"
-    r"|(?:give|leave|post)(?: \w+){0,2} feedback"
+    r"|(?:give|leave|post)(?: \w+){0,2} feedback|check (?:this|the|my) (?:pr|pull request|diff|changes?)$"
     # The same in some other languages.
     r"|revis(?:a|ar|e|ão|ión)|revue|relis|relire|(?:über)?prüfen?|reviewen|ревью|проверь(?:те)?"
     # These mean a review only where the clause goes on to point at the change.
@@ -26,12 +26,17 @@ _CUE = re.compile(
     r"|(?=.{0,80}(?:\b(?:this(?! repo| project)|it|these|pr|pull|changes?|diff)\b|#\d))))\b"
     r"|レビュー|审查|评审|審查|리뷰"
 )
-# What comes before or after the word, where a clause asks for no review: "don't review", "your review", "review from".
-_NOT_BEFORE = re.compile(
-    r"\b(?:don'?t|do not|never|no|without|skip|request|ask|assign|dismiss|ready for)\b"
-    r"|\b(?:the|your|this|that|his|her|their|last|earlier|after|in|under|needs)[ -](?:code |security )?$"
+# Before the word, and with no "but" between: "don't review", "ask her to review".
+_NOT_OURS_TO_DO = re.compile(
+    r"\b(?:don'?t|do not|never|no|without|skip|request|ask(?! you\b)|assign|dismiss|ready for)\b(?!.{0,80} but )"
 )
-_NOT_AFTER = re.compile(r" (?:comments?|threads?|feedback|requests?|by|from(?! scratch))\b")
+# Just before it, where it names some review: "your review". But "I'd like your review" asks for one.
+_ANOTHER_REVIEW = re.compile(
+    r"\b(?:the|your|this|that|his|her|their|last|earlier|after|in|under|needs)[ -](?:code |security )?$"
+)
+_WANTED = re.compile(r"\b(?:(?:'d like|would like|want|get) your|do the) (?:code |security )?$")
+# Just after it: "review comments", "a review from her".
+_NOT_AFTER = re.compile(r" (?:comments?|threads?|feedback|requests?|by|from(?! scratch| you\b))\b")
 _PRIVATELY = re.compile(
     r"\b(?:privately|in private|confidentially|in confidence|not (?:in public|publicly)"
     r"|private (?:security |code )?(?:review|audit)"
@@ -53,7 +58,7 @@ _NO_FOCUS = re.compile(
     r"this|that|it|these|the|my|our|a|an|of|at|on|to|do|give|have|take|get|i|we|me|us|you|your|can|could|like|for|here"
     r"|now|one|please|thanks|pr|pull|request|code|diff|patch|changes?|commits?|push|new|latest|what|changed|\d+"
     r"|quick|from|scratch|afresh|in|full|whole|entire|thing|everything|again|another|second|once|more|time"
-    r"|problems?|issues?|bugs?|faults?|mistakes?|any|mind|would"
+    r"|problems?|issues?|bugs?|faults?|mistakes?|any|mind|would|d|want|ask|run"
 )
 
 
@@ -73,7 +78,7 @@ def asked_review(request: Request) -> Asked | None:
     clauses = clauses_of(text)
     for clause in clauses:
         cue = _CUE.search(clause)
-        if cue is None or _NOT_BEFORE.search(clause[: cue.start()]) or _NOT_AFTER.match(clause, cue.end()):
+        if cue is None or not _is_an_order(clause[: cue.start()], clause[cue.end() :]):
             continue
         number = _number(request, clause)
         if number is None:
@@ -83,6 +88,13 @@ def asked_review(request: Request) -> Asked | None:
         focus = SECURITY if _SECURITY.search(text) else _focus(clause, telling)
         return Asked(number, focus, afresh=bool(_AFRESH.search(clause)), is_all=is_all)
     return None
+
+
+def _is_an_order(before: str, after: str) -> bool:
+    """By the rest of the clause, on either side of the word for a review."""
+    if _NOT_OURS_TO_DO.search(before) or _NOT_AFTER.match(after):
+        return False
+    return bool(_WANTED.search(before)) or not _ANOTHER_REVIEW.search(before)
 
 
 def asks_for_privacy(request: Request) -> bool:

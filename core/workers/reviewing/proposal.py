@@ -42,7 +42,9 @@ class _Proposal:
     pins: dict[str, Any] = field(default_factory=dict)
 
     def applied_to(self, item: propose.Planned) -> propose.Planned:
-        return replace(item, pins=item.pins | self.pins, **self.changes) if isinstance(item, Plan) else item
+        if isinstance(item, Plan):
+            return replace(item, pins=item.pins | self.pins, **self.changes)
+        return replace(item, plan=replace(item.plan, pins=self.pins))  # a review that is refused can be doubtful too
 
 
 def plan(run: Run, batch: str, calls: Sequence[Call], earlier: Sequence[Action]) -> list[propose.Planned]:
@@ -108,7 +110,7 @@ def _vetted_review(run: Run, call: Call, is_first: bool) -> _Proposal:
     if vetted.unchecked:
         why = render("review_unchecked", reasons=vetted.unchecked, has_findings=bool(review.comments))
         changes |= {"risk": 2, "why_risky": why}
-    pins: dict[str, Any] = {"is_cut": vetted.is_cut}
+    pins: dict[str, Any] = {"is_doubtful": vetted.is_doubtful}
     # The next review may take as covered the commit that the model was shown, which a push may have passed.
     # With a finding held back it may not, so that asking again is of some use.
     if asked and seen and not vetted.fates[Fate.HELD]:
@@ -127,6 +129,8 @@ def _body(run: Run, vetted: Vetted, summary: str, is_about_security: bool) -> st
         since=vetted.scope.since,
         is_about_security=is_about_security,
         is_sealed=vetted.is_sealed,
+        is_automation=run.request.is_automation,
+        run_id=run.id,
         unread=[note for note in run.context.findings.notes if note.startswith(unread)],
     )
 

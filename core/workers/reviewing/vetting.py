@@ -37,9 +37,9 @@ class Vetted:
         return self.summary is not None and not self.keeps_summary
 
     @property
-    def is_cut(self) -> bool:
-        """Whether the checks took out anything that the reviewer wrote."""
-        return len(self.kept) < len(self.judged) or self.summary_failed
+    def is_doubtful(self) -> bool:
+        """Whether anything that the reviewer wrote was taken out, or has to be read by a person first."""
+        return len(self.kept) < len(self.judged) or self.summary_failed or bool(self.unchecked)
 
     @property
     def fates(self) -> Counter[Fate]:

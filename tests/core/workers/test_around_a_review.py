@@ -3,7 +3,8 @@
 import pytest
 
 from tests.core.workers.scripts import FINISH, answer, prompt, published
-from tests.core.workers.test_reviewing import AFTER, BEFORE, FALSE, TRUE, review, script
+from tests.core.workers.test_reviewing import AFTER, BEFORE, ELSEWHERE, FALSE, SECURITY, TRUE, review, script
+from tests.fake_model import Failure
 from tests.harness import replies
 
 CANNOT_POST = "You cannot post a review here"
@@ -41,6 +42,27 @@ def test_a_dropped_finding_does_not_come_back_as_a_question_and_the_reply_says_w
     script(model, [review(FALSE), ("finish", {"answer": "Not with that BOGUS lock.", "question": "Why BOGUS?"})])
     agent.ask(pull, "review this, and is it fast enough?")
     assert "BOGUS" not in published(hub) and "ask it by itself" in replies(pull)[0]
+
+
+def test_no_answer_is_posted_beside_a_review_that_could_not_be_checked(agent, model, hub, repo, pull):
+    script(model, [review(TRUE), *answer("BOGUS")], check=lambda _: Failure(400))
+    agent.ask(pull, "review this")
+    assert len(repo.check_runs) == 1 and "BOGUS" not in published(hub)
+
+
+def test_nor_after_one_that_lost_a_finding_and_was_then_refused(agent, model, hub, pull):
+    script(model, [review(FALSE, TRUE | {"body": "ghp_" + "a1B2" * 9})], answer("BOGUS"))
+    agent.ask(pull, "review this")
+    assert "looks like a credential" in replies(pull)[0] and "BOGUS" not in published(hub)
+
+
+def test_an_automation_has_no_reply_so_its_review_points_to_the_private_report(agent, model, hub, repo):
+    rule = f"{{event: pull_request.opened, request: {SECURITY}, allow: [create_pull_request_review]}}"
+    agent.configure(repo, f"automations: [{rule}]")
+    script(model, [review(TRUE, ELSEWHERE), FINISH])
+    pull = hub.stranger.open_pull(repo, "Divide", files={"cart.py": AFTER}, fork=True)
+    agent.settle()
+    assert f"`countersign runs show {agent.story().run.id}`" in pull.reviews[0].body and "SECRET" not in published(hub)
 
 
 def test_a_fix_after_a_review_starts_with_its_findings(agent, model, pull):

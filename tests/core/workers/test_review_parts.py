@@ -30,6 +30,8 @@ def asked(text, kind="pull"):
     [
         *["review", "Could you review this PR, please?", "PTAL", "take another look", "look this over", "re-review"],
         *["do a code review", "review the latest changes", "check this for bugs", "I pushed a fix. Review it again"],
+        *["I'd like your review on this", "can I ask you to review this?", "check this PR", "do the review"],
+        *["run a review", "can I get a review from you?"],
     ],
 )
 def test_plain_requests_for_a_review(text):
@@ -42,6 +44,7 @@ def test_plain_requests_for_a_review(text):
         *["summarize this", "don't review this yet", "request a review from @octocat", "address the review comments"],
         *["explain your review", "merge it since the review passed", "mark it ready for review", "fix the typo"],
         *["audit our dependencies", "audit this repository", "review this for security problems, privately"],
+        *["ask octocat to review this", "I like your review", "label it but don't review it", "check the PR title"],
     ],
 )
 def test_other_requests(text):
@@ -51,6 +54,10 @@ def test_other_requests(text):
 @pytest.mark.parametrize("text", ["security review", "audit this change for vulnerabilities", "scan the diff for XSS"])
 def test_security_is_a_focus(text):
     assert asked(text).focus == SECURITY
+
+
+def test_a_negation_ends_at_but():
+    assert asked("do not approve but review it")
 
 
 def test_which_pull_request_is_meant():
