@@ -27,7 +27,7 @@ class Earlier:
     """The thread's waiting approvals that ask for the same writes as a new request."""
 
     valid: Approval | None = None
-    outdated: list[Approval] = field(default_factory=list)  # a click would find them void
+    outdated: list[Approval] = field(default_factory=list)  # a click would find them void, or do what is out of date
 
 
 def find_earlier(run: Run, decided: Sequence[Action]) -> Earlier:
@@ -49,7 +49,7 @@ def find_earlier(run: Run, decided: Sequence[Action]) -> Earlier:
             # Later comments do not count here, or a rule on comments would ask anew at each one.
             is_valid = list(map(_substance, batch)) == list(map(_substance, waiting))
         else:
-            is_valid = _grounds_still_hold(run.sibling(approval.run_id), batch)
+            is_valid = _pins(batch) == _pins(waiting) and _grounds_still_hold(run.sibling(approval.run_id), batch)
         if is_valid:
             earlier.valid = approval
         else:
@@ -114,6 +114,11 @@ def is_done_by(done: Sequence[Plan], plan: Plan) -> bool:
 
 def _writes(batch: Sequence[Action]) -> list[tuple[object, ...]]:
     return [(action.plan.tool, action.plan.arguments, action.plan.when) for action in batch]
+
+
+def _pins(batch: Sequence[Action]) -> list[object]:
+    """What the same words came to at the time, such as the commit that a release would tag."""
+    return [action.plan.pins for action in batch]
 
 
 def _waiting(batch: Sequence[Action]) -> list[Action]:

@@ -21,7 +21,8 @@ _NEED_LEARN = {"triage", "similar"}
 
 def warnings(config: Config, has_model: bool, labels: Labels | None = None) -> list[Problem]:
     """What is valid, and probably does not do what was meant. `labels` are the repository's, if one is at hand."""
-    found = [*shortcuts.unknown_placeholders(config), *_missing_extras(config)]
+    found = [*shortcuts.unknown_placeholders(config), *shortcuts.refused_to_contributors(config)]
+    found += _missing_extras(config)
     if not has_model:
         found += _not_commands(config, labels)
     return found

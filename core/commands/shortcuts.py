@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 
-from core.commands.grammar import Scene, parse
+from core.commands.grammar import Scene, nearest_commands, parse, unread_part
 from core.config.parse import CONFIG_PATH
 from core.domain.call import Call
 from core.domain.config import Config
@@ -14,6 +15,7 @@ from core.domain.request import Request
 from core.domain.shortcut import CONTROL_WORDS, Shortcut
 from core.errors import Problem
 from core.text.outbound import code
+from core.tools.label_policy import why_risky
 
 # These wait for approval or act later, so the config cannot lend them to an outsider.
 _NEVER_LENT = {
@@ -49,12 +51,29 @@ def spelt_out(calls: Sequence[Call], config: Config, scene: Scene) -> list[Call]
 def mistakes(config: Config) -> Iterator[Problem]:
     """One for each shortcut that works neither on an issue nor on a pull request, whatever the labels are."""
     for name, shortcut in config.shortcuts.items():
-        labels = partial(possible_labels, shortcut.do)
-        on_an_issue = Scene(number=1, is_pull=False, sender="sender", author="author", labels=labels)
-        on_a_pull = replace(on_an_issue, is_pull=True)
-        problems = [_problem_of(name, shortcut, scene) for scene in (on_an_issue, on_a_pull)]
-        if problems[0] and problems[1]:
-            yield problems[0]
+        try:
+            _commands_anywhere(name, shortcut)
+        except Problem as problem:
+            yield problem
+
+
+def refused_to_contributors(config: Config) -> Iterator[Problem]:
+    """One for each open shortcut that changes a label for which approval is needed."""
+    for name, shortcut in config.shortcuts.items():
+        if shortcut.who == "maintainers":
+            continue
+        with suppress(Problem):  # `mistakes` reports it
+            reasons = _why_labels_wait(config, _commands_anywhere(name, shortcut))
+            if reason := next(filter(None, reasons), None):
+                yield _invalid(name, f"will be refused to contributors. {reason}", "Take out `who`, or that label,")
+
+
+def _why_labels_wait(config: Config, calls: Sequence[Call]) -> Iterator[str]:
+    for call in calls:
+        if call.name == "add_labels":
+            yield from (why_risky(config, label, removing=False) for label in call.args["labels"])
+        elif call.name == "remove_label":
+            yield why_risky(config, call.args["label"], removing=True)
 
 
 def unknown_placeholders(config: Config) -> Iterator[Problem]:
@@ -71,12 +90,16 @@ def _placeholder_meant(typed: str) -> str | None:
     return f"{{{near[0]}}}" if near else None
 
 
-def _problem_of(name: str, shortcut: Shortcut, scene: Scene) -> Problem | None:
+def _commands_anywhere(name: str, shortcut: Shortcut) -> list[Call]:
+    """Its commands on an issue, or else on a pull request. If it runs on neither, this raises why not on an issue."""
+    labels = partial(possible_labels, shortcut.do)
+    on_an_issue = Scene(number=1, is_pull=False, sender="sender", author="author", labels=labels)
     try:
-        _commands_of(name, shortcut, scene)
-    except Problem as problem:
-        return problem
-    return None
+        return _commands_of(name, shortcut, on_an_issue)
+    except Problem:
+        with suppress(Problem):
+            return _commands_of(name, shortcut, replace(on_an_issue, is_pull=True))
+        raise
 
 
 def _commands_of(name: str, shortcut: Shortcut, scene: Scene) -> list[Call]:
@@ -85,12 +108,13 @@ def _commands_of(name: str, shortcut: Shortcut, scene: Scene) -> list[Call]:
         if meant := _placeholder_meant(typed):
             raise _invalid(name, f"has {code(typed)}, which is no placeholder.", f"Write `{meant}`")
     sentence = shortcut.sentence(scene.sender, scene.author)
+    scene = replace(scene, shortcuts=(), has_model=False)
     try:
-        calls = parse(sentence, replace(scene, shortcuts=(), has_model=False))
+        calls = parse(sentence, scene)
     except Problem as problem:
         raise Problem(problem.code, f"The shortcut {code(name)} cannot run. {problem.cause}", problem.fix) from None
     if calls is None:
-        raise _invalid(name, f"is not made of commands: {code(shortcut.do[:200])}.", "Reword it")
+        raise _not_commands(name, sentence, scene)
     if any(call.name in CONTROL_WORDS for call in calls):
         raise _invalid(name, "has a command that controls the app, such as `approve` or `undo`.", "Take that out")
     if shortcut.who != "maintainers" and not all(_can_be_lent(call, scene) for call in calls):
@@ -99,9 +123,21 @@ def _commands_of(name: str, shortcut: Shortcut, scene: Scene) -> list[Call]:
     return [_as_saved_reply(call) if call.name == "add_issue_comment" else call for call in calls]
 
 
+def _not_commands(name: str, sentence: str, scene: Scene) -> Problem:
+    words = unread_part(sentence, scene) or sentence
+    cause = f"is not made of commands: {code(words[:200])}."
+    if sentence.count('"') > 2 and not any(mark in sentence for mark in "“”"):
+        cause += " A text that holds quotation marks goes between “ and ”."
+    elif nearest := nearest_commands(words, replace(scene, labels=list)):  # `config check` only guesses the labels
+        cause += f" Did you mean {code(nearest[0])}?"
+    return _invalid(name, cause, "Reword it")
+
+
 def _can_be_lent(call: Call, scene: Scene) -> bool:
     """The gate has the last word: it also knows which labels are protected."""
-    return call.name not in _NEVER_LENT and "number" in call.args and call.args["number"] == scene.number
+    if call.name in _NEVER_LENT or (call.name == "update_pull_request" and call.args.get("base")):
+        return False
+    return "number" in call.args and call.args["number"] == scene.number
 
 
 def _as_saved_reply(call: Call) -> Call:

@@ -3,6 +3,7 @@
 Every scalar but null stays a string, for the schema to convert: a label named `no` or `1.10` keeps its spelling.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,6 +25,7 @@ _HINTS = {
     b"```yml": "Remove the Markdown fence around the text.",
     "\N{NO-BREAK SPACE}".encode(): "Replace the file's no-break spaces with ordinary ones.",
 }
+_NUMBER = re.compile(r" +#\d")
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -38,6 +40,8 @@ class Document:
     lines: dict[tuple[str, ...], int] = field(default_factory=dict)  # by the folded keys that lead to a value
     values: int = 0  # read so far
     characters: int = 0  # read so far
+    source: list[str] = field(default_factory=list)  # the file's lines
+    cut_short: list[tuple[str, ...]] = field(default_factory=list)  # values before a `#12` that YAML took for a comment
 
     def read(self, data: bytes) -> Any:
         if len(data) > self.max_bytes:
@@ -55,6 +59,7 @@ class Document:
             raise self.problem(line, "This is not plain UTF-8 text.", "Save the file as UTF-8.") from None
         if root is None:
             return {}
+        self.source = data.decode(errors="replace").splitlines()
         return self._value(root, (), 0) or {}
 
     def line_of(self, place: Place) -> int | None:
@@ -100,7 +105,15 @@ class Document:
             return self._mapping(node, place, depth + 1)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*place, str(index)), depth + 1) for index, item in enumerate(node.value)]
+        if self._ends_before_a_number(node):
+            self.cut_short.append(place)
         return None if node.tag.endswith(":null") else node.value.strip()
+
+    def _ends_before_a_number(self, node: yaml.Node) -> bool:
+        end = node.end_mark
+        if getattr(node, "style", None) or end.line >= len(self.source):  # quotes show where a value ends
+            return False
+        return _NUMBER.match(self.source[end.line], end.column) is not None
 
     def _mapping(self, node: yaml.MappingNode, place: tuple[str, ...], depth: int) -> dict[str, Any]:
         own: dict[str, tuple[str, Any]] = {}  # by folded key: the key as it was typed, and its value

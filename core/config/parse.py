@@ -51,6 +51,7 @@ def effective_config(data: bytes | None, policy: Policy, name: str = CONFIG_PATH
     document = _document(code(name))
     with explaining_mistakes(document):
         stated = _stated(document.read(data))
+        _require_whole_shortcuts(document)
         if defaults.get("require_approval") is True and isinstance(stated.get("require_approval"), dict):
             # The file's choices cover only the tools that it names. All others still ask.
             defaults["require_approval"] = dict.fromkeys(write_tools(), True)
@@ -105,6 +106,14 @@ def _document(name: str) -> "Document":
     from core.config.document import Document  # most repositories have no file, and so need no YAML
 
     return Document(name)
+
+
+def _require_whole_shortcuts(document: "Document") -> None:
+    """Without quotes, `close #12` is read as `close`, which would close another thread than was meant."""
+    for place in document.cut_short:
+        if place[:1] == ("shortcuts",) and place[2:] in ((), ("do",)):
+            cause = "YAML takes `#` and all after it for a comment, so this shortcut would end there."
+            raise mistake(cause, "Put its commands in single quotes.", *place)
 
 
 def _stated(data: Any) -> dict[str, Any]:

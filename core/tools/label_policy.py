@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from core.domain.config import Config
+from core.text.outbound import code
 from core.text.stale_labels import exempts_from_stale
 
 # Patterns for the labels by which projects exempt a thread from being closed.
@@ -83,6 +84,15 @@ def has_a_block(config: Config, labels: Iterable[str]) -> bool:
 
 def starts_a_merge(config: Config, label: str) -> bool:
     return is_protected(label, config.protected_labels) and is_protected(label, STARTS_A_MERGE)
+
+
+def why_risky(config: Config, label: str, removing: bool) -> str:
+    """Why adding or removing this label needs approval. Empty if it does not."""
+    if is_protected(label, config.protected_labels) and not is_only_a_block(config, label):
+        return f"The label {code(label)} can drive automation."
+    if removing and is_protected(label, config.blocking_labels):
+        return f"The label {code(label)} blocks merging."
+    return ""
 
 
 def is_only_a_block(config: Config, label: str) -> bool:

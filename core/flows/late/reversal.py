@@ -76,6 +76,8 @@ def _changes_of_call(call: Call, number: int | None) -> Iterator[Change]:
             yield from (Change(number, "assignee", "on", name) for name in call.args["assignees"])
         case "assign_by_name" | "reassign_by_name":
             yield from (Change(number, "assignee", "on", name.removeprefix("@")) for name in call.args["names"])
+            if call.name == "reassign_by_name":
+                yield Change(number, "assignee", "off", call.args.get("old") or ANYONE)
         case "remove_assignees":
             yield from (Change(number, "assignee", "off", name) for name in call.args["assignees"])
         case "request_reviewers":

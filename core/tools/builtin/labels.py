@@ -20,7 +20,7 @@ from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Writ
 from core.tools.evidence import last_events, standing, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import find_pull, fingerprint
-from core.tools.label_policy import has_a_block, is_only_a_block, is_protected, starts_a_merge
+from core.tools.label_policy import has_a_block, is_protected, starts_a_merge, why_risky
 from core.tools.merge_grounds import objections_to_automerge
 from core.tools.pending_merges import pending_merge
 from core.tools.shape import listing
@@ -38,10 +38,8 @@ def blocks_on(context: Context, thread: dict[str, Any]) -> list[str]:
 def label_risk(context: Context, labels: Iterable[str], removing: bool = False) -> dict[str, Any]:
     """The part of a plan that raises its floor: for a protected label, and for taking a block off."""
     for label in labels:
-        if is_protected(label, context.config.protected_labels) and not is_only_a_block(context.config, label):
-            return {"risk": 2, "why_risky": f"The label {code(label)} can drive automation."}
-        if removing and is_protected(label, context.config.blocking_labels):
-            return {"risk": 2, "why_risky": f"The label {code(label)} blocks merging."}
+        if why := why_risky(context.config, label, removing):
+            return {"risk": 2, "why_risky": why}
     return {}
 
 

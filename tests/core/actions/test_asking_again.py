@@ -80,3 +80,14 @@ def test_cancel_points_to_what_someone_else_asked_for(app, hub, repo, pull):
     app.ask(pull, "merge")
     app.ask(pull, "cancel")
     assert f"reject {repo.check_runs[0].external_id}" in replies(pull)[-1]
+
+
+def test_a_release_that_is_asked_for_again_takes_the_newer_commit(app, hub, repo, issue):
+    app.ask(issue, "release v1.0.0")
+    app.ask(issue, "release v1.0.0")
+    assert len(repo.check_runs) == 1
+    newer = hub.maintainer.push(repo, {"fix.py": "fixed = True\n"})
+    app.ask(issue, "release v1.0.0")
+    old, new = repo.check_runs
+    app.click(new)
+    assert old.buttons == [] and repo.releases[0].target_commitish == newer

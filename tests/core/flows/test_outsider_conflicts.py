@@ -19,6 +19,7 @@ shortcuts:
   feature: {do: label enhancement and unlabel bug, who: author}
   unblock: {do: label bug and unlabel hold, who: author}
   theirs: {do: assign the author, who: anyone}
+  pass: {do: reassign to writer, who: anyone}
   look: {do: request a review from @triager, who: author}
 """
 
@@ -106,10 +107,11 @@ def test_no_part_is_done_of_a_shortcut_that_would_need_approval(app, hub, repo, 
     assert issue.labels == ["hold"] and "Refused" in replies(issue)[0] and not repo.check_runs
 
 
-def test_nobody_takes_a_held_issue_for_its_author(app, hub, issue):
+@pytest.mark.parametrize("shortcut", ["theirs", "pass"])
+def test_nobody_takes_a_held_issue_for_someone_else(app, hub, issue, shortcut):
     app.ask(issue, "claim", hub.person("visitor"))
-    app.ask(issue, "theirs", hub.person("friend"))
-    assert issue.assignees == ["visitor"]
+    app.ask(issue, shortcut, hub.person("friend"))
+    assert issue.assignees == ["visitor"] and "already assigned" in replies(issue)[0]
 
 
 def test_a_review_request_that_a_maintainer_withdrew_stays_withdrawn(app, hub, repo):

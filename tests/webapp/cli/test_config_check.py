@@ -45,3 +45,29 @@ automations:
     result = check(tmp_path, config)
     assert result.exit_code == 0 and result.stderr.count("Warning") == 1 and "`lable bug`" in result.stderr
     assert check(tmp_path, config, env=model.env()).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("other: close #12", "line 2: YAML takes `#`"),
+        ("other:\n    do: close as duplicate of #12", "line 3: YAML takes `#`"),
+        ("typo: close and lable bug", "`lable bug`. Did you mean `label bug`?"),
+        ("""quotes: 'comment "Press "Save" first."'""", "between “ and ”"),
+        ("base: {do: change the base to main, who: author}", "only what happens at once"),
+    ],
+)
+def test_a_slip_in_a_shortcut_gets_advice(tmp_path, line, advice):
+    result = check(tmp_path, f"shortcuts:\n  {line}\n")
+    assert result.exit_code == 1 and advice in result.stderr
+
+
+def test_a_comment_beside_a_shortcut_is_no_slip(tmp_path):
+    text = "shortcuts:\n  a: close # see #12\n  b: 'close #12' #13 too\nbudgets:\n  turns: 5 #30 before\n"
+    assert check(tmp_path, text).exit_code == 0
+
+
+def test_an_open_shortcut_that_would_need_approval_is_a_warning(tmp_path):
+    text = "shortcuts: {go: {do: unhold, who: author}, ship: {do: label automerge, who: anyone}, free: unhold}"
+    result = check(tmp_path, text)
+    assert result.exit_code == 0 and result.stderr.count("will be refused to contributors") == 2
