@@ -107,7 +107,9 @@ def test_chatter_is_dropped_before_flask_and_a_forgery_is_not(serve, app, hub, i
     body = json.dumps(hub.held.pop().payload).encode()
     headers = signed(hub, "issue_comment", body)
     webhook = url(serve(), "/webhook")
+    app.settle()
     app.services.listeners.forget()
+    reached_flask.clear()
 
     assert [httpx.post(webhook, content=body, headers=headers).status_code for _ in range(3)] == [200] * 3
     assert reached_flask == ["/webhook"]  # the first, which found out who listens for what

@@ -51,9 +51,9 @@ def test_only_what_matters_is_fetched_from_a_long_and_shaky_list(app, hub, issue
     missed("@countersign help")
     hub.redeliver(hub.deliveries[-1])
     hub.delivery_mode = "fail"
-    comment = hub.stranger.comment(issue, "Me too")
-    hub.stranger.delete_comment(comment)
-    hub.deliveries += [replace(hub.deliveries[-1], id=number) for number in range(1, 221)]
+    hub.stranger.comment(issue, "Me too")
+    irrelevant = replace(hub.deliveries[-1], event="issues", action="pinned", headers={"X-GitHub-Delivery": "pin"})
+    hub.deliveries += [replace(irrelevant, id=number) for number in range(1, 221)]
     hub.delivery_mode = "send"
     hub.inject("error", "GET", "/app/hook/deliveries", times=2)
     app.restart()
