@@ -45,7 +45,9 @@ _NOUNS = re.compile("triage|stale|draft|ready(?: for review)?|(?:on )?hold|updat
 _A_SUBJECT = re.compile("locking|pinning", re.I)  # "label bug, locking issue"
 # "Assign @ann. Can you take this?"
 _LEFT_TO_SOMEONE = re.compile(
-    r"(?:(?:can|could|would|will) you |please |go ahead and )+(?:take|grab|claim|close|merge|update)\b|take it", re.I
+    r"(?:(?:can|could|would|will) you |please |go ahead and )+"
+    r"(?:take|grab|claim|close|re-?open|merge|update|sync|mark|convert|re-?title|rename|re-?target)\b|take it",
+    re.I,
 )
 
 
@@ -57,7 +59,7 @@ class _Place(NamedTuple):
     carries: bool = False  # the same sentence named those threads, so a command that names none means them
     after_labels: bool = False
     is_first: bool = True  # no command has come yet
-    names_someone: bool = False  # the last command did, so that the next words may be for that person
+    turns_away: bool = False  # a person was just named, or a paragraph has ended: the next words may be for a person
 
 
 @dataclass
@@ -217,15 +219,14 @@ class _Reader:
             if courtesy.COURTESY.fullmatch(words):
                 is_cut_off = not words and start > 0 and self.pieces[start - 1].endswith(("and ", "then "))
                 if not is_question and not is_cut_off:
-                    yield [], _Place(end + 1, place.threads, place.carries and goes_on, is_first=place.is_first)
+                    carries = place.carries and goes_on
+                    yield [], place._replace(part=end + 1, carries=carries, after_labels=False)
             elif found := self._command(words, place, end - 1, is_question):
                 calls, threads = found
                 after_labels = goes_on and "label" in calls[-1].name
-                names_someone = "@" in words and "and" not in self.pieces[end]
-                yield (
-                    calls,
-                    _Place(end + 1, threads, goes_on, after_labels, is_first=False, names_someone=names_someone),
-                )
+                joint = self.pieces[end]
+                turns_away = ("@" in words or "\n\n" in joint) and "and" not in joint
+                yield calls, _Place(end + 1, threads, goes_on, after_labels, is_first=False, turns_away=turns_away)
 
     def _stretches(self, start: int) -> Iterator[tuple[str, int]]:
         """The words from this part to each later joint of its sentence, and that joint."""
@@ -277,7 +278,7 @@ class _Reader:
 
     def _is_for_a_reader(self, words: str, place: _Place) -> bool:
         """Whether words that could be a further command more likely speak to a person, or name the thread's subject."""
-        if place.names_someone:
+        if place.turns_away:
             return _LEFT_TO_SOMEONE.match(words) is not None
         return place.after_labels and self.pieces[place.part - 1] == ", " and _A_SUBJECT.match(words) is not None
 

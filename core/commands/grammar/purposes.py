@@ -30,6 +30,7 @@ _BY_NAME = {
     "stale": [Purpose.SWEEP],
 }
 _ASKS_THE_AUTHOR = re.compile(r"needs?\b|waiting.(?:on|for).(?:author|op|user|re(?:porter|sponse))|info|question", re.I)
+_MARKS_A_DUPLICATE = re.compile(r"\bdup", re.I)
 _ASKS_FOR_HELP = re.compile(r"help.wanted|good.first|up.for.grabs|prs?.welcome", re.I)
 
 
@@ -52,5 +53,9 @@ def _purposes(call: Call, sender: str) -> Iterator[Purpose]:
             yield Purpose.ASK
         if any(map(_ASKS_FOR_HELP.search, call.args["labels"])):
             yield Purpose.LEAVE
+        if any(map(_MARKS_A_DUPLICATE.search, call.args["labels"])):
+            yield Purpose.DUPLICATE
+    elif call.name == "close_issue" and call.args["reason"] == "duplicate":
+        yield from (Purpose.CLOSE, Purpose.DUPLICATE)
     else:
         yield from _BY_NAME.get(call.name, [Purpose.OTHER])

@@ -47,7 +47,11 @@ _WITHIN_A_SENTENCE = re.compile(
 )
 # "Close!" may be an exclamation. In "it should be closed" and "time to close", the thread may not be meant.
 _EXCLAMATION = re.compile(r"\w+!+")
-_LOOSE = re.compile(r"it (?:can|should|needs to)|time to|going to|i need to|you can \w+ it|take (?:it|this)$", re.I)
+_LOOSE = re.compile(
+    r"it (?:can|should|needs to)|time to|going to|i need to|you can \w+ it|take this$"
+    r"|(?:take|close|re-?open|(?:un)?lock|(?:un)?pin) it$|rebuild$",
+    re.IGNORECASE,
+)
 
 
 def has_the_app_as_subject(after_the_mention: str) -> bool:

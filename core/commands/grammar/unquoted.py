@@ -33,6 +33,7 @@ _TITLE_RUNS_ON = re.compile(
       | \b(?:if|unless|once|when)[ ](?:you|we|i|that|nobody|no[ ]one|possible|needed)\b
       | \b(?:because|since|so|as)[ ](?:it|that|this)\b | \bbut[ ](?:only|keep)\b
       | \b(?:tomorrow|later|maybe|instead|for[ ]now|next[ ](?:week|month)|after[ ]the[ ]release)$
+      | \bin[ ]the[ ]next[ ]\w+$
         # or an opinion of it.
       | [ ]or[ ](?:something|similar|so)\b | \b(?:didn't[ ]work|did[ ]nothing|was[ ]an?[ ]\w+(?:[ ]\w+)?)$
       | \b(?:would|might)[ ]be\b | \bis[ ]what\b

@@ -17,6 +17,7 @@ class Purpose(Enum):
     HOLD = auto()
     DRAFT = auto()
     CLOSE = auto()
+    DUPLICATE = auto()
     REOPEN = auto()
     PUT_RIGHT = auto()
     LOCK = auto()
@@ -65,6 +66,13 @@ def speaks_against(sentence: Sentence, purposes: Collection[Purpose]) -> bool:
     """Whether the sentence after a command gives it another meaning, as in "close it, the socket leaks"."""
     tables = [purpose.name.lower() for purpose in purposes]
     return any(_is_listed(clause, tables, "against") for clause in without_reasons(sentence, purposes).clauses)
+
+
+def gives_the_opposite_reason(sentence: Sentence, purposes: Collection[Purpose]) -> bool:
+    """As "This isn't fixed" does beside `close`: it is a reason to reopen."""
+    tables = [_TABLES.get(purpose.name.lower(), {}) for purpose in purposes]
+    opposites = [table["opposite"] for table in tables if "opposite" in table]
+    return any(_is_listed(clause, opposites, "for") for clause in sentence.clauses)
 
 
 def qualifies(sentence: Sentence) -> bool:

@@ -15,7 +15,7 @@ UNSURE = {
     "Falls niemand widerspricht:\n@countersign label wontfix": "lead in to the command",
     "Regarding #66:\n@countersign label wontfix": "lead in to the command",
     "Which do you prefer?\n1. @countersign label wontfix\n2. @countersign label bug": "lead in to the command",
-    "Do not run this yet.\n@countersign label wontfix": "another time",
+    "Do not run this yet.\n@countersign label wontfix": "may say no",
     "#66 is out of scope. @countersign label wontfix": "another thread",
     "@countersign label wontfix\n--\nassuming the reporter agrees": "a condition",
     "@countersign label wontfix. Actually no.": "take the command back",
