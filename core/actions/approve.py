@@ -83,7 +83,7 @@ def _end_needless_approvals(run: Run, approved: Approval, batch: Sequence[Action
 
     run.journal.write(end)
     for other in database.read(approvals.in_thread, run.request):
-        if other.reason == reason:  # an earlier try of this job may have ended it
+        if other.reason == reason:  # ended just now, or by an earlier try of this job
             conclude(run.sibling(other.run_id), other)
 
 
@@ -92,7 +92,7 @@ def _under(run: Run, approval: Approval) -> list[Action]:
 
 
 def _check_again(run: Run, batch: Sequence[Action], person: str) -> None:
-    """A job that was put off between the decision and its first write has stale checks."""
+    """Check the grounds anew if the job was put off between the decision and its first write."""
     if not batch or any(action.state != "ready" for action in batch):
         return
     first = batch[0]

@@ -34,10 +34,8 @@ def _the_only_one(run: Run, verb: str) -> Approval:
     waiting = [approval for approval in here if approval.state == "pending"]
     if not waiting:
         raise _listing(run, verb, "none")
-    # GitHub's times are whole seconds.
-    written_by = min(run.request.at + 1, run.job.created_at)
-    ended = [approval for approval in here if approval.decided_at is not None]
-    if len(waiting) > 1 or any((other.decided_at or 0) > written_by for other in ended):
+    ended = [approval for approval in here if approval.state != "pending"]
+    if len(waiting) > 1 or any(_still_waited(run, other) for other in ended):
         raise _listing(run, verb, "several")
 
     [approval] = waiting
@@ -51,8 +49,17 @@ def _the_only_one(run: Run, verb: str) -> Approval:
     return approval
 
 
+def _still_waited(run: Run, ended: Approval) -> bool:
+    """Whether it ended only after the comment was written, so that the writer may have meant it."""
+    written_at_the_latest = min(run.request.at + 1, run.job.created_at)  # GitHub's times are whole seconds
+    return (ended.decided_at or 0) > written_at_the_latest
+
+
 def _takes_the_place_of(run: Run, asked: Story, approval: Approval, other: Approval) -> bool:
-    """Its request ended the other one. Or someone did shortly before, and the sender may not have noticed."""
+    """Whether the request for `approval` ended `other`.
+
+    It also counts if `other` ended shortly before and the sender had no part in either, as they may not have noticed.
+    """
     if other.state not in ("void", "cancelled") or other.decided_by is None:
         return False
     ended = run.services.database.read(runs.get, other.run_id)
@@ -66,7 +73,8 @@ def _was_shown(run: Run, asked: Story, approval: Approval) -> bool:
     """Whether the reply that offers it was there before the comment. Within one second, ids tell the order."""
     reply = asked.posts.get(f"reply:{len(asked.approvals)}")
     check = asked.posts.get(f"check:{approval.id}")
-    if reply and reply.result == {} and check and check.result:  # as in a locked thread: only the check run shows it
+    was_refused = reply is not None and reply.result == {}  # as in a locked thread, where only the check run shows it
+    if was_refused and check and check.result:
         return check.sent_at < run.request.at
     if reply is None or not reply.result or reply.sent_at < approval.created_at:
         return False
@@ -87,6 +95,4 @@ def what_waits(run: Run, verb: str) -> str:
 
 
 def has_waiting_approval(run: Run) -> bool:
-    if run.in_terminal:
-        return False
     return any(each.state == "pending" for each in run.services.database.read(approvals.in_thread, run.request))

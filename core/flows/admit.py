@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import structlog
+
 from core.actions.authority import may_ask
 from core.domain.request import Request, Source
 from core.domain.roles import Role
@@ -23,6 +25,8 @@ from core.text.mention import Addressed, find_request, with_quotes_ended
 from core.text.outbound import code, fence
 from core.text.secrets import REDACTED
 from core.text.slash_lines import has_slash_line
+
+log = structlog.get_logger()
 
 _SOURCES: dict[str, Any] = {
     "issue_comment": "comment",
@@ -66,10 +70,19 @@ def admit(services: Services, job: Job) -> Admitted | None:
         return admitted
     if _only_decides(run.request):
         return admitted
-    if admitted.obstacle is None and outsiders.lend_authority(run) and outsiders.is_within_rate(run):
-        read_ahead_for_shortcuts(run)
-        return Admitted(run, outsiders.obstacle(run))
-    return None
+    return None if admitted.obstacle else _admit_outsider(run)
+
+
+def _admit_outsider(run: Run) -> Admitted | None:
+    """Someone who may not ask is heard only for a shortcut that the config opens to them."""
+    if not outsiders.lend_authority(run):
+        return None
+    past_the_limit = outsiders.count_use(run)
+    if past_the_limit > outsiders.ANSWERED_PAST_THE_LIMIT:
+        log.info("dropped", why="Too many shortcuts from outsiders", url=run.request.source.url)
+        return None
+    read_ahead_for_shortcuts(run)
+    return Admitted(run, outsiders.obstacle(run, past_the_limit))
 
 
 def admit_to_give_up(services: Services, job: Job, failed: Job) -> Run | None:

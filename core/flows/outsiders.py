@@ -2,8 +2,6 @@
 
 import time
 
-import structlog
-
 from core.commands import shortcuts
 from core.commands.grammar import read_comment
 from core.commands.scene import scene_of
@@ -15,10 +13,9 @@ from core.run import Run
 from core.store import key_values
 from core.store.database import Tx
 
-log = structlog.get_logger()
-
 MOST_FOR_ONE = 10  # uses an hour by one person in a repository
 MOST_FOR_ALL = 100
+ANSWERED_PAST_THE_LIMIT = 1  # uses that are told of the limit. Further ones are ignored.
 _HOUR = 3600
 
 
@@ -65,26 +62,21 @@ def _open_shortcuts_given(run: Run) -> list[str]:
     return given if len(given) == len(reading.calls) else []
 
 
-def is_within_rate(run: Run) -> bool:
-    """Past the limit a person is told once, by `obstacle`, and then ignored."""
-    uses_by_sender, uses_by_all = run.services.database.write(_count_use, run)
-    is_within = uses_by_sender <= MOST_FOR_ONE + 1 and uses_by_all <= MOST_FOR_ALL + 1
-    if not is_within:
-        log.info("dropped", why="Too many shortcuts from outsiders", url=run.request.source.url)
-    return is_within
+def count_use(run: Run) -> int:
+    """How far past the limit of the last hour this use is. 0 if it is within it."""
+    return run.services.database.write(_count_use, run)
 
 
-def obstacle(run: Run) -> Problem | None:
+def obstacle(run: Run, past_the_limit: int) -> Problem | None:
     """Why the sentence is not run for this person. That refuses all of it."""
-    uses_by_sender, uses_by_all = run.services.database.write(_count_use, run)
-    if uses_by_sender > MOST_FOR_ONE or uses_by_all > MOST_FOR_ALL:
+    if past_the_limit:
         cause = f"One person can use {MOST_FOR_ONE} shortcuts an hour here, and all contributors {MOST_FOR_ALL}."
         return Problem("RATE_LIMITED", cause, "Try again in an hour. Until then, further ones get no reply.")
     return conflict(run, meaning_of(run).calls)
 
 
-def _count_use(tx: Tx, run: Run) -> tuple[int, int]:
-    """Which use of the last hour this is: of its sender's, and of everyone's. Each job counts once."""
+def _count_use(tx: Tx, run: Run) -> int:
+    """A job that is tried again counts once. A use that gets no reply does not count, so it costs others nothing."""
     key = f"shortcuts:{run.request.repository.id}"
     sender = run.request.sender.lower()
     now = time.time()
@@ -92,7 +84,8 @@ def _count_use(tx: Tx, run: Run) -> tuple[int, int]:
     earlier = [use for use in uses if use["job"] < run.job.id]
     by_sender = 1 + sum(use["sender"] == sender for use in earlier)
     by_all = 1 + len(earlier)
-    is_ignored = by_sender > MOST_FOR_ONE + 1 or by_all > MOST_FOR_ALL + 1
-    if not is_ignored and all(use["job"] != run.job.id for use in uses):
+    past_the_limit = max(by_sender - MOST_FOR_ONE, by_all - MOST_FOR_ALL, 0)
+    is_counted = any(use["job"] == run.job.id for use in uses)
+    if past_the_limit <= ANSWERED_PAST_THE_LIMIT and not is_counted:
         key_values.put(tx, key, [*uses, {"job": run.job.id, "sender": sender, "at": now}])
-    return by_sender, by_all
+    return past_the_limit

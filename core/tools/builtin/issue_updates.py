@@ -43,30 +43,33 @@ class UpdateIssue(Write):
         number = context.number(self.number)
         if self.state == "open" and state_of(context.seen_issue(number)) == "merged":
             raise _cannot_be_reopened(number)
-        preview = changes(self, "number")
+        has_text = self.title is not None or self.body is not None
         details: dict[str, Any] = {"also": ["close_issue"] if self.state == "closed" else [], "pins": {}}
-        if self.title is None and self.body is None:
-            context.existing(number)
-        else:
+        if has_text:
             issue = context.seen_issue(number)
             details["pins"] = {"title": issue["title"], "markers": "\n".join(markers(issue.get("body")))}
             if context.request.role < Role.WRITE and not context.opened_by_requester(issue):
                 details |= {"risk": 2, "why_risky": "Editing a title or body takes write access."}
+        else:
+            context.existing(number)
+        if self.milestone is not None:
+            details["pins"]["milestone"] = milestone_of(context.seen_issue(number))
+        preview = changes(self, "number") if has_text else ""  # otherwise the plan's title says it all
+        title = self._in_words(context, number)
+        return self.having(number=number).planned(title, preview=preview, target=number, **details)
+
+    def _in_words(self, context: Context, number: int) -> str:
         steps = []
         if self.state:
             steps.append(f"{'reopen' if self.state == 'open' else 'close'} #{number}")
         if texts := self.model_dump(include={"title", "body"}, exclude_none=True):
             steps.append(f"change the {' and '.join(texts)} of #{number}")
-        if self.milestone is not None:
-            details["pins"]["milestone"] = milestone_of(context.seen_issue(number))
         if self.milestone == NO_MILESTONE:
             steps.append(f"clear the milestone of #{number}")
         elif self.milestone:
             milestone = milestone_title(context, self.milestone)
             steps.append(f"set the milestone of #{number} to {names([milestone])}")
-        if self.title is None and self.body is None:
-            preview = ""  # the plan's title says it all
-        return self.having(number=number).planned(sentence(steps), preview=preview, target=number, **details)
+        return sentence(steps)
 
     @property
     def only_state(self) -> bool:
