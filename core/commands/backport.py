@@ -20,6 +20,7 @@ from core.tools.show import names
 MOST_BRANCHES = 10
 
 _LABEL = re.compile(r"(?:backport|cherry-pick)[ :/-]+(?:to[ :/-]+)?(?P<branch>\w[\w.+-]*(?:/\w[\w.+-]*)*)", re.I)
+_VERSION = re.compile(r"(?:release[-/])?v?\d+(?:\.\d+)*(?:\.x)?", re.I)
 
 
 def backport(run: Run, number: int, branches: list[str]) -> Iterator[Call | AfterMerge | Message]:
@@ -65,10 +66,10 @@ def withdraw_branches(tx: Tx, run: Run, branches: Sequence[str]) -> None:
 
 
 def _named_by_labels(run: Run, number: int) -> list[str]:
-    """Those of labels such as `backport 1.x`. A label such as `backport-needed` names no branch."""
+    """Those of labels such as `backport 1.x`. `backport-needed` names no branch, but `backport 9.x` is a mistake."""
     labels = [label["name"] for label in seen_pull(run.context, number)["labels"]]
     named = dict.fromkeys(found["branch"] for found in map(_LABEL.fullmatch, labels) if found)
-    if branches := [name for name in named if run.context.once(head_of, name)]:
+    if branches := [name for name in named if _VERSION.fullmatch(name) or run.context.once(head_of, name)]:
         return branches
     cause = f"No branch was named, and no label of #{number} names one."
     raise invalid(cause, "Say where it should go, as in `backport to 1.x`.")
