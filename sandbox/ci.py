@@ -53,13 +53,19 @@ class Ci:
             self._conclude(run)
         return run
 
-    def finish(self, run: WorkflowRun, log: str) -> None:
-        """Let the unfinished jobs of a run pass."""
+    def start(self, run: WorkflowRun) -> None:
+        """A runner takes up a run that is queued."""
+        with self.hub.changing():
+            run.status = "in_progress"
+            self._announce(run, "in_progress")
+
+    def finish(self, run: WorkflowRun, log: str, conclusion: str = "success") -> None:
+        """End the unfinished jobs of a run."""
         with self.hub.changing():
             for job in run.jobs:
                 if job.conclusion is None:
                     job.status = "completed"
-                    job.conclusion = "success"
+                    job.conclusion = conclusion
                     run.logs[job.id] = log
                     self.runner.emit(run.repo, "check_run", "completed", check_run=job)
             self._conclude(run)
@@ -70,6 +76,9 @@ class Ci:
             return
         run.status = "completed"
         run.conclusion = next((each for each in conclusions if each not in ("success", "skipped")), "success")
+        self._announce(run, "completed")
+
+    def _announce(self, run: WorkflowRun, action: str) -> None:
         sender = self.hub.person(run.pull.author) if run.pull else self.hub.maintainer
         shape = self.hub.shapes.workflow(run.repo, run.workflow)
-        sender.emit(run.repo, "workflow_run", "completed", workflow_run=run, workflow=shape)
+        sender.emit(run.repo, "workflow_run", action, workflow_run=run, workflow=shape)

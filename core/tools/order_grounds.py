@@ -1,29 +1,25 @@
 """What a standing order rests on: its write's own grounds, less what it waits for, and with what disarms it."""
 
-import re
 from dataclasses import replace
 
 from core.domain.orders import CLOSING, DELETION, MERGE, subject_of
 from core.domain.roles import Role
+from core.text.objections import keeps_it_open
 from core.text.outbound import code
-from core.text.remarks.doubts import only_asks_the_reporter
+from core.text.remarks.doubts import is_courtesy, only_asks_the_reporter
 from core.tools.context import Context
 from core.tools.declare import Ground, Plan
+from core.tools.merge_grounds import objecting_to_an_order, replies_about
 from core.tools.replies import (
     Reply,
-    approves_without_reserve,
     is_about_another_order,
     is_decision_or_query,
     replies_since_request,
+    says_nothing_against,
+    withdrawal_grounds,
 )
 
 _AWAITED = ("failed: ", "not passed: ")  # how the grounds about unfinished checks are named
-_KEEPS_IT_OPEN = re.compile(
-    r"\b(?:keep\w*|open|wait|stop|hold|cancel|abort|withdraw|disarm|never ?mind|scratch that|confirmed"
-    r"|(?:can|could|able to) repro\w*"
-    r"|still (?:relevant|valid|needed|happen\w+))\b|(?:\bnot|n['\u2019]t|\bno need to)\b[^.!?\n]{0,20}\bclos",
-    re.IGNORECASE,
-)
 
 
 def for_order(context: Context, plan: Plan, grounds: list[Ground]) -> list[Ground]:
@@ -34,16 +30,19 @@ def for_order(context: Context, plan: Plan, grounds: list[Ground]) -> list[Groun
     if subject not in (MERGE, CLOSING):
         return grounds
     assert plan.target is not None
-    is_pull = subject == MERGE or bool(plan.pins.get("pull"))
-    replies = replies_since_request(context, plan.target, is_pull)
-    harmless = {reply.objection("").name for reply in replies if _is_harmless(reply, subject)}
-    kept = [_while_waiting(ground, plan) for ground in grounds if ground.name not in harmless]
-    if subject == CLOSING:
-        kept += _remarks_beside_requests(context, replies, harmless | {ground.name for ground in kept})
+    if subject == MERGE:
+        replies = replies_about(context, plan.target)
+        objecting = objecting_to_an_order(context, plan.target)
+    else:
+        replies = replies_since_request(context, plan.target, bool(plan.pins.get("pull")))
+        objecting = [reply for reply in replies if _may_object_to_closing(context, reply)]
+        grounds = grounds + withdrawal_grounds(context)
+    # An order has its own test of what people have said, in place of the write's.
     spoken = {reply.objection("").name for reply in replies}
-    for ground in kept:
-        if ground.name in spoken:
-            ground.text += " Those words may be an objection."
+    kept = [_while_waiting(ground, plan) for ground in grounds if ground.name not in spoken]
+    for reply in objecting:
+        objection = reply.objection(f"the {subject}")
+        kept.append(replace(objection, text=f"{objection.text} Those words may be an objection."))
     return kept + _awaited_replies(context, plan, replies)
 
 
@@ -52,26 +51,16 @@ def as_given(grounds: list[Ground]) -> list[Ground]:
     return [ground for ground in grounds if not ground.against or ground.name.startswith("label ")]
 
 
-def _is_harmless(reply: Reply, subject: str) -> bool:
-    """Of the comments that are more than courtesy: those that go with the order, and so are to be expected."""
-    if is_about_another_order(reply):
-        return True
-    if subject == MERGE:
-        return approves_without_reserve(reply)
-    return only_asks_the_reporter(reply.words) and not _KEEPS_IT_OPEN.search(reply.words)
-
-
-def _remarks_beside_requests(context: Context, replies: list[Reply], settled: set[str]) -> list[Ground]:
-    """A maintainer's request gets its own answer, but what they say with it may speak against the closing."""
-    grounds = []
-    for reply in replies:
-        objection = reply.objection("the closing")
-        if not reply.is_request or objection.name in settled or is_decision_or_query(context, reply):
-            continue
-        may_object = _KEEPS_IT_OPEN.search(reply.words) or not only_asks_the_reporter(reply.remarks)
-        if may_object and context.role_of(reply.author) >= Role.TRIAGE:
-            grounds.append(objection)
-    return grounds
+def _may_object_to_closing(context: Context, reply: Reply) -> bool:
+    """A request gets its own answer, but what is said with it may speak against the closing."""
+    if is_decision_or_query(context, reply) or is_about_another_order(reply):
+        return False
+    only_asks = only_asks_the_reporter(reply.words)
+    is_another_request = reply.is_request and says_nothing_against(context, reply)
+    is_harmless = only_asks or (is_another_request and only_asks_the_reporter(reply.remarks))
+    if is_courtesy(reply.words) or (is_harmless and not keeps_it_open(reply.words)):
+        return False
+    return context.role_of(reply.author) >= Role.TRIAGE
 
 
 def _while_waiting(ground: Ground, plan: Plan) -> Ground:

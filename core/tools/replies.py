@@ -11,39 +11,14 @@ from core.parallel import parallel
 from core.text.inbound import visible
 from core.text.mail import start_of_mail_tail, without_sign_off
 from core.text.mention import Addressed, find_request
+from core.text.objections import is_second_thought
 from core.text.outbound import code
-from core.text.remarks.doubts import doubt_after, is_courtesy
+from core.text.remarks.doubts import is_courtesy
 from core.text.timestamps import timestamp
 from core.tools.context import Context
 from core.tools.declare import Ground
 
 _DECISION = re.compile(r"(?<!\w)(?P<verb>approve|reject)\b(?: +`?[0-9a-f]{8}\b`?)?[.!,]?", re.IGNORECASE)
-_SECOND_THOUGHT = re.compile(
-    r"\b(open|keep|not|don['\u2019]?t|wait|stop|hold|cancel|abort|withdraw|disarm|(de|un)queue)\b"
-    r"|\b(disable|turn off)[ -]auto|\bmerge off\b|\b(from|out of) the (merge )?queue|(?<!\S)r-(?!\S)",
-    re.IGNORECASE,
-)
-# Statements that would be plain remarks beside a command, and are warnings under a pull request that is to be merged.
-_WARNING = re.compile(
-    r"(?:\bnot|n['\u2019]t)\b[^.!?\n]{0,40}\b(?:ready|merg|ship|land|safe)"
-    r"|\b(?:breaks|broke|needs more|found an? (?:bug|regression|problem))\b"
-    r"|\b(?:lgtm|good(?: to (?:me|go|merge))?|fine|ok(?:ay)?|ready|approv\w+),? (?:but|once|when|after|as soon as)\b",
-    re.IGNORECASE,
-)
-# Words by which an approving review may ask for something before the merge.
-_RESERVATION = re.compile(
-    r"\?|n['\u2019]t\b|\b(?:but|though|except|modulo|if|unless|once|when|after|before|until|first|then|pending|assuming"
-    r"|provided|subject to|please|should|must|needs?|let['\u2019]?s|merg\w+|land\w*)\b",
-    re.IGNORECASE,
-)
-# Narrower than a warning, for people whose other remarks do not count.
-_STOPS_A_MERGE = re.compile(
-    r"(?:\bdo not|\bdon['\u2019]?t|\b(?:should|must)(?: not|n['\u2019]t)|\blet['\u2019]?s not) "
-    r"(?:be )?(?:merge|land|ship)"
-    r"|(?:\bnot|n['\u2019]t) (?:quite |yet )?ready\b|\bhold (?:on|off|the merge)\b|\bplease (?:wait|hold|stop)\b"
-    r"|\b(?:cancel|stop|abort) (?:the )?(?:auto-?)?merge|\A\W*(?:wait|stop)(?:[,.!:]|\Z)",
-    re.IGNORECASE,
-)
 # A request about a reminder or a backport holds words, such as "cancel", that would be taken for a second thought.
 _VERSION = r"[a-z-]*+[\d/][\w./+-]*+"
 _ABOUT_ANOTHER_ORDER = re.compile(
@@ -134,7 +109,7 @@ def is_decision_or_query(context: Context, reply: Reply) -> bool:
         return _ONLY_READS.fullmatch(reply.words) is not None
     rest = f"{reply.words[: decision.start()]}\n{reply.words[decision.end() :]}"
     if decision["verb"].lower() == "approve":
-        return not _SECOND_THOUGHT.search(rest)
+        return not is_second_thought(rest)
     return is_courtesy(rest) and context.role_of(reply.author) >= Role.WRITE
 
 
@@ -144,37 +119,31 @@ def says_nothing_against(context: Context, reply: Reply) -> bool:
         return is_courtesy(reply.words)
     if is_decision_or_query(context, reply) or is_about_another_order(reply):
         return True
-    return not (_DECISION.search(reply.words) or _SECOND_THOUGHT.search(reply.words))
+    return not (_DECISION.search(reply.words) or is_second_thought(reply.words))
 
 
 def is_about_another_order(reply: Reply) -> bool:
     return reply.is_request and _ABOUT_ANOTHER_ORDER.fullmatch(reply.words) is not None
 
 
-def approves_without_reserve(reply: Reply) -> bool:
-    """An approving review has given its verdict, so its words count against a merge only if they hold it back."""
-    if reply.is_request or not reply.is_approving:
-        return False
-    return not any(words.search(reply.words) for words in (_RESERVATION, _SECOND_THOUGHT, _WARNING, _STOPS_A_MERGE))
+def withdrawal_grounds(context: Context) -> list[Ground]:
+    text = _how_request_was_withdrawn(context)
+    return [Ground(name="request withdrawn", text=text, against=True)] if text else []
 
 
-def is_plain_remark(reply: Reply) -> bool:
-    if reply.is_request or _WARNING.search(reply.words):
-        return False
-    return doubt_after(reply.words, reply.number) is None
-
-
-def asks_not_to_merge(reply: Reply) -> bool:
-    return _STOPS_A_MERGE.search(reply.words) is not None
-
-
-def is_request_deleted(context: Context) -> bool:
+def _how_request_was_withdrawn(context: Context) -> str | None:
+    """A sentence, if its comment has been deleted, or edited so that it no longer asks."""
     request = context.request
-    thread = context.request.thread
+    thread = request.thread
     source = request.source
     if thread is None or thread.kind == "discussion" or source.kind not in _COMMENT_PATHS or not source.id:
-        return False
+        return None
     listed = read_posts(context, thread.number, thread.kind == "pull")[source.kind]
-    if any(post["id"] == source.id for post in listed):
-        return False
-    return context.api.find(_COMMENT_PATHS[source.kind], source.id) is None  # a list can lag behind
+    post = next((post for post in listed if post["id"] == source.id), None)
+    post = post or context.api.find(_COMMENT_PATHS[source.kind], source.id)  # a list can lag behind
+    if post is None:
+        return "The request has been deleted."
+    now = _reply(context, source.kind, thread.number, post)
+    is_struck_out = request.is_mention and not now.is_request
+    is_taken_back = is_second_thought(now.words) and not is_second_thought(request.text)
+    return "The request has been edited, and may no longer be meant." if is_struck_out or is_taken_back else None

@@ -14,7 +14,7 @@ HURRYING = {
     "check_run": {"completed"},
     "check_suite": {"completed"},
     "status": {""},
-    "workflow_run": {"completed"},
+    "workflow_run": {"completed", "in_progress"},  # a re-run that no look saw would fail again in silence
     "issues": {"closed", "edited", "labeled", "milestoned", "unlabeled"},
     "issue_comment": {"created", "deleted"},
     "pull_request": {"closed", "converted_to_draft", "dequeued", "edited", "labeled", "synchronize", "unlabeled"},

@@ -18,7 +18,7 @@ from core.domain.writes import Outcome
 from core.errors import Problem, Unavailable
 from core.flows.orders import after_merge, conditions, telling, timing
 from core.flows.orders.conditions import Wait
-from core.flows.orders.recheck import request_as_of_now, require_its_label, require_still_allowed
+from core.flows.orders.recheck import request_as_of_now, require_its_label, require_no_fix, require_still_allowed
 from core.flows.quota import leave_calls_to_people
 from core.run import Run
 from core.services import Services
@@ -127,6 +127,7 @@ def _check(run: Run, order: Order, action: Action | None) -> Wait | None:
     if wait := conditions.wait_of(run.context, order):
         return wait
     if action:
+        require_no_fix(run, order, action)
         require_still_allowed(run, order, action)
     else:
         run.journal.write(after_merge.fire, order, request_as_of_now(run, Role.WRITE))

@@ -1,4 +1,4 @@
-"""Whether those who gave and approved a standing order still could. All but its label is checked only as it fires."""
+"""What a standing order needs besides its grounds and its condition. All but its label is checked only as it fires."""
 
 from dataclasses import replace
 
@@ -18,6 +18,7 @@ from core.text.label_names import has_any
 from core.text.outbound import code
 from core.text.references import without_leading_mention
 from core.text.timestamps import timestamp
+from core.tools.fixes import is_being_fixed
 from core.tools.label_policy import is_protected
 from core.tools.show import names
 
@@ -89,6 +90,14 @@ def require_still_allowed(run: Run, order: Order, action: Action) -> None:
     tool_of(action).recheck(run.context, plan.pins, approver)
     if order.subject == MERGE:
         _require_uninterrupted(run, order)
+
+
+def require_no_fix(run: Run, order: Order, action: Action) -> None:
+    """A pull request answers a call for a reply too. Finding one can take many calls, so only the last look does."""
+    plan = action.plan
+    awaits_a_reply = plan.when is not None and plan.when.unless is not None
+    if awaits_a_reply and not plan.pins.get("pull") and is_being_fixed(run.context, order.number):
+        raise _no_longer(f"An open pull request fixes #{order.number}.")
 
 
 def _require_uninterrupted(run: Run, order: Order) -> None:

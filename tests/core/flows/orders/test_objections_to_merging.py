@@ -1,0 +1,114 @@
+"""Nobody reads the thread before a standing order merges, so whatever might object to it calls it off."""
+
+import pytest
+
+from core.text.objections import goes_along_with_a_merge, has_a_reservation
+from sandbox.state import Rules
+from tests.core.flows.orders.time_travel import MINUTE, later
+from tests.harness import replies
+
+HARMLESS = [
+    "",
+    "Thanks for the contribution!",
+    "Nice work, this will help a lot of people.",
+    "I tested this on Linux and it works.",
+    "Flaky again, re-running.",
+    "The failure is unrelated. Restarted CI.",
+    "Will merge once CI is green.",
+    "LGTM, merging when the tests pass",
+    "cc @octocat",
+]
+MAY_OBJECT = [
+    "This is wrong.",
+    "I have concerns.",
+    "This changes the public API.",
+    "Tests are missing.",
+    "Too risky for this release.",
+    "Good catch, that needs a test.",
+    "Great, the cache is gone now.",
+    "This change is unrelated.",
+    "It works, but only on Linux.",
+    "Will merge once CI is green and Ann has had a look.",
+    "Bitte nicht mergen",
+    "-1",
+]
+
+
+@pytest.fixture
+def order(app, repo, pull):
+    repo.protected["main"] = Rules(checks=["test"])
+    request = app.ask(pull, "merge when green")
+    app.click(repo.check_runs[0])
+    return request
+
+
+def merges(app, hub, pull):
+    app.settle()
+    hub.ci.check(pull, "test")
+    later(app, MINUTE)
+    return pull.merged
+
+
+@pytest.mark.parametrize("words", HARMLESS + MAY_OBJECT)
+def test_what_goes_along_with_a_merge(words):
+    assert goes_along_with_a_merge(words) == (words in HARMLESS)
+
+
+@pytest.mark.parametrize("words", ["No concerns from me.", "The old code was wrong, and this mends it."])
+def test_an_approving_review_may_name_a_fault(words):
+    assert not has_a_reservation(words)
+
+
+@pytest.mark.parametrize(
+    ("words", "is_merged"),
+    [("Flaky again, re-running.", True), ("This changes the public API.", False), ("@countersign never mind", False)],
+)
+def test_a_writers_comment(app, hub, pull, order, words, is_merged):
+    hub.writer.comment(pull, words)
+    assert merges(app, hub, pull) == is_merged
+    assert is_merged or any("may be an objection" in reply for reply in replies(pull))
+
+
+@pytest.mark.parametrize(
+    ("body", "is_merged"),
+    [
+        ("~~@countersign merge when green~~", False),
+        ("@countersign merge when green\n\nEdit: never mind", False),
+        ("@countersign merge when green\n\nThanks!", True),
+    ],
+)
+def test_an_edit_can_take_the_order_back(app, hub, pull, order, body, is_merged):
+    hub.maintainer.edit_comment(order, body)
+    assert merges(app, hub, pull) == is_merged
+    assert is_merged or "The request has been edited" in replies(pull)[-1]
+
+
+@pytest.mark.parametrize("words", ["reject", "reject {id}"])
+def test_a_reject_after_the_approval_withdraws_it(app, hub, pull, order, words):
+    app.ask(pull, words.format(id=app.story().approvals[0].id), hub.writer)
+    assert not merges(app, hub, pull) and "Cancelled the standing order" in replies(pull)[-1]
+
+
+def test_a_reject_of_another_proposal_leaves_it(app, hub, repo, pull, order):
+    app.configure(repo, "require_approval: {add_labels: true}")
+    app.ask(pull, "label bug")
+    app.ask(pull, "reject")
+    assert merges(app, hub, pull) and pull.labels == []
+
+
+def test_finding_fault_voids_a_merge_that_waits_for_approval(app, hub, repo, pull):
+    app.ask(pull, "merge")
+    hub.writer.review_comment(pull, "This will crash on None.")
+    app.click(repo.check_runs[0])
+    assert not pull.merged
+
+
+def test_a_re_run_that_fails_again_is_told_of(app, hub, pull, order):
+    run = hub.ci.run(pull, {"test": ("failure", "")})
+    app.settle()
+    app.ask(pull, "rerun failed jobs")
+    hub.ci.start(run)
+    app.settle()
+    hub.ci.finish(run, "", "failure")
+    app.settle()
+    assert sum("Checks have failed" in reply for reply in replies(pull)) == 2
