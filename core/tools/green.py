@@ -34,9 +34,7 @@ def read_checks(context: Context, head: str, base: str) -> Checks:
 def judge(runs: list[Any], reported: list[Any], workflows: list[Any], required: set[str]) -> Checks:
     """A workflow has no check runs until it starts, so the workflow runs are asked too."""
     current = _latest(workflows)
-    replaced = {each.get("check_suite_id") for each in workflows} - {each.get("check_suite_id") for each in current}
-    # A job that was cancelled because its workflow started again on the same commit says nothing of that commit.
-    runs = [run for run in runs if (run.get("check_suite") or {}).get("id") not in replaced]
+    runs = _not_replaced(runs, workflows, current)
     states = states_of(runs, reported)
     failed = {name for name, state in states.items() if state == "failed"}
     unreported = required - states.keys()
@@ -65,9 +63,20 @@ def judge(runs: list[Any], reported: list[Any], workflows: list[Any], required: 
 
 
 def _latest(workflows: list[Any]) -> list[Any]:
-    """Of each workflow, the last run that each event started."""
-    oldest_first = sorted(workflows, key=lambda each: each["id"])
-    return list({(each["workflow_id"], each["event"]): each for each in oldest_first}.values())
+    """Of each workflow, the last run that each event started. A skipped one, as a label may start, hides no other."""
+    ranked = sorted(workflows, key=lambda each: (each["conclusion"] != "skipped", each["id"]))
+    return list({(each["workflow_id"], each["event"]): each for each in ranked}.values())
+
+
+def _not_replaced(runs: list[Any], workflows: list[Any], current: list[Any]) -> list[Any]:
+    """Once a workflow has started again on the same commit, an earlier job counts only if the new run skips it."""
+    replaced = {each.get("check_suite_id") for each in workflows} - {each.get("check_suite_id") for each in current}
+
+    def is_earlier(run: Any) -> bool:
+        return (run.get("check_suite") or {}).get("id") in replaced
+
+    skipped = {run["name"] for run in runs if run["conclusion"] == "skipped" and not is_earlier(run)}
+    return [run for run in runs if not is_earlier(run) or run["name"] in skipped]
 
 
 def _required(context: Context, base: str) -> set[str]:

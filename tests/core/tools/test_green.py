@@ -29,3 +29,11 @@ def test_only_the_latest_run_of_a_workflow_counts():
     workflows = [workflow("completed", "success", suite=2), workflow("completed", "cancelled")]
     checks = judge([check("cancelled"), check("success", suite=2)], [], workflows, set())
     assert (checks.failed, checks.unfinished, checks.has_success) == ([], [], True)
+
+
+@pytest.mark.parametrize("new_run", ["skipped", "success"])
+def test_a_later_run_that_skips_a_job_hides_neither_its_failure_nor_that_it_still_runs(new_run):
+    again = workflow("completed", new_run, suite=2)
+    failed = judge([check("failure"), check("skipped", suite=2)], [], [workflow("completed", "failure"), again], set())
+    running = judge([check(None), check("skipped", suite=2)], [], [workflow("in_progress", None), again], set())
+    assert failed.failed == ["test"] and "test" in running.unfinished
