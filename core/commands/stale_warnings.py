@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from core.domain.automation import Stale
 from core.domain.request import Request
 from core.run import Run
-from core.store import stale_runs
+from core.store import orders, stale_runs
 from core.store.actions import OPEN, Result
 from core.text.timestamps import seconds_of
 
@@ -34,14 +34,14 @@ class Earlier:
     """Each by the thread's number."""
 
     warnings: dict[int, StaleWarning] = field(default_factory=dict)  # the latest
-    waiting: set[int] = field(default_factory=set)  # a proposal is still open
+    waiting: set[int] = field(default_factory=set)  # a proposal is still open, or a standing order has set its own time
     spared: set[int] = field(default_factory=set)  # a warning was rejected lately
     kept: set[int] = field(default_factory=set)  # since the warning, a closing was rejected, or made and taken back
 
 
 def earlier_proposals(run: Run, idle_days: int) -> Earlier:
-    earlier = Earlier()
     database = run.services.database
+    earlier = Earlier(waiting=database.read(orders.numbers_with_one, run.request.repository.id))
     requests = database.read(stale_runs.requests, run.request.repository.id)
     actions = database.read(stale_runs.proposals, run.request.repository.id)
     settings_by_run = {run_id: Request.read(request).stale for run_id, request in requests.items()}

@@ -137,6 +137,12 @@ def count_by_subject(tx: Tx, repository_id: int) -> dict[str, int]:
     return {row.subject: row.total for row in tx.all(sql, id=repository_id)}
 
 
+def numbers_with_one(tx: Tx, repository_id: int) -> set[int]:
+    """The threads that a live order is about."""
+    rows = tx.all(f"SELECT number FROM orders WHERE {LIVE} AND repository_id = :id", id=repository_id)
+    return {row.number for row in rows}
+
+
 def count_queued(tx: Tx, repository_id: int) -> int:
     sql = f"SELECT count(*) FROM orders WHERE {LIVE} AND state = 'queued' AND repository_id = :id"
     return int(tx.value(sql, id=repository_id))

@@ -35,3 +35,12 @@ def test_one_that_is_assigned_while_its_closing_waits_stays_open(idle, app, hub,
     hub.maintainer.assign(idle[1], "writer")
     app.click(repo.check_runs[0])
     assert [issue.state for issue in idle] == ["closed", "open", "closed"]
+
+
+def test_a_standing_order_keeps_its_own_time(idle, app, repo, later):
+    app.ask(idle[0], "close in 200 days unless the author replies")
+    app.ask(idle[1], "remind me in 6 months")
+    later(40)
+    sweep(app, repo, "")
+    later(8)
+    assert [issue.state for issue in idle] == ["open", "open", "closed"]
