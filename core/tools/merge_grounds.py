@@ -1,27 +1,16 @@
-"""What a merge rests on: its reviews, its checks, what GitHub says of it, and what people have said since."""
+"""What a merge rests on: its reviews, its checks, and what GitHub says of it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from typing import Any
 
-from core.domain.roles import Role
 from core.parallel import parallel
-from core.text.objections import finds_fault, goes_along_with_a_merge, has_a_reservation, stops_a_merge, warns
-from core.text.remarks.doubts import doubt_after, is_courtesy
 from core.tools.builtin.checks import check_runs, states_of, statuses
 from core.tools.context import Context
 from core.tools.declare import Ground
-from core.tools.replies import (
-    Reply,
-    is_about_another_order,
-    is_decision_or_query,
-    replies_since_request,
-    reviews,
-    says_nothing_against,
-    withdrawal_grounds,
-)
+from core.tools.merge_objections import reply_grounds, writes
+from core.tools.replies import reviews
 from core.tools.show import names
 
 MOST_NAMED = 20
@@ -45,11 +34,6 @@ def verdicts(context: Context, number: int) -> dict[str, str]:
     """Each reviewer's standing APPROVED or CHANGES_REQUESTED."""
     latest = {login: theirs[-1]["state"] for login, theirs in _deciding_reviews(context, number).items()}
     return {login: state for login, state in latest.items() if state != "DISMISSED"}
-
-
-def writes(context: Context, login: str) -> bool:
-    """Whether a review counts. On a public repository anyone can leave one."""
-    return not login.endswith("[bot]") and context.role_of(login) >= Role.WRITE
 
 
 def review_grounds(context: Context, number: int, head: str) -> list[Ground]:
@@ -82,71 +66,6 @@ def review_grounds(context: Context, number: int, head: str) -> list[Ground]:
         text = f"Not counted, as a bot or without write access: {', '.join(others[:MOST_NAMED])}."
         grounds.append(Ground(name="other reviews", text=text))
     return grounds
-
-
-def reply_grounds(context: Context, number: int) -> list[Ground]:
-    """What has been said since the request, for a merge that a person is about to approve."""
-    objections = [reply.objection("the merge") for reply in _objecting(context, number, _is_plain_remark)]
-    return objections + withdrawal_grounds(context)
-
-
-def objecting_to_an_order(context: Context, number: int) -> list[Reply]:
-    """Nobody reads the thread before a standing order merges, so a remark has to be clearly harmless."""
-    return _objecting(context, number, _goes_along)
-
-
-def replies_about(context: Context, number: int) -> list[Reply]:
-    """Since the request: those on the pull request, and those where its merge was asked for."""
-    thread = context.request.thread
-    reads = [partial(replies_since_request, context, number, True)]
-    if thread and thread.kind != "discussion" and thread.number != number:
-        reads.append(partial(replies_since_request, context, thread.number, thread.kind == "pull"))
-    return list(chain.from_iterable(parallel(*reads)))
-
-
-def _objecting(context: Context, number: int, is_harmless: Callable[[Reply], bool]) -> list[Reply]:
-    """The requester and the writers object by whatever is not harmless, and some others by saying to stop."""
-    found = []
-    for reply in replies_about(context, number):
-        if _is_a_call_to_stop(context, number, reply):
-            found.append(reply)
-        elif _asks_for_something_else(context, reply) or is_harmless(reply):
-            continue
-        elif reply.author.lower() == context.request.sender.lower() or writes(context, reply.author):
-            found.append(reply)
-    return found
-
-
-def _asks_for_something_else(context: Context, reply: Reply) -> bool:
-    if not reply.is_request:
-        return False
-    if is_decision_or_query(context, reply) or is_about_another_order(reply):
-        return True
-    return says_nothing_against(context, reply) and not finds_fault(reply.words)
-
-
-def _is_plain_remark(reply: Reply) -> bool:
-    if reply.is_request:
-        return False
-    is_critical = warns(reply.words) if reply.is_approving else finds_fault(reply.words)
-    return is_courtesy(reply.words) or (not is_critical and doubt_after(reply.words, reply.number) is None)
-
-
-def _goes_along(reply: Reply) -> bool:
-    """An approving review has given its verdict, so its words count only if they hold the merge back."""
-    if reply.is_request:
-        return False
-    return goes_along_with_a_merge(reply.words) or (reply.is_approving and not has_a_reservation(reply.words))
-
-
-def _is_a_call_to_stop(context: Context, number: int, reply: Reply) -> bool:
-    """Its author could stop the merge with a push, and a triager with a hold, so their plain words do it too."""
-    if reply.number != number or reply.author.endswith("[bot]") or not stops_a_merge(reply.words):
-        return False
-    author = (context.seen_issue(number)["user"] or {}).get("login")
-    if reply.author == author:
-        return True
-    return not reply.is_request and context.role_of(reply.author) >= Role.TRIAGE
 
 
 def objections_to_automerge(context: Context, pull: dict[str, Any]) -> list[Ground]:

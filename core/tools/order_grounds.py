@@ -6,10 +6,10 @@ from core.domain.orders import CLOSING, DELETION, MERGE, subject_of
 from core.domain.roles import Role
 from core.text.objections import keeps_it_open
 from core.text.outbound import code
-from core.text.remarks.doubts import is_courtesy, only_asks_the_reporter
+from core.text.remarks.doubts import only_asks_the_reporter
 from core.tools.context import Context
 from core.tools.declare import Ground, Plan
-from core.tools.merge_grounds import objecting_to_an_order, replies_about
+from core.tools.merge_objections import objecting_to_an_order, replies_about
 from core.tools.replies import (
     Reply,
     is_about_another_order,
@@ -55,10 +55,9 @@ def _may_object_to_closing(context: Context, reply: Reply) -> bool:
     """A request gets its own answer, but what is said with it may speak against the closing."""
     if is_decision_or_query(context, reply) or is_about_another_order(reply):
         return False
-    only_asks = only_asks_the_reporter(reply.words)
     is_another_request = reply.is_request and says_nothing_against(context, reply)
-    is_harmless = only_asks or (is_another_request and only_asks_the_reporter(reply.remarks))
-    if is_courtesy(reply.words) or (is_harmless and not keeps_it_open(reply.words)):
+    said = reply.remarks if is_another_request else reply.words
+    if only_asks_the_reporter(said) and not keeps_it_open(reply.words):
         return False
     return context.role_of(reply.author) >= Role.TRIAGE
 

@@ -22,7 +22,8 @@ from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Step, Verbatim, Write
 from core.tools.foresight import foreseen
 from core.tools.merge_commits import merge_commits
-from core.tools.merge_grounds import check_grounds, reply_grounds, review_grounds, state_grounds, verdicts, writes
+from core.tools.merge_grounds import check_grounds, review_grounds, state_grounds, verdicts
+from core.tools.merge_objections import reply_grounds, writes
 from core.tools.merge_queue import enqueue
 from core.tools.moved_head import has_head_moved
 from core.tools.replies import read_posts
