@@ -9,6 +9,7 @@ from core.actions.orders import withdraw
 from core.actions.receipt.render import render
 from core.domain.call import Call
 from core.domain.roles import Role
+from core.errors import Problem
 from core.run import Run
 from core.store import actions, approvals, orders, runs
 from core.store.actions import Action
@@ -27,6 +28,9 @@ def undo(run: Run, approval_id: str | None = None) -> Iterator[Call | Message | 
 
     A standing order that the run gave is withdrawn.
     """
+    if run.in_terminal:
+        cause = "The terminal keeps no record of earlier requests, so it cannot undo one."
+        raise Problem("CANNOT_APPLY", cause, "Ask for the opposite change.")
     run_id, done = _to_undo(run, approval_id)
     if not run.repo.config.dry_run:
         done = run.journal.write(_claim, run_id, done)

@@ -200,3 +200,9 @@ def test_an_interrupt_waits_for_the_write_on_its_way_and_sends_no_other(hub, ter
         shell.interrupt()
         assert (shell.status(), issue.labels, issue.assignees) == (130, ["bug"], [])
         assert "Done:" in shell.screen and "Cancelled:" in shell.screen
+
+
+def test_undo_says_that_the_terminal_keeps_no_record(ask, issue):
+    ask("label bug", issue)
+    result = ask("undo", issue)
+    assert result.exit_code == 1 and "keeps no record" in result.output and issue.labels == ["bug"]
