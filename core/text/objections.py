@@ -39,6 +39,7 @@ _STOPS_A_MERGE = re.compile(
     r"|\b(?:found|spotted|noticed) (?:an?|another) (?:bug|regression|mistake)\b|\b(?:let me|about to|need to) push\b",
     re.IGNORECASE,
 )
+_HOLD = re.compile(r"\W*+(?:please )?hold\b(?! cancel)", re.IGNORECASE)
 _KEEPS_IT_OPEN = re.compile(
     r"\b(?:keep\w*|open|wait|stop|hold|cancel|abort|withdraw|disarm|never ?mind|scratch that|confirmed"
     r"|(?:can|could|able to) repro\w*"
@@ -76,6 +77,10 @@ def finds_fault(words: str) -> bool:
 
 def stops_a_merge(words: str) -> bool:
     return _STOPS_A_MERGE.search(words) is not None
+
+
+def asks_for_a_hold(words: str) -> bool:
+    return _HOLD.match(words) is not None
 
 
 def keeps_it_open(words: str) -> bool:

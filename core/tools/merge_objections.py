@@ -6,7 +6,14 @@ from itertools import chain
 
 from core.domain.roles import Role
 from core.parallel import parallel
-from core.text.objections import finds_fault, goes_along_with_a_merge, has_a_reservation, stops_a_merge, warns
+from core.text.objections import (
+    asks_for_a_hold,
+    finds_fault,
+    goes_along_with_a_merge,
+    has_a_reservation,
+    stops_a_merge,
+    warns,
+)
 from core.text.remarks.doubts import doubt_after, is_courtesy
 from core.tools.context import Context
 from core.tools.declare import Ground
@@ -82,9 +89,10 @@ def _goes_along(reply: Reply) -> bool:
 
 def _is_a_call_to_stop(context: Context, number: int, reply: Reply) -> bool:
     """Its author could stop the merge with a push, and a triager with a hold, so their plain words do it too."""
-    if reply.number != number or reply.author.endswith("[bot]") or not stops_a_merge(reply.words):
+    is_hold = asks_for_a_hold(reply.words)  # the repository may lack the label for it
+    if reply.number != number or reply.author.endswith("[bot]") or not (is_hold or stops_a_merge(reply.words)):
         return False
     author = (context.seen_issue(number)["user"] or {}).get("login")
     if reply.author == author:
         return True
-    return not reply.is_request and context.role_of(reply.author) >= Role.TRIAGE
+    return (is_hold or not reply.is_request) and context.role_of(reply.author) >= Role.TRIAGE

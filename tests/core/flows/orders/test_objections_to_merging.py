@@ -96,6 +96,11 @@ def test_a_reject_of_another_proposal_leaves_it(app, hub, repo, pull, order):
     assert merges(app, hub, pull) and pull.labels == []
 
 
+def test_a_triagers_hold_counts_where_there_is_no_label_for_it(app, hub, pull, order):
+    app.ask(pull, "hold", hub.triager)
+    assert not merges(app, hub, pull) and pull.labels == []
+
+
 def test_finding_fault_voids_a_merge_that_waits_for_approval(app, hub, repo, pull):
     app.ask(pull, "merge")
     hub.writer.review_comment(pull, "This will crash on None.")
