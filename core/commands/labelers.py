@@ -13,8 +13,10 @@ from core.parallel import parallel
 from core.run import Run
 from core.store.messages import Message
 from core.text.size_labels import label_for, size_labels
+from core.tools import git_attributes
 from core.tools.builtin.labels import label_risk
 from core.tools.builtin.pulls import any_pull
+from core.tools.cherry_pick.objects import Objects
 
 MOST_LABELS = 100  # that GitHub allows on one thread
 
@@ -61,7 +63,8 @@ def label_by_size(run: Run, number: int | None) -> Iterator[Call | Message]:
     if not sizes:
         fix = "Create some, such as `size/XS`, `size/S`, `size/M`, `size/L`, `size/XL` and `size/XXL`."
         raise Problem("UNKNOWN_LABEL", "This repository has no size labels.", fix)
-    lines = pull["additions"] + pull["deletions"]
+    generated = _generated_lines(run, number)
+    lines = max(0, pull["additions"] + pull["deletions"] - generated)  # a push may have come between the two reads
     wanted = label_for(lines, sizes)
 
     history = LabelHistory(run, number)
@@ -71,7 +74,19 @@ def label_by_size(run: Run, number: int | None) -> Iterator[Call | Message]:
     is_due = not chosen and wanted not in present and not history.stays_off(wanted, "label_by_size")
     yield from _relabel(run, number, [wanted] if is_due else [], outdated)
     if not is_due:
-        yield _told(run, render("label_by_size", number=number, lines=lines, wanted=wanted, chosen=chosen))
+        text = render("label_by_size", number=number, lines=lines, generated=generated, wanted=wanted, chosen=chosen)
+        yield _told(run, text)
+
+
+def _generated_lines(run: Run, number: int) -> int:
+    """By the default branch's `.gitattributes` files, so that a pull request cannot make itself look smaller."""
+    objects = Objects(run.context)
+    [tree] = objects.trees([run.request.repository.default_branch])
+    if not any(path.endswith(git_attributes.NAME) for path in tree):
+        return 0
+    changes = {file["filename"]: file["changes"] for file in whole(run.repo.api, "pulls/{}/files", number)}
+    marks = git_attributes.values_of("linguist-generated", list(changes), tree, objects.read)
+    return sum(changes[path] for path, mark in marks.items() if mark not in (False, "false"))
 
 
 def _labeler(run: Run) -> Labeler:

@@ -16,6 +16,22 @@ class _Edit(NamedTuple):
     lines: Lines
 
 
+class Part(NamedTuple):
+    """A stretch of the merged file, as each side would have it."""
+
+    ours: Lines
+    theirs: Lines
+    is_one_sided: bool = False  # one side changed it, and the other takes that change
+
+    @classmethod
+    def shared(cls, lines: Lines) -> "Part":
+        return cls(lines, lines)
+
+    @property
+    def is_conflict(self) -> bool:
+        return self.ours != self.theirs
+
+
 def is_binary(content: bytes) -> bool:
     return b"\0" in content[:_SNIFFED]
 
@@ -27,19 +43,28 @@ def lines_of(content: bytes) -> list[bytes]:
 
 def merge_lines(base: bytes, ours: bytes, theirs: bytes, effort: Effort) -> bytes | None:
     """Both sides' changes together. None if they change the same lines, or adjacent ones, in different ways."""
+    merged: list[bytes] = []
+    for part in parts_of(base, ours, theirs, effort):
+        if part.is_conflict:
+            return None
+        merged += part.ours
+    return b"".join(merged)
+
+
+def parts_of(base: bytes, ours: bytes, theirs: bytes, effort: Effort) -> Iterator[Part]:
     original = lines_of(base)
     edits = [*_edits(original, lines_of(ours), "ours", effort), *_edits(original, lines_of(theirs), "theirs", effort)]
-    agreed = []
+    done = 0
     for group in _touching(edits):
         start = group[0].start
         stop = max(edit.stop for edit in group)
         versions = []
-        for side in {edit.side for edit in group}:
+        for side in sorted({edit.side for edit in group}):  # ours first
             versions.append(_applied(original, [edit for edit in group if edit.side == side], start, stop))
-        if versions[0] != versions[-1]:
-            return None
-        agreed.append(_Edit(start, stop, "both", versions[0]))
-    return b"".join(_applied(original, agreed, 0, len(original)))
+        yield Part.shared(original[done:start])
+        yield Part(versions[0], versions[-1], is_one_sided=len(versions) == 1)
+        done = stop
+    yield Part.shared(original[done:])
 
 
 def _edits(old: Lines, new: Lines, side: str, effort: Effort) -> Iterator[_Edit]:

@@ -3,14 +3,20 @@
 `ours` is the branch that gets the change, and `theirs` is the base with that change made.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 
-from core.tools.cherry_pick.attributes import not_merged_by_lines
 from core.tools.cherry_pick.histogram import Effort, TooIntricate
 from core.tools.cherry_pick.line_merge import is_binary, merge_lines
 from core.tools.cherry_pick.renames import Renames, find_renames
+from core.tools.cherry_pick.union import merge_by_union
+from core.tools.git_attributes import Value, values_of
 from core.tools.git_trees import REGULAR, File, Read, Tree, blob_id, differing, folders_above, folders_of
+
+_Driver = Callable[[bytes, bytes, bytes, Effort], bytes | None]
+# By the value of the attribute `merge`. Any other driver is a program, which only a clone's own settings name.
+_DRIVERS: dict[Value, _Driver] = {True: merge_lines, "text": merge_lines, "union": merge_by_union}
 
 
 class Conflict(Enum):
@@ -49,8 +55,14 @@ def merge_trees(base: Tree, ours: Tree, theirs: Tree, read: Read) -> Merge:
             merge.tree.pop(path, None)
         else:
             merge.tree[path] = result
-    conflicts |= dict.fromkeys(not_merged_by_lines(by_lines, ours, read), Conflict.ATTRIBUTES)
-    _merge_contents(merge, sides, [path for path in by_lines if path not in conflicts], read)
+    settings = values_of("merge", by_lines, ours, read)
+    drivers = {}
+    for path in by_lines:
+        if driver := _DRIVERS.get(settings.get(path, True)):
+            drivers[path] = driver
+        else:
+            conflicts[path] = Conflict.ATTRIBUTES
+    _merge_contents(merge, sides, drivers, read)
     for path in merge.tree.keys() & folders_of(merge.tree):
         conflicts[path] = Conflict.FILE_OR_FOLDER
     return merge
@@ -126,13 +138,13 @@ class _Sides:
         return renames, [path for path, folders in newcomers.items() if folders & moved]
 
 
-def _merge_contents(merge: Merge, sides: _Sides, paths: list[str], read: Read) -> None:
-    versions = [(sides.base[path], sides.ours[path], sides.theirs[path]) for path in paths]
+def _merge_contents(merge: Merge, sides: _Sides, drivers: dict[str, _Driver], read: Read) -> None:
+    versions = [(sides.base[path], sides.ours[path], sides.theirs[path]) for path in drivers]
     files = [file for three in versions for file in three]
     contents = dict(zip(files, read(files), strict=True))
     effort = Effort()
-    for path, (was, our, their) in zip(paths, versions, strict=True):
-        result = _merged_content(contents[was], contents[our], contents[their], effort)
+    for path, (was, our, their) in zip(drivers, versions, strict=True):
+        result = _merged_content(drivers[path], contents[was], contents[our], contents[their], effort)
         if isinstance(result, Conflict):
             merge.conflicts[path] = result
         else:
@@ -140,11 +152,11 @@ def _merge_contents(merge: Merge, sides: _Sides, paths: list[str], read: Read) -
             merge.contents[blob_id(result)] = result
 
 
-def _merged_content(base: bytes, ours: bytes, theirs: bytes, effort: Effort) -> bytes | Conflict:
+def _merged_content(driver: _Driver, base: bytes, ours: bytes, theirs: bytes, effort: Effort) -> bytes | Conflict:
     if any(map(is_binary, (base, ours, theirs))):
         return Conflict.NOT_TEXT
     try:
-        merged = merge_lines(base, ours, theirs, effort)
+        merged = driver(base, ours, theirs, effort)
     except TooIntricate:
         return Conflict.TOO_LARGE
     return Conflict.LINES if merged is None else merged
