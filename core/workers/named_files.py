@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from core.domain.call import Call
 from core.errors import Problem
 from core.tools.code import commit_to_read, snapshot_at
 from core.tools.context import Context
 from core.tools.file_kinds import FileKind, kind_of
+from core.tools.locate.definitions import definition_lines
 from core.tools.snapshots.archive import NoSnapshot
 from core.workers import likely_files
 from core.workers.routing.presets import Route
@@ -23,7 +25,7 @@ _PLACE = re.compile(
     (?<![\w./\\@-]) (?P<path> [\w./\\@-]{1,300} \.[a-z]\w{0,9} ) (?![\w/\\-]|\.\w)
     (?:
         (?: (?P<python>",\ line\ ) | : | \#L | :line\  | \( | `?,?\ (?:at\ |on\ )?line\  )
-        (?P<line>\d{1,7})
+        (?P<line>\d{1,7}) (?: ,\ in\ (?P<function>\w{1,80}) )?
     |   (?!\()  # a call, such as `cart.total()`
     )
     """,
@@ -35,6 +37,7 @@ _PLACE = re.compile(
 class Place:
     path: str
     line: int | None = None
+    function: str | None = None  # that the line is said to be in
 
 
 def reads(context: Context, route: Route) -> list[Call]:
@@ -48,12 +51,13 @@ def reads(context: Context, route: Route) -> list[Call]:
     if not is_on_a_pull and ("pr-author" in route.presets or asks_about_the_report):
         _, body = likely_files.report(context)
         places += places_in(body)
-    paths = _repository_paths(context) if places and needs_code else None
-    if paths is None:  # only a path from the root can be read as it is written
-        places = [place for place in places if not place.path.startswith("/")]
-    else:
-        places = resolved(places[:_MOST_PLACES], paths)
-    return [_read(place) for place in _one_for_each_file(places)[:MOST_FILES]]
+    if places and needs_code:
+        with suppress(NoSnapshot, Problem), snapshot_at(context, commit_to_read(context)) as snapshot:
+            paths = [*snapshot.paths(), *snapshot.left_out()]
+            chosen = _first_files(resolved(places[:_MOST_PLACES], paths))
+            return [_read(as_of_now(place, snapshot.text(place.path) or "")) for place in chosen]
+    from_the_root = [place for place in places if not place.path.startswith("/")]  # only those can be read as written
+    return [_read(place) for place in _first_files(from_the_root)]
 
 
 def places_in(text: str) -> list[Place]:
@@ -65,7 +69,7 @@ def places_in(text: str) -> list[Place]:
         path = found["path"].replace("\\", "/").removeprefix("./")
         line = found["line"] or found["line_before"]
         if found["python"]:
-            from_python.append(Place(path, int(line)))
+            from_python.append(Place(path, int(line), found["function"]))
         elif line:
             with_a_line.append(Place(path, int(line)))
         else:
@@ -85,8 +89,21 @@ def resolved(places: Iterable[Place], paths: Collection[str]) -> list[Place]:
         best_fit = max(fits.values(), default=0)
         best = [place.path] if place.path in fits else [path for path in fits if fits[path] == best_fit]
         if best_fit and len(best) == 1:
-            found.append(Place(best[0], place.line))
+            found.append(replace(place, path=best[0]))
     return found
+
+
+def as_of_now(place: Place, text: str) -> Place:
+    """A stack trace is often of an older version. If its line is no longer in its function, go by the function."""
+    if not place.line or not place.function:
+        return place
+    said = place.line
+    definitions = list(definition_lines(text))
+    names_above = [name for name, line in definitions if line <= said]
+    starts = [line for name, line in definitions if name == place.function]
+    if not starts or names_above[-1:] == [place.function]:
+        return place
+    return replace(place, line=min(starts, key=lambda start: abs(start - said)))
 
 
 def _fit(written: str, path: str) -> int:
@@ -101,21 +118,13 @@ def _fit(written: str, path: str) -> int:
     return alike if alike > 1 or is_whole else 0
 
 
-def _repository_paths(context: Context) -> list[str] | None:
-    try:
-        with snapshot_at(context, commit_to_read(context)) as snapshot:
-            return [*snapshot.paths(), *snapshot.left_out()]
-    except (NoSnapshot, Problem):
-        return None
-
-
-def _one_for_each_file(places: Iterable[Place]) -> list[Place]:
+def _first_files(places: Iterable[Place]) -> list[Place]:
     """In the order of their first mention, each with the first line that is given for it."""
     chosen: dict[str, Place] = {}
     for place in places:
         if place.path not in chosen or not chosen[place.path].line:
             chosen[place.path] = place
-    return list(chosen.values())
+    return list(chosen.values())[:MOST_FILES]
 
 
 def _read(place: Place) -> Call:

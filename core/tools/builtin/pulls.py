@@ -113,7 +113,7 @@ class GetPullRequestContext(Read):
         def with_checks() -> dict[str, Any]:
             pull = any_pull(context, number)
             states = check_states(context, pull["head"]["sha"])
-            return _whole(context, pull) | {"checks": _checks_by_state(states)}
+            return _whole(context, pull) | {"checks": _checks_by_state(states) or "none has started"}
 
         def latest_reviews() -> list[dict[str, Any]]:
             found = list(context.api.every("pulls/{}/reviews", number))

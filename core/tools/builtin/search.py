@@ -47,7 +47,7 @@ def confined(context: Context, query: str) -> str:
 
 class SearchCode(Read):
     """Find the lines that hold a text or, with regex, fit an RE2 pattern. Ignores case. path is a file, folder or glob.
-    ref is as for get_file_content."""
+    ref is as for get_file_content. Few matches come with nearby lines."""
 
     permissions = ("contents",)
     query: Query

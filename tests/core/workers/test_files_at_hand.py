@@ -36,7 +36,7 @@ def repo(hub):
         ("at App.Run() in C:\\src\\App.cs:line 12", Place("/src/App.cs", 12)),
         ("#0 ./a.php(12): run()", Place("a.php", 12)),
         ("https://github.com/o/r/blob/main/a.rs#L12-L14", Place("//github.com/o/r/blob/main/a.rs", 12)),
-        (TRACE, Place("/usr/lib/python3/site-packages/shop/tax.py", 700)),
+        (TRACE, Place("/usr/lib/python3/site-packages/shop/tax.py", 700, "rate")),
     ],
 )
 def test_the_first_place(text, expected):
@@ -63,6 +63,18 @@ def test_a_stack_trace_is_read_at_its_frame_with_its_folders_rules(agent, model,
     agent.ask(hub.stranger.open_issue(repo, "Crash", TRACE), text)
     shown = prompt(model.chats[0])
     assert "[lines 650-750 of 1000" in shown and "Count in cents." in shown and "jQuery" not in shown
+
+
+@pytest.mark.parametrize(("defined_at", "window"), [(300, "250-350"), (900, "850-950"), (620, "650-750")])
+def test_a_frame_of_an_older_version_is_read_where_its_function_is_now(agent, model, hub, repo, defined_at, window):
+    lines = LONG.splitlines()
+    lines[defined_at - 1] = "def rate():"
+    lines[499] = "def total():"
+    hub.maintainer.push(repo, {"src/shop/tax.py": "\n".join(lines)})
+    model.script = [[FINISH]]
+    model.judge = rates("pr-author")
+    agent.ask(hub.stranger.open_issue(repo, "Crash", TRACE), "fix this")
+    assert f"[lines {window} of 1000" in prompt(model.chats[0])
 
 
 def test_a_review_gets_the_default_branchs_rules_for_the_changed_folders(agent, model, hub, repo):
