@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from core.actions.receipt.render import render
-from core.commands.grammar import nearest_commands, speaks_of_the_app, unread_part
+from core.commands.grammar import asks_nothing, complains, nearest_commands, unread_part
 from core.commands.scene import scene_of
 from core.commands.which_approval import has_waiting_approval, what_waits
 from core.run import Run
@@ -33,15 +33,17 @@ _DICTATES = re.compile(r"\b(?:comment|reply|respond|say|message|(?:re-?)?title|r
 def not_understood(run: Run) -> Iterator[Message]:
     request = run.request
     mention = "" if run.in_terminal else f"@{run.services.identity.slug} "
-    if request.mentions and all(speaks_of_the_app(request.text, place) for place in request.mentions):
-        yield Message("answer", render("only_mentioned", mention=mention))
-        return
     scene = scene_of(request, run.repo.labels, shortcuts=run.repo.config.shortcuts)
     addressed = _addressed(request.text, request.mentions)
     unread = unread_part(addressed, scene)
     words = _shortened(unread or addressed)
     if _AGREES.fullmatch(addressed) and has_waiting_approval(run):
         yield Message("answer", f"{code(words)} approves nothing. {what_waits(run, 'approve')}")
+        return
+    is_complaint = complains(request.text)
+    if is_complaint or asks_nothing(request.text, request.mentions):
+        waits = has_waiting_approval(run)
+        yield Message("answer", render("only_mentioned", is_complaint=is_complaint, waits=waits, mention=mention))
         return
     needs_a_model = _FOR_A_MODEL.match(words) is not None
     text = render(

@@ -92,10 +92,10 @@ class Clause:
     def people(self, *, teams: bool = False) -> list[str]:
         logins: dict[str, str] = {}
         for person in re.findall(_PERSON, self.slots.get("people", "me"), re.I | re.A):
-            if person.startswith("@"):
-                login = person[1:]
-            elif person.lower() in ("me", "myself"):
+            if person.lower() in ("me", "myself", "@me"):  # GitHub's own searches and `gh` have `@me`
                 login = self.scene.sender
+            elif person.startswith("@"):
+                login = person[1:]
             elif self.scene.author and self.number == self.scene.number:
                 login = self.scene.author
             else:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 
+from core.commands.grammar.chat import only_greets, only_thanks
 from core.commands.grammar.clause import Scene
-from core.commands.grammar.courtesy import is_polite_opening, only_admits_a_slip, only_thanks
+from core.commands.grammar.courtesy import is_polite_opening, only_admits_a_slip
 from core.commands.grammar.message import parse
 from core.commands.grammar.nearest import is_misspelt_command
 from core.commands.grammar.phrasings.not_offered import NOT_OFFERED
@@ -25,12 +26,13 @@ _LIKE_A_COMMAND = re.compile(
     r"""(?:\A|\n)[ ,;]*/(?!cc\b)[a-z][a-z-]*(?!\S)
       | \A[,;][ ](?:and[ ])?(?:milestone|title|type|prio\w*|labels?|reviewers?|assignees?|base|reason|message)\b
       | \A[,;][ ]\w+[ ]priority\b
+      | \A[ ]--?[a-z]+(?:[ =]|\Z)
       | \A[,;][ ]\w+:?[ ]["“]
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _FRAGMENT = re.compile(r"[\s,;]*(\w+(?: [^\s,;]*[^\s,;.!]){1,5})[.!]?(?:[,;\n]|\Z)")  # of two to six words
-_DUPLICATE = re.compile(r"(?<!not a )(?<!n't a )\bdup(?:e|licate)?(?: of\b|[.,!)]|$)", re.IGNORECASE)
+_DUPLICATE = re.compile(r"(?<!not a )(?<!n't a )\bdup(?:e|licates?)?(?: of\b| #|[.,!)]|$)", re.IGNORECASE)
 # What the slash lines of an issue or pull request template do.
 _IN_A_FORM = {
     Purpose.CLASSIFY,
@@ -59,14 +61,19 @@ def read_comment(text: str, mentions: Sequence[int], scene: Scene) -> Reading | 
     is_thanks = bool(mentions) and only_thanks(text)
     if is_thanks and mentions[0]:  # even if a shortcut has that name
         return Reading([Call("thanks", {})])
-    if not mentions or not text[mentions[0] :].strip(" \n.!?") or is_polite_opening(text[: mentions[0]]):
-        calls = parse(text, scene)
-        if calls or not mentions:
-            return Reading(calls) if calls else None
+    if _is_one_message(text, mentions) and (calls := parse(text, scene)):
+        return Reading(calls)
 
     if stretches := find_stretches(text, mentions, scene):
         return _weigh(text, stretches, scene)
+    if only_greets(text):
+        return Reading([Call("help", {})])
     return Reading([Call("thanks", {})]) if is_thanks else None
+
+
+def _is_one_message(text: str, mentions: Sequence[int]) -> bool:
+    """Whether the words before the mention are for the app too, as in "close this, @app"."""
+    return not mentions or not text[mentions[0] :].strip(" \n.!?") or is_polite_opening(text[: mentions[0]])
 
 
 def _weigh(text: str, stretches: Sequence[Stretch], scene: Scene) -> Reading | None:

@@ -2,10 +2,10 @@
 
 import re
 
-_THANKS = r"(?:many )?thanks(?: a lot| so much| in advance)?|thank you(?: very much| so much)?|thx|ty|tia|cheers"
-_SMILE = r"[🙏🙂😊😀😄👍👌👋🙌🎉🚀✨✅❤🐛🔒🏻-🏿\ufe0f]+|:(?:pray|\+1|tada|rocket|shipit|heart|smile|-?\)):?"
+THANKS = r"(?:many )?thanks(?: a lot| so much| in advance)?|thank you(?: very much| so much)?|thx|ty|tia|cheers"
+SMILE = r"[🙏🙂😊😀😄👍👌👋🙌🎉🚀✨✅❤🐛🔒🏻-🏿\ufe0f]+|:(?:pray|\+1|tada|rocket|shipit|heart|smile|-?\)):?"
 _OPENERS = (
-    r"please|pls|plz|kindly|hi|hey|hello|dear|ok(?:ay)?|alright|yes|yeah|sure|also|now|just|quickly|finally"
+    r"please?|pls|plz|kindly|hi|hey|hello|dear|ok(?:ay)?|alright|yes|yeah|sure|also|now|just|quickly|finally"
     r"|go ahead(?: and)?|(?:do (?:me a favou?r|the needful)|be (?:a dear|so kind))(?: and)?"
 )
 _ASKS = (
@@ -20,18 +20,18 @@ _PRAISE = r"lgtm|looks good(?: to me)?|great|nice|perfect|awesome|cool"
 ASKING = re.compile(rf"\b(?:{_ASKS}|(?:do you )?mind \w+ing)\b", re.I)
 # A stretch between two joints that is nothing else.
 COURTESY = re.compile(
-    rf"(?:(?:{_OPENERS}|{_THANKS}|{_SMILE}|{_ASKS}|{_WHEN_CONVENIENT}|{_PRAISE}|hi there)(?: |$))*", re.I
+    rf"(?:(?:{_OPENERS}|{THANKS}|{SMILE}|{_ASKS}|{_WHEN_CONVENIENT}|{_PRAISE}|hi there)(?: |$))*", re.I
 )
 
 # These are safe only at one end. "Merge. Oops" is a second thought; "Thanks @ann, can you merge?" speaks to Ann.
 _GREETING = re.compile(
     r"\A(?:(?:oops|whoops|sorry|my bad|ye[ps]|yup|right|agreed|confirmed|reproduced|makes sense|(?:sounds|all) good"
-    rf"|(?:good|nice|great) (?:catch|find|work|point))(?:[,.!]| [-–—]| (?:{_SMILE}))\s)+",
+    rf"|all done(?: here)?|(?:good|nice|great) (?:catch|find|work|point))(?:[,.!]| [-–—]| (?:{SMILE}))\s)+",
     re.I,
 )
 _CLOSING = re.compile(
-    rf"(?<=[,.!\n]) ?(?:{_THANKS})(?:,? @[\w-]+)?(?: for (?:reporting|fixing|contributing|(?:the|your) (?:report|pr|fix"
-    rf"|patch|contribution|help|review))(?: this| it)?)?(?:,? @[\w-]+)?[.!]*(?: (?:{_SMILE}))?\Z",
+    rf"(?<=[,.!\n]) ?(?:{THANKS})(?:,? @[\w-]+)?(?: for (?:reporting|fixing|contributing|(?:the|your) (?:report|pr|fix"
+    rf"|patch|contribution|help|review))(?: this| it)?)?(?:,? @[\w-]+)?[.!]*(?: (?:{SMILE}))?\Z",
     re.I,
 )
 _BEFORE = re.compile(
@@ -45,15 +45,7 @@ _BEFORE = re.compile(
 _AFTER = re.compile(
     r"(?: (?:please|pls|plz|(?:for |right )?now|(?<!mine )(?<!got this )(?:too|as well|also)"
     r"|for (?:me|us)|right away|asap|real quick"
-    rf"|{_WHEN_CONVENIENT}|{_THANKS}|{_SMILE})){{1,4}}$",
-    re.I,
-)
-_ONLY_THANKS = re.compile(
-    rf"(?:(?:{_THANKS}|{_SMILE}|great|nice|perfect|awesome|cool|(?:good|great|nice) (?:bot|job|work)|again|bot"
-    r"|(?:much )?appreciated|that (?:worked|helped|helps|did it)|for (?:that|this|(?:the|your)(?: quick)? \w+)"
-    r"|for \w+ing(?: (?:all )?(?:the|those|these|my|our)(?: stale| old)? \w+| this| that| it)?|(?<=thanks )to(?= for )"
-    r"|(?<=thanks )to\Z)"
-    r"(?![a-z])[\s,.!]*+)++",
+    rf"|{_WHEN_CONVENIENT}|{THANKS}|{SMILE})){{1,4}}$",
     re.I,
 )
 _ADMISSION = re.compile(
@@ -82,9 +74,3 @@ def is_polite_opening(words: str) -> bool:
 def only_admits_a_slip(words: str) -> bool:
     """Whether the words before a command say no more than "Oops, wrong button."."""
     return _ADMISSION.fullmatch(words.lstrip()) is not None
-
-
-def only_thanks(message: str) -> bool:
-    """Whether it thanks and asks nothing. A bare 👍 or "great" may answer a question instead."""
-    says_thanks = re.search(rf"\b(?:{_THANKS}|appreciated|bot|job|work)\b", message, re.I)
-    return says_thanks is not None and _ONLY_THANKS.fullmatch(message.strip()) is not None

@@ -16,6 +16,7 @@ from core.commands.grammar.clause import FIRST_QUOTE, QUOTE, Clause, NoCommand, 
 from core.commands.grammar.phrasings import PHRASINGS
 from core.commands.grammar.quotes import set_aside
 from core.commands.grammar.shortcut_names import shortcut_in
+from core.commands.grammar.spellings import in_usual_spelling
 from core.domain.call import Call
 from core.errors import Problem
 from core.text.inbound import BLOCK, OMITTED
@@ -32,14 +33,11 @@ _FORMATTING = re.compile(
 )
 _JOINT = re.compile(
     r"( ?(?:(?<!\.)\.(?= |\n|$)|!+|(?<!\br)\?+|\n)[ \n]*(?:(?:and|then|after that,?) )*"
-    r"|(?: ?[,;] ?| (?=(?:and|then|&) )| [-–—+] |(?<=please):| (?=/[a-z]))(?:(?:and|then|&) )*)",
+    r"|(?: ?[,;] ?| (?=(?:and|then|&) )|(?<!label) [-–—+] |(?<=please):| (?=/[a-z]))(?:(?:and|then|&) )*)",
     re.I,
 )
 _SPANNING = [phrasing for phrasing in PHRASINGS if phrasing.spans_joints]
-_TIGHT_COLON = re.compile(r"\b(labels?|milestone|type|base|priority|assignees?|reviewers?)[:=](?=\S)", re.I)
-_BOTH = re.compile(r"(?<= )both (?=.+ (?:and|&) )", re.I)
 _QUOTE_MARK = re.compile(QUOTE)
-_NOTHING = re.compile(r"\s*(?:(?:hi|hey|hello)[\s!.]*)?", re.I)
 # Commands of one word that are also usual names of labels.
 _NOUNS = re.compile("triage|stale|draft|ready(?: for review)?|(?:on )?hold|update|ok-to-test|automerge", re.I)
 _A_SUBJECT = re.compile("locking|pinning", re.I)  # "label bug, locking issue"
@@ -82,7 +80,7 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
     """
     if name := shortcut_in(text.strip(" \n.!"), scene.shortcuts):  # even if it is a courtesy, such as `thanks`
         return [Call("shortcut", {"name": name})]
-    if _NOTHING.fullmatch(text):
+    if not text.strip():
         return [Call("help", {})]
     reader = _reader_of(text, scene)
     if reader is None:
@@ -136,15 +134,15 @@ def _wordings(words: str, place: _Place) -> list[str]:
     After a command, "You can reopen it" speaks to the author, and "Updating the branch" tells what the sender does.
     """
     wordings = courtesy.without_politeness(words)
+    wordings = list(dict.fromkeys([*wordings, *map(in_usual_spelling, wordings)]))
     imperatives: list[str | None] = []
-    if place.is_first or place.carries:
+    if place.is_first or place.carries or words.lower().startswith("closing"):
         imperatives += map(verbs.from_progressive, wordings)
     if place.is_first:
         imperatives += map(verbs.from_proposal, wordings)
     wordings += filter(None, imperatives)
     wordings += filter(None, [verbs.with_plain_object(text) for text in wordings])
-    spaced = [_TIGHT_COLON.sub(r"\1: ", _BOTH.sub("", text)).replace(" w/ ", " with ") for text in wordings]
-    return list(dict.fromkeys(wordings + spaced))
+    return list(dict.fromkeys(wordings))
 
 
 @lru_cache(maxsize=256)  # people give the same few commands again and again

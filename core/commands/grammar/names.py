@@ -27,7 +27,7 @@ VERDICT = re.compile(
     r"|unknown|unclear|vague|misleading|confusing|outdated|overdue"
 )
 _UNKNOWN = re.compile(rf"{QUOTE}|[./]*\w[\w+#%./-]*(?:: ?\w[\w+#%./-]*)?")
-_DECORATION = re.compile(r"^(?:[+~]|(?:an?|the) )", re.I)
+_DECORATION = re.compile(r"^(?:[+~_]|(?:an?|the) )|_$", re.I)
 _MATRIX = r"\((?=.*(?:\d|,|ubuntu|linux|windows|macos))[\w., -]+\)"  # the end of a job's name, and not an aside
 _NAME_LIKE = re.compile(r"\w[\w+#./-]*(?: \w[\w-]*){0,2}")
 _EMOJI = re.compile(r"(?<!\w):[\w+-]+:|[\u2190-\u2bff\U0001f000-\U0001faff]")

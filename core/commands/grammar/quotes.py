@@ -15,7 +15,7 @@ _COMMENT_LEAD = r"""
 _TITLE_LEAD = r"""
     \b(?:re-?title|rename|title)
     (?-i:[ ](?:of|for|(?:th(?:is|e)[ ])?(?:issue|pr|PR|pull[ ]request)|this|it|\#\d+|should[ ](?:be|read|say))\b)*+
-    (?:[ ](?:(?:to[ ]be|to|as)\b|->|=))?+"""
+    (?:[ ](?:(?:to[ ]be|to|into|as)\b|->|=))?+"""
 _QUOTED = re.compile(
     rf""""(?P<straight>[^"]*)" | [“„](?P<curly>[^“”„]*)[”“] | «(?P<angled>[^«»]*)»
       | (?<!`)(?P<ticks>`{{1,3}})(?P<code>[^`]+)(?P=ticks)
@@ -23,7 +23,7 @@ _QUOTED = re.compile(
       | (?P<comment_lead>{_COMMENT_LEAD})\s++(?P<comment>(?![\"“„«'‘])[\s\S]+)
       | (?P<line_lead>(?<!\S)/(?:retitle|rename|title))[ ]++
           (?![\"“`'][^\"“”`\n]*[\"”`'][ ]*(?:\n|\Z))(?P<line>[^\n]+)
-      | (?P<title_lead>{_TITLE_LEAD}(?::|(?=[ ]+(?:{TITLE_START}))))[ ]++(?P<title>(?![\"“„«'‘`])[^\n]+)""",
+      | (?P<title_lead>{_TITLE_LEAD}(?::|(?=[ ]+(?:{TITLE_START}))))[ ]*+(?P<title>(?![\"“„«'‘`])[^\n]+)""",
     re.I | re.X,
 )
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from core.commands.grammar.chat import has_the_app_as_subject
 from core.commands.grammar.clause import Scene
 from core.commands.grammar.message import parse
 from core.commands.grammar.quotes import cuts_a_text_short
-from core.commands.grammar.statements import begins_a_statement, has_the_app_as_subject
+from core.commands.grammar.statements import begins_a_statement
 from core.domain.call import Call
 from core.errors import Problem
 from core.text.remarks.doubts import doubt_before, is_statement
@@ -24,7 +25,7 @@ _ENDING = re.compile(
         # before a condition,
       | (?=[ ](?:if|unless|once|when|after|until|while|assuming|provided|as[ ]soon[ ]as|but|only|tomorrow|later|next)\b)
         # before a reason,
-      | (?=[ ](?:since|as|so|now)[ ](?:it|this|that|the|there|we|i|you|s?he|they|people|no|nobody|ci)\b)
+      | (?=[ ](?:since|as|so|now)[ ](?:it|this|that|the|there|we|i|you|s?he|they|people|no(?![ ]longer)|nobody|ci)\b)
       | (?=[ ](?:because|since[ ]\S+[ ](?:is|was|has|\w+e[sd]))\b)
       | (?=[ ](?:as[ ]per|per[ ](?:the|our|your)|as[ ](?:discussed|agreed|requested))\b)
       | (?<=\w)(?=[ ]for[ ]the[ ]\w+[ ](?:changes|parts?|side|bits)\b)  # "r? @ann for the parser changes"

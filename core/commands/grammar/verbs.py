@@ -17,15 +17,15 @@ _SAME_AS_PARTICIPLE = ("put", "set", "rerun", "re-run")
 
 _IT = r"this(?: one| issue| pr| pull request| thread)?|it|the (?:issue|pr|thread)|#\d+"
 _PASSIVE = re.compile(
-    rf"(?:(?P<subject>{_IT}) (?:can|should|needs to|is (?:ready|good|safe|ok) to)(?: now| safely| just)? be"
-    rf"|(?:get|have|i(?:'d| would) like|i want) (?P<object>{_IT})"
+    rf"(?:(?:(?P<subject>{_IT}) )?(?:can|should|needs to|is (?:ready|good|safe|ok) to)(?: now| safely| just)? be"
+    rf"|(?:get|have|make|i(?:'d| would) like|i want) (?P<object>{_IT})"
     rf"|(?:make sure|ensure)(?: that)? (?P<ensured>{_IT}) (?:is|gets)) (?P<verb>[a-z-]+)(?P<rest>.*)",
     re.I,
 )
 _PROGRESSIVE = re.compile(r"(?!updating$)(?:i'm |i am |we're )?(?P<verb>[a-z-]+ing)\b(?P<rest>.*)", re.I)
 _PROPOSAL = re.compile(
     r"(?:we can|you (?:can|may)|(?:i|we)(?:'d| would) like to|(?:i|we) (?:want|need) to|(?:it's )?time to|feel free to"
-    r"|(?:i'm )?going to|gonna|(?:(?:it's|this is) )?(?:ok(?:ay)?|safe|fine) to)"
+    r"|(?:i'm )?going to|gonna|(?:(?:it's|this is) )?(?:ok(?:ay)?|safe|fine|good) to)"
     r"(?: (?:now|just|safely|go ahead and))* (?P<order>(?!approve|reject).+)",
     re.I,
 )
@@ -76,5 +76,6 @@ def from_proposal(words: str) -> str | None:
         return proposal["order"]
     found = _PASSIVE.fullmatch(words)
     if found and (verb := _BY_PARTICIPLE.get(found["verb"].lower())):
-        return f"{verb} {found['subject'] or found['object'] or found['ensured']}{found['rest']}"
+        thread = found["subject"] or found["object"] or found["ensured"] or "this"
+        return f"{verb} {thread}{found['rest']}"
     return None

@@ -207,6 +207,8 @@ def _is_reason_to_hold(sentence: Sentence, side: Side) -> bool:
         return False
     if side == "before" and "THREAD" in sentence.words:
         return False
+    if holds(sentence.clauses, DOUBTFUL["second_thought"]):
+        return False
     clauses = [reason.sub("HARMLESS", clause) for clause in sentence.clauses]
     return not holds(clauses, *DOUBTFUL.values(), *CIRCUMSTANCES.values()) and all(map(is_english, clauses))
 
@@ -243,8 +245,10 @@ def _says_why(sentence: Sentence, stands_apart: bool, purposes: Collection[Purpo
 
 
 def _is_beyond_doubt(sentence: Sentence) -> bool:
-    """Whether it is a whole statement, with not even a hedge."""
+    """Whether it is a whole statement about the thread, with not even a hedge."""
     clauses = masked([clause for clause in beyond_courtesy(sentence) if clause != "so"])
     if holds(clauses, PHRASES["about_the_command"], PHRASES["guess"], *HEDGES.values()):
         return False
-    return bool(clauses) and is_statement(sentence.text) and clauses[-1].split()[-1] not in WORDS["unfinished"]
+    if not clauses or not is_statement(sentence.text) or clauses[-1].split()[-1] in WORDS["unfinished"]:
+        return False
+    return sentence.text.endswith(" so") or holds(sentence.clauses, PHRASES["about_the_thread"])

@@ -72,7 +72,7 @@ def gives_the_opposite_reason(sentence: Sentence, purposes: Collection[Purpose])
     """As "This isn't fixed" does beside `close`: it is a reason to reopen."""
     tables = [_TABLES.get(purpose.name.lower(), {}) for purpose in purposes]
     opposites = [table["opposite"] for table in tables if "opposite" in table]
-    return any(_is_listed(clause, opposites, "for") for clause in sentence.clauses)
+    return any(_is_listed(clause, opposites, "for") for clause in without_reasons(sentence, purposes).clauses)
 
 
 def qualifies(sentence: Sentence) -> bool:

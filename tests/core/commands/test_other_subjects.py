@@ -40,16 +40,22 @@ DO_NOT_STAND = {
         "close. Oops, the parser still drops the last byte.",
     ],
     "it asks for more": ["label question. Can you explain the crash?", "label bug. Open a PR with the fix tomorrow."],
-    "it is the opposite reason": ["This isn't fixed. @bot close", "The tests don't pass yet. @bot mark as ready"],
+    "it is the opposite reason": [
+        *["This isn't fixed. @bot close", "close\n\nThe Windows build is still broken."],
+        "The tests don't pass yet. @bot mark as ready",
+    ],
+    "it was a slip or a trial": ["close\n\nWrong button.", "close (test)", "hold. No, never mind."],
     "it leads in with no fact": [
         "CI passes, @bot close",
         "Supposedly fixed in #12, @bot close",
         "I would say, @bot close",
         "This is how it works, @bot close",
+        "It happens again, @bot reopen",
+        "I tried, @bot close",
     ],
     "it tells what a program does": [
         *["reopen it, the dialog is blank", "unlock it, the screen stays black", "Reopen. Observe the crash."],
-        *["undo. Redo. Crash.", "stale, the cache is"],
+        *["undo. Redo. Crash.", "stale, the cache is", "closing it, we get a segfault", "retry - no luck"],
     ],
 }
 

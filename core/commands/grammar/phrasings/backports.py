@@ -10,7 +10,7 @@ _BACKPORT = "(?:back[ -]?port|cherry[ -]?pick)"
 _CHANGE = "(?: th(?:is|e) (?:fix|change|patch)| these changes| <it>)"
 _OPEN = "(?:open|create|make|prepare|propose|raise|do)"
 _PULL = "(?: prs?| pull requests?)?"
-_ONTO = "(?:to|onto|on to|into|on|for|against)"
+_ONTO = "(?:to|onto|on to|into|on|for|against|->)"
 _NAME = rf"(?:{QUOTE}|\w[\w./+-]*)"
 BRANCHES = (
     rf"(?:both )?(?:the )?(?:branch(?:es)? )?(?P<branches>{_NAME}(?:(?:{AND}| )(?:to )?{_NAME})*?)"
@@ -32,7 +32,8 @@ _NO_BRANCH = re.compile(r"(?=.*[a-f])[0-9a-f]{7,40}|branch(?:es)?|older|previous
 
 @command(
     f"/?{_BACKPORT}{_CHANGE}?(?: {_ONTO})?:? {BRANCHES}{_ONCE_MERGED}",
-    f"(?:forward[ -]?)?port{_CHANGE}?(?: back)? (?:to|onto) {BRANCHES}{_ONCE_MERGED}",
+    f"(?:(?:forward[ -]?)?port|pick(?= this)){_CHANGE}?(?: back)? (?:to|onto) {BRANCHES}{_ONCE_MERGED}",
+    f"(?:<it> )?needs (?:a {_BACKPORT}|{_BACKPORT}ing) {_ONTO} {BRANCHES}",
     f"{_OPEN} (?:an? |the )?{_BACKPORT}s?{_PULL}(?: (?:of|for){_CHANGE})? {_ONTO} {BRANCHES}{_ONCE_MERGED}",
     f"{_OPEN} (?:an? |the )?{_BACKPORT}s?{_PULL}{_ONCE_MERGED}",
     f"/?{_BACKPORT}{_CHANGE}?{_ONCE_MERGED}",
@@ -59,7 +60,7 @@ def branches_in(clause: Clause) -> list[str]:
     f"/?revert{_CHANGE}?",
     "revert th(?:is|e) merge",
     f"roll ?back{_CHANGE}|roll <it> back|back <it> out|back out{_CHANGE}",
-    f"{_OPEN} a revert{_PULL}(?: (?:of|for){_CHANGE})?",
+    f"{_OPEN} (?:a )?revert{_PULL}(?: (?:of|for){_CHANGE})?",
     f"{_OPEN} a (?:pr|pull request) (?:to revert|that reverts|reverting){_CHANGE}",
 )
 def revert(clause: Clause) -> list[Call]:

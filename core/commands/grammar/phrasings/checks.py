@@ -8,7 +8,8 @@ from core.commands.grammar.phrasings.fragments import IT, IT_IS, ON_IT, SO
 from core.domain.call import Call
 
 CHECKS = (
-    "(?:(?:ci|workflow|(?:github |gh )?actions?)(?: (?:checks?|jobs?|runs?|workflows?|builds?|pipeline|tests?))?"
+    "(?:(?:ci|gha|(?:github |gh )?(?:workflows?|actions?))"
+    "(?: (?:checks?|jobs?|runs?|workflows?|builds?|pipeline|tests?))?"
     "|checks?|jobs?|tests?|builds?|workflows|runs?|pipelines?)"
 )
 RERUN = "(?:re[ -]?run|retry|restart|re-?trigger|re-?test|kick(?: off)?|re-?kick|poke|relaunch|re-?execute)"
@@ -16,11 +17,11 @@ FAILED = "(?:(?:just |only )?(?:all (?:of )?)?(?:the |those |any )?(?:failed|fai
 AGAIN = "(?:again|once more|one more time)"
 RERUN_FAILED = (
     f"/?{RERUN}[ -]{FAILED}{CHECKS}(?: that failed)?{ON_IT}(?: {AGAIN})?"
-    f"|/?(?:retest|re[ -]?run|retry)(?:[ -](?:failed(?: only)?|required|(?:the )?failures|what(?:ever)? failed)"
+    f"|/?(?:retest|re[ -]?run|retry)(?:[ -](?:failed(?: only)?|failing|required|(?:the )?failures|what(?:ever)? failed)"
     f"| the (?:failed|failing|red) ones?|{IT})"
 )
 FLAKY = f"(?:{IT_IS}|(?:the )?{CHECKS} (?:is|are|was|were|looks?) )(?:an? )?(?:flaky(?: {CHECKS})?|flake|flaked)"
-JOB = "(?:ci )?(?:job|check|workflow|build|run|step|tests?)"
+JOB = "(?:ci )?(?:job|check|workflow|build|run|step|tests?|one)"
 ONE_WORD = rf"(?:{QUOTE}|\w[\w./-]*)"
 FORK = "(?:fork(?: pr)?|contributor)"
 WAITING = "(?:(?:the|all|all the|its|their|these|this) )?(?:(?:pending|waiting|fork's|fork|pr's|blocked|held) )*"
@@ -30,8 +31,8 @@ WAITING = "(?:(?:the|all|all the|its|their|these|this) )?(?:(?:pending|waiting|f
     RERUN_FAILED,
     f"{FLAKY}{SO}(?:{RERUN_FAILED})",
     f"(?:run|try|trigger|start) {FAILED}{CHECKS} {AGAIN}{ON_IT}",
-    f"(?:run|trigger) (?:the )?(?:ci|(?:failed|failing) {CHECKS}){ON_IT}",
-    "re-?check|re-?trigger|rebuild|test <it> again|(?:bump|nudge) (?:the )?ci",
+    f"(?:run|trigger) (?:the )?(?:ci|tests|checks|(?:failed|failing) {CHECKS}){ON_IT}",
+    "ci (?:retry|re-?run)|re-?check|re-?trigger|rebuild|test <it> again|test this please|(?:bump|nudge) (?:the )?ci",
     f"give (?:the )?{CHECKS} (?:another (?:go|try|run|shot)|a (?:kick|re-?run))",
     f"/(?:re)?test all|{RERUN} (?:all(?: (?:of )?(?:the )?{CHECKS})?|everything)",
 )
@@ -68,7 +69,7 @@ def rerun_job(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"/?ok(?:ay)?[ -]to[ -]test|{IT_IS}(?:ok|safe) to (?:test|run (?:the )?{CHECKS})|"
+    f"/?ok(?:ay)?[ -](?:to|for)[ -]test|{IT_IS}(?:ok|safe) to (?:test|run (?:the )?{CHECKS})|"
     "/?(?:workflows?-approve|approve-(?:workflows?|ci|runs?))",
     f"(?:approve(?: (?:and|&) run)?|allow|authori[sz]e|unblock) {WAITING}{CHECKS}"
     "(?: to run| runs?| so (?:ci|they) can run)?"

@@ -8,7 +8,7 @@ from core.commands.grammar.phrasings.fragments import BECAUSE, IT, IT_IS, IT_SUR
 from core.domain.call import Call
 from core.text.label_names import matching
 
-CLOSE = f"/?close(?: out)?{IT}(?: out| off)?"
+CLOSE = f"/?close(?: out)?{IT}(?: out| off| down| up)?"
 _REFERENCE = (
     rf"(?:(?:pr|pull request|issue|commit|version|release) )?(?:#\d+|(?!\d+[ap]m)v?\d[\w.+-]*|[0-9a-f]{{7,40}}|{QUOTE})"
     r"|main|master|trunk|the (?:latest|last|current) (?:release|version)|https?://\S+"
@@ -21,6 +21,7 @@ COMPLETED = (
 )
 NOT_PLANNED = (
     "not[ _-]?planned|unplanned|(?:won'?t|will not)[ -]?(?:fix|do|implement|be fixed)|declined|rejected"
+    "|cancell?ed|works for me|irrelevant|unactionable|no longer reproducible"
     "|stale|inactive|inactivity|abandoned|obsolete|superseded|outdated|too old"
     "|(?:no|lack of|missing|insufficient) (?:response|reply|activity|interest|info(?:rmation)?|repro(?:duction)?)"
     "|not actionable|(?:an? )?(?:user|configuration) error"
@@ -33,12 +34,14 @@ NOT_PLANNED = (
     f"|(?:superseded by|replaced by|in favou?r of) (?:{_REFERENCE})"
 )
 DUPLICATE = "(?:an? )?dup(?:e|licate)?"
-ORIGINAL = r"(?: (?:of|to|with)|,? see|:)? \(?(?:of |see )?(?:(?:issue|pr|pull request) )?#?(?P<original>[1-9]\d{0,9})"
+ORIGINAL = (
+    r"(?: (?:of|to|with|for)|,? see|:)? \(?(?:of |see )?(?:(?:issue|pr|pull request) )?#?(?P<original>[1-9]\d{0,9})"
+)
 REASON = f"(?:(?P<completed>{COMPLETED})|(?P<unplanned>{NOT_PLANNED})|(?P<duplicate>{DUPLICATE})(?:{ORIGINAL})?)"
 CLOSE_FOR_A_REASON = rf"{CLOSE}{BECAUSE}{IT_IS}{REASON}\)?"
 SAYING = (
     ",? (?:with|saying|commenting|replying|with (?:an? |the |this |the following )?(?:closing )?"
-    "(?:comment|message|note|reply|reason)(?: saying| of| that says)?|--comment|-c):? ?<quote>"
+    "(?:comment|message|note|reply|reason|text)(?: saying| of| that says)?|--comment|-[cm]):? ?<quote>"
 )
 
 
@@ -47,6 +50,8 @@ SAYING = (
     f"{IT_IS}{REASON}{SO}(?:{CLOSE}|closing{IT})",
     rf"{CLOSE},? in favou?r of #(?P<original>[1-9]\d{{0,9}}),? (?:as |\(){DUPLICATE}\)?",
     f"{IT_IS}(?:the )?same as #(?P<original>[1-9]\\d{{0,9}}){SO}{CLOSE} as {DUPLICATE}",
+    f"{CLOSE} as (?P<unplanned>not (?:going to|our|an?) [a-z]+(?: [a-z]+)?)",
+    f"{CLOSE},? (?:it|this) duplicates #(?P<original>[1-9]\\d{{0,9}})",
     f"{CLOSE},? and mark{IT} as (?P<duplicate>{DUPLICATE}){ORIGINAL}",
     spans_joints=True,
 )
@@ -105,6 +110,7 @@ def mark_as_closed(clause: Clause) -> list[Call]:
 
 @command(
     f"/?(?:re[ -]?open|un-?close){IT}(?: again)?",
+    "open again",
     "open <it> (?:again|back up|up again)",
     f"open {THE}(?:issue|pr) again",
 )

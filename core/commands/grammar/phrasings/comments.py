@@ -35,8 +35,9 @@ def react(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"(?:/?comment|reply|respond|say|post|tell (?:them|the (?:author|reporter))"
-    f"|(?:add|leave|post|write) (?:an? |the |this )?(?:comment|reply|note)){ON_IT}"
+    f"(?:/?comment|(?:reply|respond)(?: to (?:them|the (?:author|reporter)))?|answer|say|post"
+    "|tell (?:them|the (?:author|reporter))"
+    f"|(?:add|leave|post|write) (?:an? |the |this )?(?:comment|reply|note|message)){ON_IT}"
     f"(?: with| saying| that says)?:? ?<quote>{ON_IT}"
 )
 def comment(clause: Clause) -> list[Call]:

@@ -47,6 +47,10 @@ def cancel(clause: Clause) -> list[Call]:
     return [Call("cancel", {})]
 
 
-@command("/?undo(?: (?:it|that|this|(?:the |your )?last(?: action| change| request)?))?")
+@command(
+    "/?undo(?: it| that| this)?",
+    "undo (?:(?:the |your |my )?last(?: action| change| request| command| one)?|your (?:action|change))",
+    "undo what you (?:just )?did",
+)
 def undo(clause: Clause) -> list[Call]:
     return [Call("undo", {})]

@@ -15,11 +15,18 @@ REASONS = {
     "spam": "spam(?:my|ming)?",
 }
 WHY = f"(?P<why>{'|'.join(REASONS.values())})"
-CONVERSATION = f"(?: <it>| (?:the |this )?(?:conversation|discussion|thread|(?:further )?comments|issue|pr){OF_IT})?"
+_TALK = "(?:conversation|discussion|thread|(?:further )?comments|comment section|issue|pr)"
+CONVERSATION = f"(?: <it>| (?:the |this )?{_TALK}{OF_IT})?"
 LOCK = f"/?lock(?: down| up)?{CONVERSATION}(?: down| up)?"
 
 
-@command(LOCK, rf"{LOCK}{BECAUSE}(?:{IT_IS}{WHY}|<quote>)\)?", f"{IT_IS}{WHY}{SO}(?:{LOCK}|locking{IT})")
+@command(
+    LOCK,
+    rf"{LOCK}{BECAUSE}(?:{IT_IS}{WHY}|<quote>)\)?",
+    f"{IT_IS}{WHY}{SO}(?:{LOCK}|locking{IT})",
+    "freeze th(?:is|e) (?:thread|conversation|discussion)",
+    "(?:disable|turn off) comments (?:on <it>|here)",
+)
 def lock(clause: Clause) -> list[Call]:
     why = clause.spelt_out(clause.slots.get("why") or clause.slots.get("quote", ""))
     reason = next((reason for reason, words in REASONS.items() if re.fullmatch(words, why, re.I)), None)

@@ -16,6 +16,7 @@ MOVE = (
 CLASSIFY = f"(?:{SET}|mark|classify|give|convert|turn|assign|add|use|apply|flag|(?:<it> )?should (?:be|have))"
 VERSION = r"(?P<name>v?\d+\.[\w.-]+|v\d+)"
 FROM_OLD = f"(?: from {QUOTE}(?= to))?"
+_TYPES_IN_CODE = {"object", "string", "str", "int", "integer", "number", "boolean", "bool", "array", "module", "ignore"}
 USUAL_TYPE = "(?P<name>bug|feature|task|epic)"
 
 
@@ -23,6 +24,7 @@ USUAL_TYPE = "(?P<name>bug|feature|task|epic)"
 @command(
     f"/?re-?title{IT}{FROM_OLD}{TO} ?<quote>",
     f"(?:{SET}|fix|correct|reword|rename) {ITS}title{OF_IT}{FROM_OLD}{TO} ?<quote>",
+    f"replace {ITS}title with <quote>",
     f"(?:/|new )?title{TO} ?<quote>",
     f"{ITS}title(?: should (?:be|read|say):?|:) ?<quote>",
     "(?:title <it>(?: as)?|give <it> the title) <quote>",
@@ -128,6 +130,8 @@ def set_type(clause: Clause) -> list[Call]:
 @command("(?:type(?::| =| ->)|/type|(?:the |its )?type should be) <name>", f"type{IT}(?: as)?(?: an?)? {USUAL_TYPE}")
 def type_alone(clause: Clause) -> list[Call]:
     name = proper_name(clause)
+    if name in _TYPES_IN_CODE:
+        raise NoCommand
     labels = clause.scene.labels()
     if matching(f"type: {name}", labels) or (clause.has("^/") and any(matching(word, labels) for word in name.split())):
         raise NoCommand  # the label may be meant

@@ -13,7 +13,7 @@ GLUE = f"{_SMALL}(?: <it>(?:'s)?)?{_SMALL}"
 
 SET = "(?:set|change|update|switch|edit|make)"
 # Between what is set and its new value.
-TO = r"(?: (?:(?:over|back) to|to be|to read|to say|to|as|should be):?|:| ?\+?=>?| -+>| →)?"
+TO = r"(?: (?:(?:over|back) to|to be|to read|to say|to|into|as|should be):?|:| ?\+?=>?| -+>| →)?"
 REMOVE = "(?:remove|rm|drop|clear(?: out)?|delete|unset|strip|take (?:off|away)|get rid of)"
 
 _SUBJECT = "(?:this(?: one| issue| pr| thread)?|it|that)"
@@ -29,5 +29,5 @@ SO = "(?:[,;]| [-–—]|(?= so )) (?:(?:so|please|pls|let's|go ahead and|can yo
 # Between a command and its reason: "close as …", "lock, …", "close because …". It may open a bracket.
 BECAUSE = (
     r"(?:,? (?:as(?: being)?|because(?: of)?|since|due to|now that|for(?: being)?) "
-    r"|,? (?:with (?:the )?|--)?reason(?::? |=)|[,:]? | [-–—] | \((?:as )?)"
+    r"|,? (?:with (?:the )?|--)?(?:reason|status)(?::? |=)|[,:]? | [-–—] | \((?:as )?)"
 )

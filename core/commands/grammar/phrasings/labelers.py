@@ -10,7 +10,11 @@ _PATHS = "(?:changed )?(?:(?:file )?paths?|files)(?: changed)?"
 _SIZE = "(?:(?:diff|pr) )?size"
 
 
-@command(f"{_LABEL}{_BY}{_PATHS}{ON_IT}", f"(?:re-?)?run (?:the )?(?:paths? )?label?ler{ON_IT}")
+@command(
+    f"{_LABEL}{_BY}{_PATHS}{ON_IT}",
+    f"(?:re-?)?run (?:the )?(?:paths? )?label?ler{ON_IT}",
+    f"(?:add|apply) (?:the )?path(?:-based)? labels{ON_IT}",
+)
 def label_by_paths(clause: Clause) -> list[Call]:
     return [clause.call("label_by_paths")]
 

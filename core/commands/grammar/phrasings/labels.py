@@ -8,7 +8,7 @@ from core.commands.grammar.phrasings.fragments import FROM_IT, IT, IT_IS, ITS, O
 from core.domain.call import Call
 from core.text.label_names import matching, unknown
 
-ADD = "(?:add|apply|put|set|attach|assign|stick|slap|throw|use)"
+ADD = "(?:add|apply|put|set|make(?= label)|attach|assign|stick|slap|throw|use)"
 GROUP = "(?P<group>kind|type|area|priority|sig|wg|triage|status|lifecycle|component|severity)"
 SIGN = rf"[+-](?=\w|{QUOTE})"
 LABEL_IT = "(?:label|tag|mark)(?: <it>(?: as such| as one| accordingly| so)?| as such| accordingly)"
@@ -49,10 +49,10 @@ def add_and_remove_in_backticks(clause: Clause) -> list[Call]:
 
 @command(
     f"/?hold{IT}|/hold (?:for|until|pending|waiting|while) .+|on hold",
-    f"(?:put|place|set|mark|keep){IT}(?: as)? on hold",
-    f"(?:put|place|add) a hold(?: on| to)?{IT}",
-    f"block (?:<it>(?: from (?:merging|being merged))?|merging{IT}|the merge)",
-    f"hold (?:the merge|(?:off (?:on )?)?merging){IT}|hold off on <it>",
+    f"(?:put|place|set|mark|keep){IT}(?: as)? on[ -]hold",
+    f"(?:put|place|add|set) (?:a )?hold(?: on| to)?{IT}",
+    f"block (?:<it>(?: from (?:merging|being merged))?|merging{IT}|(?:the )?merge)",
+    f"hold (?:(?:the )?merge|(?:off (?:on )?)?merging){IT}|hold off on <it>",
     rf"hold{IT} for {THE}(?:[\w.-]+ )?(?:review|release|qa|testing|discussion|sign-?off)",
 )
 def hold(clause: Clause) -> list[Call]:
@@ -60,7 +60,7 @@ def hold(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"/?un-?hold{IT}|/?hold cancel|/remove-hold",
+    f"/?un-?hold{IT}|unblock(?:{IT}| merging| the merge)|/?hold (?:cancel|remove)|/remove-hold",
     f"(?:{REMOVE}|lift|release|cancel|undo|end) {ITS}hold{OF_IT}",
     f"take{IT} off(?: of)? hold|take the hold off{IT}",
 )
@@ -87,7 +87,7 @@ def _hold_label(clause: Clause) -> str:
     f"(?:replace|swap|switch)(?: out)? (?:the )?(?:<names> label|label <names>) (?:with|for|to) {THE}(?P<new>.+?)"
     f"(?: label)?{ON_IT}",
     f"(?:(?:change|switch) (?:the )?label{OF_IT}|re-?label{IT}) from <names> to (?P<new>.+?){ON_IT}",
-    f"change (?:the )?<names> label to (?P<new>.+?){ON_IT}",
+    f"change (?:the )?(?:<names> label|label <names>) to (?P<new>.+?){ON_IT}",
     f"(?:(?:re-?)?label|tag|mark){IT}(?: as| with)? {THE}(?P<new>.+?),? (?:instead of|rather than) {THE}<names>",
 )
 def relabel(clause: Clause) -> list[Call]:
@@ -113,9 +113,9 @@ def label_instead(clause: Clause) -> list[Call]:
 
 @command(
     f"(?:/?un-?label|untag|unmark)(?: <it>)?(?: as|:)? <names>{FROM_IT}",
-    f"(?:/?remove-labels?|/?labels? (?:remove|rm)|{REMOVE} (?:the )?labels?:?) <names>{FROM_IT}",
+    f"(?:/?remove-labels?|/?labels? (?:remove|rm)|{REMOVE} (?:the )?labels?(?::| of)?) <names>{FROM_IT}",
     f"(?:remove|drop|take off) (?:the )?tags?:? <names>{FROM_IT}",
-    f"(?:{REMOVE}|(?:<it> )?no longer needs) (?:the |that |its )?<names> labels?{FROM_IT}",
+    f"(?:{REMOVE}|lose|(?:<it> )?no longer needs) (?:the |that |its )?<names> labels?{FROM_IT}",
     f"{REMOVE} <names> from {ITS}labels",
     f"{REMOVE} from <it> {THE}labels?:? <names>",
     "(?:the )?<names> labels? can (?:come off|go|be removed)",
@@ -155,7 +155,9 @@ def label(clause: Clause) -> list[Call]:
 
 @command(
     f"(?:(?:mark|flag|classify|categori[sz]e|file|triage){IT} as|(?:mark|flag){IT}) (?:an? )?<names>",
-    f"tag{IT}(?: as| with)?:? (?:an? )?<names>",
+    f"/?tag{IT}(?: as| with)?:? (?:an? )?<names>",
+    f"(?:mark|tag|flag){IT} with (?:the |a )?(?:label|tag) <names>",
+    f"file{IT} under <names>",
     f"(?:add|apply|put) {THE}<names> tags?{ON_IT}",
     r"(?P<names>\S+) label",
     f"{IT_IS}(?:an? )?<names>(?:(?<!first) issue| problem)?(?: to me)?{SO}{LABEL_IT}",

@@ -17,14 +17,16 @@ _CHECKS = (
     "|(?:github )?actions)|th(?:e|is) (?:pr|pull request)|it|this|everything|all|they)"
 )
 _PASSED = (
-    "(?:(?:'s|'re| is| are| goes| go| turns?| gets?| comes? back| (?:has|have) (?:gone|turned))? (?:all )?"
-    "(?:green|passing|happy|successful|ok|🟢|✅)|(?: has| have)? (?:pass(?:es|ed)?|succeed(?:s|ed)?)"
-    "| (?:completes?|finish(?:es)?)(?: successfully)?|(?:'s| is| are| has| have) (?:done|finished|completed?))"
+    "(?:(?:'s|'re| is| are| will be| goes| go| turns?| gets?| comes? back| (?:has|have) (?:gone|turned))? (?:all )?"
+    "(?:green|passing|happy|successful|through|ok|🟢|✅)"
+    "|(?: has| have| will)? (?:pass(?:es|ed)?|succeed(?:s|ed)?)"
+    "| success| (?:complete[sd]?|finish(?:es|ed)?)(?: successfully)?"
+    "|(?:'s| is| are| has| have) (?:done|finished|completed?))"
 )
 _GREEN = (
     f"(?:{_ONCE} (?:{_CHECKS}{_PASSED}|(?:all )?green|passing|🟢|✅)(?: again)?"
     "|(?:up)?on (?:green(?: ci)?|(?:ci )?(?:green|success|pass))"
-    "|after (?:the |green )?ci|pending (?:green )?ci|when ready)"
+    "|after (?:the |green |successful )?ci|pending (?:green )?ci|when (?:ready|possible))"
 )
 _METHOD = "(?:squash(?:ing)?|rebas(?:e|ing)|merge)(?: commit| merge| and merge)?"
 _BY_METHOD = rf"(?:,? (?:(?:with|using|via|by|as) (?:a )?|--)?{_METHOD}| \({_METHOD}\))?"
@@ -43,9 +45,10 @@ _OF_IT = "(?: (?:on|for|of) <it>)?"
     f"/?merge-(?:when|on|if)-(?:green|ready){_BY_METHOD}",
     f"/?(?:{_AUTO_MERGE}|auto[ -]?squash(?:[ -]merge)?){IT}{_BY_METHOD}(?: {_GREEN})?",
     f"/?(?:enable|turn on|set|activate|arm)[ -](?:(?:squash|rebase) )?{_AUTO_MERGE}{_BY_METHOD}{_OF_IT}{_BY_METHOD}",
-    f"(?:set <it> to {_AUTO_MERGE}|turn {_AUTO_MERGE} on|(?:squash|rebase) (?:and )?{_AUTO_MERGE}){_BY_METHOD}",
+    f"(?:(?:set <it> to|mark{IT} for) {_AUTO_MERGE}|turn {_AUTO_MERGE} on){_BY_METHOD}",
+    f"(?:squash|rebase) (?:and )?{_AUTO_MERGE}{_BY_METHOD}",
     f"{_MERGE} (?:automatically|--auto){_BY_METHOD}",
-    rf"r(?:\+|=me){_BY_METHOD}",
+    rf"r(?:\+|=me)(?: rollup)?{_BY_METHOD}",
     f"/?(?:en|re)?queue{IT}(?: up)?(?: for merg(?:e|ing))?{_BY_METHOD}",
     f"(?:add|put|send){IT} (?:to|in|into|on) {_QUEUE}",
     spans_joints=True,
@@ -65,20 +68,27 @@ def merge_when_green(clause: Clause) -> list[Call]:
     return [clause.call("merge_when_green", method=method, message=message)]
 
 
-_AUTHOR = "(?:(?:the )?(?:issue |pr |original )?(?:author|reporter|op|submitter|poster|user|contributor)|they|@[\\w-]+)"
+_AUTHOR = (
+    "(?:(?:the )?(?:issue |pr |original )?(?:author|reporter|op|submitter|poster|user|contributor)|they|them|@[\\w-]+)"
+)
 _ANSWERS = (
     "(?:repl(?:y|ies|ied)|respond(?:s|ed)?|answer(?:s|ed)?|comment(?:s|ed)?|(?:gets?|got|comes?) back(?: to us)?)"
 )
-_AN_ANSWER = "(?:a |an |any )?(?:further |more |new )?(?:response|reply|answer|feedback|updates?|news)"
+_AN_ANSWER = "(?:a |an |any )?(?:further |more |new )?(?:response|reply|answer|feedback|updates?|news|info(?:rmation)?)"
 _ANY_ACTIVITY = "(?:any )?(?:further |more |new )?(?:activity|comments?|objections?)"
-_IF_NO = "(?:if (?:there(?:'s| is| are| has been) |we (?:get|have|receive) )?(?:still )?no|with no|without|of no)"
+_IF_NO = (
+    "(?:if (?:there(?:'s| is| are| has been) |we (?:get|have|receive) )?(?:still )?no"
+    "|if we (?:do not|don'?t) (?:get|receive)|with no|without|(?:in case )?of no)"
+)
 _FROM_AUTHOR = f"(?: (?:from|by) {_AUTHOR})?"
 _SILENCE = (
     f"(?P<silence>unless {_AUTHOR} (?:has |have )?{_ANSWERS}"
-    f"|if {_AUTHOR} (?:still )?(?:does|do|did|has|have)(?: not|n'?t) {_ANSWERS}"
+    f"|if {_AUTHOR} (?:still )?(?:(?:does|do|did|has|have)(?: not|n'?t)|not|never) {_ANSWERS}"
+    f"|if {_AUTHOR} (?:stays?|remains?|is still) (?:silent|quiet)"
     f"|(?:{_IF_NO}|unless (?:there(?:'s| is)|we (?:get|receive))) "
     f"(?:author )?(?:{_AN_ANSWER}|{_ANY_ACTIVITY}){_FROM_AUTHOR}"
-    f"|(?:unless we hear|if we (?:do not|don'?t) hear) (?:back|anything){_FROM_AUTHOR}|if we hear nothing{_FROM_AUTHOR}"
+    f"|(?:unless we hear|if we (?:do not|don'?t) hear)(?: back| anything)?{_FROM_AUTHOR}"
+    f"|if we hear nothing{_FROM_AUTHOR}"
     f"|(?:unless (?:some|any)(?:one|body)|if (?:nobody|no[ -]one)) (?:has )?(?:{_ANSWERS}|objects)"
     "|if (?:still )?(?:inactive|unanswered)|of (?:inactivity|silence))"
 )
@@ -110,7 +120,10 @@ def close_later(clause: Clause) -> list[Call]:
     return [clause.call("close_later", time=clause.slots["time"], reason=reason, unless=unless)]
 
 
-_REMIND = "/?(?:(?:remind|ping|nudge)[ -]?(?:me|us)|remind|(?:set|add|create|schedule) (?:me )?a reminder(?: for me)?)"
+_REMIND = (
+    "/?(?:(?:remind|ping|poke|nudge|notify)[ -]?(?:@?me|us)|remind"
+    "|(?:set|add|create|schedule|send|give) (?:me )?(?:a )?reminder(?: for me)?|reminder(?= in | on ))"
+)
 _ABOUT_IT = "(?: (?:about|of|on) (?:this(?: one| issue| pr| pull request)?|it)| here)?"
 _WHEN = f"(?:again |for )?(?P<time>{TIME}|{DURATION})"
 _ABOUT = f"(?P<about>(?:to|about|that|of|re:?) .+|{QUOTE})"
@@ -136,11 +149,13 @@ def remind(clause: Clause) -> list[Call]:
 
 
 _CANCEL = "/?(?:cancel|stop|abort|withdraw|disarm|unschedule)[ -](?:the |my |this |that |all )?(?:pending |scheduled )?"
+_HERE = "(?: (?:on|for|of) (?:this(?: pr| pull request)?|it)| here)?"
 
 
 @command(
-    f"{_CANCEL}(?:merge(?: when green)?|merging|{_AUTO_MERGE}|queue)",
-    f"/?(?:disable|turn off)[ -]{_AUTO_MERGE}|turn {_AUTO_MERGE} off|/?(?:merge|{_AUTO_MERGE}) (?:cancel|off)",
+    f"{_CANCEL}(?:merge(?: when green)?|merging|{_AUTO_MERGE}|queue){_HERE}",
+    f"/?(?:disable|turn off)[ -](?:the )?{_AUTO_MERGE}{_HERE}",
+    f"turn {_AUTO_MERGE} off|/?(?:merge|{_AUTO_MERGE}) (?:cancel|off)",
     "/?(?:de|un)queue(?: this| it)?|r-",
     f"(?:remove|take|drop)(?: this| it)? (?:from|out of) {_QUEUE}",
 )

@@ -10,21 +10,22 @@ from core.text.remarks.resemblance import is_known
 
 REVIEW = "(?:(?:an?|the|another|a (?:new|fresh|second)) )?(?:code |re-?)?reviews?"
 A_FURTHER = "(?:(?:the|an?|another|a second|an (?:additional|extra)) )?"
-REQUEST = "(?:(?:re-?)?request|ask for|get|needs?)"
+REQUEST = "(?:(?:re-?)?request(?: for)?|ask(?: for)?|get|needs?|add(?= review ))"
 WITHDRAW = f"(?:{REMOVE}|cancel|withdraw|retract|dismiss|rescind)"
-LOOK = "(?:(?:re-?)?review|(?:take|have) (?:a|another) look(?: at)?|look (?:at|over))"
+LOOK = "(?:(?:re-?)?review|(?:take|have) (?:a|another) look(?: at)?|look (?:at|over)|check(?= th(?:is|e) pr))"
 OWNERS = (
     "(?:(?:the |its |a )?(?:(?:relevant|right|appropriate) )?(?:code[ -]?|file )?owners?"
     "(?: file| of (?:these|the changed) files)?"
     "|whoever owns (?:this|it|(?:this|the) code|(?:these|the changed|the) files))"
 )
+I_WILL = "(?:i(?= take this)|i'll|i will|i can|let me|i'd like to|i want to)"
 ANOTHER = r"(?P<new>me|@[\w-]{1,39}(?:/[\w-]+)?)"
 # People and teams, of whom some are written without an @.
 _NAME = r"(?:the )?(?:team )?@?[a-z0-9][\w-]{0,38}(?:/[\w-]+)?(?: team)?"
 NAMES = rf"(?P<who>{_NAME}(?:(?:{AND}| (?=@)){_NAME})*)"
 _NO_LOGIN = re.compile(
     "reviewers?|reviews?|assignees?|milestones?|maintainers?|owners?|team|author|reporter|op|myself|yourself|ghost"
-    "|priority|type|copilot|ci|back|bug|people|self|check|blame|code|security|design|thorough|full|quick|proper|new|more|peer|final|second",
+    "|priority|type|user|copilot|ci|back|bug|people|self|check|blame|code|security|design|thorough|full|quick|proper|new|more|peer|final|second",
     re.I,
 )
 
@@ -32,12 +33,13 @@ _NO_LOGIN = re.compile(
 def _asking_for_a_review(who: str) -> list[str]:
     return [
         f"{REQUEST} {REVIEW}{OF_IT} (?:from|by|of|to) {who}{ON_IT}(?: again)?",
-        f"(?:ask|ping|cc|tag|request|invite|assign|add|get|(?:loop|pull|bring) in) {who} "
-        f"(?:to {LOOK}{IT}|for {REVIEW}{OF_IT})(?: again)?",
+        f"(?:ask|ping|cc|call|tag|request|invite|assign|add|get|(?:loop|pull|bring) in) {who} "
+        f"(?:to {LOOK}{IT}|(?:for )?{REVIEW}{OF_IT})(?: again)?",
         f"(?:have|let)(?! me ) {who} {LOOK}{IT}",
-        f"(?:add|request|assign|set|make|put|tag) {who} (?:as |to )?{A_FURTHER}reviewers?{ON_IT}",
+        f"(?:add|request|assign|set|make|put|tag|invite) {who} (?:as |to )?{A_FURTHER}reviewers?{ON_IT}",
         f"(?:(?:add|request|assign|{SET}) {THE})?reviewers?{TO} {who}{ON_IT}",
         f"(?:put|add) {who} (?:on|to) the review",
+        f"assign (?:the )?review{OF_IT} to {who}",
         f"(?:send|pass|hand|give|assign){IT} to {who} for {REVIEW}",
         f"{REQUEST} {THE}{who}(?:'s?)? (?:reviews?|eyes){ON_IT}",
         rf"(?:/cc|/?(?:re-?)?request[ -]reviews?:?|/reviewers?|/assign[ -]reviewers?|r\?"
@@ -75,15 +77,15 @@ def _logins(clause: Clause) -> list[str]:
     return _listed_names(clause)
 
 
-def _one_login(clause: Clause) -> list[str]:
-    """For a command that does not look its names up, and so could not tell a second name from a further wish."""
+def _unchecked_logins(clause: Clause) -> list[str]:
+    """For a command that does not look its names up, so that after the first, a word of English is a further wish."""
     names = _logins(clause)
-    if len(names) > 1:
+    if any(is_known(name.lower()) for name in names[1:]):
         raise NoCommand
-    return [names[0].removeprefix("@")]
+    return [name.removeprefix("@") for name in names]
 
 
-@command(*_asking_for_a_review("<people>"), r"r\?<people>", "(?:(?:re-?)?request|/review) <people>")
+@command(*_asking_for_a_review("<people>"), r"r\?<people>", "(?:(?:re-?)?request|/review|review(?= @)) <people>")
 def request_review(clause: Clause) -> list[Call]:
     return [clause.call("request_reviewers", reviewers=clause.people(teams=True))]
 
@@ -134,20 +136,21 @@ def replace_reviewer(clause: Clause) -> list[Call]:
 
 @command(*_removing_a_reviewer(NAMES))
 def remove_reviewer_by_login(clause: Clause) -> list[Call]:
-    return [clause.call("remove_reviewers", reviewers=_one_login(clause))]
+    return [clause.call("remove_reviewers", reviewers=_unchecked_logins(clause))]
 
 
 @command(
     f"/?assign{IT}(?: (?:back |over )?to|:)? <people>{ON_IT}(?: for (?:triage|investigation|follow-?up))?",
     f"(?:add|set|make|put) <people> (?:as |to )?{THE}assignees?(?: (?:on|to|for|of) <it>)?",
     f"(?:(?:add|set) {THE})?assignees?{TO} <people>{ON_IT}",
-    "(?:give|hand|pass) <it> (?:over |off )?to <people>",
+    f"(?:(?:give|hand|pass|route) <it>|delegate{IT}) (?:over |off )?to <people>",
+    "assign <people> <it>",
     "make <people> the owner of <it>|put <people> on <it>|let <people> (?:take|handle) <it>",
     f"/assign{IT}|/?(?:self[ -]?assign|claim|take|grab){IT}(?: for myself)?",
-    "(?:i'll|i will|i can|let me|i'd like to|i want to) (?:take|claim|grab|handle|work on|own) <it>(?: on)?",
+    f"{I_WILL} (?:take(?: care of)?|claim|grab|handle|work on|own) <it>(?: on)?",
     f"mine|dibs|sign me up|i(?:'ve)? got this(?: one)?|put my name on <it>|assign{IT} (?:to )?self",
-    "(?:i'll|i will|let me) (?:pick <it> up|take it from here|have this one)",
-    "assign <it> for me",
+    f"{I_WILL} (?:pick <it> up|pick up <it>|take it from here|have this one)",
+    "assign <it> for <people>",
 )
 def assign(clause: Clause) -> list[Call]:
     return [clause.call("add_assignees", assignees=clause.people())]
@@ -156,13 +159,14 @@ def assign(clause: Clause) -> list[Call]:
 @command(
     f"/?assign{IT}(?: to|:)? {NAMES}",
     f"(?:add|set|make) {NAMES} (?:as )?{THE}assignees?",
+    f"(?:add|set) {THE}assignees?{TO} {NAMES}",
     f"(?:give|hand) <it> (?:over )?to {NAMES}",
 )
 def assign_by_login(clause: Clause) -> list[Call]:
     """One name goes to GitHub as it is, since anyone who has commented can be assigned."""
     names = _logins(clause)
     if len(names) == 1:
-        return [clause.call("add_assignees", assignees=_one_login(clause))]
+        return [clause.call("add_assignees", assignees=_unchecked_logins(clause))]
     return [clause.call("assign_by_name", names=names)]
 
 
@@ -195,7 +199,7 @@ def unassign_all(clause: Clause) -> list[Call]:
 
 @command(f"/?un-?assign {NAMES}{FROM_IT}", f"{REMOVE} {NAMES} (?:as|from) {THE}assignees?")
 def unassign_by_login(clause: Clause) -> list[Call]:
-    return [clause.call("remove_assignees", assignees=_one_login(clause))]
+    return [clause.call("remove_assignees", assignees=_unchecked_logins(clause))]
 
 
 @command(f"re-?assign{IT} from <people> to {ANOTHER}", f"assign{IT}(?: to)? {ANOTHER} instead of <people>")
@@ -210,5 +214,5 @@ def reassign(clause: Clause) -> list[Call]:
 
 @command(f"re-?assign{IT}(?: from (?P<old>@?[a-z0-9][\\w-]*))? to {NAMES}")
 def reassign_by_login(clause: Clause) -> list[Call]:
-    old = _one_login(clause.with_slots(who=clause.slots["old"]))[0] if "old" in clause.slots else None
+    old = _unchecked_logins(clause.with_slots(who=clause.slots["old"]))[0] if "old" in clause.slots else None
     return [clause.call("reassign_by_name", names=_logins(clause), old=old)]

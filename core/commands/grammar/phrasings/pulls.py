@@ -11,6 +11,7 @@ from core.text.label_names import matching
 _IN = "(?: in| (?:in)?to (?:main|master))?"
 MERGES = (
     f"/?merge{IT}{_IN}|land <it>|merge away|squash <it> in|ship (?:it|this)",
+    f"/?merge{IT},? (?:with )?method:? (?:squash|rebase|merge)",
     f"/?merge{IT} (?:(?:with|using|via|by|as) (?:an? |the )?|--)?(?:squash(?:ing|ed)?|rebas(?:e|ing)|merge)"
     "(?: commit| merge| method| strategy)?",
     rf"/?merge{IT} \((?:squash|rebase)\)",
@@ -22,9 +23,9 @@ MESSAGE = (
     "| (?:(?:with|using|and) )?(?:the |an? |this )?(?:commit |merge )?(?:message|msg|title|subject))?:? ?<quote>"
 )
 DRAFT = "(?:an? )?(?:draft|wip|work[ -]in[ -]progress)(?: (?:pr|pull request|mode|state|status))?"
-READY = "ready(?:[ -](?:for|to)[ -](?:review|be reviewed))?"
+READY = "ready(?:[ -](?:for|to)[ -](?:(?:re-?)?review|be reviewed))?"
 SWITCH = (
-    f"/?(?:{SET}|mark|flag|convert|move|flip|turn|put|send|revert|return|toggle|drop(?=.* to ))"
+    f"/?(?:{SET}|mark|flag|convert|move|flip|turn|put|send|revert|return|demote|toggle|drop(?=.* to ))"
     f"{GLUE}(?: (?:status|state){GLUE})?"
 )
 BRANCH = f"(?: <it>| {ITS}(?:head |feature )?branch{OF_IT})"
@@ -45,6 +46,7 @@ NEW_BASE = "(?:the )?(?:branch )?<word>(?: branch)?(?: instead(?: of [^\\s,]+)?)
     f"squash{IT}{MESSAGE} and merge{IT}",
     spans_joints=True,  # or the title would be the pull request's
 )
+@command("(?:squash|rebase), merge", f"merge{IT} (?:and|&) squash{IT}", spans_joints=True)
 @command(*MERGES)
 def merge(clause: Clause) -> list[Call]:
     methods = {"squash": "squash", "rebase": "rebas", "merge": "merge.*merge(?! (?:message|msg|title|subject))"}
@@ -86,7 +88,8 @@ def draft(clause: Clause) -> list[Call]:
 @command(
     f"{SWITCH} {READY}(?: again)?",
     f"{IT_SURELY_IS}no longer a draft|(?:exit|leave) {DRAFT}|out of draft",
-    f"/?{IT_SURELY_IS}{READY}|/?un-?draft{IT}|/?mark-(?:as-)?ready",
+    "publish th(?:is|e) (?:draft )?(?:pr|pull request)",
+    f"/?(?:{IT_SURELY_IS}|(?:the )?pr is ){READY}|/?un-?(?:draft|wip){IT}|/?mark-(?:as-)?ready",
     f"(?:take|move|bring|get|switch|convert|change|promote|remove){IT} (?:out of|off|from) {DRAFT}(?: to {READY})?",
     f"{REMOVE} {ITS}draft(?: (?:status|state|flag|mode))?{OF_IT}",
     f"(?:un-?mark{IT} as |mark{IT} as (?:not |no longer |non-?))(?:an? )?draft",
@@ -141,9 +144,10 @@ def update(clause: Clause) -> list[Call]:
     f"(?:base|target)(?={A_BRANCH}) {NEW_BASE}",
     f"/?re-?target(?:{BRANCH}| pr)?(?: from [^\\s,]+)?(?: back)?(?: (?:to|at|on|onto|against))? {NEW_BASE}",
     f"(?:/base|/?(?:change|set)-base|base(?: branch)?:|base branch) {NEW_BASE}",
-    f"(?:point|aim|target){IT} (?:at|to|against)(?=.*{A_BRANCH}) {NEW_BASE}",
+    f"(?:point|aim|target|redirect){IT} (?:at|to|against)(?=.*{A_BRANCH}) {NEW_BASE}",
     f"(?:make <it> target|(?:<it> )?should target|base <it> on) {NEW_BASE}",
     f"(?:target|(?:move|switch){IT}(?: over)? to|<it> should go (?:in)?to)(?=.* branch) {NEW_BASE}",
+    f"move th(?:is|e) (?:pr|pull request) to(?={A_BRANCH}) {NEW_BASE}",
     f"target(?=.* instead) {NEW_BASE}",
     "(?:use|make|set) <word> (?:as )?(?:the |its )?(?:new )?(?:base|target)(?: branch)?",
 )

@@ -31,7 +31,7 @@ _KIND = "(?:draft )?(?:pre[ -]?release|(?:full|final|stable) release)|draft(?: r
 
 
 @command(
-    f"(?:/|(?:cut|create|publish|make|prepare) {THE}(?:new )?)?release{_TAG}"
+    f"(?:/|(?:cut|create|publish|make|prepare|tag) {THE}(?:new )?)?release{_TAG}"
     f"(?: as (?:a )?(?P<kind>{_KIND}))?{_FROM_BRANCH}(?(kind)|(?: as (?:a )?(?P<kind_last>{_KIND}))?)"
 )
 def release(clause: Clause) -> list[Call]:
@@ -47,8 +47,8 @@ def release(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"/?(?:draft|(?:create|make|prep(?:are)?|cut|start|open) {THE}(?:new )?draft)(?: of| for| up)?[ -]{THE}(?:new )?"
-    f"(?:github )?(?P<kind>pre-?)?release{_TAG}{_FROM_BRANCH}",
+    f"/?(?:(?:new )?draft|(?:create|make|prep(?:are)?|cut|start|open) {THE}(?:new )?draft)(?: of| for| up)?[ -]"
+    f"{THE}(?:new )?(?:github )?(?P<kind>pre-?)?release{_TAG}{_FROM_BRANCH}",
     f"(?:draft|(?:create|make|prepare) {THE}draft(?: of| for)?) {THE}<word> (?P<kind>pre-?)?release{_FROM_BRANCH}",
     f"(?:create|make|prepare|cut) {THE}<word> draft release{_FROM_BRANCH}",
     r"release <word> (?:\(draft\)|--draft)",
