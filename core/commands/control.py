@@ -13,7 +13,7 @@ from core.store import jobs, orders, runs, story
 from core.store.messages import Message
 from core.tools.builtin.pulls import seen_pull
 from core.tools.changed import Changed
-from core.tools.label_policy import has_a_block
+from core.tools.label_policy import blocks_among
 
 
 def show_help(run: Run) -> Iterator[Message]:
@@ -31,7 +31,7 @@ def show_help(run: Run) -> Iterator[Message]:
         place=thread.kind if thread else "nowhere",
         is_open=is_open,
         is_merged=is_closed_pull and seen_pull(run.context, None)["merged"],
-        is_held=thread is not None and has_a_block(config, thread.labels),
+        blocks=blocks_among(config, thread.labels) if thread else [],
         shortcuts=config.shortcuts,
         is_triager=run.request.role < Role.WRITE and not run.in_terminal,
         all_wait=config.require_approval is True or config.evaluation.max_risk < 1,

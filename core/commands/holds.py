@@ -1,4 +1,4 @@
-"""GitHub's auto-merge and its merge queue heed no label, so a hold stops them too."""
+"""Putting a hold on, and lifting it. GitHub's auto-merge and merge queue heed no label, so a hold stops them too."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,7 +7,9 @@ from core.domain.call import Call
 from core.domain.roles import Role
 from core.errors import Problem
 from core.run import Run
-from core.tools.label_policy import has_a_block
+from core.store.messages import Message
+from core.text.outbound import code
+from core.tools.label_policy import blocks_among, has_a_block
 from core.tools.pending_merges import pending_merge
 
 _NOTE = "GitHub's own merging heeds no label, so stopping it is part of the hold. Lifting the hold does not restart it."
@@ -33,6 +35,21 @@ def stop_pending_merge(run: Run, number: int) -> list[Call]:
     if pending.is_automatic:
         calls.append(Call("disable_pull_request_auto_merge", {"number": number}))
     return calls
+
+
+def blocks_left(run: Run, calls: Sequence[Call]) -> Iterator[Message]:
+    """Whoever lifts one block is told of any other, or would take the thread to be free."""
+    thread = run.request.thread
+    if thread is None:
+        return
+    here = [call for call in calls if call.args.get("number") in (None, thread.number)]
+    removed = [call.args["label"] for call in here if call.name == "remove_label"]
+    if not has_a_block(run.repo.config, removed):
+        return
+    for label in blocks_among(run.repo.config, thread.labels):
+        if label not in removed:
+            command = code(f'unlabel "{label}"')
+            yield Message("note", f"#{thread.number} stays blocked by the label {code(label)}. {command} lifts that.")
 
 
 def _is_a_hold(run: Run, call: Call) -> bool:

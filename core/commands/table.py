@@ -127,6 +127,7 @@ def expand(run: Run, calls: Sequence[Call]) -> Expansion:
                     expansion.undoes = item.run_id
                     expansion.log.append(Entry("undo", f"of run {item.run_id}"))
     expansion.writes = list(holds.with_merges_stopped(run, expansion.writes))
+    expansion.messages += holds.blocks_left(run, expansion.writes)
     expansion.writes = locks.refusing_unheard_reminders(run, expansion.writes)
     _put_locks_last(run, expansion)
     return expansion

@@ -78,8 +78,12 @@ def says_whose_turn_it_is(label: str) -> bool:
     return is_protected(label, WAITS_FOR_SOMEONE)
 
 
+def blocks_among(config: Config, labels: Iterable[str]) -> list[str]:
+    return [label for label in labels if is_protected(label, config.blocking_labels)]
+
+
 def has_a_block(config: Config, labels: Iterable[str]) -> bool:
-    return any(is_protected(label, config.blocking_labels) for label in labels)
+    return bool(blocks_among(config, labels))
 
 
 def starts_a_merge(config: Config, label: str) -> bool:

@@ -20,7 +20,7 @@ from core.tools.declare import Ground, Outcome, Plan, Read, Step, Verbatim, Writ
 from core.tools.evidence import last_events, standing, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import find_pull, fingerprint
-from core.tools.label_policy import has_a_block, is_protected, starts_a_merge, why_risky
+from core.tools.label_policy import blocks_among, has_a_block, starts_a_merge, why_risky
 from core.tools.merge_grounds import objections_to_automerge
 from core.tools.pending_merges import pending_merge
 from core.tools.shape import listing
@@ -32,7 +32,7 @@ Description = Annotated[Verbatim, Field(max_length=100)]
 
 
 def blocks_on(context: Context, thread: dict[str, Any]) -> list[str]:
-    return [label for label in sorted(_labels_on(thread)) if is_protected(label, context.config.blocking_labels)]
+    return blocks_among(context.config, sorted(_labels_on(thread)))
 
 
 def label_risk(context: Context, labels: Iterable[str], removing: bool = False) -> dict[str, Any]:

@@ -53,3 +53,12 @@ def test_a_rule_says_so_too(app, hub, repo, pull):
 
 def test_with_no_merge_pending_it_needs_no_reply(app, pull):
     assert reactions(app.ask(pull, "hold")) == ["+1"] and not replies(pull)
+
+
+def test_unhold_names_a_block_that_stays(app, hub, repo, pull):
+    for label in ("hold", "blocked"):
+        if not repo.find_label(label):
+            hub.maintainer.create_label(repo, label)
+    hub.maintainer.label(pull, "blocked")
+    app.ask(pull, "unhold")
+    assert '`unlabel "blocked"` lifts that' in replies(pull)[0]
