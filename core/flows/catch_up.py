@@ -14,12 +14,13 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from core.errors import RetryLater, Unavailable
+from core.flows.automations.outside_checks import RESULTS, follow_outside_checks
 from core.flows.intake import RELEVANT, receive
 from core.github.client import Client
 from core.github.payloads import Malformed
 from core.github.refusals import Refusal
 from core.services import Services
-from core.store import jobs, key_values, late
+from core.store import ci_reports, jobs, key_values, late
 from core.store.database import Database, Tx
 from core.store.jobs import Job
 from core.text.timestamps import seconds_of
@@ -31,6 +32,7 @@ FRESH = 6 * 3600  # seconds. To act on an older request would surprise its sende
 # A delivery can be listed late, below ones that were seen already. So a scan goes this far back past those.
 OVERLAP = 15 * 60
 PAGES_IN_A_TURN = 500  # then the job goes back in the queue, or it would be taken for stuck
+MOST_RESULTS = 1000  # of other services' checks, in one scan. Each costs a call, and the next scan waits
 _TRIES = 3
 _SCAN_KEY = "look"  # where the unfinished scan is stored
 
@@ -55,6 +57,7 @@ class _Missed(NamedTuple):
     number: int  # the id of one attempt
     event: str
     at: float
+    result_in: int | None = None  # for the result of a check, the repository's id
 
 
 def catch_up(services: Services, job: Job) -> None:
@@ -83,7 +86,9 @@ def _complete(services: Services, scan: _Scan) -> None:
         _list_a_page(services, scan, not_before)
         if scan.pages % PAGES_IN_A_TURN == 0:
             raise RetryLater(0, "A long look takes several turns")
-    _recover(services, _still_missing(services.database, scan, not_before))
+    missing = _still_missing(services.database, scan, not_before)
+    _recover(services, [missed for missed in missing if not missed.result_in])
+    _recover_results(services, [missed for missed in missing if missed.result_in])
     services.database.write(_finish, scan)
 
 
@@ -97,11 +102,13 @@ def _list_a_page(services: Services, scan: _Scan, not_before: int) -> None:
     missed = []
     redelivered = []
     for attempt, at in zip(attempts, times, strict=True):
-        if (attempt["event"], attempt["action"] or "") not in RELEVANT:
+        kind = (attempt["event"], attempt["action"] or "")
+        result_in = attempt["repository_id"] if kind in RESULTS else None
+        if kind not in RELEVANT and not result_in:
             continue
         arrived = 200 <= (attempt["status_code"] or 0) < 300
         if not arrived:
-            missed.append((attempt["guid"], attempt["id"], attempt["event"], at))
+            missed.append(_Missed(attempt["guid"], attempt["id"], attempt["event"], at, result_in))
         elif attempt["redelivery"]:
             redelivered.append(attempt["guid"])
     scan.pages += 1
@@ -149,6 +156,16 @@ def _recover(services: Services, missing: list[_Missed]) -> None:
         if missed not in rejections:
             payload = clicks[missed] if missed in clicks else _payload(services, missed)
             _take_in(services, missed, payload)
+
+
+def _recover_results(services: Services, missing: list[_Missed]) -> None:
+    """The latest of those that a CI report may be waiting for. Standing orders look for themselves."""
+    with_reports = services.database.read(ci_reports.repositories)
+    awaited = [missed for missed in missing if missed.result_in in with_reports]
+    for missed in awaited[-MOST_RESULTS:]:
+        if payload := _payload(services, missed):
+            follow_outside_checks(services, to_json(payload))
+        services.database.write(key_values.put, f"recovered:{missed.guid}", True)
 
 
 def _payload(services: Services, missed: _Missed) -> Any:

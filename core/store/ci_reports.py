@@ -16,6 +16,11 @@ def followed(tx: Tx, repository_id: int, branch: str) -> list[int]:
     return key_values.get(tx, _name(repository_id, branch)) or []
 
 
+def repositories(tx: Tx) -> set[int]:
+    """The ids of those in which any report is followed."""
+    return {int(name.split(":")[1]) for name in key_values.starting_with(tx, _PREFIX)}
+
+
 def follow(tx: Tx, repository_id: int, branch: str, number: int) -> None:
     tx.take_turns(_PREFIX)
     key_values.prune(tx, _PREFIX, time.time() - _FORGOTTEN_AFTER)

@@ -9,7 +9,8 @@ from core.github.payloads import Id, Malformed, Numbered, Part, Text
 from core.services import Services
 from core.store import ci_reports
 
-RESULT_EVENTS = ("check_run", "status")
+RESULTS = {("check_run", "completed"), ("status", "")}  # by event and action
+RESULT_EVENTS = {name for name, _ in RESULTS}
 BATCH = 10.0  # seconds within which the checks that end share one refresh
 
 
