@@ -13,6 +13,7 @@ from core.flows import periodic
 from core.flows.snapshot_upkeep import SnapshotUpkeep
 from core.store import clock, jobs, key_values, orders, scheduler
 from core.store.database import Tx
+from core.throttle import Throttle
 from tasks.dispatcher import Dispatcher
 from tasks.step import task_for
 
@@ -21,6 +22,7 @@ log = structlog.get_logger()
 # All in seconds.
 IDLE = 0.25  # how soon a retry that has come due, or a job that another process stored, is noticed
 BREATH = 0.01  # the pause between two looks at the queue during a storm
+AFTER_A_FAILURE = 1.0
 SWEEP = 2.0
 CHORES = 60.0
 SECOND_LOOK = 10.0  # deliveries fail until the port is open, and GitHub lists them late
@@ -42,6 +44,7 @@ class Relay:
         self.snapshots = SnapshotUpkeep(self.services)
         self.publishing = threading.Event()
         self._stopped = threading.Event()
+        self._throttle = Throttle()
 
     def publish_forever(self) -> None:
         """Every delivery and every job's end wakes the relay. It looks at once, or in a storm once for many."""
@@ -63,8 +66,8 @@ class Relay:
             for job in self.services.database.write(self.turns.take):
                 self.apps[job.lane].send_task(task_for(job), (job.id,), ignore_result=True)
         except Exception as error:  # the database or the broker is away. What was taken is swept back.
-            log.warning("relay_failed", error=str(error))
-            time.sleep(1)
+            self._warn("relay_failed", error)
+            time.sleep(AFTER_A_FAILURE)
 
     def sweep_forever(self) -> None:
         chores_due = 0.0
@@ -80,7 +83,7 @@ class Relay:
                     self.services.wake_relay()
                 self.snapshots.sweep()
             except Exception as error:  # without this thread, every lease would run out
-                log.warning("sweep_failed", error=str(error))
+                self._warn("sweep_failed", error)
                 chores_due = 0.0
                 extra_looks = 2
             self._stopped.wait(SWEEP)
@@ -101,3 +104,7 @@ class Relay:
         # With no worker alive nothing is published, so ids do not pile up in the broker.
         workers = 1 if self.services.database.embedded else key_values.live_workers(tx)
         self.turns.share = scheduler.SHARE * workers
+
+    def _warn(self, event: str, error: Exception) -> None:
+        if self._throttle.allows((event, type(error))):
+            log.warning(event, error=str(error))

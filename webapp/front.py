@@ -12,11 +12,11 @@ from flask import Flask
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, RequestHeaderFieldsTooLarge, ServiceUnavailable
 from werkzeug.test import run_wsgi_app
 
+from core.throttle import Throttle
 from webapp import health, webhook
 from webapp.bodies import Bodies
 from webapp.connections import LARGEST_HEAD, MOST_HEADERS
 from webapp.runtime import Runtime
-from webapp.throttle import Throttle
 
 THREADS = 16
 

@@ -11,12 +11,12 @@ import uvicorn
 
 from core import logs
 from core.settings import Settings, bad_setting
+from core.throttle import Throttle
 from tasks.node import DRAIN
 from webapp import connections
 from webapp.app import create_app
 from webapp.front import Front
 from webapp.runtime import Runtime
-from webapp.throttle import Throttle
 
 # Seconds before and after the jobs' drain. In all, that is within the 30 that platforms allow for stopping.
 LAST_REQUESTS = 3

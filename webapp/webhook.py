@@ -12,9 +12,9 @@ from core.errors import StoreUnavailable
 from core.flows import deliveries, intake
 from core.github.payloads import Malformed
 from core.services import Services
+from core.throttle import Throttle
 from webapp import proxies
 from webapp.runtime import Runtime
-from webapp.throttle import Throttle
 
 log = structlog.get_logger()
 

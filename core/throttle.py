@@ -1,4 +1,4 @@
-"""Anyone can send a request that is refused or fails, and must not be able to fill the log by it."""
+"""Keeps what repeats from filling the log: requests that anyone can send, and the failures of an outage."""
 
 import logging
 import time
