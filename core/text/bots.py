@@ -20,6 +20,8 @@ COMMAND_SIGN = (
     r"|publish|approve|rebase|backport|run|rerun|ci|take)(?![\w(/-]|\.\w))"
 )
 SLASH_COMMAND = re.compile(rf"^(?={COMMAND_SIGN})", re.I | re.M | re.A)
+# The same up to its sign, at any indent. A path such as `/usr/bin` is none.
+INDENTED_COMMAND_SIGN = re.compile(rf"^[ \t]*+(?:{COMMAND_SIGN})(?=[\w-]++(?!\S))", re.I | re.M | re.A)
 # Orders in bare words at the start of a line: those of bors, Jenkins, Buildkite, Zuul and review assigners.
 _BARE_ORDER = re.compile(
     r"""^[ \t]*+(?P<order>

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import count
 
-from core.text.bots import SLASH_COMMAND, bare_orders, orders_to_bots
+from core.text.bots import INDENTED_COMMAND_SIGN, SLASH_COMMAND, bare_orders, orders_to_bots
 from core.text.inbound import without_invisible
 from core.text.markdown import Edit, Span, TooComplex, edited, elements, normalized, spans
 
@@ -56,6 +56,11 @@ def fence(text: str, language: str = "") -> str:
     block = exact_fence(_without_orders(edited(text, list(bare_order_breaks(text)))), language)
     # Markdown takes a fence's own indent off each line of its code.
     return FILLED_LINE.sub(" ", block) if SLASH_COMMAND.search(block) else block
+
+
+def quoted_log(text: str) -> str:
+    """Nobody copies a log to run it, so its slash commands are broken too, even for a bot that trims each line."""
+    return fence(INDENTED_COMMAND_SIGN.sub(rf"\g<0>{BREAK}", normalized(text)))
 
 
 def exact_fence(text: str, language: str = "") -> str:

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from core.store.approvals import Approval
 from core.store.story import FAILED, Story
-from core.text.outbound import code, cut, fence, plain
+from core.text.outbound import code, cut, fence, plain, quoted_log
 from core.text.secrets import redact
 
 COMMENT_LIMIT = 65_000  # GitHub's is 65,536, and the marker needs some
@@ -26,7 +26,7 @@ def utc(seconds: float, form: str = "%Y-%m-%d %H:%M UTC") -> str:
 _templates = Environment(
     loader=PackageLoader("core.actions.receipt"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_templates.filters |= {"code": code, "plain": plain, "fence": fence, "utc": utc}
+_templates.filters |= {"code": code, "plain": plain, "fence": fence, "quoted_log": quoted_log, "utc": utc}
 
 
 def render(template: str, /, **values: Any) -> str:
