@@ -9,7 +9,7 @@ from core.domain.request import Request
 from core.errors import Problem
 from core.repository import LiveRepository
 from core.services import Services
-from core.store import jobs, repositories, runs
+from core.store import deleted_comments, jobs, repositories, runs
 from core.store.journal import Journal
 from core.tools.context import Context
 from core.tools.memo import Memo
@@ -86,6 +86,7 @@ class Run:
             memo=self._memo,
             push_api=self.services.github.push_reader(self.request.repository),
             snapshots=self.services.snapshots,
+            was_deleted=lambda marker: self.services.database.read(deleted_comments.id_of, marker) is not None,
         )
 
     def follow_up(self, key: str, kind: str, payload: str = "{}", *, in_order: bool = False) -> jobs.NewJob:

@@ -7,9 +7,10 @@ from typing import Literal
 from core.config.parse import CONFIG_PATHS
 from core.domain.automation import PROGRESS_EVENTS
 from core.domain.request import Repository
+from core.domain.roles import Role
 from core.github.payloads import Envelope, Event, Words, trigger_of
 from core.services import Services
-from core.store import ci_reports, deleted_comments, history, jobs, repositories, subscriptions
+from core.store import ci_reports, deleted_comments, history, jobs, repositories, runs, subscriptions
 from core.store.database import Tx
 from core.store.jobs import NewJob
 from core.text.markers import markers
@@ -237,7 +238,10 @@ def _lane(services: Services, repository_id: int, words: Words) -> jobs.Lane:
         return "guest"
     if _MAY_SKIP_THE_QUEUE.search(words.body):
         return "urgent"
-    return "quick" if words.by_insider else "guest"
+    # The webhook marks a member whose membership is private as it marks a stranger.
+    if words.by_insider or services.database.read(runs.last_role, repository_id, words.user.login) >= Role.TRIAGE:
+        return "quick"
+    return "guest"
 
 
 def _is_awaited(services: Services, event: Event) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from core.domain.request import Request
+from core.domain.roles import Role
 from core.store.database import Tx
 
 Kind = Literal["command", "model"]
@@ -96,6 +97,17 @@ def in_thread(tx: Tx, request: Request, *, unfinished: bool = False) -> list[Rec
         number=request.number,
     )
     return [record(row) for row in rows]
+
+
+def last_role(tx: Tx, repository_id: int, login: str) -> Role:
+    """The one that this person had at their last finished run here. It may have changed since."""
+    request = tx.value(
+        """SELECT request FROM runs WHERE sender = :sender AND state = 'done' AND repository_id = :id
+        ORDER BY id DESC LIMIT 1""",
+        sender=login.lower(),
+        id=repository_id,
+    )
+    return Request.read(request).role if request else Role.NONE
 
 
 def waiting_without_thread(tx: Tx, repository_id: int) -> list[Record]:

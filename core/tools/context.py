@@ -60,6 +60,7 @@ class Context:
     push_api: Client | None = None
     earlier: tuple[Plan, ...] = ()  # the writes of the same batch that will be made before the one being checked
     snapshots: SnapshotCache | None = None  # of the repository's code, which `core.tools.code` reads
+    was_deleted: Callable[[str], bool] = lambda _: False  # of our comment with this marker. GitHub keeps no trace
     begun_at: float = field(default_factory=time.monotonic)
 
     def after(self, earlier: Iterable[Plan]) -> "Context":

@@ -244,7 +244,7 @@ class CloseIssue(Write):
         comment = step.pins.get("message")
         if self.duplicate_of and "original" not in step.pins:
             comment = f"Duplicate of #{self.duplicate_of}"
-        if comment and not marked(context, step, api.every("issues/{}/comments", self.number)):
+        if comment and not self._has_commented(context, step):
             api.send("POST", "issues/{}/comments", self.number, body=step.mark(comment))
         if step.pins.get("pull"):
             return created(api.send("PATCH", "pulls/{}", self.number, state="closed"))
@@ -253,6 +253,11 @@ class CloseIssue(Write):
         if self.reason and not self.already(issue):  # GitHub may ignore a reason when the state stays the same
             raise invalid(f"GitHub left #{self.number} {state_of(issue)}.", "Reopen it, then close it with the reason.")
         return created(issue)
+
+    def _has_commented(self, context: Context, step: Step) -> bool:
+        """Whether an earlier try got as far as its comment."""
+        comments = context.api.every("issues/{}/comments", self.number)
+        return marked(context, step, comments) is not None or context.was_deleted(step.marker)
 
     def landed(self, context: Context, step: Step) -> Outcome | None:
         issue = context.api.get("issues/{}", self.number)

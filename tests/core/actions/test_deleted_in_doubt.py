@@ -42,3 +42,9 @@ def test_a_persons_comment_with_a_marker_counts_for_nothing(app, hub, issue):
     hub.stranger.delete_comment(hub.stranger.comment(issue, "Hello\n\n<!-- countersign:0123456789abcdef -->"))
     hub.drain()
     assert app.rows("SELECT name FROM facts WHERE name LIKE 'deleted:%'") == []
+
+
+def test_the_comment_of_a_closing_is_not_posted_again(app, pull, issue, deleted):
+    app.ask(issue, f"close as duplicate of #{pull.number}")
+    assert deleted and issue.state == "closed"
+    assert not any(reply.startswith("Duplicate of") for reply in replies(issue))
