@@ -42,7 +42,11 @@ _PRIVATELY = re.compile(
     r"|private (?:security |code )?(?:review|audit)"
     r"|keep (?:it|this|that|them|(?:the|your|any) (?:findings|results?|review|report)) (?:private|confidential)"
     r"|(?:don'?t|do not|never|without) (?:(?:post|publish|disclose|share)(?:ing)?|disclosing|sharing)"
-    r"(?: \w+){0,3} (?:publicly|in public|here))\b"
+    r"(?: \w+){0,3} (?:publicly|in public|here)"
+    # The same in the other languages in which a review can be asked for.
+    r"|e[nm] privado|de (?:forma|manera|modo) privad[ao]|privadamente|confidencialmente|en privé|confidentiellement"
+    r"|vertraulich|nicht öffentlich|privat|приватно|конфиденциально|не публично)\b"
+    r"|非公開|内密|私下|保密|不要?公[开開]|비공개"
 )
 # These may as well speak of the code: "check that the field stays private".
 _PERHAPS_PRIVATELY = re.compile(r"\b(?:confidential|(?:keep|stay)s? (?:\w+ ){0,3}private)\b")

@@ -9,16 +9,17 @@ from core.workers.follow_ups import runs_before
 from core.workers.reviewing.asked import SECURITY, Asked, asked_review, asks_for_privacy
 from core.workers.routing.wording import clauses_of, plain
 
-# A clause that names no new work, and asks for more of the last: "try again", "what else did you find?".
-_MORE_OF_IT = re.compile(
-    r"\b(?:try|look|check|review|scan|audit|do|go)(?: (?:at|over|through|it|this|that|the|pr|changes?)){0,3}"
-    r" (?:again|once more|harder|deeper|closer|further)\b"
-    r"|\b(?:re-?review|dig deeper|(?:another|second|closer|deeper) (?:look|pass|review))\b"
-    r"|\b(?:what|anything) else\b|\bany (?:others?|more)(?:$| (?:problems|issues|findings|holes)\b)"
-    r"|^(?:what|did|have|tell|show|list|explain|summari[sz]e|post)\b.{0,40}"
-    r"\b(?:you (?:find|found)|findings|(?:your|the private|the full|rest of the) report)\b"
-    r"|^(?:again|continue|go on|carry on|keep going|elaborate|(?:tell me |say )?more(?: details?)?)$"
+# How a request opens that is to be handled in public, whatever it goes on to say.
+_IN_PUBLIC = re.compile(r"(?:answer|reply|respond|do (?:it|this|that)) (?:publicly|in public)\b")
+# A clause that orders a change, a summary of the thread or an ordinary review.
+_OTHER_WORK = re.compile(
+    r"(?:fix|implement|add|remove|delete|rename|change|update|bump|refactor|revert|backport|triage|close|reopen|merge"
+    r"|(?:un|re)?(?:label|assign))\b"
+    r"|(?:summari[sz]e|review|take a look at) (?:(?:this|it)(?: pr| pull request| issue| thread)?|#\d+)$"
+    r"|review the |(?:review|take a look|ptal|tl;?dr)$"
 )
+# A second guard, for such a clause that may still be about the report: "add a comment with the details".
+_ABOUT_THE_REPORT = re.compile(r"\b(?:again|once more|else|comment|details|findings|report)\b")
 
 
 def review_of(run: Run) -> Asked | None:
@@ -39,14 +40,25 @@ def is_confidential(run: Run) -> bool:
     return asks_for_privacy(run.request) or _sealed_run_continued(run) is not None
 
 
-def asks_for_more(text: str) -> bool:
-    return any(_MORE_OF_IT.search(clause) for clause in clauses_of(plain(text)))
+def asks_for_other_work(text: str) -> bool:
+    """False when in doubt, as for a question or for another language."""
+    clauses = clauses_of(plain(text))
+    if not clauses:
+        return False
+    if _IN_PUBLIC.match(clauses[0]):
+        return True
+    return all(_OTHER_WORK.match(clause) and not _ABOUT_THE_REPORT.search(clause) for clause in clauses)
 
 
 def _sealed_run_continued(run: Run) -> Record | None:
     """The model is not shown that run. But it sees its request in the thread, and would find the same things again."""
-    if run.request.repository.private or not asks_for_more(run.request.text):
+    if run.request.repository.private or asks_for_other_work(run.request.text):
         return None
-    asked_by_people = (each for each in runs_before(run) if each.kind == "model" and not each.request.is_automation)
-    last = next((each for each in asked_by_people if each.route), None)
-    return last if last and last.sealed else None
+    for earlier in runs_before(run):
+        if earlier.kind != "model" or not earlier.route:
+            continue
+        if earlier.sealed:
+            return earlier
+        if not earlier.request.is_automation:  # a person has moved on to something else
+            return None
+    return None

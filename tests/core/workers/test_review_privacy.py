@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.workers.reviewing.privacy import asks_for_more
+from core.workers.reviewing.privacy import asks_for_other_work
 from tests.core.workers.scripts import FINISH, answer, published
 from tests.core.workers.test_reviewing import AFTER, BEFORE, ELSEWHERE, SECURITY, TRUE, inline, review, script
 from tests.fake_model import Failure
@@ -42,7 +42,12 @@ def test_a_finding_that_names_an_untouched_file_is_held_back(agent, model, hub, 
 
 @pytest.mark.parametrize(
     "request_",
-    ["review this privately", "review this for security problems, but don't post them here"],
+    [
+        "review this privately",
+        "review this for security problems, but don't post them here",
+        "revisa esto en privado",
+        "非公開でレビューして",
+    ],
 )
 def test_a_private_review_is_private_whatever_its_preset(agent, model, hub, pull, request_):
     script(model, TELLING, TELLING)
@@ -63,14 +68,60 @@ def test_asking_for_more_is_as_private_as_the_security_review(agent, model, hub,
     assert "It divides." in replies(pull)[-1]
 
 
-@pytest.mark.parametrize("text", ["try again", "Thanks. Look harder!", "anything else?", "list your findings", "go on"])
-def test_words_that_ask_for_more(text):
-    assert asks_for_more(text)
+@pytest.mark.parametrize("request_", ["¿qué más encontraste?", "revisa otra vez", "and how would one get in?"])
+def test_so_is_any_follow_up_that_the_app_cannot_place(agent, model, hub, pull, request_):
+    script(model, [review(TRUE), FINISH])
+    agent.ask(pull, SECURITY)
+    hub.stranger.push(pull, {"late.py": "late = 1\n"})
+    script(model, TELLING, TELLING)
+    agent.ask(pull, request_)
+    assert "SECRET" not in published(hub) and "countersign runs show" in replies(pull)[-1]
 
 
-@pytest.mark.parametrize("text", ["review this", "add more tests", "run CI again", "fix what you found", "fix it"])
-def test_words_that_ask_for_new_work(text):
-    assert not asks_for_more(text)
+def test_an_automations_report_counts_too_until_someone_asks_in_public(agent, model, hub, repo):
+    rule = f"event: pull_request.opened, request: {SECURITY}, allow: [create_pull_request_review]"
+    agent.configure(repo, f"automations: [{{{rule}}}]")
+    script(model, [review(TRUE, ELSEWHERE), FINISH])
+    pull = hub.stranger.open_pull(repo, "Divide", files={"cart.py": AFTER}, fork=True)
+    agent.settle()
+    request = agent.story().run.request
+    request.at -= 60  # comments are stamped in whole seconds, and so the next could seem to be the earlier
+    agent.sql("UPDATE runs SET request = :request", request=request.json())
+    script(model, answer("SECRET"))
+    agent.ask(pull, "what is in that run?")
+    assert "SECRET" not in published(hub) and "`answer publicly`" in replies(pull)[-1]
+    for request_ in ("answer publicly: what does this do?", "what else does it do?"):
+        script(model, answer("It divides."))
+        agent.ask(pull, request_)
+        assert "It divides." in replies(pull)[-1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "try again",
+        "Thanks. Look harder!",
+        "list your findings",
+        "review it more thoroughly",
+        "review the code again",
+        "add a comment with the details",
+        "fix it, and say how it could be abused",
+        "is it exploitable publicly?",
+        "don't look again and answer publicly",
+        "もっと詳しく",
+        "",
+    ],
+)
+def test_words_that_may_ask_for_more(text):
+    assert not asks_for_other_work(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["review this", "Please review the tests.", "add more tests", "fix what you found", "Do it publicly: corrígelo"],
+)
+def test_words_that_ask_for_other_work(text):
+    assert asks_for_other_work(text)
 
 
 def test_a_security_review_says_that_it_failed_and_what_it_leaves_undone(agent, model, pull):
