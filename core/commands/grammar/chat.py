@@ -47,7 +47,7 @@ _PREDICATE = re.compile(
 _WITHIN_A_SENTENCE = re.compile(
     r"\b(?:to|with|by|from|of|for|about|via|use[sd]?|using|love|that|the|ran|run|tried|try|told|tell|asked|ask"
     r"|say|said|typed?|is|does|did|think|if|when|because|how|why|get|have|meet) \Z"
-    r"|(?<!would )(?<!'d )\blike \Z|\b(?:from|by|with|about|use|using)\Z|\bbot \(\Z",
+    r"|(?<!would )(?<!'d )\blike \Z|\b(?:from|by|with|about|use|using)\Z|\bbot \(\Z|\w [\"“]\Z",
     re.IGNORECASE,
 )
 

@@ -26,6 +26,7 @@ OFFERS = (
     Offer("snooze|remind", ("remind me in 2 weeks", "remind me on 2027-03-01 at 17:30")),
     Offer("(?:do not|don.?t|never) (?:auto-?)?merge", ("cancel merge", "hold"), "pull"),
     Offer("(?:do not|don.?t|never) close|(?:keep|leave) (?:\\w+ ){0,2}open", ("cancel close",)),
+    Offer("do not|don.?t|no need", ("cancel",)),
     Offer("back-?port|cherry", ("backport to 1.x",), "pull"),
     Offer("revert", ("revert this",), "pull"),
     Offer("saved repl|canned", ('comment "Your text"',)),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.commands.grammar import asks_nothing, read_comment
+from core.commands.grammar import asks_nothing, nearest_commands, read_comment
 from core.domain.call import Call
 from core.text.mention import find_request
 from tests.core.commands.test_wordings import PULL
@@ -38,11 +38,16 @@ def test_a_greeting_does_not_answer_the_words_after_it():
 def test_talk_is_told_from_a_request_that_was_not_understood():
     talk = [
         *["@bot got it", "@bot sorry, wrong thread", "@bot 👍", "cc @bot", "@bot seems slow today"],
+        'Bob said "@bot lock" but that seems harsh.',
         *["Sorry for the noise from @bot", "Thanks @bot for the reminder, I'll look at it today"],
     ]
     requests = ["@bot ok, shut this", "thanks @bot, explain the crash", "I'd like @bot to shut this", "fix that @bot"]
     assert [body for body in talk if not is_mere_talk(body)] == []
     assert [body for body in requests if is_mere_talk(body)] == []
+
+
+def test_a_refusal_does_not_offer_what_was_just_forbidden():
+    assert nearest_commands("please don't backport this", PULL) == ["cancel"]
 
 
 def test_each_kind_of_talk_gets_its_own_answer(app, hub, pull):

@@ -36,6 +36,8 @@ DO_NOT_STAND = {
     "it leaves something open": [
         "label bug\n\nThe behaviour is wrong unless the spec allows empty headers.",
         "close\n\nThe docs are not updated yet.",
+        "close, after reviewing the PR",
+        "@ann would you have time?\n\n@bot assign @ann",
         "close\n\nBut first we need a regression test.",
         "close. Oops, the parser still drops the last byte.",
     ],

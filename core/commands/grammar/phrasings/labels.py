@@ -184,7 +184,7 @@ def add(clause: Clause) -> list[Call]:
 
 
 @command(
-    f"(?:remove|drop|clear|strip|take off) <names>{FROM_IT}",
+    f"(?:remove|drop|clear|strip|take off|get rid of) <names>{FROM_IT}",
     "<names> can come off",
     "take <names> off(?: of)?(?: <it>)?",
 )

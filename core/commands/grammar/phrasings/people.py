@@ -143,7 +143,7 @@ def remove_reviewer_by_login(clause: Clause) -> list[Call]:
     f"/?assign{IT}(?: (?:back |over )?to|:)? <people>{ON_IT}(?: for (?:triage|investigation|follow-?up))?",
     f"(?:add|set|make|put) <people> (?:as |to )?{THE}assignees?(?: (?:on|to|for|of) <it>)?",
     f"(?:(?:add|set) {THE})?assignees?{TO} <people>{ON_IT}",
-    f"(?:(?:give|hand|pass|route) <it>|delegate{IT}) (?:over |off )?to <people>",
+    f"(?:(?:hand|pass|route) <it>|(?:give|delegate){IT}) (?:over |off )?to <people>",
     "assign <people> <it>",
     "make <people> the owner of <it>|put <people> on <it>|let <people> (?:take|handle) <it>",
     f"/assign{IT}|/?(?:self[ -]?assign|claim|take|grab){IT}(?: for myself)?",
