@@ -15,6 +15,7 @@ SAME = {
     "label wontfix and close": ["label wontfix. Closing."],
     "assign me": ["assign @me", "I would like to work on this"],
     "assign @ann": ["assign@ann", "assign->@ann", "delegate to @ann"],
+    "unassign @ann and @bob": ["unassign ann and bob", "unassign ann, bob"],
     "unlock": ["un lock", "unlock the convo"],
     "milestone 2.0": ["set-milestone 2.0", "set the target milestone to 2.0"],
     'retitle "Crash on start"': ["retitle:Crash on start", 'modify the title into "Crash on start"'],
@@ -35,6 +36,10 @@ def test_another_spelling_is_the_same_command(command):
 def test_a_quoted_text_is_not_respelt():
     [call] = effects('del label bug and comment "a -> b w/ GH-3"', PULL)[:1]
     assert "a -> b w/ GH-3" in call
+
+
+def test_a_further_wish_is_not_taken_for_a_name():
+    assert effects("unassign ann and summarise", PULL) == []
 
 
 def test_an_unknown_option_is_not_passed_over():

@@ -6,6 +6,7 @@ from core.commands.grammar.clause import AND, Clause, NoCommand, command
 from core.commands.grammar.names import is_ordinary_word
 from core.commands.grammar.phrasings.fragments import FROM_IT, IT, ITS, OF_IT, ON_IT, REMOVE, SET, THE, TO
 from core.domain.call import Call
+from core.text.remarks.english import is_order
 from core.text.remarks.resemblance import is_known
 
 REVIEW = "(?:(?:an?|the|another|a (?:new|fresh|second)) )?(?:code |re-?)?reviews?"
@@ -80,7 +81,7 @@ def _logins(clause: Clause) -> list[str]:
 def _unchecked_logins(clause: Clause) -> list[str]:
     """For a command that does not look its names up, so that after the first, a word of English is a further wish."""
     names = _logins(clause)
-    if any(is_known(name.lower()) for name in names[1:]):
+    if any(is_known(name.lower()) or is_order(name.lower()) for name in names[1:]):
         raise NoCommand
     return [name.removeprefix("@") for name in names]
 
