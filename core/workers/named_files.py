@@ -71,7 +71,7 @@ def places_in(text: str) -> list[Place]:
         if found["python"]:
             from_python.append(Place(path, int(line), found["function"]))
         elif line:
-            with_a_line.append(Place(path, int(line)))
+            with_a_line.append(Place(path, int(line), found["function"]))
         else:
             others.append(Place(path))
     return [*reversed(from_python), *with_a_line, *others]  # Python alone prints the innermost last

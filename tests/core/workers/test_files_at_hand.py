@@ -36,6 +36,7 @@ def repo(hub):
         ("at App.Run() in C:\\src\\App.cs:line 12", Place("/src/App.cs", 12)),
         ("#0 ./a.php(12): run()", Place("a.php", 12)),
         ("https://github.com/o/r/blob/main/a.rs#L12-L14", Place("//github.com/o/r/blob/main/a.rs", 12)),
+        ("File ~/lib/a.py:12, in total(cart)", Place("/lib/a.py", 12, "total")),
         (TRACE, Place("/usr/lib/python3/site-packages/shop/tax.py", 700, "rate")),
     ],
 )
