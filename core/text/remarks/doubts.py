@@ -38,7 +38,6 @@ MOST_UNSURENESS_WITH_A_HEDGE = 0.0
 _COMMAND_OPENING = re.compile(rf"(?:^{LINE_MARKER.pattern}|(?P<bracket>[(\[]))?[*_ \t]{{0,9}}\Z", re.MULTILINE)
 _PAUSES = (":", ",", ";", "-", "–", "—", "..", "…", "=", "?")
 _FULL_STOPS = (".", "!", "。", '."', ".”")
-_AFTER_A_FACT = (",", " so", " -", "–", "—")
 
 
 class Doubt(Enum):
@@ -79,9 +78,8 @@ def doubt_before(passage: str, own_thread: int | None, purposes: Collection[Purp
     passage = passage[: opening.start()]
     sentences = sentences_of(passage, own_thread)
     stands_apart = bool(opening["bracket"] or passage.endswith("\n") or FRIENDLY_EMOJI.search(passage[-2:]))
-    for last in sentences[-1:]:
-        if _leads_in(last, stands_apart) and not _says_why(last, stands_apart, purposes):
-            return Doubt.LEAD_IN
+    if sentences and _leads_in(sentences[-1], stands_apart, purposes):
+        return Doubt.LEAD_IN
     return _first_doubt(sentences, "before", purposes)
 
 
@@ -213,7 +211,7 @@ def _is_reason_to_hold(sentence: Sentence, side: Side) -> bool:
     return not holds(clauses, *DOUBTFUL.values(), *CIRCUMSTANCES.values()) and all(map(is_english, clauses))
 
 
-def _leads_in(sentence: Sentence, stands_apart: bool) -> bool:
+def _leads_in(sentence: Sentence, stands_apart: bool, purposes: Collection[Purpose]) -> bool:
     """Whether the last sentence before a command goes on into it."""
     text = sentence.text.rstrip(")] ")
     if not beyond_courtesy(sentence):
@@ -222,33 +220,9 @@ def _leads_in(sentence: Sentence, stands_apart: bool) -> bool:
         return True
     if text.endswith((*_FULL_STOPS, ": LINK")):
         return False
+    if stands_apart and not beyond_courtesy(without_reasons(sentence, purposes)):  # such as "Duplicate of #12"
+        return False
     # With no full stop, it may be a heading or a question all the same, or a sentence that the command completes.
     words = sentence.words
     is_whole = HARMLESS.search(text) is not None or (len(words) > 2 and has_a_verb(words))
     return not (stands_apart and is_whole) or words[0] in WORDS["introducing"] or words[-1] in WORDS["unfinished"]
-
-
-def _says_why(sentence: Sentence, stands_apart: bool, purposes: Collection[Purpose]) -> bool:
-    """Whether words that go on into a command only say why it is given, as "I can reproduce this," does.
-
-    Before a comma they must tell how things are. "No reply in two weeks," and "CI passes," may be rules for later.
-    """
-    if not purposes or sentence.is_heading_or_item or sentence.text.endswith(":"):
-        return False
-    if sentence.text.endswith("?") and has_its_own_subject(sentence, "before", purposes):
-        return True
-    is_a_fact = holds(sentence.clauses, PHRASES["fact"]) or sentence.text.endswith(" so")
-    if set(beyond_courtesy(without_reasons(sentence, purposes))) <= {"so"}:
-        is_a_sentence = sentence.text.endswith("?") or (stands_apart and not sentence.text.endswith(_PAUSES))
-        return is_a_fact or is_a_sentence or "THREAD" in sentence.words
-    return is_a_fact and sentence.text.endswith(_AFTER_A_FACT) and _is_beyond_doubt(sentence)
-
-
-def _is_beyond_doubt(sentence: Sentence) -> bool:
-    """Whether it is a whole statement about the thread, with not even a hedge."""
-    clauses = masked([clause for clause in beyond_courtesy(sentence) if clause != "so"])
-    if holds(clauses, PHRASES["about_the_command"], PHRASES["guess"], *HEDGES.values()):
-        return False
-    if not clauses or not is_statement(sentence.text) or clauses[-1].split()[-1] in WORDS["unfinished"]:
-        return False
-    return sentence.text.endswith(" so") or holds(sentence.clauses, PHRASES["about_the_thread"])

@@ -12,17 +12,14 @@ SAME = {
     "label bug": [
         "label bug\n\nPlease stay on 1.8 until we publish a fix.",
         "label bug. CI missed it because we don't test on 32-bit yet.",
-        "I can reproduce this on main, @bot label bug",
-        "Reproduced on 2.1 — @bot label bug",
     ],
     "label question": ["label question\n\nYou can pass `--no-cache` if you want to skip the cache."],
-    "label needs-repro": ["What does your config look like?\n\n@bot label needs-repro"],
+    "label needs-repro": ["label needs-repro\n\nWhat does your config look like?"],
     "label duplicate": ["We're tracking the slow startup in #95.\n\n@bot label duplicate"],
-    "assign me": ["I broke it, so @bot assign me", "assign me. I'm in that code next week anyway."],
+    "assign me": ["assign me. I'm in that code next week anyway."],
     "close": [
         "The fix will ship with 2.2 next week.\n\n@bot close",
         "close\n\nUpgrade to 2.1 if you haven't already.",
-        "As the fix is released, @bot please close this",
         "close it, the reporter confirmed the fix",
     ],
 }
@@ -47,7 +44,12 @@ DO_NOT_STAND = {
         "The tests don't pass yet. @bot mark as ready",
     ],
     "it was a slip or a trial": ["close\n\nWrong button.", "close (test)", "hold. No, never mind."],
-    "it leads in with no fact": [
+    "it leads in, however harmless it sounds": [
+        "I can reproduce this on main, @bot label bug",
+        "Reproduced on 2.1 — @bot label bug",
+        "I broke it, so @bot assign me",
+        "Fixed in #12, @bot close",
+        "What does your config look like?\n\n@bot label needs-repro",
         "CI passes, @bot close",
         "Supposedly fixed in #12, @bot close",
         "I would say, @bot close",

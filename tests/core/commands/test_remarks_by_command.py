@@ -20,16 +20,16 @@ REASONS = [
 ]
 SAME = {
     "close": [
-        *["Fixed in #12, @bot close", "closing this, the fix shipped in 2.1", "close! Thanks for the report."],
+        *["Fixed in #12\n@bot close", "closing this, the fix shipped in 2.1", "close! Thanks for the report."],
         *["close\n\nPlease reopen if you can still reproduce it on 2.2.", "close, the leak is fixed on main"],
     ],
     "close as duplicate of #3": ["close (as a dupe of #3)", "We already have #3 for this. @bot close as dupe of #3"],
-    "assign me": ["I'm on it, assign me", "I'm on it, @bot assign me", "Taking this.\n@bot assign me"],
+    "assign me": ["I'm on it. @bot assign me", "Taking this.\n@bot assign me"],
     "hold": ["hold until #45 is merged", "Please don't merge until I've tested it on ARM. @bot hold"],
     "remind me in 2 weeks": ["remind us in 2 weeks"],
     "merge when green": ["r=me"],
-    "retry": ["CI timed out, @bot retry", "ugh, npm registry timeout again\n@bot retry"],
-    "label needs-repro": ["Could you try this on 2.2?\n\n@bot label needs-repro"],
+    "retry": ["CI timed out. @bot retry", "ugh, npm registry timeout again\n@bot retry"],
+    "label needs-repro": ["label needs-repro\n\nCould you try this on 2.2?"],
     "label bug": ["label bug. Only happens with Python 3.12.", "The queue stalls if a name is long.\n@bot label bug"],
     'retitle "Crash on start"': ["retitle to Crash on start 🙏", "retitle to Crash on start - thanks a lot"],
 }
