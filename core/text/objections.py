@@ -47,14 +47,25 @@ _KEEPS_IT_OPEN = re.compile(
     re.IGNORECASE,
 )
 
-# What is said while a merge waits for its checks. These two are for the clauses of `sentences_of`.
-_PRAISE = re.compile(
-    r"\b(?:thanks?|thx|nice|great|good|awesome|excellent|neat|love|glad|happy|welcome|congrat\w*|appreciate\w*|helps?"
-    r"|helpful|looking forward|approved|works|tested|verified)\b|^(?:cc|fyi)(?: PERSON)*$"
+# What is said while a merge waits for its checks. These are for the clauses of `sentences_of`.
+# Praise opens its clause. Further in, the same words are in "this no longer works" and "I doubt this helps".
+_LEAD_IN = (
+    r"(?:(?:i|we|this|it|that|(?:i|it|that)['\u2019][ms]|am|is|looks|will|have|confirmed|just|what|an?|many|very|really"
+    r"|so|all) )*"
 )
-_ABOUT_CI = re.compile(
-    r"\b(?:flak\w+|re-?r[ua]n\w*|restart\w*|re-?trigger\w*|retr(?:y|ied|ying)|retest\w*"
-    r"|fail\w* (?:is|are|was|were|looks?|seems?) unrelated|unrelated (?:\w+ )?failures?|ci is (?:slow|stuck|green))\b"
+_GOOD = r"(?:nice|great|good|awesome|excellent|neat|helpful)"
+_PRAISE = re.compile(
+    rf"{_LEAD_IN}(?:{_GOOD}|thanks?|thx|love|glad|happy|welcome|congrat\w*|appreciate\w*|helps?|looking forward"
+    r"|approved|works(?!.* only\b)|(?:tested|verified)(?!.* and (?!it works)))\b"
+    rf"|the (?:\w+ ){{1,3}}(?:is|are|looks?) {_GOOD}$|(?:cc|fyi)(?: PERSON)*$"
+)
+_ABOUT_CI = re.compile(r"flak\w+|re-?r[ua]n\w*|restart\w*|re-?trigger\w*|retr(?:y|ied|ying)|retest\w*")
+_BLAMES_CI = re.compile(r"\bfail\w* \w+ unrelated|\bunrelated (?:\w+ )?failures?|\bci is (?:slow|stuck|green)")
+# All else that such a clause may hold. "Restarting the server loses all sessions" is about the change.
+_BESIDE_CI = re.compile(
+    r"i|i['\u2019]ll|will|have|let|me|it|them|this|that|the|an?|one|is|are|was|were|looks?|seems?|like|just|known|probably"
+    r"|again|now|and|on|ci|tests?|jobs?|checks?|builds?|workflows?|runs?|fail\w*|unrelated|slow|stuck|green"
+    r"|network|linux|windows|macos|CODE|LINK|NUMBER"
 )
 _REPEATS_THE_ORDER = re.compile(
     r"(?:(?:i will |i['\u2019]ll |this will |will )?merge|merging) (?:this |it )?(?:when|once|as soon as) "
@@ -103,4 +114,10 @@ def goes_along_with_a_merge(words: str) -> bool:
         return False
     sentences = sentences_of(_REPEATS_THE_ORDER.sub("", words))
     clauses = [clause for sentence in sentences for clause in sentence.clauses]
-    return all(is_courtesy(clause) or _PRAISE.search(clause) or _ABOUT_CI.search(clause) for clause in clauses)
+    return all(is_courtesy(clause) or _PRAISE.match(clause) or _is_about_ci(clause) for clause in clauses)
+
+
+def _is_about_ci(clause: str) -> bool:
+    words = clause.split()
+    has_a_cue = any(map(_ABOUT_CI.fullmatch, words)) or _BLAMES_CI.search(clause) is not None
+    return has_a_cue and all(_ABOUT_CI.fullmatch(word) or _BESIDE_CI.fullmatch(word) for word in words)

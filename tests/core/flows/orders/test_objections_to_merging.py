@@ -17,6 +17,9 @@ HARMLESS = [
     "Will merge once CI is green.",
     "LGTM, merging when the tests pass",
     "cc @octocat",
+    "Thanks for the fix and the tests! The new API is great.",
+    "Works for me, glad to see this fixed.",
+    "That test is flaky. I restarted the failed job.",
 ]
 MAY_OBJECT = [
     "This is wrong.",
@@ -29,6 +32,14 @@ MAY_OBJECT = [
     "This change is unrelated.",
     "It works, but only on Linux.",
     "Will merge once CI is green and Ann has had a look.",
+    "Never tested on Windows.",
+    "No good.",
+    "I doubt this helps.",
+    "It works only on Linux.",
+    "I tested this and it deleted my database.",
+    "CI is green because the test is skipped.",
+    "This makes the tests flaky.",
+    "Restarting the server now loses all sessions.",
     "Bitte nicht mergen",
     "-1",
 ]
@@ -61,7 +72,12 @@ def test_an_approving_review_may_name_a_fault(words):
 
 @pytest.mark.parametrize(
     ("words", "is_merged"),
-    [("Flaky again, re-running.", True), ("This changes the public API.", False), ("@countersign never mind", False)],
+    [
+        ("Flaky again, re-running.", True),
+        ("This changes the public API.", False),
+        ("This no longer works on Windows.", False),
+        ("@countersign never mind", False),
+    ],
 )
 def test_a_writers_comment(app, hub, pull, order, words, is_merged):
     hub.writer.comment(pull, words)
