@@ -28,11 +28,12 @@ def download_archive(api: Api) -> Any:
 
 
 def tarball(repo: Repo, commit: Commit) -> bytes:
-    """The attribute `export-ignore` leaves a file out, and `export-subst` fills in `$Format:%H$`."""
+    """As `.gitattributes` says, a file is left out, has `$Format:%H$` filled in, or is given in UTF-16."""
     top = tarfile.TarInfo(f"{repo.owner}-{repo.name}-{commit.sha[:7]}")
     top.type = tarfile.DIRTYPE
     ignored = patterns_with(commit.files, "export-ignore")
     filled_in = patterns_with(commit.files, "export-subst")
+    recoded = patterns_with(commit.files, "working-tree-encoding=UTF-16LE")
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=1, pax_headers={"comment": commit.sha}) as archive:
         archive.addfile(top)
@@ -41,6 +42,8 @@ def tarball(repo: Repo, commit: Commit) -> bytes:
                 continue
             if selects(filled_in, path):
                 content = content.replace(b"$Format:%H$", commit.sha.encode())
+            if selects(recoded, path):
+                content = content.decode().encode("utf-16-le")
             add(archive, f"{top.name}/{path}", content)
     return packed.getvalue()
 

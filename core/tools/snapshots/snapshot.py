@@ -60,13 +60,15 @@ def write(file: Path, contents: Iterable[tuple[str, bytes]], blobs: Mapping[str,
     with closing(sqlite3.connect(file)) as database:
         database.executescript(_SCHEMA)
         for path, content in contents:
-            if _is_binary(content):  # nobody misses it in a search
-                left_out.pop(path, None)
+            blob = blobs.get(path) if blobs else None
+            if blob and not _is_blob(content, blob):
                 continue
-            text = decoded(content) if len(content) <= LARGEST_FILE else None
-            if text is not None and (blobs is None or _is_blob(content, blobs.get(path))):
+            is_storable = len(content) <= LARGEST_FILE and (blob or blobs is None)
+            text = decoded(content) if is_storable else None
+            if text is not None:
                 row = (path, kind_of(path), text)
                 database.execute("INSERT OR IGNORE INTO files (path, kind, text) VALUES (?, ?, ?)", row)
+            if text is not None or _is_binary(content):  # nobody misses a binary file in a search
                 left_out.pop(path, None)
         database.executemany("INSERT INTO left_out VALUES (?, ?)", left_out.items())
         database.commit()
@@ -91,6 +93,6 @@ def _is_binary(content: bytes) -> bool:
     return b"\0" in content[:_BYTES_THAT_TELL] and not content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
 
 
-def _is_blob(content: bytes, blob: str | None) -> bool:
+def _is_blob(content: bytes, blob: str) -> bool:
     """An archive has CRLF where the attribute `eol` asks for it, which makes no difference to a reader."""
     return blob_id(content) == blob or blob_id(content.replace(b"\r\n", b"\n")) == blob

@@ -99,6 +99,12 @@ def test_on_a_fork_the_head_is_read_and_its_attributes_hide_no_change(agent, mod
     assert "$Format:%H$" in stamp and left_out.endswith("1|Call with_tax.") and found(base) == {}
 
 
+def test_a_change_that_the_archive_encodes_otherwise_is_not_taken_for_binary(agent, model, hub, repo):
+    files = {".gitattributes": "*.ps1 working-tree-encoding=UTF-16LE\n", "setup.ps1": "Get-Widget\n"}
+    pull = hub.stranger.open_pull(repo, "Set up", files=files, fork=True)
+    assert found(*results(agent, model, pull, search("Get-Widget"))) == {"setup.ps1": ["1|Get-Widget"]}
+
+
 def test_a_link_is_not_followed_on_the_server(agent, model, hub, repo, issue, tmp_path):
     (tmp_path / "outside").write_text("private words\n")
     hub.maintainer.push(repo, {"link": git.with_mode(str(tmp_path / "outside"), git.SYMLINK)})
