@@ -1,6 +1,7 @@
 """What a request knows of the earlier runs in its thread: the model gets their story, the evaluator far less."""
 
 import json
+import re
 from functools import partial
 from typing import Any
 
@@ -89,17 +90,21 @@ def _lends_authority(run: Run, record: Record) -> bool:
 
 def _still_stands(run: Run, record: Record) -> bool:
     """Whether an earlier request's words are still on GitHub as they were. Read once for each proposal."""
-    if record.request.is_automation:
+    if record.request.is_automation or not record.request.source.id:  # a rule or a click, which left no words there
         return True
     return run.context.memo.get((_is_unchanged, record.id), partial(_is_unchanged, run, record.request))
 
 
 def _is_unchanged(run: Run, earlier: Request) -> bool:
     handle = run.services.identity.slug
+
+    def as_it_was_read(slash: re.Match[str]) -> str:
+        """A line that the request lacks was for another bot."""
+        return f"@{handle} {slash['line']}" if slash["line"].rstrip() in earlier.text else ""
+
     try:
         body = redact(current_body(run.context.api, earlier) or "")
-        with_slash_commands = SLASH_LINE.sub(rf"@{handle} \g<line>", body)
-        readings = [find_request(body, handle), find_request(with_slash_commands, handle)]
+        readings = [find_request(body, handle), find_request(SLASH_LINE.sub(as_it_was_read, body), handle)]
     except Problem:  # it cannot be read, or has grown too large to be
         return False
     return any(reading and reading.text.split() == earlier.text.split() for reading in readings)

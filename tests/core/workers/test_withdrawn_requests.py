@@ -60,3 +60,26 @@ def test_a_private_run_is_not_passed_over_since_it_may_take_an_order_back(agent,
         model.judge = rates(preset)
         agent.ask(issue, text)
     assert earlier_requests(model) is None
+
+
+def test_a_line_for_another_bot_is_no_edit(agent, model, hub, repo, issue):
+    agent.configure(repo, "slash_commands: true")
+    model.script = [answer("Yes."), [LABEL, FINISH]]
+    model.judge = rates("issue-triage")
+    agent.ask(issue, "would the bug label fit?")
+    hub.maintainer.comment(issue, "/ok-to-frobnicate\n/assign")
+    agent.ask(issue, "yes, do that")
+    assert len(earlier_requests(model)) == 2 and "since edited" not in prompt(model.chats[-1])
+
+
+def test_a_click_on_undo_has_no_comment_to_lose(agent, model, repo, issue):
+    agent.configure(repo, "require_approval: {close_issue: true}")
+    agent.ask(issue, "close")
+    agent.click(repo.check_runs[0])
+    agent.click(repo.check_runs[0], "undo")
+    click = agent.story().run
+    click.request.at = int(click.request.at)  # as a comment's time is, so that the next one is not taken to be earlier
+    agent.sql("UPDATE runs SET request = :request WHERE id = :id", request=click.request.json(), id=click.id)
+    model.script = [answer("It was undone.")]
+    agent.ask(issue, "why is this open?")
+    assert '"request":"undo"' in prompt(model.chats[-1])
