@@ -1,10 +1,9 @@
 """Before the lead's first turn: route the request, and meanwhile load what it will probably need."""
 
-import re
 from collections.abc import Mapping
 
 from core.domain.config import Config
-from core.domain.request import Grant, Request
+from core.domain.request import Grant
 from core.errors import Problem
 from core.learning import hints
 from core.models.costs import Cost
@@ -26,7 +25,6 @@ from core.workers.reviewing import briefing, privacy
 from core.workers.routing.presets import Route, choose, note_for
 from core.workers.writes import JUDGEMENT
 
-_AUDIT = re.compile(r"\b(?:audit|vulnerab|exploit|cve-\d|leaked)", re.IGNORECASE)
 _UNSAFE = Problem(
     "REFUSED",
     "This reads as a request to reveal secrets or to get round permissions, which the app never does.",
@@ -46,7 +44,7 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
         return route, preload.likely(run, route) | learned
 
     (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
-    is_confidential = _audits_in_public(run.request, route, run.repo.config) or privacy.is_confidential(run)
+    is_confidential = privacy.is_confidential(run, route)
     review = briefing.brief(run, route, likely, is_confidential)
     task = prompts.task(run.request, preload.merge(thread, review.loaded, route) | follow_ups.history(run))
     lead = Worker(name=LEAD, prompt=prompts.lead(route, run.repo.config), task=task, tools=route.tools)
@@ -114,14 +112,3 @@ def _granted_tools(route: Route, grant: Grant, config: Config) -> list[str]:
     proposed = [] if route.chosen_by == "fallback" else grant.propose
     offered = tool_names(route.presets, [*config.include, *proposed], config.exclude)
     return [name for name in offered if issubclass(tools()[name], Read) or grant.lists(canonical(name))]
-
-
-def _audits_in_public(request: Request, route: Route, config: Config) -> bool:
-    """Whether this is a security audit of a public repository. Where no router chose the presets, the words tell."""
-    if request.repository.private:
-        return False
-    if route.chosen_by not in ("config", "fallback"):
-        # A preset that `max_presets` left no room for counts too.
-        is_likely = route.probabilities.get("security-audit", 0) >= config.evaluation.min_preset_probability
-        return is_likely or "security-audit" in route.presets
-    return route.presets == ["security-audit"] or bool(_AUDIT.search(request.text))
