@@ -1,6 +1,6 @@
 """What ends an approval. Each of these carries out what was approved, and tells people."""
 
-from core.flows import clicks, commands, terminal
+from core.flows import clicks, commands, overtaken_merges, terminal
 from tasks.step import Step, step
 
 
@@ -20,6 +20,12 @@ def decide_by_comment(task: Step, job_id: int) -> None:
 def decide_at_prompt(task: Step, job_id: int) -> None:
     """The answer to a prompt in the terminal."""
     task.work_on(job_id, terminal.decide_at_prompt)
+
+
+@step(starts="merge")
+def end_overtaken_merge(task: Step, job_id: int) -> None:
+    """The pull request has been merged without this approval."""
+    task.work_on(job_id, overtaken_merges.end_approval)
 
 
 @step(starts="expiry")

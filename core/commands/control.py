@@ -15,6 +15,36 @@ from core.tools.builtin.pulls import seen_pull
 from core.tools.changed import Changed
 from core.tools.label_policy import blocks_among
 
+# The examples in `help` that each tool carries out, so that those of an excluded tool can be left out.
+_HELP_EXAMPLES = {
+    "add_labels": ["label bug", "label +bug -question", "label #12 as bug", "triage", "hold"],
+    "remove_label": ["label +bug -question", "unhold"],
+    "add_assignees": ["assign me"],
+    "remove_assignees": ["unassign @name"],
+    "request_reviewers": ["r? @name"],
+    "add_issue_comment": ['comment "text"', "ask for a repro", "remind me in 2 weeks"],
+    "update_issue": ['retitle "text"', "milestone 2.0", "reopen"],
+    "lock_conversation": ["lock"],
+    "set_issue_type": ["set type Bug"],
+    "close_issue": [
+        "close",
+        "close #12",
+        "close as not planned",
+        "duplicate of #1",
+        "close in 14 days unless the author replies",
+    ],
+    "update_pull_request": ["mark as draft", "mark as ready", "change the base to main"],
+    "rerun_workflow_run": ["re-run failed checks", "re-run the lint job"],
+    "merge_pull_request": ["merge", "squash and merge", "merge when green"],
+    "update_pull_request_branch": ["update the branch"],
+    "delete_branch": ["delete the branch"],
+    "backport_pull_request": ["backport to 1.x"],
+    "revert_pull_request": ["revert this"],
+    "create_branch": ["backport to 1.x", "revert this"],
+    "create_pull_request": ["backport to 1.x", "revert this"],
+    "create_release": ["release v1.2.3"],
+}
+
 
 def show_help(run: Run) -> Iterator[Message]:
     """Only what can be done in this thread, in short lines."""
@@ -33,6 +63,7 @@ def show_help(run: Run) -> Iterator[Message]:
         is_merged=is_closed_pull and seen_pull(run.context, None)["merged"],
         blocks=blocks_among(config, thread.labels) if thread else [],
         shortcuts=config.shortcuts,
+        barred={example for tool in config.exclude for example in _HELP_EXAMPLES.get(tool, ())},
         is_triager=run.request.role < Role.WRITE and not run.in_terminal,
         all_wait=config.require_approval is True or config.evaluation.max_risk < 1,
         tools_that_wait=[name for name, setting in by_tool.items() if setting is True],
@@ -66,13 +97,10 @@ def _shown(run: Run, config: Config, is_proposed: bool) -> Iterator[Message]:
 def status(run: Run) -> Iterator[Message]:
     database = run.services.database
     stories = [database.read(story.load, record.id) for record in unfinished_runs(run)]
-    standing = [(order, _giver(run, order)) for order in database.read(orders.live_in_thread, run.request)]
+    live = database.read(orders.live_in_thread, run.request)
+    standing = [(order, run.sibling(order.run_id).request) for order in live]
     stories = [each for each in stories if not each.only_stands]
     yield Message("answer", render("status", stories=stories, orders=standing, queued=len(jobs_in_line(run))))
-
-
-def _giver(run: Run, order: orders.Order) -> str:
-    return run.sibling(order.run_id).request.sender
 
 
 def unfinished_runs(run: Run) -> list[runs.Record]:

@@ -1,6 +1,5 @@
 """Commands that become tool calls once code has filled something in."""
 
-import re
 from collections.abc import Iterator
 
 from core.actions.receipt.render import render
@@ -9,17 +8,16 @@ from core.errors import Problem
 from core.run import Run
 from core.text.inert import links_in
 from core.text.outbound import code
+from core.text.placeholders import with_author
 from core.tools.builtin.pulls import any_pull
 from core.tools.links import is_a_maintainers
-
-_AUTHOR = re.compile(r"@?\{ ?(?:issue-)?author ?\}", re.IGNORECASE)  # label-actions has `{issue-author}`
 
 
 def dictated_comment(run: Run, number: int | None, body: str, is_saved: bool = False) -> Iterator[Call]:
     """It names its requester, so that nobody can speak as the app. A saved reply is the project's own word."""
     thread = run.request.thread
     if run.request.is_by_config and thread:
-        body = _AUTHOR.sub(f"@{thread.author or 'ghost'}", body)
+        body = with_author(body, thread.author)
     speaks_for_itself = is_saved or run.in_terminal or run.request.is_by_config
     named = body if speaks_for_itself else f"@{run.request.sender} says:\n\n{body}"
     if is_a_maintainers(run.request):  # it may have been dictated between backticks, where no link is trusted

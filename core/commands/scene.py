@@ -19,4 +19,5 @@ def scene_of(
         has_model=has_model,
         shortcuts=shortcuts,
         repository_url=request.repository.url,
+        thread_labels=thread.labels if thread else (),
     )

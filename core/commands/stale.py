@@ -21,6 +21,7 @@ from core.run import Run
 from core.store.messages import Message
 from core.store.trace import Entry
 from core.text.label_names import has_any
+from core.text.placeholders import with_author
 from core.text.timestamps import seconds_of
 from core.tools.builtin.labels import resolved
 from core.tools.closing import exemption_of, spares_idle
@@ -48,6 +49,7 @@ def stale(
 
     run.context.findings.idle.update(item.number for item in sweep.to_close)
     selected = sweep.to_close + sweep.to_warn + sweep.to_unlabel
+    run.context.findings.people.extend(item.user.login for item in selected if item.user)  # for `{author}`
     if request.grant and request.thread is None and selected:
         # A schedule has no thread. If it comes to an approval, people are asked on the first thread concerned.
         request.grant.targets = [item.number for item in selected]
@@ -182,5 +184,7 @@ class _Sweep:
         return LabelHistory(self.run, issue["number"]).was_put_on_by("stale", self.label)
 
     def _warning_for(self, item: Item) -> str:
+        if self.settings.message:
+            return with_author(self.settings.message, item.thread().author)
         grace = self.settings.days_before_close
-        return self.settings.message or render("stale", is_pull=item.is_pull, days=self.days, grace=grace)
+        return render("stale", is_pull=item.is_pull, days=self.days, grace=grace)

@@ -8,6 +8,7 @@ from core.config.parse import CONFIG_PATHS
 from core.domain.automation import PROGRESS_EVENTS
 from core.domain.request import Repository
 from core.domain.roles import Role
+from core.flows.overtaken_merges import overtaken_merge_jobs
 from core.github.payloads import Envelope, Event, Words, trigger_of
 from core.services import Services
 from core.store import ci_reports, deleted_comments, history, jobs, repositories, runs, subscriptions
@@ -17,12 +18,13 @@ from core.text.markers import markers
 from core.text.secrets import redact
 from core.text.slash_lines import has_slash_line
 
-# What an event can lead to. The first four are kinds of job.
+# What an event can lead to. The first five are kinds of job.
 Effect = Literal[
     "mention",  # a person may be asking the app for something
     "click",  # someone pressed a button on a check run
     "activity",  # an automation may listen for it, or the repository learn from it
     "lifecycle",  # the App gained or lost access
+    "merge",  # if this is a merge, an approval that waits for the same is needless
     "rule",  # like "activity", but only where an automation is known to listen for it
     "change",  # the repository's cached name, config and labels are out of date
     "deletion",  # a comment is gone. If it was the app's, a read-back must not take it for one that never arrived
@@ -45,7 +47,7 @@ RELEVANT: dict[tuple[str, str], set[Effect]] = {
     ("pull_request", "ready_for_review"): {"activity"},
     ("pull_request", "synchronize"): {"activity"},
     ("pull_request", "labeled"): {"rule"},
-    ("pull_request", "closed"): {"rule"},
+    ("pull_request", "closed"): {"merge", "rule"},
     ("pull_request", "reopened"): {"rule"},
     ("pull_request_review", "submitted"): {"mention", "rule"},
     ("pull_request_review_comment", "created"): {"mention"},
@@ -98,6 +100,8 @@ def may_give_a_job(services: Services, name: str, envelope: Envelope) -> bool:
         return False
     if "rule" in effects and _is_listened_for(services, name, envelope):
         return True
+    if "merge" in effects:
+        return envelope.pull_request is not None and envelope.pull_request.is_merged
     if effects == {"rule"}:
         return False
     comment = envelope.comment
@@ -125,6 +129,8 @@ def accept(services: Services, name: str, delivery: str, body: bytes, event: Eve
         new.append(_activity_job(event, delivery))
     if "click" in effects:
         new += _click_jobs(services, event, delivery)
+    if "merge" in effects:
+        new += overtaken_merge_jobs(services, event)
     if "lifecycle" in effects:
         new += _lifecycle_jobs(event, delivery)
     new = [replace(job, installation=event.installation.id, delivery=delivery) for job in new]

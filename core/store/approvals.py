@@ -54,11 +54,15 @@ def of_run(tx: Tx, run_id: int) -> list[Approval]:
 
 
 def in_thread(tx: Tx, request: Request) -> list[Approval]:
+    return on_number(tx, request.repository.id, request.number)
+
+
+def on_number(tx: Tx, repository_id: int, number: int | None) -> list[Approval]:
     rows = tx.all(
         """SELECT approvals.* FROM approvals JOIN runs ON runs.id = run_id
         WHERE repository_id = :repository AND number = :number""",
-        repository=request.repository.id,
-        number=request.number,
+        repository=repository_id,
+        number=number,
     )
     return [Approval(**row._asdict()) for row in rows]
 

@@ -40,6 +40,7 @@ class Scene:
     has_model: bool = True  # which may make sense of a command that the grammar cannot apply
     shortcuts: Collection[str] = ()  # the names of the project's own commands
     repository_url: str = ""  # a link to one of its threads is as good as the thread's number
+    thread_labels: Sequence[str] = ()  # those that the thread has
 
 
 class NoCommand(Exception):

@@ -11,6 +11,7 @@ from core.errors import Problem
 from core.github.client import NULL
 from core.parallel import parallel
 from core.text.markers import keeping_markers, markers, unmarked
+from core.text.placeholders import with_author
 from core.tools.already import if_unchanged, require_change, unchanged
 from core.tools.arguments import Id, invalid
 from core.tools.builtin.comments import DeleteIssueComment
@@ -208,7 +209,8 @@ class CloseIssue(Write):
                 pins["original"] = original["id"]
         also = []
         if pins["idle"] and (message := (context.request.stale or context.config.stale).close_message.strip()):
-            pins["message"] = context.inert(message)
+            author = (context.seen_issue(number)["user"] or {}).get("login")
+            pins["message"] = context.inert(with_author(message, author))
             preview = fields(comment=pins["message"])
             also.append("add_issue_comment")
         return call.planned(title, preview=preview, target=number, pins=pins, also=also)

@@ -79,7 +79,9 @@ def _mergeable(context: Context, number: int) -> Any:
         open_pull(context, number)  # refuses one that is closed already
         raise refused(f"An earlier action of this request closes #{number} unmerged.", "Ask for the merge first.")
     if blocks := blocks_on(context, pull):
-        raise refused(f"#{number} is blocked by the label {names(blocks)}.", "Take that off first, then ask again.")
+        noun, pronoun = ("label", "that") if len(blocks) == 1 else ("labels", "those")
+        cause = f"#{number} is blocked by the {noun} {names(blocks)}."
+        raise refused(cause, f"Take {pronoun} off first, then ask again.")
     if pull.get("draft") or pull["mergeable"] is False:
         state = "is a draft" if pull.get("draft") else "has conflicts with its base"
         raise Problem("NOT_ALLOWED", f"#{number} {state}.", "Resolve that, then ask again.")

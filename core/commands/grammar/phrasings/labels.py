@@ -65,14 +65,19 @@ def hold(clause: Clause) -> list[Call]:
     f"take{IT} off(?: of)? hold|take the hold off{IT}",
 )
 def unhold(clause: Clause) -> list[Call]:
-    return [clause.call("remove_label", label=_hold_label(clause))]
+    """Lifts each hold that the thread has. Another thread's labels are not known here."""
+    present = clause.scene.thread_labels if clause.number == clause.scene.number else ()
+    holds = [label for label in present if _is_hold_label(label)]
+    return [clause.call("remove_label", label=label) for label in holds or [_hold_label(clause)]]
 
 
 def is_hold(call: Call) -> bool:
     """Whether all that the call does is to put a hold on."""
-    return call.name == "add_labels" and all(
-        any(matching(name, [label]) for name in HOLDS) for label in call.args["labels"]
-    )
+    return call.name == "add_labels" and all(map(_is_hold_label, call.args["labels"]))
+
+
+def _is_hold_label(label: str) -> bool:
+    return any(matching(name, [label]) for name in HOLDS)
 
 
 def _hold_label(clause: Clause) -> str:
