@@ -7,8 +7,9 @@ from core.actions.execute import execute, tool_of
 from core.actions.receipt.publish import publish
 from core.actions.receipt.render import render
 from core.actions.recheck import MENDABLE, Recheck, recheck
-from core.actions.waiting_already import cancel_approval, is_done_by
+from core.actions.waiting_already import cancel_approval
 from core.domain.roles import Role
+from core.domain.writes import Plan
 from core.errors import Problem
 from core.parallel import parallel
 from core.run import Run
@@ -17,6 +18,7 @@ from core.store.actions import Action, Result
 from core.store.approvals import Approval
 from core.store.database import Tx
 from core.tools.already import ALREADY_SO
+from core.tools.foresight import MERGES, merges_later
 
 
 class Denied(Problem):
@@ -29,7 +31,7 @@ class Denied(Problem):
 
 def decide_approval(run: Run, approval: Approval, approve: bool, person: str) -> Approval:
     """Decide a pending approval of `run`, and carry it out. Returns it as it ends, whoever decided it."""
-    batch = _under(run, approval)
+    batch = run.services.database.read(_actions_under, approval)
     if approval.state == "pending":
         state, reason, checked = _verdict(run, approval, batch, approve, person)
 
@@ -49,7 +51,7 @@ def decide_approval(run: Run, approval: Approval, approve: bool, person: str) ->
 
 def conclude(run: Run, approval: Approval) -> None:
     """After a decision: execute, let a model run go on if all went well, and tell people."""
-    batch = _under(run, approval)
+    batch = run.services.database.read(_actions_under, approval)
     execute(run, batch)
     succeeded = all(action.state == "done" or action.result.code == ALREADY_SO for action in batch)
 
@@ -75,11 +77,10 @@ def _end_needless_approvals(run: Run, approved: Approval, batch: Sequence[Action
     database = run.services.database
 
     def end(tx: Tx, _: int) -> None:
-        for other in approvals.in_thread(tx, run.request):
-            if other.state == "pending":
-                waiting = [action for action in actions.of_run(tx, other.run_id) if action.approval_id == other.id]
-                if all(is_done_by(done, action.plan) for action in waiting):
-                    cancel_approval(tx, other, run.job.id, None, reason)
+        pending = [other for other in approvals.in_thread(tx, run.request) if other.state == "pending"]
+        for other in pending:
+            if all(_is_among(action.plan, done) for action in _actions_under(tx, other)):
+                cancel_approval(tx, other, run.job.id, None, reason)
 
     run.journal.write(end)
     for other in database.read(approvals.in_thread, run.request):
@@ -87,8 +88,15 @@ def _end_needless_approvals(run: Run, approved: Approval, batch: Sequence[Action
             conclude(run.sibling(other.run_id), other)
 
 
-def _under(run: Run, approval: Approval) -> list[Action]:
-    return [action for action in run.journal.read(actions.of_run) if action.approval_id == approval.id]
+def _is_among(plan: Plan, done: Sequence[Plan]) -> bool:
+    """One merge of a pull request is as good as another."""
+    if plan.tool in MERGES:
+        return any(other.tool in MERGES and other.target == plan.target and not merges_later(other) for other in done)
+    return any((other.tool, other.arguments) == (plan.tool, plan.arguments) for other in done)
+
+
+def _actions_under(tx: Tx, approval: Approval) -> list[Action]:
+    return [action for action in actions.of_run(tx, approval.run_id) if action.approval_id == approval.id]
 
 
 def _check_again(run: Run, batch: Sequence[Action], person: str) -> None:

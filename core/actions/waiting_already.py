@@ -9,7 +9,6 @@ from core.actions.execute import tool_of
 from core.actions.receipt.publish import publish
 from core.actions.receipt.render import render
 from core.actions.recheck import require_same_grounds
-from core.domain.writes import Plan
 from core.errors import Problem
 from core.run import Run
 from core.store import actions, approvals, messages, runs, story, trace
@@ -19,7 +18,6 @@ from core.store.database import Tx
 from core.store.messages import Message
 from core.text.outbound import code
 from core.tools.already import already_so
-from core.tools.foresight import MERGES, merges_later
 
 
 @dataclass
@@ -47,7 +45,7 @@ def find_earlier(run: Run, decided: Sequence[Action]) -> Earlier:
             continue
         if run.request.is_automation:
             # Later comments do not count here, or a rule on comments would ask anew at each one.
-            is_valid = list(map(_substance, batch)) == list(map(_substance, waiting))
+            is_valid = _grounds(batch) == _grounds(waiting)
         else:
             is_valid = _pins(batch) == _pins(waiting) and _grounds_still_hold(run.sibling(approval.run_id), batch)
         if is_valid:
@@ -59,15 +57,20 @@ def find_earlier(run: Run, decided: Sequence[Action]) -> Earlier:
 
 def keep_one_approval(tx: Tx, run: Run, earlier: Earlier, decided: Sequence[Action]) -> None:
     """Before the new actions are journalled. A valid approval serves for them too, and they replace an outdated one."""
-    _leave_out_backports(tx, run, decided)
-    if not _waiting(decided):
-        return
-    valid = approvals.get(tx, earlier.valid.id) if earlier.valid else None  # a click may have decided it meanwhile
-    if valid is None or valid.state != "pending":
+    valid = approvals.get(tx, earlier.valid.id) if earlier.valid else None
+    if valid and valid.state != "pending":  # a click has decided it meanwhile
+        valid = None
+    if valid is None:
         reason = render("replaced", by=run.request, run_id=run.id)
         for approval in earlier.outdated:
             cancel_approval(tx, approval, run.job.id, run.request.sender, reason)
-        return
+    _leave_out_backports(tx, run, decided)  # only now, so that none is left to an approval that was replaced
+    if valid and _waiting(decided):
+        _leave_to(tx, run, valid, decided)
+
+
+def _leave_to(tx: Tx, run: Run, valid: Approval, decided: Sequence[Action]) -> None:
+    """Mark the new actions as repeats, and tell a person which approval to decide."""
     for action in _waiting(decided):
         action.state = "repeat"
     trace.add(tx, run.id, trace.Entry("repeat", f"The same already waits for approval {valid.id}."))
@@ -85,7 +88,7 @@ def _leave_out_backports(tx: Tx, run: Run, decided: Sequence[Action]) -> None:
     unfinished = runs.in_thread(tx, run.request, unfinished=True)
     earlier = [action for record in unfinished for action in _waiting(actions.of_run(tx, record.id))]
     for action in backports:
-        same = next((other for other in earlier if _substance(other) == _substance(action)), None)
+        same = next((other for other in earlier if _is_the_same(action, other)), None)
         if same:
             branch = code(action.plan.arguments["branch"])
             action.state = "skipped"
@@ -98,18 +101,13 @@ def cancel_approval(tx: Tx, approval: Approval, job_id: int, by: str | None, rea
         messages.add(tx, approval.run_id, Message("note", reason))
 
 
-def show_replaced(run: Run) -> None:
+def show_replaced(run: Run, batch: Sequence[Action]) -> None:
     """Take the buttons off the approvals that this request replaced, and bring their replies up to date."""
+    if not any(action.decision.verdict == "ask" for action in batch):
+        return
     for approval in run.services.database.read(approvals.in_thread, run.request):
         if approval.state == "cancelled" and approval.decided_in == run.job.id:
             publish(run.sibling(approval.run_id))
-
-
-def is_done_by(done: Sequence[Plan], plan: Plan) -> bool:
-    """Whether the same write is among those done. One merge of a pull request is as good as another."""
-    if plan.tool in MERGES:
-        return any(other.tool in MERGES and other.target == plan.target and not merges_later(other) for other in done)
-    return any((other.tool, other.arguments) == (plan.tool, plan.arguments) for other in done)
 
 
 def _writes(batch: Sequence[Action]) -> list[tuple[object, ...]]:
@@ -121,14 +119,17 @@ def _pins(batch: Sequence[Action]) -> list[object]:
     return [action.plan.pins for action in batch]
 
 
+def _grounds(batch: Sequence[Action]) -> list[object]:
+    return [action.plan.grounds for action in batch]
+
+
 def _waiting(batch: Sequence[Action]) -> list[Action]:
     return [action for action in batch if action.state == "waiting"]
 
 
-def _substance(action: Action) -> tuple[object, ...]:
-    """With its grounds, since an approval is void once those have changed."""
-    plan = action.plan
-    return plan.tool, plan.arguments, plan.when, plan.grounds
+def _is_the_same(action: Action, other: Action) -> bool:
+    """The same write on the same grounds. An approval is void once those have changed."""
+    return _writes([action]) == _writes([other]) and action.plan.grounds == other.plan.grounds
 
 
 def _grounds_still_hold(asked: Run, batch: Sequence[Action]) -> bool:

@@ -45,21 +45,24 @@ class _Meant:
 
 
 def cancel(run: Run, subject: str | None = None, branches: Sequence[str] = ()) -> Message:
-    """Returns what the reply says. That is read back from the journal, so a second try says the same."""
+    """Returns what the reply says. What was cancelled is read back from the journal, so a second try names it too."""
     meant = _Meant(subject, branches)
     in_line = [job for job in jobs_in_line(run) if _sender_of(job) == run.request.sender]
-    if subject and (in_line or any(map(_is_being_planned, run.services.database.read(_own_runs, run)))):
+    if subject and (in_line or run.services.database.read(_has_a_run_being_planned, run)):
         raise RetryLater(1, "An earlier request may ask for what this cancels")
 
     def stop(tx: Tx, _: int) -> int:
         dropped = [job for job in in_line if runs.get(tx, job.id) is None]
         for job in dropped:
             jobs.drop(tx, job.id)
+        own_runs = _own_runs(tx, run)
+        for record in own_runs:
+            runs.lock(tx, record.id)  # so that none is approved or gives an order while it is looked at
         if branches:
             withdraw_branches(tx, run, branches)
         else:
             withdraw(tx, run, subject)
-        for record in _own_runs(tx, run):
+        for record in own_runs:
             _stop_run(tx, run, story.load(tx, record.id), meant)
         return len(dropped)
 
@@ -84,22 +87,29 @@ def _own_runs(tx: Tx, run: Run) -> list[runs.Record]:
     ]
 
 
-def _is_being_planned(record: runs.Record) -> bool:
-    return record.kind == "command" and record.state == "running" and record.commands is None
+def _has_a_run_being_planned(tx: Tx, run: Run) -> bool:
+    """An urgent request does not count. It only decides, and to wait for an `approve` would let its writes through."""
+    for record in _own_runs(tx, run):
+        if record.kind == "command" and record.state == "running" and record.commands is None:
+            job = jobs.get(tx, record.id)
+            if job and job.lane != "urgent":
+                return True
+    return False
 
 
 def _stop_run(tx: Tx, run: Run, earlier: story.Story, meant: _Meant) -> None:
-    """Its standing orders are not this function's: they end by themselves, as one may have to leave a merge queue."""
-    if earlier.only_stands:
+    """Cancel the writes that are meant, or the whole run where they cannot be stopped by themselves."""
+    if earlier.only_stands:  # a withdrawn order ends its run by itself, as it may first have to leave a merge queue
         return
     sender = run.request.sender
     reason = f"Cancelled by {code(sender)}."
     run_id = earlier.run.id
     unwanted = _with_dependents(earlier, meant)
-    if meant.subject is None or (unwanted and earlier.run.kind == "model"):  # a model would go on without them
+    would_go_on = bool(unwanted) and earlier.run.kind == "model"
+    may_be_sent_again = any(action.state == "sending" for action in unwanted)
+    if meant.subject is None or would_go_on or may_be_sent_again:
         run_state.cancel(tx, run_id, run.job.id, sender, reason, by_run=run.id)
         return
-    runs.lock(tx, run_id)
     for approval in earlier.approvals:
         if all(action in unwanted for action in earlier.under(approval)):
             approvals.close(tx, approval, "cancelled", run.job.id, sender, reason)
@@ -108,10 +118,10 @@ def _stop_run(tx: Tx, run: Run, earlier: story.Story, meant: _Meant) -> None:
 
 
 def _with_dependents(earlier: story.Story, meant: _Meant) -> list[Action]:
-    """The run's unsent writes that are meant, and those that would report or build on them."""
+    """The run's unfinished writes that are meant, and those that would report or build on them."""
     unwanted: list[Action] = []
     for action in earlier.actions:
-        if action.state not in ("waiting", "ready") or earlier.is_ordered(action):
+        if action.state not in ("waiting", "ready", "sending") or earlier.is_ordered(action):
             continue
         before = earlier.actions[: action.position]
         if meant.covers_plan(action.plan) or any(depends_on(action, other, before) for other in unwanted):
@@ -127,7 +137,9 @@ def _report(run: Run, meant: _Meant, dropped: int) -> Message:
     writes_by_run = database.read(actions.cancelled_by, run.id)
     for run_id in [*cancelled, *writes_by_run]:
         publish(run.sibling(run_id))
+    withdrawn = database.read(orders.withdrawn_by, run.request, run.id)
     standing = database.read(orders.live_in_thread, run.request)
+    has_cancelled = bool(dropped or stories or withdrawn or writes_by_run)
     may_reject = meant.subject in (None, MERGE) and run.request.role >= Role.WRITE
     text = render(
         "cancelled",
@@ -137,7 +149,8 @@ def _report(run: Run, meant: _Meant, dropped: int) -> Message:
         stories=stories,
         writes=[action for writes in writes_by_run.values() for action in writes],
         dropped=dropped,
-        orders=database.read(orders.withdrawn_by, run.request, run.id),
+        orders=withdrawn,
+        has_cancelled=has_cancelled,
         others_wait=what_waits(run, "reject") if may_reject and has_waiting_approval(run) else "",
         kept=[order for order in standing if order.run_id < run.id and meant.covers_order(order)],
     )

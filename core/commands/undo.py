@@ -37,9 +37,7 @@ def undo(run: Run, approval_id: str | None = None) -> Iterator[Call | Message | 
         run.journal.write(lambda tx, _: withdraw(tx, run, given_by=run_id))
     withdrawn = run.services.database.read(orders.withdrawn_by, run.request, run.id)
     if withdrawn:
-        yield Message(
-            "answer", render("cancelled", orders=withdrawn, stories=[], dropped=0, subject=None, others_wait="")
-        )
+        yield Message("answer", render("orders_withdrawn", orders=withdrawn))
     if not done and not withdrawn:
         yield Message("answer", "There is nothing to undo in this thread.")
     if not done:

@@ -69,8 +69,7 @@ def carry_out(services: Services, job: Job) -> None:
     run = Run.opened_by(services, job)
     batch = run.journal.read(actions.of_run)
     execute_unasked(run, batch)
-    if any(action.approval_id for action in batch):
-        waiting_already.show_replaced(run)
+    waiting_already.show_replaced(run, batch)
     publish(run)
     if run.request.is_automation:
         log_failure(run)

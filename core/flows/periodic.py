@@ -41,3 +41,4 @@ def tidy(services: Services, job: Job) -> None:
     services.database.write(deleted_comments.prune, before)
     services.database.write(key_values.prune, "worker:", time.time() - _KEEP_HEARTBEATS)
     services.database.write(key_values.prune, "recovered:", before)
+    services.database.write(key_values.prune, "labelled:", before)

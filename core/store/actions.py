@@ -176,8 +176,11 @@ def cancel(tx: Tx, run_id: int, action: Action, by_run: int) -> None:
 
 def cancelled_by(tx: Tx, by_run: int) -> dict[int, list[Action]]:
     """The writes that a run has cancelled one by one, under the id of the run that each belongs to."""
-    rows = tx.all("SELECT DISTINCT run_id FROM actions WHERE undone_by = :by ORDER BY run_id", by=by_run)
-    return {row.run_id: [each for each in of_run(tx, row.run_id) if each.undone_by == by_run] for row in rows}
+    sql = "SELECT DISTINCT run_id FROM actions WHERE undone_by = :by AND state = 'cancelled' ORDER BY run_id"
+    return {
+        row.run_id: [each for each in of_run(tx, row.run_id) if (each.state, each.undone_by) == ("cancelled", by_run)]
+        for row in tx.all(sql, by=by_run)
+    }
 
 
 def claim_for_undo(tx: Tx, run_id: int, position: int, undoing_run: int) -> bool:

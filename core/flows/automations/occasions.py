@@ -1,6 +1,5 @@
 """A rule runs once for each occasion. All deliveries of an event have the same one, and so may several events."""
 
-import time
 from datetime import datetime, timedelta
 
 from core.flows.automations.causes import Cause
@@ -10,7 +9,6 @@ from core.store import key_values
 from core.store.database import Tx
 
 _SECONDS_APART = (0, -1, 1, -2, 2)  # by which GitHub's times may differ for labels that were added at once
-_KEEP_LABELLINGS = 3 * 24 * 3600  # seconds, for as long as GitHub can deliver an event again
 
 
 def occasion_of(services: Services, event: Event, cause: Cause) -> str:
@@ -48,5 +46,4 @@ def _time_of_labelling(tx: Tx, event: Event) -> datetime | None:
             return at
     others = [name for name in item.thread().labels if name != event.label.name]
     key_values.put(tx, f"{prefix}{item.updated_at}", others)
-    key_values.prune(tx, "labelled:", time.time() - _KEEP_LABELLINGS)
     return item.updated_at
