@@ -8,10 +8,10 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MOST = 2000
 LARGEST_HEAD = 32 * 1024
-MOST_HEADERS = 100  # a tiny one takes thirty times its length in memory
+MOST_HEADERS = 100  # a tiny header takes thirty times its length in memory
 IDLE_SECONDS = 75  # longer than the 60 for which load balancers commonly keep a connection
 REUSE_SECONDS = 60  # an older connection is closed after its next response
-REQUEST_SECONDS = 60  # that even a connection's last request is sure to get
+REQUEST_SECONDS = 60  # the least time that a connection's last request gets before the connection is cut off
 
 
 def limited(most: int, lifetime: float = REUSE_SECONDS + IDLE_SECONDS + REQUEST_SECONDS) -> type[asyncio.Protocol]:
@@ -59,7 +59,10 @@ def limited(most: int, lifetime: float = REUSE_SECONDS + IDLE_SECONDS + REQUEST_
 
 
 def most_that_fit() -> int:
-    """Each can need three open files: its socket, its body, and the waiting body of a sender who has left."""
+    """How many connections to keep. This raises the process's limit on open files as far as they need.
+
+    Each can need three files: its socket, its body, and the waiting body of a sender who has left.
+    """
     if sys.platform == "win32":
         return 500  # `select` is all that it has
     import resource

@@ -39,7 +39,7 @@ def blueprint(runtime: Runtime) -> Blueprint:
 
     @routes.post(PATH)
     def store() -> Response:
-        services = _set_up(runtime)
+        services = _ready_services(runtime)
         digest = _new_digest(services)
         try:
             body, name, delivery = _read_signed(digest)
@@ -68,7 +68,7 @@ def blueprint(runtime: Runtime) -> Blueprint:
 def can_drop(runtime: Runtime, headers: RawHeaders, body: bytes) -> bool:
     """Whether the route would do nothing but answer 200. This never waits."""
     try:
-        services = _set_up(runtime)
+        services = _ready_services(runtime)
         digest = _new_digest(services)
         digest.update(body)
         name, _ = _verify(headers, digest)
@@ -84,7 +84,7 @@ def not_stored(error: Exception, throttle: Throttle) -> ServiceUnavailable:
     return ServiceUnavailable(NOT_STORED)
 
 
-def _set_up(runtime: Runtime) -> Services:
+def _ready_services(runtime: Runtime) -> Services:
     if runtime.services is None or runtime.services.settings.github_webhook_secret is None:
         raise ServiceUnavailable("The App is not set up yet.")
     return runtime.services

@@ -33,7 +33,7 @@ Planned = Plan | Action  # an Action here is a call that was refused while it wa
 
 
 def plan(run: Run, batch: str, calls: Sequence[Call]) -> list[Planned]:
-    """One item for each call. They are planned together, but for tools that must know the plans before theirs."""
+    """One item for each call. Calls are planned in parallel, except those whose tool must know the earlier plans."""
     has_read_private = run.in_terminal and run.journal.read(_has_read_private)
 
     def check(index: int, earlier: Sequence[Plan] = ()) -> Planned:
@@ -158,10 +158,16 @@ def put_to_gate(
 
 def _refuse_as_a_whole(decided: Sequence[Action]) -> None:
     """An outsider is lent a whole sentence. Where the gate refuses a part of it, the rest is not done either."""
-    barred = [action for action in decided if action.state == "refused" and not action.result.code]
+    if not any(map(_was_refused_by_the_gate, decided)):
+        return
     for action in decided:
-        if barred and action.state in ("ready", "dry_run"):
+        if action.state in ("ready", "dry_run"):
             _skip(action, Problem(SKIPPED, "It is part of the same shortcut.", "Ask a maintainer."))
+
+
+def _was_refused_by_the_gate(action: Action) -> bool:
+    """One that was refused before the gate, while it was planned, has the code of its problem."""
+    return action.state == "refused" and not action.result.code
 
 
 def _skip(action: Action, problem: Problem) -> None:

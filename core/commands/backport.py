@@ -66,10 +66,14 @@ def withdraw_branches(tx: Tx, run: Run, branches: Sequence[str]) -> None:
 
 
 def _named_by_labels(run: Run, number: int) -> list[str]:
-    """Those of labels such as `backport 1.x`. `backport-needed` names no branch, but `backport 9.x` is a mistake."""
+    """The branches in labels such as `backport 1.x`. A label such as `backport-needed` names none.
+
+    A version counts even if it has no branch, so that the mistake is reported.
+    """
     labels = [label["name"] for label in seen_pull(run.context, number)["labels"]]
     named = dict.fromkeys(found["branch"] for found in map(_LABEL.fullmatch, labels) if found)
-    if branches := [name for name in named if _VERSION.fullmatch(name) or run.context.once(head_of, name)]:
+    branches = [name for name in named if _VERSION.fullmatch(name) or run.context.once(head_of, name)]
+    if branches:
         return branches
     cause = f"No branch was named, and no label of #{number} names one."
     raise invalid(cause, "Say where it should go, as in `backport to 1.x`.")

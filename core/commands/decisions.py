@@ -24,8 +24,10 @@ def carry_out(run: Run, call: Call) -> Message:
             raise _unsure(run, call)
         if call.name == "cancel":
             return cancel(run, **call.args)
-        if call.name == "reject" and (order := run.services.database.read(_rejected_order, run, call.args["id"])):
-            return cancel(run, order.subject)
+        if call.name == "reject":
+            order = run.services.database.read(_rejected_order, run, call.args["id"])
+            if order:
+                return cancel(run, order.subject)
         return _decide(run, call.args["id"], call.name)
     except Problem as problem:
         return messages.problem(problem)

@@ -19,6 +19,7 @@ from core.tools.builtin.pulls import any_pull
 from core.tools.cherry_pick.objects import Objects
 
 MOST_LABELS = 100  # that GitHub allows on one thread
+_UNSET = (False, "false")  # `-linguist-generated` and `linguist-generated=false`
 
 
 def label_by_paths(run: Run, number: int | None, sync: bool = False) -> Iterator[Call | Message]:
@@ -86,7 +87,7 @@ def _generated_lines(run: Run, number: int) -> int:
         return 0
     changes = {file["filename"]: file["changes"] for file in whole(run.repo.api, "pulls/{}/files", number)}
     marks = git_attributes.values_of("linguist-generated", list(changes), tree, objects.read)
-    return sum(changes[path] for path, mark in marks.items() if mark not in (False, "false"))
+    return sum(changes[path] for path, mark in marks.items() if mark not in _UNSET)
 
 
 def _labeler(run: Run) -> Labeler:

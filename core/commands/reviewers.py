@@ -50,7 +50,7 @@ def assign_by_name(run: Run, number: int | None, names: list[str]) -> Iterator[C
 
 
 def reassign_by_name(run: Run, number: int | None, names: list[str], old: str | None = None) -> Iterator[Call]:
-    """They take the place of `old`, or of everyone. If a name is wrong, the thread keeps the assignees that it has."""
+    """They take the place of `old`, or of everyone. If `assign_by_name` refuses a name, nobody is unassigned."""
     yield from assign_by_name(run, number, names)
     assigned = [old] if old else [user["login"] for user in run.context.seen_issue(number).get("assignees") or []]
     kept = {name.removeprefix("@").lower() for name in names}

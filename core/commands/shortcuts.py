@@ -23,7 +23,7 @@ _NEVER_LENT = {
     *("backport", "revert_pull_request", "close_later", "remind"),
 }
 _MOST_WORDS_IN_A_LABEL = 6
-_AS_NEAR_AS_A_SLIP = 0.82  # `autor` and `auhtor` are, and `other` is not
+_TYPO_SIMILARITY = 0.82  # `autor` and `auhtor` are this similar to `author`, and `other` is not
 
 
 def names_in(calls: Sequence[Call]) -> list[str]:
@@ -64,16 +64,18 @@ def refused_to_contributors(config: Config) -> Iterator[Problem]:
             continue
         with suppress(Problem):  # `mistakes` reports it
             reasons = _why_labels_wait(config, _commands_anywhere(name, shortcut))
-            if reason := next(filter(None, reasons), None):
-                yield _invalid(name, f"will be refused to contributors. {reason}", "Take out `who`, or that label,")
+            if reasons:
+                yield _invalid(name, f"will be refused to contributors. {reasons[0]}", "Take out `who`, or that label,")
 
 
-def _why_labels_wait(config: Config, calls: Sequence[Call]) -> Iterator[str]:
+def _why_labels_wait(config: Config, calls: Sequence[Call]) -> list[str]:
+    reasons = []
     for call in calls:
         if call.name == "add_labels":
-            yield from (why_risky(config, label, removing=False) for label in call.args["labels"])
+            reasons += [why_risky(config, label, removing=False) for label in call.args["labels"]]
         elif call.name == "remove_label":
-            yield why_risky(config, call.args["label"], removing=True)
+            reasons.append(why_risky(config, call.args["label"], removing=True))
+    return [reason for reason in reasons if reason]
 
 
 def unknown_placeholders(config: Config) -> Iterator[Problem]:
@@ -86,7 +88,7 @@ def unknown_placeholders(config: Config) -> Iterator[Problem]:
 
 
 def _placeholder_meant(typed: str) -> str | None:
-    near = get_close_matches(typed.strip("{ }").lower(), ["author", "sender"], n=1, cutoff=_AS_NEAR_AS_A_SLIP)
+    near = get_close_matches(typed.strip("{ }").lower(), ["author", "sender"], n=1, cutoff=_TYPO_SIMILARITY)
     return f"{{{near[0]}}}" if near else None
 
 

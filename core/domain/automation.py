@@ -142,7 +142,11 @@ class Stale(Section):
         """actions/stale has a switch beside each list, such as `exempt-all-assignees: true`."""
         names = given if isinstance(given, list) else [given]
         switch = fold(names[0]) if len(names) == 1 else ""
-        return {"true": ["*"], "false": []}.get(switch, given)
+        if switch == "true":
+            return ["*"]
+        if switch == "false":
+            return []
+        return given
 
     def under(self, own: "Stale | None") -> "Stale":
         """These settings, but for those that an automation sets for itself."""

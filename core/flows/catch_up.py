@@ -32,7 +32,7 @@ FRESH = 6 * 3600  # seconds. To act on an older request would surprise its sende
 # A delivery can be listed late, below ones that were seen already. So a scan goes this far back past those.
 OVERLAP = 15 * 60
 PAGES_IN_A_TURN = 500  # then the job goes back in the queue, or it would be taken for stuck
-MOST_RESULTS = 1000  # of other services' checks, in one scan. Each costs a call, and the next scan waits
+MOST_RESULTS = 1000  # missed results of checks that one scan fetches. Each costs a call, and delays the next scan
 _TRIES = 3
 _SCAN_KEY = "look"  # where the unfinished scan is stored
 
@@ -57,7 +57,11 @@ class _Missed(NamedTuple):
     number: int  # the id of one attempt
     event: str
     at: float
-    result_in: int | None = None  # for the result of a check, the repository's id
+    repository_id: int | None = None  # kept only for the result of a check
+
+    @property
+    def is_a_result(self) -> bool:
+        return self.repository_id is not None
 
 
 def catch_up(services: Services, job: Job) -> None:
@@ -87,8 +91,8 @@ def _complete(services: Services, scan: _Scan) -> None:
         if scan.pages % PAGES_IN_A_TURN == 0:
             raise RetryLater(0, "A long look takes several turns")
     missing = _still_missing(services.database, scan, not_before)
-    _recover(services, [missed for missed in missing if not missed.result_in])
-    _recover_results(services, [missed for missed in missing if missed.result_in])
+    _recover(services, [missed for missed in missing if not missed.is_a_result])
+    _recover_results(services, [missed for missed in missing if missed.is_a_result])
     services.database.write(_finish, scan)
 
 
@@ -103,12 +107,12 @@ def _list_a_page(services: Services, scan: _Scan, not_before: int) -> None:
     redelivered = []
     for attempt, at in zip(attempts, times, strict=True):
         kind = (attempt["event"], attempt["action"] or "")
-        result_in = attempt["repository_id"] if kind in RESULTS else None
-        if kind not in RELEVANT and not result_in:
+        repository_id = attempt["repository_id"] if kind in RESULTS else None
+        if kind not in RELEVANT and repository_id is None:
             continue
         arrived = 200 <= (attempt["status_code"] or 0) < 300
         if not arrived:
-            missed.append(_Missed(attempt["guid"], attempt["id"], attempt["event"], at, result_in))
+            missed.append(_Missed(attempt["guid"], attempt["id"], attempt["event"], at, repository_id))
         elif attempt["redelivery"]:
             redelivered.append(attempt["guid"])
     scan.pages += 1
@@ -159,9 +163,9 @@ def _recover(services: Services, missing: list[_Missed]) -> None:
 
 
 def _recover_results(services: Services, missing: list[_Missed]) -> None:
-    """The latest of those that a CI report may be waiting for. Standing orders look for themselves."""
+    """Fetch the latest results that a CI report may wait for. A standing order reads its checks itself."""
     with_reports = services.database.read(ci_reports.repositories)
-    awaited = [missed for missed in missing if missed.result_in in with_reports]
+    awaited = [missed for missed in missing if missed.repository_id in with_reports]
     for missed in awaited[-MOST_RESULTS:]:
         if payload := _payload(services, missed):
             follow_outside_checks(services, to_json(payload))

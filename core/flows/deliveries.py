@@ -35,10 +35,11 @@ def take(services: Services, name: str, body: bytes) -> Event | None:
 
 
 def _uses(services: Services, name: str, body: bytes) -> set[Use]:
+    """What may need the delivery: a new job, a standing order to check sooner, or a CI report to refresh."""
     can_hurry = name in HURRYING and bool(services.watched_repositories)
     is_of_interest = name in intake.RELEVANT_NAMES or name in RESULT_EVENTS or can_hurry
     looks_like_json = body.startswith(b'{"') and body.endswith(b"}")
-    if looks_like_json and not is_of_interest:
+    if looks_like_json and not is_of_interest:  # any other body is parsed, so that it is refused as malformed
         return set()
 
     envelope = Envelope.read(body)

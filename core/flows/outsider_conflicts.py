@@ -29,7 +29,7 @@ def conflict(run: Run, calls: Sequence[Call]) -> Problem | None:
     if holders := _pushed_aside(run.request.sender.lower(), wanted, issue):
         return Problem("REFUSED", f"#{number} is already assigned to {names(holders)}.", _ASK_A_MAINTAINER)
 
-    # Only the sender's own assignment can still come off, and anyone may give that up.
+    # Unassigning others was refused above. That leaves the sender's own assignment, which anyone may give up.
     wanted = [change for change in wanted if (change.what, change.becomes) != ("assignee", "off")]
     if _changes_the_reason(calls, issue):
         wanted.append(Change(number, "state", "open"))  # it amounts to reopening, and closing again
@@ -41,7 +41,7 @@ def conflict(run: Run, calls: Sequence[Call]) -> Problem | None:
 
 
 def _pushed_aside(sender: str, wanted: Sequence[Change], issue: dict[str, Any]) -> list[str]:
-    """The other assignees, if the sender or the author would join them. Otherwise those who would be unassigned."""
+    """The assignees who would lose the thread: by being unassigned, or by the sender or the author joining them."""
     assignees = [user["login"] for user in issue["assignees"]]
     others = [login for login in assignees if login.lower() != sender]
     author = (issue["user"] or {}).get("login", "").lower()

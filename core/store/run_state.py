@@ -1,7 +1,7 @@
 """Every change of a run's state.
 
 A run is `running`, perhaps `waiting` for an approval or a standing order in between, and ends as `done` or `failed`.
-`settle` works that out from its journal. Only a cancellation, giving up and its undoing set one from outside.
+`settle` works that out from its journal. Only cancelling a run, giving it up and reopening it set one from outside.
 """
 
 from core.store import actions, approvals, messages, orders, runs, workers
@@ -56,8 +56,9 @@ def reopen_for_decision(tx: Tx, run_id: int) -> None:
         return
     lead = workers.of_run(tx, run_id).get(workers.LEAD)
     states = {action.state for action in actions.of_run(tx, run_id)}
-    was_cut_short = states & {"ready", "sending"} or (lead and lead.state == "running")
-    if "waiting" in states and not was_cut_short:
+    has_writes_left = "ready" in states or "sending" in states
+    has_turns_left = lead is not None and lead.state == "running"
+    if "waiting" in states and not has_writes_left and not has_turns_left:
         _set(tx, run_id, "waiting")
 
 

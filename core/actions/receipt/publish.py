@@ -87,14 +87,15 @@ def _answer_briefly(run: Run, story: Story) -> bool:
         return all(map(_was_needless, story.actions)) and _answer_with_the_limit(run)
     if run.repo.config.dry_run:
         return False
-    failed = _failed_after_its_approve(run) if story.said("decided") else None
+    failed = _approved_in_vain(run) if story.said("decided") else None
     if failed is None:
         return react(run, "+1")
-    # A comment in the approval's own thread says what went wrong.
-    return failed.run.request.number == run.request.number and react(run, "confused")
+    if failed.run.request.number != run.request.number:
+        return False  # the comment that says what went wrong is in the approval's thread, and not in this one
+    return react(run, "confused")
 
 
-def _failed_after_its_approve(run: Run) -> Story | None:
+def _approved_in_vain(run: Run) -> Story | None:
     """The run that this comment approved, if that turned out void or did not go through."""
     database = run.services.database
     approval = database.read(approvals.decided_in, run.id)

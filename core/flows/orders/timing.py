@@ -10,7 +10,7 @@ from core.store.orders import Order
 # The shortest and the longest pause between two looks, in seconds, by the kind of the order's condition.
 _PAUSES = {"green": (30, 600), "merged": (30, 1800), "time": (HOUR, 6 * HOUR)}
 _PAUSES_WHEN_OVERDUE = (30, HOUR)
-_PAUSE_FOR_EACH_QUEUED = 30  # so a repository's merge queue costs as many calls, however many orders are in it
+_PAUSE_FOR_EACH_QUEUED = 30  # seconds for each order in a repository's merge queue, so more orders cost no more calls
 
 
 def next_look(tx: Tx, order: Order) -> float:
