@@ -23,7 +23,7 @@ from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
 from core.workers import delegation, further_tools, hooks, missing_tools, prompts, questions, reads, writes
 from core.workers.first_turn import open_lead
-from core.workers.model_text import has_a_doubtful_review, may_speak
+from core.workers.model_text import has_a_doubtful_review, may_speak, must_hold_words_back
 from core.workers.reviewing import briefing
 from core.workers.routing.presets import Route
 from core.workers.turns import Conversation, Stopped, Turn
@@ -132,7 +132,7 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
 def _keep_plan(run: Run, turn: Turn, batch: Sequence[Action]) -> None:
     """A plan belongs to the approval that it explains. Later text must not replace it on the check run."""
     plan = _plan(turn)
-    if plan and any(action.approval_id for action in batch) and not run.journal.record().sealed:
+    if plan and any(action.approval_id for action in batch) and not must_hold_words_back(run):
         run.journal.tell("plan", run.context.inert(plan, LONGEST_PLAN), LEAD)
 
 

@@ -31,7 +31,12 @@ def may_speak(run: Run, route: Route) -> bool:
         return True
     if not route.wants_answer or speaks_regardless(run) is False:
         return False
-    return not (run.journal.record().sealed or has_a_doubtful_review(run))
+    return not must_hold_words_back(run)
+
+
+def must_hold_words_back(run: Run) -> bool:
+    """Whether the model's answer, question and plan all have to stay in the audit trail."""
+    return run.journal.record().sealed or has_a_doubtful_review(run)
 
 
 def has_a_doubtful_review(run: Run) -> bool:

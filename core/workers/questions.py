@@ -10,7 +10,7 @@ from core.text.inbound import without_invisible
 from core.text.inert import inert
 from core.text.outbound import plain
 from core.text.secrets import redact
-from core.workers.model_text import has_a_doubtful_review
+from core.workers.model_text import must_hold_words_back
 from core.workers.routing.answer import wants_silence
 from core.workers.routing.presets import Route
 
@@ -56,4 +56,4 @@ def harmless(words: str, repo_url: str) -> str:
 
 
 def _may_ask(run: Run) -> bool:
-    return not (run.request.is_automation or run.journal.record().sealed or has_a_doubtful_review(run))
+    return not (run.request.is_automation or must_hold_words_back(run))

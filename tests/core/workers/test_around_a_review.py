@@ -50,6 +50,13 @@ def test_no_answer_is_posted_beside_a_review_that_could_not_be_checked(agent, mo
     assert len(repo.check_runs) == 1 and "BOGUS" not in published(hub)
 
 
+def test_nor_a_plan_in_its_approval(agent, model, hub, repo, pull):
+    script(model, [review(TRUE, FALSE, event="APPROVE", plan="Release the BOGUS lock."), FINISH])
+    agent.ask(pull, "fix the API and the UI, and give feedback on this PR")
+    assert "write_plan_first" in agent.story().run.route
+    assert len(repo.check_runs) == 1 and "BOGUS" not in published(hub)
+
+
 def test_nor_after_one_that_lost_a_finding_and_was_then_refused(agent, model, hub, pull):
     script(model, [review(FALSE, TRUE | {"body": "ghp_" + "a1B2" * 9})], answer("BOGUS"))
     agent.ask(pull, "review this")
