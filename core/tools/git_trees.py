@@ -10,6 +10,7 @@ SYMLINK = "120000"
 SUBMODULE = "160000"
 
 LARGEST_READ = 5_000_000  # bytes of a file that is merged, compared or shown line by line
+_SNIFFED = 8_000  # bytes in which Git looks for a zero, to tell a binary file
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,10 @@ Read = Callable[[Sequence[File]], list[bytes]]  # the contents of several files,
 
 def blob_id(content: bytes) -> str:
     return sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+
+
+def is_binary(content: bytes) -> bool:
+    return b"\0" in content[:_SNIFFED]
 
 
 def differing(old: Tree, new: Tree) -> list[str]:

@@ -13,8 +13,8 @@ from core.tools.context import Context
 @dataclass(frozen=True)
 class Checks:
     failed: list[str]
-    unfinished: list[str]  # running, queued, awaiting approval, or required and not yet reported
-    unreported: list[str]  # the last of those
+    unfinished: list[str]  # running, queued, awaiting approval, or unreported
+    unreported: list[str]  # required and not yet reported
     awaiting_approval: list[str]  # workflows, as of a first pull request from a fork
     has_success: bool  # neutral and skipped ones pass, and show nothing
     any_required: bool

@@ -18,7 +18,7 @@ from core.store.workers import LEAD, Worker
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
 from core.tools.presets import tool_names
-from core.workers import budget, follow_ups, hooks, preload, prompts, reads
+from core.workers import budget, follow_ups, history, hooks, preload, prompts, reads
 from core.workers.evaluation import RequestRating, rate_request
 from core.workers.model_text import speaks_regardless
 from core.workers.reviewing import briefing, privacy
@@ -46,7 +46,7 @@ def open_lead(run: Run) -> tuple[Route, Worker]:
     (route, likely), thread = parallel(route_and_load, lambda: preload.thread(run))
     is_confidential = privacy.is_confidential(run, route)
     review = briefing.brief(run, route, likely, is_confidential)
-    task = prompts.task(run.request, preload.merge(thread, review.loaded, route) | follow_ups.history(run))
+    task = prompts.task(run.request, preload.merge(thread, review.loaded, route) | history.for_prompt(run))
     lead = Worker(name=LEAD, prompt=prompts.lead(route, run.repo.config), task=task, tools=route.tools)
     review.instruct(lead)
     reads.save_findings(run.context, lead)

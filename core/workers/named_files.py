@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from core.domain.call import Call
+from core.domain.request import Request
 from core.errors import Problem
 from core.tools.code import commit_to_read, snapshot_at
 from core.tools.context import Context
@@ -43,21 +44,30 @@ class Place:
 def reads(context: Context, route: Route) -> list[Call]:
     if "get_file_content" not in route.tools:
         return []
-    request = context.request
-    needs_code = likely_files.needs_code(request.text, route)
-    places = places_in(request.text)
-    is_on_a_pull = request.thread is not None and request.thread.kind == "pull"
-    asks_about_the_report = needs_code and likely_files.points_at_a_thread(request.text)
-    if not is_on_a_pull and ("pr-author" in route.presets or asks_about_the_report):
+    places = places_in(context.request.text)
+    if _starts_from_the_report(context.request, route):
         _, body = likely_files.report(context)
         places += places_in(body)
-    if places and needs_code:
-        with suppress(NoSnapshot, Problem), snapshot_at(context, commit_to_read(context)) as snapshot:
-            paths = [*snapshot.paths(), *snapshot.left_out()]
-            chosen = _first_files(resolved(places[:_MOST_PLACES], paths))
-            return [_read(as_of_now(place, snapshot.text(place.path) or "")) for place in chosen]
-    from_the_root = [place for place in places if not place.path.startswith("/")]  # only those can be read as written
-    return [_read(place) for place in _first_files(from_the_root)]
+    if places and likely_files.needs_code(context.request.text, route):
+        with suppress(NoSnapshot, Problem):
+            return [_read(place) for place in _found_in_the_snapshot(context, places)]
+    relative = [place for place in places if not place.path.startswith("/")]  # only those can be read as written
+    return [_read(place) for place in _first_files(relative)]
+
+
+def _starts_from_the_report(request: Request, route: Route) -> bool:
+    """A fix does, and a question about the code that points at the issue. A pull request has its diff instead."""
+    if request.thread and request.thread.kind == "pull":
+        return False
+    is_about_the_issue = likely_files.needs_code(request.text, route) and likely_files.points_at_a_thread(request.text)
+    return "pr-author" in route.presets or is_about_the_issue
+
+
+def _found_in_the_snapshot(context: Context, places: list[Place]) -> list[Place]:
+    with snapshot_at(context, commit_to_read(context)) as snapshot:
+        paths = [*snapshot.paths(), *snapshot.left_out()]
+        chosen = _first_files(resolved(places[:_MOST_PLACES], paths))
+        return [as_of_now(place, snapshot.text(place.path) or "") for place in chosen]
 
 
 def places_in(text: str) -> list[Place]:
@@ -107,7 +117,10 @@ def as_of_now(place: Place, text: str) -> Place:
 
 
 def _fit(written: str, path: str) -> int:
-    """How many parts two paths end in alike. A file's name alone counts only where one of them has no more."""
+    """How many of their last parts two paths share.
+
+    The file's name alone is enough only if one of the paths has no folder, and the written one is not a library's.
+    """
     written_parts = written.split("/")
     parts = path.split("/")
     shorter = min(len(written_parts), len(parts))

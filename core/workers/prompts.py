@@ -11,7 +11,7 @@ from core.text.outbound import exact_fence
 from core.tools.catalog import definition, tools
 from core.tools.declare import Write
 from core.tools.presets import presets
-from core.workers import follow_ups, further_tools
+from core.workers import further_tools, history
 from core.workers.briefs import Brief
 from core.workers.routing.presets import Route
 
@@ -117,7 +117,7 @@ def lead(route: Route, config: Config) -> str:
 def task(request: Request, loaded: Mapping[str, str]) -> str:
     """The lead's first message: what was loaded for it, and then the request."""
     parts = [f"Context, from {name}:\n{exact_fence(text)}" for name, text in loaded.items()]
-    if follow_ups.SOURCE in loaded:
+    if history.SOURCE in loaded:
         parts.append(_FOLLOW_UP)
     if request.source.context:
         parts.append(f"The request is a comment on these lines of {request.source.context}")

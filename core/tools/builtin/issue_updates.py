@@ -18,7 +18,7 @@ from core.tools.builtin.comments import DeleteIssueComment
 from core.tools.closing import closing_grounds, has_woken, milestone_ground, state_ground, state_of
 from core.tools.context import Context
 from core.tools.declare import Ground, Outcome, Plan, Prose, Step, Title, Write
-from core.tools.evidence import by_step, changed_by_another, created, last_events, marked, undone
+from core.tools.evidence import by_step, changed_by_another, created, last_events, marked, thread_events, undone
 from core.tools.foresight import foreseen
 from core.tools.grounds import text_grounds
 from core.tools.milestones import NO_MILESTONE, milestone_of, milestone_title
@@ -163,8 +163,7 @@ def undo_title(context: Context, step: Step, number: int, title: str | None) -> 
 
 def undo_state(context: Context, step: Step, number: int, state: str) -> list[Write]:
     """Reverse this step's closing or reopening, unless someone has closed or reopened the thread since."""
-    every_event = context.api.every("issues/{}/events", number)
-    events = [event for event in every_event if event["event"] in ("closed", "reopened")]
+    events = [event for event in thread_events(context, number) if event["event"] in ("closed", "reopened")]
     ours = "closed" if state == "closed" else "reopened"
     if not events or not by_step(context, step, events[-1], ours):
         return []

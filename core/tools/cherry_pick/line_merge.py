@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from core.tools.cherry_pick.histogram import Effort, Lines, hunks
 
-_SNIFFED = 8_000  # bytes in which Git looks for a zero
-
 
 class _Edit(NamedTuple):
     start: int  # in the base
@@ -30,10 +28,6 @@ class Part(NamedTuple):
     @property
     def is_conflict(self) -> bool:
         return self.ours != self.theirs
-
-
-def is_binary(content: bytes) -> bool:
-    return b"\0" in content[:_SNIFFED]
 
 
 def lines_of(content: bytes) -> list[bytes]:

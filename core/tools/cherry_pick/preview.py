@@ -5,13 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from core.errors import Problem
-from core.tools.cherry_pick.line_merge import is_binary
 from core.tools.cherry_pick.objects import AT_ONCE, Objects, too_large
 from core.tools.cherry_pick.pick import Pick
 from core.tools.cherry_pick.renames import find_renames
 from core.tools.context import Context
 from core.tools.diff import unified
-from core.tools.git_trees import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, File, Read
+from core.tools.git_trees import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, File, Read, is_binary
 from core.tools.shape import redact_lines
 from core.tools.show import block, names
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from posixpath import basename
 
-from core.tools.cherry_pick.line_merge import is_binary, lines_of
-from core.tools.git_trees import REGULAR, File, Read, Tree, blob_id
+from core.tools.cherry_pick.line_merge import lines_of
+from core.tools.git_trees import REGULAR, File, Read, Tree, blob_id, is_binary
 
 ALIKE = 0.5  # the share of a file that a rename keeps, at least
 ALIKE_BY_NAME = 0.75  # a file of the same name that keeps this much is taken, and no other is looked at

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from core.tools.cherry_pick.histogram import Effort, TooIntricate
-from core.tools.cherry_pick.line_merge import is_binary, merge_lines
+from core.tools.cherry_pick.line_merge import merge_lines
 from core.tools.cherry_pick.renames import Renames, find_renames
 from core.tools.cherry_pick.union import merge_by_union
 from core.tools.git_attributes import Value, values_of
-from core.tools.git_trees import REGULAR, File, Read, Tree, blob_id, differing, folders_above, folders_of
+from core.tools.git_trees import REGULAR, File, Read, Tree, blob_id, differing, folders_above, folders_of, is_binary
 
 _Driver = Callable[[bytes, bytes, bytes, Effort], bytes | None]
 # By the value of the attribute `merge`. Any other driver is a program, which only a clone's own settings name.

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from core.tools.file_kinds import kind_of
-from core.tools.git_trees import blob_id
+from core.tools.git_trees import blob_id, is_binary
 from core.tools.snapshots.archive import LARGEST_FILE
 
 _SCHEMA = """
@@ -16,7 +16,6 @@ CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, kind INTEGER, text
 CREATE INDEX reading_order ON files (kind, path);
 CREATE TABLE left_out (path TEXT PRIMARY KEY, blob TEXT);
 """
-_BYTES_THAT_TELL = 8_000  # whether a file is binary, as for Git
 
 
 class Snapshot:
@@ -68,7 +67,7 @@ def write(file: Path, contents: Iterable[tuple[str, bytes]], blobs: Mapping[str,
             if text is not None:
                 row = (path, kind_of(path), text)
                 database.execute("INSERT OR IGNORE INTO files (path, kind, text) VALUES (?, ?, ?)", row)
-            if text is not None or _is_binary(content):  # nobody misses a binary file in a search
+            if text is not None or _holds_no_text(content):  # nobody misses a binary file in a search
                 left_out.pop(path, None)
         database.executemany("INSERT INTO left_out VALUES (?, ?)", left_out.items())
         database.commit()
@@ -89,8 +88,9 @@ def as_read(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
-def _is_binary(content: bytes) -> bool:
-    return b"\0" in content[:_BYTES_THAT_TELL] and not content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+def _holds_no_text(content: bytes) -> bool:
+    """Git takes UTF-16 for binary too."""
+    return is_binary(content) and not content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
 
 
 def _is_blob(content: bytes, blob: str) -> bool:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.workers.follow_ups import HISTORY_BUDGET, SOURCE
+from core.workers.history import HISTORY_BUDGET, SOURCE
 from core.workers.replacing import corrects
 from tests.core.workers.scripts import COMMENT, FINISH, LABEL, TRIAGE, answer, prompt, rates
 from tests.harness import replies
