@@ -11,6 +11,7 @@ from core.text.objections import (
     finds_fault,
     goes_along_with_a_merge,
     has_a_reservation,
+    is_a_nit,
     stops_a_merge,
     warns,
 )
@@ -54,11 +55,14 @@ def replies_about(context: Context, number: int) -> list[Reply]:
 
 def _objecting(context: Context, number: int, is_harmless: Callable[[Reply], bool]) -> list[Reply]:
     """The requester and the writers object by whatever is not harmless, and some others by saying to stop."""
+    replies = replies_about(context, number)
+    approving_reviews = {reply.id for reply in replies if reply.is_approving}
     found = []
-    for reply in replies_about(context, number):
+    for reply in replies:
+        is_an_approvers_nit = reply.review_id in approving_reviews and is_a_nit(reply.words)
         if _is_a_call_to_stop(context, number, reply):
             found.append(reply)
-        elif _asks_for_something_else(context, reply) or is_harmless(reply):
+        elif _asks_for_something_else(context, reply) or is_an_approvers_nit or is_harmless(reply):
             continue
         elif reply.author.lower() == context.request.sender.lower() or writes(context, reply.author):
             found.append(reply)

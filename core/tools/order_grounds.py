@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from core.domain.orders import CLOSING, DELETION, MERGE, subject_of
 from core.domain.roles import Role
-from core.text.objections import keeps_it_open
+from core.text.objections import goes_along_with_a_closing, keeps_it_open
 from core.text.outbound import code
-from core.text.remarks.doubts import only_asks_the_reporter
 from core.tools.context import Context
 from core.tools.declare import Ground, Plan
 from core.tools.merge_objections import objecting_to_an_order, replies_about
@@ -57,7 +56,7 @@ def _may_object_to_closing(context: Context, reply: Reply) -> bool:
         return False
     is_another_request = reply.is_request and says_nothing_against(context, reply)
     said = reply.remarks if is_another_request else reply.words
-    if only_asks_the_reporter(said) and not keeps_it_open(reply.words):
+    if goes_along_with_a_closing(said) and not keeps_it_open(reply.words):
         return False
     return context.role_of(reply.author) >= Role.TRIAGE
 

@@ -43,6 +43,7 @@ class Reply:
     is_request: bool  # to this app, or by a slash command to any bot
     remarks: str = ""  # of a request to this app: the lines that do not mention it
     is_approving: bool = False  # of a review
+    review_id: int | None = None  # of a comment on the diff: the review that it is part of
 
     def objection(self, asked_for: str) -> Ground:
         text = f"{code(self.author)} has commented on #{self.number} since {asked_for} was asked for."
@@ -92,7 +93,9 @@ def _reply(context: Context, kind: str, number: int, post: dict[str, Any]) -> Re
     is_request = addressed is not None or _SLASH_COMMANDS.fullmatch(words) is not None
     author = (post["user"] or {"login": "ghost"})["login"]
     remarks = _remarks(addressed) if addressed else ""
-    return Reply(kind, post["id"], number, author, words, is_request, remarks, post.get("state") == "APPROVED")
+    is_approving = post.get("state") == "APPROVED"
+    review_id = post.get("pull_request_review_id")
+    return Reply(kind, post["id"], number, author, words, is_request, remarks, is_approving, review_id)
 
 
 def _remarks(addressed: Addressed) -> str:

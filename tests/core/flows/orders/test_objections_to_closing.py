@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.text.remarks.doubts import only_asks_the_reporter
+from core.text.objections import goes_along_with_a_closing
 from tests.core.flows.orders.time_travel import DAY, later
 from tests.harness import replies
 
@@ -19,6 +19,7 @@ def test_words_that_might_object_keep_it_open(app, hub, issue, words):
 def test_courtesy_and_other_requests_do_not(app, hub, issue):
     app.ask(issue, "close in 3 days")
     hub.writer.comment(issue, "Thanks!")
+    hub.maintainer.comment(issue, "@stranger any update?")
     app.ask(issue, "label bug", hub.writer)
     app.ask(issue, "remind me in 2 weeks")
     later(app, 4 * DAY)
@@ -30,6 +31,12 @@ def test_courtesy_and_other_requests_do_not(app, hub, issue):
     [
         ("Thanks! Could you attach the log?", True),
         ("@stranger which version is this?", True),
+        ("Friendly ping @stranger", True),
+        ("Still waiting for the logs.", True),
+        ("I can't reproduce this either.", True),
+        ("Any update? I want to fix this.", False),
+        ("Makes sense to fix this.", False),
+        ("Same on Windows.", False),
         ("Could you attach the log? I want to fix this.", False),
         ("Please share the log, we should fix this.", False),
         ("Das sollten wir beheben.", False),
@@ -39,4 +46,4 @@ def test_courtesy_and_other_requests_do_not(app, hub, issue):
     ],
 )
 def test_a_request_for_details(words, only_asks):
-    assert only_asks_the_reporter(words) == only_asks
+    assert goes_along_with_a_closing(words) == only_asks

@@ -3,7 +3,7 @@
 import pytest
 
 from core.text.objections import goes_along_with_a_merge, has_a_reservation
-from sandbox.state import Rules
+from sandbox.state import Comment, Rules
 from tests.core.flows.orders.time_travel import MINUTE, later
 from tests.harness import replies
 
@@ -17,6 +17,23 @@ HARMLESS = [
     "Will merge once CI is green.",
     "LGTM, merging when the tests pass",
     "cc @octocat",
+    "cc @octocat FYI",
+    "Thanks @octocat, and congrats on your first contribution!",
+    "Looks good to me, no concerns.",
+    "No objections from me.",
+    "+1 from me",
+    "Good to merge.",
+    "LGTM, let's get this in!",
+    "Can't wait for this to land!",
+    "Sorry for the slow review!",
+    "Makes sense, thanks for explaining.",
+    "The Windows failure isn't related to this PR.",
+    "It's flaky on main too.",
+    "Waiting for CI.",
+    "This will go out in 2.1.",
+    "I'll cut a release once this is in.",
+    "We can do the docs in a follow-up.",
+    "Fixes #3",
     "Thanks for the fix and the tests! The new API is great.",
     "Works for me, glad to see this fixed.",
     "That test is flaky. I restarted the failed job.",
@@ -40,6 +57,18 @@ MAY_OBJECT = [
     "CI is green because the test is skipped.",
     "This makes the tests flaky.",
     "Restarting the server now loses all sessions.",
+    "Looks good apart from the migration.",
+    "Thanks for breaking the build.",
+    "Tested on Windows with three failures.",
+    "Help me understand the lock.",
+    "No concerns except the migration.",
+    "I have no objections to a revert.",
+    "Almost ready to merge.",
+    "I'm against merging.",
+    "Let's ship it next week.",
+    "Good to go, after the freeze.",
+    "Once this is merged, every user loses their settings.",
+    "Waiting for Ann.",
     "Bitte nicht mergen",
     "-1",
 ]
@@ -65,7 +94,9 @@ def test_what_goes_along_with_a_merge(words):
     assert goes_along_with_a_merge(words) == (words in HARMLESS)
 
 
-@pytest.mark.parametrize("words", ["No concerns from me.", "The old code was wrong, and this mends it."])
+@pytest.mark.parametrize(
+    "words", ["No concerns from me.", "The old code was wrong, and this mends it.", "One nit, not blocking."]
+)
 def test_an_approving_review_may_name_a_fault(words):
     assert not has_a_reservation(words)
 
@@ -74,6 +105,7 @@ def test_an_approving_review_may_name_a_fault(words):
     ("words", "is_merged"),
     [
         ("Flaky again, re-running.", True),
+        ("No objections from me. This will go out in 2.1.", True),
         ("This changes the public API.", False),
         ("This no longer works on Windows.", False),
         ("@countersign never mind", False),
@@ -103,6 +135,19 @@ def test_an_edit_can_take_the_order_back(app, hub, pull, order, body, is_merged)
 def test_a_reject_after_the_approval_withdraws_it(app, hub, pull, order, words):
     app.ask(pull, words.format(id=app.story().approvals[0].id), hub.writer)
     assert not merges(app, hub, pull) and "Cancelled the standing order" in replies(pull)[-1]
+
+
+@pytest.mark.parametrize(
+    ("state", "words", "is_merged"),
+    [
+        ("APPROVED", "nit: could this be a constant?", True),
+        ("APPROVED", "nit: fix the typo before merging", False),
+        ("COMMENTED", "nit: could this be a constant?", False),
+    ],
+)
+def test_a_nit_on_the_diff_is_harmless_in_an_approving_review(app, hub, pull, order, state, words, is_merged):
+    hub.writer.review(pull, "", state, [Comment(pull, "writer", words, path="src/fix.py", line=1)])
+    assert merges(app, hub, pull) == is_merged
 
 
 def test_a_reject_of_another_proposal_leaves_it(app, hub, repo, pull, order):
