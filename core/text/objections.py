@@ -21,7 +21,8 @@ _WARNING = re.compile(
 # Milder than a warning: an approving review may say these of the code that the pull request replaces.
 _FAULT = re.compile(
     r"\b(?:wrong|incorrect|unsafe|insecure|risky|concern(?:s|ed)?|worrie[sd]|blocking|blocker|needs|lacks|leaks"
-    r"|crashes|regresses|breaking|(?:is|are) (?:missing|broken)|will (?:crash|break|fail|leak|hang))\b",
+    r"|crashes|regresses|breaking|(?:is|are) (?:missing|broken)|will (?:crash|break|fail|leak|hang)"
+    r"|no longer works?|(?:does|do|will) not work|(?:does|do|wo)n['\u2019]t work|stopped working)\b",
     re.IGNORECASE,
 )
 # Words by which praise, or an approving review, may ask for something before the merge.

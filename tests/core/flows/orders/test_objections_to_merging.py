@@ -162,9 +162,10 @@ def test_a_triagers_hold_counts_where_there_is_no_label_for_it(app, hub, pull, o
     assert not merges(app, hub, pull) and pull.labels == []
 
 
-def test_finding_fault_voids_a_merge_that_waits_for_approval(app, hub, repo, pull):
+@pytest.mark.parametrize("words", ["This will crash on None.", "This no longer works on Windows."])
+def test_finding_fault_voids_a_merge_that_waits_for_approval(app, hub, repo, pull, words):
     app.ask(pull, "merge")
-    hub.writer.review_comment(pull, "This will crash on None.")
+    hub.writer.review_comment(pull, words)
     app.click(repo.check_runs[0])
     assert not pull.merged
 
