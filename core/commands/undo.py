@@ -75,12 +75,18 @@ def _take_over_from(run: Run, run_id: int, done: list[Action]) -> None:
 def _not_given_up(run: Run, newest_first: list[runs.Record]) -> Iterator[int]:
     """Leaves out each run whose undoing was rejected, refused or needless, since a second try would end the same."""
     given_up = set()
+    requests_here = {record.id for record in newest_first if not record.undoes}
     for record in newest_first:
         if record.undoes:
             ended = run.services.database.read(actions.of_run, record.id)
             if any(action.state in ("rejected", "refused") or action.result.code == ALREADY_SO for action in ended):
                 given_up.add(record.undoes)
-        elif record.id not in given_up:
+            continue
+        # Whoever writes `undo` means their own request, before what a rule did because of it.
+        cause = record.request.set_off_by
+        if cause in requests_here and cause not in given_up:
+            yield cause
+        if record.id not in given_up:
             yield record.id
 
 

@@ -85,6 +85,7 @@ class Request(Stored):
     is_open_shortcut: bool = False  # a triager gave only what the config would let a contributor do in their place
     stale: Stale | None = None  # the settings that its `stale` goes by, and so what its warnings promise
     is_mention: bool = True  # false for slash commands in a comment that does not name the app
+    set_off_by: int | None = None  # of an automation: the run whose write, at a maintainer's request, started it
 
     @property
     def is_by_config(self) -> bool:

@@ -13,6 +13,7 @@ _LEEWAY = 24 * 3600  # seconds by which a write's time in the journal may preced
 @dataclass(frozen=True)
 class OwnWrite:
     id: str
+    run_id: int
     plan: Plan
     request: Request
     commands: list[str]
@@ -64,5 +65,6 @@ def latest_first(tx: Tx, repository_id: int, number: int, at: float) -> list[Own
         if not action.result.outcome.data.get("unchanged"):
             request = Request.read(row.request)
             commands = (row.commands or "").split()
-            writes.append(OwnWrite(row.id, action.plan, request, commands, was_approved=action.approval_id is not None))
+            was_approved = action.approval_id is not None
+            writes.append(OwnWrite(row.id, row.run_id, action.plan, request, commands, was_approved))
     return writes

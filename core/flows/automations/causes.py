@@ -23,6 +23,7 @@ class Cause:
     login: str
     is_person: bool
     write: str = ""  # the id of the write by which the app did it for this person, who is then a maintainer
+    run_id: int | None = None  # of that write
 
     def is_maintainer(self, api: Client, repository_id: int) -> bool:
         if self.write:
@@ -66,7 +67,7 @@ def cause_of(services: Services, event: Event) -> Cause | None:
         return Cause(sender.login, is_person=False) if event.ends_thread else None
     if write.request.is_by_config or write.request.role < Role.TRIAGE:
         return None
-    return Cause(write.request.sender, is_person=True, write=write.id)
+    return Cause(write.request.sender, is_person=True, write=write.id, run_id=write.run_id)
 
 
 @cached(TTLCache(maxsize=4096, ttl=60), key=lambda api, *who: (api.api_url, *who), lock=threading.Lock())

@@ -84,6 +84,7 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
         if event.label and not trusted:  # an issue template lets anyone set its labels
             continue
         payload = job_for(services, repository, config, automation, thread, job.created_at, workflow_run=workflow_run)
+        payload.request.set_off_by = cause.run_id
         payload.labels_at = _labels_at(event)
         payload.added_label = added_label if condition.label else ""
         budget = "maintainers" if trusted else "strangers"

@@ -66,3 +66,13 @@ automations: [{event: schedule, request: stale 30, allow: [add_issue_comment, cl
     for issue in idle:
         warning, closing = replies(issue)
         assert warning.startswith(f"@{issue.author}, is this") and closing.startswith(f"Closing, @{issue.author}.")
+
+
+def test_undo_takes_back_the_request_before_the_rule_that_it_set_off(app, repo, issue):
+    app.configure(repo, "automations: [{event: issues.closed, request: label wontfix}]")
+    app.settle()
+    app.ask(issue, "close")
+    app.ask(issue, "undo")
+    assert (issue.state, issue.labels) == ("open", ["wontfix"])
+    app.ask(issue, "undo")
+    assert (issue.state, issue.labels) == ("open", [])
