@@ -43,6 +43,7 @@ _STOPS_A_MERGE = re.compile(
 )
 _NIT = re.compile(r"\W*+(?:(?:tiny|small|super) )?(?:nit(?:pick)?|optional|non-?blocking)\b", re.IGNORECASE)
 _BEFORE_THE_MERGE = re.compile(r"\b(?:before|first|merg\w+)\b", re.IGNORECASE)
+_RERUN = re.compile(r"^[^\w\n]*+(?:please )?(?:re-?run|retry|retest)\b", re.IGNORECASE | re.MULTILINE)
 _HOLD = re.compile(r"\W*+(?:please )?hold\b(?! cancel)", re.IGNORECASE)
 _KEEPS_IT_OPEN = re.compile(
     r"\b(?:keep\w*|open|wait|stop|hold|cancel|abort|withdraw|disarm|never ?mind|scratch that|confirmed"
@@ -75,6 +76,10 @@ def is_a_nit(words: str) -> bool:
 
 def asks_for_a_hold(words: str) -> bool:
     return _HOLD.match(words) is not None
+
+
+def asks_for_a_rerun(words: str) -> bool:
+    return _RERUN.search(words) is not None
 
 
 def keeps_it_open(words: str) -> bool:

@@ -30,6 +30,7 @@ _ASSENT_TO_A_MERGE = _any_of(
     rf"no (?:worries|problem)(?: at all)?{_AT_A_PAUSE}",
     r"(?:i )?can(?:'t|not) wait(?: for (?:this|it)(?: to (?:land|ship|be released))?| to (?:use|try) (?:this|it))?"
     rf"{_AT_A_PAUSE}",
+    r"(?:(?:it's|it is) )?not related to (?:this|the|your) (?:pr|change)",
     r"(?<=your )first(?= (?:contribution|pr|pull request|patch|commit))",
     r"(?:the |that )?(?:\w+ )?failures? (?:is|are|was|were)(?: not|n't) (?:related|your fault)(?: to this(?: \w+)?)?",
 )

@@ -1,6 +1,7 @@
 """Whose comments since the request speak against a merge."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -8,6 +9,7 @@ from core.domain.roles import Role
 from core.parallel import parallel
 from core.text.objections import (
     asks_for_a_hold,
+    asks_for_a_rerun,
     finds_fault,
     goes_along_with_a_merge,
     has_a_reservation,
@@ -15,7 +17,8 @@ from core.text.objections import (
     stops_a_merge,
     warns,
 )
-from core.text.remarks.doubts import doubt_after, is_courtesy
+from core.text.remarks.doubts import doubt_after, is_statement
+from core.text.small_talk import without_assent_to_a_merge
 from core.tools.context import Context
 from core.tools.declare import Ground
 from core.tools.replies import (
@@ -62,26 +65,33 @@ def _objecting(context: Context, number: int, is_harmless: Callable[[Reply], boo
         is_an_approvers_nit = reply.review_id in approving_reviews and is_a_nit(reply.words)
         if _is_a_call_to_stop(context, number, reply):
             found.append(reply)
-        elif _asks_for_something_else(context, reply) or is_an_approvers_nit or is_harmless(reply):
+        elif _asks_for_something_else(context, reply, is_harmless) or is_an_approvers_nit or is_harmless(reply):
             continue
         elif reply.author.lower() == context.request.sender.lower() or writes(context, reply.author):
             found.append(reply)
     return found
 
 
-def _asks_for_something_else(context: Context, reply: Reply) -> bool:
+def _asks_for_something_else(context: Context, reply: Reply, is_harmless: Callable[[Reply], bool]) -> bool:
+    """What is stated beside a request counts like a comment of its own. Beside a re-run, it explains the failure."""
     if not reply.is_request:
         return False
     if is_decision_or_query(context, reply) or is_about_another_order(reply):
         return True
-    return says_nothing_against(context, reply) and not finds_fault(reply.words)
+    rest = replace(reply, words=without_assent_to_a_merge(reply.words))
+    if not says_nothing_against(context, rest) or finds_fault(rest.words):
+        return False
+    # A line that states nothing, such as "assign me", is taken for a further command.
+    stated = "\n".join(filter(is_statement, reply.remarks.split("\n")))
+    return asks_for_a_rerun(reply.words) or is_harmless(replace(reply, words=stated, is_request=False))
 
 
 def _is_plain_remark(reply: Reply) -> bool:
     if reply.is_request:
         return False
     is_critical = warns(reply.words) if reply.is_approving else finds_fault(reply.words)
-    return is_courtesy(reply.words) or (not is_critical and doubt_after(reply.words, reply.number) is None)
+    is_plain = not is_critical and doubt_after(reply.words, reply.number) is None
+    return is_plain or goes_along_with_a_merge(reply.words)
 
 
 def _goes_along(reply: Reply) -> bool:

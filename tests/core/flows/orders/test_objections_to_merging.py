@@ -109,6 +109,10 @@ def test_an_approving_review_may_name_a_fault(words):
         ("This changes the public API.", False),
         ("This no longer works on Windows.", False),
         ("@countersign never mind", False),
+        ("@countersign label bug\n\nThis deletes user data on upgrade.", False),
+        ("Nice work!\n\n@countersign label bug\nassign me\n/milestone clear", True),
+        ("The mirror was down, not related to this PR.\n\n@countersign retry", True),
+        ("@countersign re-run the failed checks, the failure is not related", True),
     ],
 )
 def test_a_writers_comment(app, hub, pull, order, words, is_merged):
@@ -168,6 +172,13 @@ def test_finding_fault_voids_a_merge_that_waits_for_approval(app, hub, repo, pul
     hub.writer.review_comment(pull, words)
     app.click(repo.check_runs[0])
     assert not pull.merged
+
+
+def test_assent_leaves_a_merge_that_waits_for_approval(app, hub, repo, pull):
+    app.ask(pull, "merge")
+    hub.writer.comment(pull, "No objections from me.")
+    app.click(repo.check_runs[0])
+    assert pull.merged
 
 
 def test_a_re_run_that_fails_again_is_told_of(app, hub, pull, order):
