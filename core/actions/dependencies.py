@@ -81,7 +81,7 @@ def _out_of_time(plan: Plan, earlier: Action) -> Problem | None:
     first = earlier.plan
     number = first.target
     waits_for_the_merge = plan.when is not None and plan.when.kind == "merged"
-    if merges_later(first) and not waits_for_the_merge:
+    if merges_later(first) and not waits_for_the_merge and not _is_as_good_before_a_merge(plan):
         cause = f"It comes after the merge of #{number}, which is made only later."
         return Problem(SKIPPED, cause, f"Ask for it again once #{number} is merged.")
     if first.when and subject_of(first) == CLOSING and plan.tool in _AFTER_A_CLOSING and plan.target in (None, number):
@@ -92,6 +92,12 @@ def _out_of_time(plan: Plan, earlier: Action) -> Problem | None:
         cause = f"The update gives #{number} a new head, and a merge is approved for the head that it shows."
         return Problem(SKIPPED, cause, "Ask for it again once the branch is updated.")
     return None
+
+
+def _is_as_good_before_a_merge(plan: Plan) -> bool:
+    given = {name for name, value in plan.arguments.items() if value is not None}
+    sets_the_milestone = plan.tool == "update_issue" and given == {"number", "milestone"}
+    return sets_the_milestone or plan.tool in ("request_reviewers", "rerun_workflow_run")
 
 
 def without(earlier: Action) -> Problem:

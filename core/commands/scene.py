@@ -1,13 +1,17 @@
 """Tells the grammar where a request was made."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from core.commands.grammar import Scene
 from core.domain.request import Request
+from core.domain.shortcut import Shortcut
 
 
 def scene_of(
-    request: Request, labels: Callable[[], Sequence[str]], has_model: bool = True, shortcuts: Collection[str] = ()
+    request: Request,
+    labels: Callable[[], Sequence[str]],
+    has_model: bool = True,
+    shortcuts: Mapping[str, Shortcut] | None = None,
 ) -> Scene:
     thread = request.thread
     return Scene(
@@ -17,7 +21,7 @@ def scene_of(
         author=thread.author if thread else None,
         labels=labels,
         has_model=has_model,
-        shortcuts=shortcuts,
+        shortcuts=shortcuts or {},
         repository_url=request.repository.url,
         thread_labels=thread.labels if thread else (),
     )

@@ -30,10 +30,10 @@ def names_in(calls: Sequence[Call]) -> list[str]:
     return [call.args["name"] for call in calls if call.name == "shortcut"]
 
 
-def open_to_sender(config: Config, request: Request) -> list[str]:
-    """The names of those that the sender could use with no role."""
+def open_to_sender(config: Config, request: Request) -> dict[str, Shortcut]:
+    """Those that the sender could use with no role."""
     author = request.thread.author if request.thread else None
-    return [name for name, shortcut in config.shortcuts.items() if shortcut.is_open_to(request.sender, author)]
+    return {name: each for name, each in config.shortcuts.items() if each.is_open_to(request.sender, author)}
 
 
 def spelt_out(calls: Sequence[Call], config: Config, scene: Scene) -> list[Call]:
@@ -110,7 +110,7 @@ def _commands_of(name: str, shortcut: Shortcut, scene: Scene) -> list[Call]:
         if meant := _placeholder_meant(typed):
             raise _invalid(name, f"has {code(typed)}, which is no placeholder.", f"Write `{meant}`")
     sentence = shortcut.sentence(scene.sender, scene.author)
-    scene = replace(scene, shortcuts=(), has_model=False)
+    scene = replace(scene, shortcuts={}, has_model=False)
     try:
         calls = parse(sentence, scene)
     except Problem as problem:

@@ -107,7 +107,7 @@ def _unchecked(services: Services, job: Job, mention: Job, event: Event) -> Admi
     is_mention = addressed is not None
     if not is_mention and _may_hold_slash_commands(event):
         # A first reading, for the reads ahead. The config has yet to say whether it counts.
-        addressed, obstacle = _read(event, words, partial(find_slash_request, handle=handle, shortcuts=()))
+        addressed, obstacle = _read(event, words, partial(find_slash_request, handle=handle, shortcuts={}))
         addressed = addressed or _UNREAD
     if addressed is None:
         return None

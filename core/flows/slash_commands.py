@@ -1,9 +1,10 @@
 """With `slash_commands: true`, a line such as `/kind bug` counts as if the app were mentioned before it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 
 from core.commands.grammar import Scene, read_comment
+from core.domain.shortcut import Shortcut
 from core.errors import Problem
 from core.text.mention import Addressed, dictated_text, find_request
 from core.text.slash_lines import SLASH_LINE
@@ -15,7 +16,7 @@ _A_FEW_WORDS = re.compile(r"(?:[ \t]+\S+){0,3}[ \t]*")
 _LEFT_TO_OTHERS = ("approve", "reject", "lgtm")
 
 
-def find_slash_request(body: str, handle: str, shortcuts: Collection[str]) -> Addressed | None:
+def find_slash_request(body: str, handle: str, shortcuts: Mapping[str, Shortcut]) -> Addressed | None:
     """Like `find_request`. A line that is no command of ours is another bot's, or a path, and asks nothing."""
     is_mentioned = find_request(body, handle) is not None
     dictated = dictated_text(body, handle)
@@ -31,7 +32,7 @@ def find_slash_request(body: str, handle: str, shortcuts: Collection[str]) -> Ad
     return find_request(SLASH_LINE.sub(addressed, body, count=MOST_LINES), handle)
 
 
-def _is_ours(verb: str, line: str, shortcuts: Collection[str]) -> bool:
+def _is_ours(verb: str, line: str, shortcuts: Mapping[str, Shortcut]) -> bool:
     """A command that we know by its first word is ours, so that a slip in the rest gets an answer."""
     if verb.lower() in _LEFT_TO_OTHERS and verb.lower() not in shortcuts:
         return False

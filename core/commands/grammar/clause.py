@@ -1,12 +1,13 @@
 """One command's words: the slots that a phrasing may hold, and what filled them."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
 from core.domain.call import Call
+from core.domain.shortcut import Shortcut
 from core.errors import Problem
 
 # Before a message is matched, each quoted text in it is swapped for one private-use character.
@@ -38,7 +39,7 @@ class Scene:
     author: str | None
     labels: Callable[[], Sequence[str]]
     has_model: bool = True  # which may make sense of a command that the grammar cannot apply
-    shortcuts: Collection[str] = ()  # the names of the project's own commands
+    shortcuts: Mapping[str, Shortcut] = field(default_factory=dict)  # the project's own commands
     repository_url: str = ""  # a link to one of its threads is as good as the thread's number
     thread_labels: Sequence[str] = ()  # those that the thread has
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from core.commands.grammar.chat import only_greets, only_thanks
 from core.commands.grammar.clause import Scene
 from core.commands.grammar.courtesy import is_polite_opening, only_admits_a_slip
-from core.commands.grammar.message import parse
+from core.commands.grammar.message import commands_in, parse
 from core.commands.grammar.nearest import is_misspelt_command
 from core.commands.grammar.phrasings.not_offered import NOT_OFFERED
 from core.commands.grammar.purposes import purposes_of
@@ -79,7 +79,8 @@ def _is_one_message(text: str, mentions: Sequence[int]) -> bool:
 def _weigh(text: str, stretches: Sequence[Stretch], scene: Scene) -> Reading | None:
     """The commands, with the first doubt that the other words raise. None if a model would do better."""
     calls = [call for stretch in stretches for call in stretch.calls]
-    purposes = purposes_of(calls, scene.sender)
+    commands = [command for call in calls for command in commands_in(call, scene)]
+    purposes = purposes_of(commands, scene.sender)
     passages = _other_words(text, stretches)
     is_alone = all(map(is_courtesy, passages))
     if purposes <= _IN_A_FORM and all(stretch.words.startswith("/") for stretch in stretches):
@@ -114,7 +115,8 @@ def _other_words(text: str, stretches: Sequence[Stretch]) -> list[str]:
 
 
 def _puts_back(call: Call) -> bool:
-    return call.name == "undo" or (call.name == "update_issue" and call.args.get("state") == "open")
+    reopens = call.name == "update_issue" and call.args.get("state") == "open"
+    return reopens or call.name in ("undo", "remove_label", "unlock_conversation")
 
 
 def _doubt_about_stopping(before: str, afters: Sequence[str], scene: Scene) -> Doubt | None:

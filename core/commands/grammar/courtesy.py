@@ -49,8 +49,9 @@ _AFTER = re.compile(
     re.I,
 )
 _ADMISSION = re.compile(
-    r"(?:(?:oops|whoops|sorry|my (?:bad|mistake)|misclick(?:ed)?|wrong (?:button|tab|window|issue|pr|thread|one)"
-    r"|(?:i )?(?:closed|did) (?:(?:this|it|that) )?by (?:mistake|accident)|that was (?:a mistake|an accident))"
+    r"(?:(?:oops|whoops|sorry|my (?:bad|mistake)|misclick(?:ed)?|wrong (?:button|tab|window|issue|pr|thread|one|label)"
+    r"|(?:i )?(?:closed|locked|did) (?:(?:this|it|that) )?by (?:mistake|accident)|that was (?:a mistake|an accident)"
+    r"|(?:i )?misread (?:this|it|the \w+))"
     r"[\s,.!]++)++",
     re.I,
 )

@@ -33,7 +33,8 @@ _FORMATTING = re.compile(
 )
 _JOINT = re.compile(
     r"( ?(?:(?<!\.)\.(?= |\n|$)|!+|(?<!\br)\?+|\n)[ \n]*(?:(?:and|then|after that,?) )*"
-    r"|(?: ?[,;] ?| (?=(?:and|then|&) )|(?<!label) [-–—+] |(?<=please):| (?=/[a-z]))(?:(?:and|then|&) )*)",
+    r"|(?!(?<=(?<![\w-])(?:squash|rebase)) and merge)"  # one command, so that its first word is not refused by itself
+    r"(?: ?[,;] ?| (?=(?:and|then|&) )|(?<!label) [-–—+] |(?<=please):| (?=/[a-z]))(?:(?:and|then|&) )*)",
     re.I,
 )
 _SPANNING = [phrasing for phrasing in PHRASINGS if phrasing.spans_joints]
@@ -93,7 +94,18 @@ def parse(text: str, scene: Scene) -> list[Call] | None:
     # "Merge. Cancel that." is a second thought, not two commands.
     if len(calls) > 1 and any(call.name in ("cancel", "undo") for call in calls[1:]):
         return None
-    return [calls[0], *(call for last, call in pairwise(calls) if not _repeats(call, last))]
+    return [calls[0], *(call for last, call in pairwise(calls) if not _repeats(call, last, scene))]
+
+
+def commands_in(call: Call, scene: Scene) -> list[Call]:
+    """Those of a shortcut. Any other call is its own, and so is a shortcut that cannot run here."""
+    if call.name != "shortcut":
+        return [call]
+    sentence = scene.shortcuts[call.args["name"]].sentence(scene.sender, scene.author)
+    try:
+        return parse(sentence, replace(scene, shortcuts={}, has_model=False)) or [call]
+    except Problem:
+        return [call]
 
 
 def unread_part(text: str, scene: Scene) -> str | None:
@@ -121,11 +133,11 @@ def _reader_of(text: str, scene: Scene) -> "_Reader | None":
     return _Reader([*pieces, ""], quotes, replace(scene, labels=_Once(scene.labels)))
 
 
-def _repeats(call: Call, last: Call) -> bool:
-    """In "duplicate of #3, close it", the thread is closed once."""
+def _repeats(call: Call, last: Call, scene: Scene) -> bool:
+    """In "duplicate of #3, close it", the thread is closed once. A shortcut's command, too, is done once."""
     number = last.args.get("number")
     closes_again = [Call(last.name, {"number": number, "reason": reason}) for reason in (None, "completed")]
-    return call == last or call in closes_again
+    return call == last or call in closes_again or [call] == commands_in(last, scene)
 
 
 def _wordings(words: str, place: _Place) -> list[str]:

@@ -13,6 +13,7 @@ _BY_NAME = {
     "undo": [Purpose.PUT_RIGHT],
     "remove_label": [Purpose.PUT_RIGHT],
     "lock_conversation": [Purpose.LOCK],
+    "unlock_conversation": [Purpose.UNLOCK],
     "pin_issue": [Purpose.PIN],
     "set_issue_type": [Purpose.CLASSIFY],
     "ask_for": [Purpose.ASK],
@@ -30,6 +31,7 @@ _BY_NAME = {
     "stale": [Purpose.SWEEP],
 }
 _ASKS_THE_AUTHOR = re.compile(r"needs?\b|waiting.(?:on|for).(?:author|op|user|re(?:porter|sponse))|info|question", re.I)
+_ASKS_FOR_A_REVIEW = re.compile(r"(?:needs?|waiting.(?:on|for)|awaiting|ready.for).review", re.I)
 _MARKS_A_DUPLICATE = re.compile(r"\bdup", re.I)
 _ASKS_FOR_HELP = re.compile(r"help.wanted|good.first|up.for.grabs|prs?.welcome", re.I)
 
@@ -51,6 +53,8 @@ def _purposes(call: Call, sender: str) -> Iterator[Purpose]:
         yield Purpose.CLASSIFY
         if any(map(_ASKS_THE_AUTHOR.search, call.args["labels"])):
             yield Purpose.ASK
+        if any(map(_ASKS_FOR_A_REVIEW.search, call.args["labels"])):
+            yield Purpose.READY
         if any(map(_ASKS_FOR_HELP.search, call.args["labels"])):
             yield Purpose.LEAVE
         if any(map(_MARKS_A_DUPLICATE.search, call.args["labels"])):

@@ -128,7 +128,7 @@ def _uses_model(services: Services, request: Request) -> bool:
     repository, changed_at = services.database.read(repositories.latest, request.repository, request.at)
     config = services.repository_cache.config(repository, changed_at)
     labels = partial(services.repository_cache.labels, repository, changed_at, fresh=False)
-    scene = scene_of(request, labels, shortcuts=config.shortcuts if isinstance(config, Config) else ())
+    scene = scene_of(request, labels, shortcuts=config.shortcuts if isinstance(config, Config) else {})
     try:
         return parse(request.text, scene) is None
     except Problem:

@@ -21,6 +21,7 @@ class Purpose(Enum):
     REOPEN = auto()
     PUT_RIGHT = auto()
     LOCK = auto()
+    UNLOCK = auto()
     PIN = auto()
     CLASSIFY = auto()
     ASK = auto()
@@ -58,7 +59,7 @@ def without_reasons(sentence: Sentence, purposes: Collection[Purpose]) -> Senten
     clauses = sentence.clauses
     if _is_listed(" ".join(clauses), tables, "for"):
         return Sentence("", sentence.is_heading_or_item)
-    left = [clause for clause in clauses if not _is_listed(clause, tables, "for")]
+    left = [clause for clause in clauses if not _is_reason(clause, tables)]
     return sentence if left == clauses else Sentence(", ".join(left), sentence.is_heading_or_item)
 
 
@@ -78,6 +79,11 @@ def gives_the_opposite_reason(sentence: Sentence, purposes: Collection[Purpose])
 def qualifies(sentence: Sentence) -> bool:
     """Whether the sentence after a command adds to it, as in "lock, 48 hours" and "close. #12 as well."."""
     return _is_listed(sentence.clauses[0], ["any"], "against")
+
+
+def _is_reason(clause: str, tables: list[str]) -> bool:
+    """Or several of them, as in "the tests pass and I've addressed the comments"."""
+    return _is_listed(clause, tables, "for") or all(_is_listed(part, tables, "for") for part in clause.split(" and "))
 
 
 def _is_listed(words: str, tables: list[str], side: Literal["for", "against"]) -> bool:

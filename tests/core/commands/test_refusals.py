@@ -6,6 +6,7 @@ import pytest
 
 from core.commands.grammar import Scene, nearest_commands, parse, unread_part
 from core.commands.grammar.nearest import OFFERS
+from core.domain.shortcut import Shortcut
 from tests.harness import reactions, replies
 
 LABELS = ["bug", "question", "needs-repro", "good first issue", "P1", "hold"]
@@ -51,7 +52,7 @@ def test_the_nearest_command(words, nearest):
 
 
 def test_a_shortcut_is_nearer_than_a_label():
-    scene = replace(SCENE, shortcuts=["needs-repro", "thanks"])
+    scene = replace(SCENE, shortcuts=dict.fromkeys(["needs-repro", "thanks"], Shortcut(do="label bug")))
     assert (
         nearest_commands("neds-repro", scene) == nearest_commands("send the need-repro text", scene) == ["needs-repro"]
     )

@@ -7,6 +7,7 @@ from core.commands.grammar import Scene, parse
 from core.config.parse import effective_config
 from core.domain.call import Call
 from core.domain.config import Policy
+from core.domain.shortcut import Shortcut
 from core.errors import Problem
 from tests.harness import reactions, replies
 
@@ -77,7 +78,9 @@ def test_an_automation_can_use_one(app, hub, repo):
     assert issue.labels == ["needs-repro"] and replies(issue)[0].startswith("Thanks, @stranger.")
 
 
-SCENE = Scene(1, False, "ann", "bob", lambda: ["bug", "needs-repro"], shortcuts=["needs-repro"])
+SCENE = Scene(
+    1, False, "ann", "bob", lambda: ["bug", "needs-repro"], shortcuts={"needs-repro": Shortcut(do="label needs-repro")}
+)
 SHORTCUT = Call("shortcut", {"name": "needs-repro"})
 
 

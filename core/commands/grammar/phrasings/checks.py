@@ -6,6 +6,7 @@ from core.commands.grammar.clause import AND, QUOTE, Clause, NoCommand, command
 from core.commands.grammar.names import proper_name
 from core.commands.grammar.phrasings.fragments import IT, IT_IS, ON_IT, SO
 from core.domain.call import Call
+from core.text.remarks.english import is_order
 
 CHECKS = (
     "(?:(?:ci|gha|(?:github |gh )?(?:workflows?|actions?))"
@@ -47,6 +48,15 @@ def rerun(clause: Clause) -> list[Call]:
 def rerun_jobs(clause: Clause) -> list[Call]:
     names = re.split(f"{AND}| ", clause.slots["names"], flags=re.I)
     return [call for name in names for call in rerun_job(clause.with_slots(name=name))]
+
+
+@command(f"{RERUN} (?:just |only )?(?P<names>{ONE_WORD} (?:and|&) {ONE_WORD})")
+@command(f"{RERUN} (?:just |only )?(?P<names>{ONE_WORD}(?:, {ONE_WORD})+,? (?:and|&) {ONE_WORD})", spans_joints=True)
+def rerun_listed_jobs(clause: Clause) -> list[Call]:
+    """In "rerun e2e and explain", the last word is a further wish."""
+    if is_order(clause.slots["names"].split()[-1].lower()):
+        raise NoCommand
+    return rerun_jobs(clause)
 
 
 @command(

@@ -73,6 +73,11 @@ _not_offered(
     fix="Name them, as in `label +waiting-on-author -waiting-on-review`, or make that a shortcut in the config.",
 )
 _not_offered(
+    r"/?remind (?:@(?!me\b)\S+|the (?:author|reporter)|him|her|them) .+",
+    cause="I remind only the person who asks.",
+    fix="Write `remind me in 2 days`, or mention them in a comment of your own.",
+)
+_not_offered(
     "/override .+",
     cause="I never mark a check as passed.",
     fix="`re-run the failed checks` runs it again.",

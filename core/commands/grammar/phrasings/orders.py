@@ -2,7 +2,7 @@
 
 import re
 
-from core.commands.grammar.clause import QUOTE, Clause, NoCommand, cannot_apply, command
+from core.commands.grammar.clause import AND, QUOTE, Clause, NoCommand, cannot_apply, command
 from core.commands.grammar.phrasings.backports import BRANCHES, branches_in
 from core.commands.grammar.phrasings.fragments import IT
 from core.domain.call import Call
@@ -10,21 +10,25 @@ from core.domain.orders import BACKPORT, CLOSING, MERGE, REMINDER
 from core.text.times import DURATION, TIME
 
 _ONCE = "(?:when|once|after|if|as soon as|provided|assuming)"
-_CHECKS = (
-    "(?:(?:all |all of )?(?:the |its )?"
-    "(?:ci(?: (?:checks?|jobs?|runs?|builds?|tests?))?|(?:required )?(?:status )?checks?"
-    "|tests?|builds?|pipeline|jobs|workflows?"
-    "|(?:github )?actions)|th(?:e|is) (?:pr|pull request)|it|this|everything|all|they)"
+# The order waits for every check, so it does not matter which of them are named.
+_WHICH = "(?:required|status|remaining|pending|running|other|last|full|whole|github|ci)"
+_KIND = "(?:unit|integration|e2e|lint(?:er|ing)?)"
+_SOME_CHECKS = (
+    f"(?:all |all of |the rest of )?(?:the |its |these |those )?(?:(?:{_WHICH}|{_KIND}) ){{0,2}}"
+    f"(?:ci(?: runs?)?|checks?|tests?(?: suite)?|builds?|pipelines?|jobs?|workflows?|actions|re-?run|{_KIND})"
+)
+_CHECKS = f"(?:{_SOME_CHECKS}(?:{AND}{_SOME_CHECKS}){{0,3}}|th(?:e|is) (?:pr|pull request)|it|this|everything|all|they)"
+_BECOMES = (
+    "(?:'s|'re| is| are| will(?: be)?| ha(?:s|ve)(?: gone| turned| come back)?| go(?:es)?| turns?| gets?| comes? back)"
 )
 _PASSED = (
-    "(?:(?:'s|'re| is| are| will be| goes| go| turns?| gets?| comes? back| (?:has|have) (?:gone|turned))? (?:all )?"
-    "(?:green|passing|happy|successful|through|ok|🟢|✅)"
-    "|(?: has| have| will)? (?:pass(?:es|ed)?|succeed(?:s|ed)?)"
-    "| success| (?:complete[sd]?|finish(?:es|ed)?)(?: successfully)?"
-    "|(?:'s| is| are| has| have) (?:done|finished|completed?))"
+    f"{_BECOMES}?(?: all| both| fully| finally)? "
+    "(?:green|happy|through|ok|🟢|✅|pass(?:es|ed|ing)?|succeeds?|succeeded|success(?:ful)?"
+    "|done(?: running)?|complete[sd]?|finish(?:es|ed)?(?: running)?)(?: successfully| green)?"
 )
+_AND_PASSED = f"(?: and(?: {_SOME_CHECKS}| everything)?{_PASSED})?"
 _GREEN = (
-    f"(?:{_ONCE} (?:{_CHECKS}{_PASSED}|(?:all )?green|passing|🟢|✅)(?: again)?"
+    f"(?:{_ONCE} (?:{_CHECKS}{_PASSED}|(?:all )?green|passing|🟢|✅){_AND_PASSED}(?: again)?"
     "|(?:up)?on (?:green(?: ci)?|(?:ci )?(?:green|success|pass))"
     "|after (?:the |green |successful )?ci|pending (?:green )?ci|when (?:ready|possible))"
 )

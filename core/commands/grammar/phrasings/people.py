@@ -21,6 +21,7 @@ OWNERS = (
 )
 I_WILL = "(?:i(?= take this)|i'll|i will|i can|let me|i'd like to|i want to)"
 ANOTHER = r"(?P<new>me|@[\w-]{1,39}(?:/[\w-]+)?)"
+LOGIN = r"@?[a-z0-9][\w-]{0,38}"
 # People and teams, of whom some are written without an @.
 _NAME = r"(?:the )?(?:team )?@?[a-z0-9][\w-]{0,38}(?:/[\w-]+)?(?: team)?"
 NAMES = rf"(?P<who>{_NAME}(?:(?:{AND}| (?=@)){_NAME})*)"
@@ -135,6 +136,15 @@ def replace_reviewer(clause: Clause) -> list[Call]:
     return request_review(clause.with_slots(people=clause.slots["new"])) + remove_reviewers(clause)
 
 
+@command(
+    f"(?:replace|swap) (?P<old>{LOGIN}) (?:with|for) (?P<who>{LOGIN}) as {THE}reviewer",
+    f"(?:replace|swap|change) (?:the )?reviewer(?: from)? (?P<old>{LOGIN}) (?:with|for|to) (?P<who>{LOGIN})",
+    f"(?:{REQUEST} {REVIEW} from|r\\?) (?P<who>{LOGIN}) instead of (?P<old>{LOGIN})",
+)
+def replace_reviewer_by_login(clause: Clause) -> list[Call]:
+    return request_review_by_name(clause) + remove_reviewer_by_login(clause.with_slots(who=clause.slots["old"]))
+
+
 @command(*_removing_a_reviewer(NAMES))
 def remove_reviewer_by_login(clause: Clause) -> list[Call]:
     return [clause.call("remove_reviewers", reviewers=_unchecked_logins(clause))]
@@ -213,7 +223,7 @@ def reassign(clause: Clause) -> list[Call]:
     return unassign_all(clause) + assign(clause)
 
 
-@command(f"re-?assign{IT}(?: from (?P<old>@?[a-z0-9][\\w-]*))? to {NAMES}")
+@command(f"re-?assign{IT}(?: from (?P<old>{LOGIN}))? to {NAMES}")
 def reassign_by_login(clause: Clause) -> list[Call]:
     old = _unchecked_logins(clause.with_slots(who=clause.slots["old"]))[0] if "old" in clause.slots else None
     return [clause.call("reassign_by_name", names=_logins(clause), old=old)]
