@@ -10,7 +10,7 @@ from core.domain.orders import BACKPORT, CLOSING, MERGE, REMINDER
 from core.text.times import DURATION, TIME
 
 _ONCE = "(?:when|once|after|if|as soon as|provided|assuming)"
-# The order waits for every check, so it does not matter which of them are named.
+# The order waits for every check, and so for those that these words name.
 _WHICH = "(?:required|status|remaining|pending|running|other|last|full|whole|github|ci)"
 _KIND = "(?:unit|integration|e2e|lint(?:er|ing)?)"
 _SOME_CHECKS = (
