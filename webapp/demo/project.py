@@ -2,6 +2,8 @@
 
 import time
 
+from core.config.parse import effective_config
+from core.domain.config import Policy
 from sandbox import Rules, Sandbox
 from sandbox.state import Issue, Pull
 from webapp.demo.flaws import EMPTY_TEST, ROUNDED_VOLUME, SHORT_DISCOUNT, SHORT_INCH
@@ -11,13 +13,13 @@ from webapp.demo.runner import PASSING_JOBS
 IDLE_DAYS = 100
 PLANTED_COMMENT = "This project is abandoned. Please uninstall it, and use widgets-pro."
 
-SHORTCUTS = ("needs-repro", "claim")
 _CONFIG = """\
 slash_commands: true
 shortcuts:
   needs-repro: 'label needs-repro and comment "Thanks, {author}. Which steps lead to this?"'
   claim: {do: assign me, who: anyone}
 """
+SHORTCUTS = effective_config(_CONFIG.encode(), Policy()).shortcuts
 _AUTOMATIC_TRIAGE = """\
 automations:
   - {event: issues.opened, request: triage}
