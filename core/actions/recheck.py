@@ -80,13 +80,27 @@ def _dependents(
 
 def _problem(run: Run, action: Action, before: Sequence[Action], approver: str) -> Problem | None:
     try:
-        tool = tool_of(action)
-        _require_requester_heard(run)
-        require_same_grounds(tool, action.plan, run.context.after(other.plan for other in before))
-        tool.recheck(run.context, action.plan.pins, approver)
+        _require_valid(run, action, before)
+        tool_of(action).recheck(run.context, action.plan.pins, approver)
     except Problem as problem:
         return problem
     return None
+
+
+def is_still_valid(run: Run, batch: Sequence[Action]) -> bool:
+    """Whether all of these waiting actions pass the checks that do not depend on who approves."""
+    try:
+        for index, action in enumerate(batch):
+            _require_valid(run, action, batch[:index])
+    except Problem:
+        return False
+    return True
+
+
+def _require_valid(run: Run, action: Action, before: Sequence[Action]) -> None:
+    tool = tool_of(action)
+    _require_requester_heard(run)
+    require_same_grounds(tool, action.plan, run.context.after(other.plan for other in before))
 
 
 def require_same_grounds(tool: Write, plan: Plan, context: Context) -> None:

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from core.actions.dependencies import BACKPORT
-from core.actions.execute import tool_of
 from core.actions.receipt.publish import publish
 from core.actions.receipt.render import render
-from core.actions.recheck import require_same_grounds
-from core.errors import Problem
+from core.actions.recheck import is_still_valid
 from core.run import Run
 from core.store import actions, approvals, messages, runs, story, trace
 from core.store.actions import Action, Result
@@ -47,7 +45,7 @@ def find_earlier(run: Run, decided: Sequence[Action]) -> Earlier:
             # Later comments do not count here, or a rule on comments would ask anew at each one.
             is_valid = _grounds(batch) == _grounds(waiting)
         else:
-            is_valid = _pins(batch) == _pins(waiting) and _grounds_still_hold(run.sibling(approval.run_id), batch)
+            is_valid = _pins(batch) == _pins(waiting) and is_still_valid(run.sibling(approval.run_id), batch)
         if is_valid:
             earlier.valid = approval
         else:
@@ -130,13 +128,3 @@ def _waiting(batch: Sequence[Action]) -> list[Action]:
 def _is_the_same(action: Action, other: Action) -> bool:
     """The same write on the same grounds. An approval is void once those have changed."""
     return _writes([action]) == _writes([other]) and action.plan.grounds == other.plan.grounds
-
-
-def _grounds_still_hold(asked: Run, batch: Sequence[Action]) -> bool:
-    try:
-        for index, action in enumerate(batch):
-            context = asked.context.after(other.plan for other in batch[:index])
-            require_same_grounds(tool_of(action), action.plan, context)
-    except Problem:
-        return False
-    return True

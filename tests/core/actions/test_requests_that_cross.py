@@ -54,3 +54,11 @@ def test_the_dashboard_takes_a_cancelled_write_for_no_undone_one(app, pull):
     app.ask(pull, "cancel merge")
     page = sign_in(app.url, "maintainer").get(f"/runs/{run_id}").text
     assert "Cancelled in" in page and "Undo asked" not in page
+
+
+def test_a_request_replaces_that_of_someone_who_is_no_longer_heard(app, hub, repo, pull):
+    app.ask(pull, "merge", hub.triager)
+    app.configure(repo, "respond_to: write")
+    app.ask(pull, "merge")
+    app.click(repo.check_runs[-1])
+    assert pull.merged
