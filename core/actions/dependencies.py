@@ -13,6 +13,7 @@ from core.tools.foresight import MERGES, merges_later
 BOOKKEEPING = ("add_labels", "remove_label", "add_assignees", "remove_assignees")
 COMMENTS = ("add_issue_comment", "add_discussion_comment", "reply_to_review_comment", "create_pull_request_review")
 BACKPORT = "backport_pull_request"
+_HAND_OVERS = (("add_assignees", "remove_assignees"), ("request_reviewers", "remove_reviewers"))
 _AFTER_A_CLOSING = ("lock_conversation", "delete_branch")  # made at once, these would cut short the time to reply
 
 
@@ -24,7 +25,7 @@ def is_a_models(action: Action) -> bool:
 def depends_on(action: Action, earlier: Action, before: Sequence[Action]) -> bool:
     """Whether a write may report or build on `earlier`, which is one of those `before` it in its batch."""
     plan = action.plan
-    if touch_the_same(plan, earlier.plan):
+    if touch_the_same(plan, earlier.plan) or _is_hand_over(earlier.plan, plan):
         return True
     if plan.when and subject_of(plan) == REMINDER:
         return False
@@ -52,6 +53,11 @@ def are_backports(plan: Plan, other: Plan) -> bool:
 def touch_the_same(plan: Plan, other: Plan) -> bool:
     """Whether both set the same label, assignee or state, so that their order decides the result."""
     return plan.target == other.target and not _subjects(plan).isdisjoint(_subjects(other))
+
+
+def _is_hand_over(first: Plan, second: Plan) -> bool:
+    """Nobody is taken off a thread unless their successor could be put on it."""
+    return first.target == second.target and (first.tool, second.tool) in _HAND_OVERS
 
 
 def _subjects(plan: Plan) -> set[str]:

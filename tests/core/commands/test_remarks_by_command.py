@@ -142,6 +142,21 @@ def test_names_without_an_at_sign_are_assigned_only_if_all_are_known(app, issue)
     assert issue.assignees == ["triager"]
 
 
+@pytest.mark.parametrize("words", ["reassign to @{}", "reassign from @writer to @{}"])
+def test_a_hand_over_that_fails_keeps_the_old_assignee(app, hub, issue, words):
+    hub.maintainer.assign(issue, "writer")
+    app.ask(issue, words.format("nosuch"))
+    assert issue.assignees == ["writer"] and "Not done" in replies(issue)[0]
+    app.ask(issue, words.format("triager"))
+    assert issue.assignees == ["triager"]
+
+
+def test_a_reviewer_stays_if_the_next_cannot_be_asked(app, pull):
+    pull.requested_reviewers.append("triager")
+    app.ask(pull, "replace reviewer @triager with @nosuch")
+    assert pull.requested_reviewers == ["triager"]
+
+
 def test_only_the_milestone_that_is_named_is_taken_off(app, repo, issue):
     repo.milestones += ["1.9", "2.0"]
     app.ask(issue, "milestone 2.0")

@@ -69,7 +69,7 @@ CALLS = {
     "take": [on("add_assignees", assignees=["maintainer"])],
     "unclaim": [on("remove_assignees", assignees=["maintainer"])],
     "release-assignment": [on("unassign_all")],
-    "reassign to @ann": [on("unassign_all"), on("add_assignees", assignees=["ann"])],
+    "reassign to @ann": [on("reassign_by_name", names=["@ann"], old=None)],
     "/uncc @ann @acme/core": [on("remove_reviewers", reviewers=["ann", "acme/core"])],
     "r? core": [on("request_review_by_name", names=["core"])],
     "/auto-cc": [on("request_code_owners")],

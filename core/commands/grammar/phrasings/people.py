@@ -215,12 +215,12 @@ def unassign_by_login(clause: Clause) -> list[Call]:
 
 @command(f"re-?assign{IT} from <people> to {ANOTHER}", f"assign{IT}(?: to)? {ANOTHER} instead of <people>")
 def hand_over(clause: Clause) -> list[Call]:
-    return unassign(clause) + assign(clause.with_slots(people=clause.slots["new"]))
+    return assign(clause.with_slots(people=clause.slots["new"])) + unassign(clause)
 
 
 @command(f"re-?assign{IT}(?: to)? <people>")
 def reassign(clause: Clause) -> list[Call]:
-    return unassign_all(clause) + assign(clause)
+    return [clause.call("reassign_by_name", names=[f"@{login}" for login in clause.people()], old=None)]
 
 
 @command(f"re-?assign{IT}(?: from (?P<old>{LOGIN}))? to {NAMES}")
