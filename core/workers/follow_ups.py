@@ -85,9 +85,12 @@ def _is_unchanged(run: Run, earlier: Request) -> bool:
         """A line that the request lacks was for another bot."""
         return f"@{handle} {slash['line']}" if slash["line"].rstrip() in earlier.text else ""
 
+    def says_the_same(body: str) -> bool:
+        reading = find_request(body, handle)
+        return reading is not None and reading.text.split() == earlier.text.split()
+
     try:
         body = redact(current_body(run.context.api, earlier) or "")
-        readings = [find_request(body, handle), find_request(SLASH_LINE.sub(as_it_was_read, body), handle)]
+        return says_the_same(body) or says_the_same(SLASH_LINE.sub(as_it_was_read, body))
     except Problem:  # it cannot be read, or has grown too large to be
         return False
-    return any(reading and reading.text.split() == earlier.text.split() for reading in readings)
