@@ -7,22 +7,33 @@ from core.actions.waiting_already import cancel_approval
 from core.github.payloads import Event
 from core.run import Run
 from core.services import Services
-from core.store import actions, approvals
+from core.store import actions, approvals, jobs
+from core.store.database import Tx
 from core.store.jobs import Job, NewJob
+from core.store.orders import Order
 from core.tools.foresight import MERGES
 
 
 def overtaken_merge_jobs(services: Services, event: Event) -> list[NewJob]:
-    """One for each approval that waits on a pull request that was just merged."""
     pull = event.pull_request
     if pull is None or not pull.is_merged:
         return []
-    if event.sender and event.sender.login == services.login:  # its own approval ends the others, and is named there
+    if event.sender and event.sender.login == services.login:  # its own approval or order ends the others
         return []
-    here = services.database.read(approvals.on_number, event.where().id, pull.number)
+    return services.database.read(_jobs_for, event.where().id, pull.number)
+
+
+def queue_after_order(tx: Tx, order: Order) -> None:
+    """For a standing order that has merged its pull request."""
+    for job in _jobs_for(tx, order.repository_id, order.number):
+        jobs.add(tx, job)
+
+
+def _jobs_for(tx: Tx, repository_id: int, number: int) -> list[NewJob]:
+    """One for each approval that waits on a pull request that was just merged."""
     return [
         NewJob(f"merge:{approval.id}", "merge", json.dumps({"approval": approval.id}), run_id=approval.run_id)
-        for approval in here
+        for approval in approvals.on_number(tx, repository_id, number)
         if approval.state == "pending"
     ]
 

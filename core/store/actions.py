@@ -15,6 +15,7 @@ from pydantic.dataclasses import dataclass
 from core.domain.stored import Stored
 from core.domain.writes import Decision, Outcome, Plan, Step
 from core.errors import Problem
+from core.store import runs
 from core.store.database import Tx
 
 State = Literal[
@@ -101,18 +102,12 @@ def _action(document: str, result: str, **columns: Any) -> Action:
 
 
 def begin(tx: Tx, run_id: int, action: Action, now: float, even_if_cancelled: bool = False) -> bool:
-    """False if it was cancelled meanwhile."""
-    return bool(
-        tx.run(
-            """UPDATE actions SET state = 'sending', sent_at = :now
-            WHERE run_id = :run AND position = :position AND state IN ('ready', 'sending')
-            AND (:even_if_cancelled OR (SELECT state FROM runs WHERE id = :run) != 'cancelled')""",
-            even_if_cancelled=even_if_cancelled,
-            run=run_id,
-            position=action.position,
-            now=now,
-        )
-    )
+    """False if it was cancelled meanwhile. A `cancel` that is under way holds the run's lock, so this waits for it."""
+    if runs.lock(tx, run_id) == "cancelled" and not even_if_cancelled:
+        return False
+    sql = """UPDATE actions SET state = 'sending', sent_at = :now
+    WHERE run_id = :run AND position = :position AND state IN ('ready', 'sending')"""
+    return bool(tx.run(sql, run=run_id, position=action.position, now=now))
 
 
 def restamp(tx: Tx, run_id: int, action: Action, now: float) -> None:

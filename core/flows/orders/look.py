@@ -16,6 +16,7 @@ from core.domain.orders import DELETION, HOUR, LIFETIMES, MERGE
 from core.domain.roles import Role
 from core.domain.writes import Outcome
 from core.errors import Problem, Unavailable
+from core.flows import overtaken_merges
 from core.flows.orders import after_merge, conditions, telling, timing
 from core.flows.orders.conditions import Wait
 from core.flows.orders.recheck import request_as_of_now, require_its_label, require_no_fix, require_still_allowed
@@ -55,6 +56,8 @@ def look(services: Services, job: Job) -> None:
     after = services.database.read(orders.get, order.id)
     if after is None:  # the App has left the repository
         return
+    if (after.state, after.subject) == ("done", MERGE):
+        services.database.write(overtaken_merges.queue_after_order, after)
     if not after.is_live:
         telling.wind_up(run, after, run.journal.read(_action_of, order))
     elif (after.state, after.ends_at) != (order.state, order.ends_at):

@@ -157,6 +157,19 @@ def test_roles_are_checked_again_when_it_fires(app, hub, repo, pull, required, l
     assert not merges(hub) and why in replies(pull)[-1]
 
 
+@pytest.mark.parametrize("words", ["merge when green", "squash and merge"])
+def test_its_merge_ends_an_approval_that_waits_to_merge_too(app, hub, repo, pull, required, words):
+    hub.ci.check(pull, "test")
+    hub.ci.check(pull, "docs", None)
+    order(app, pull)
+    app.ask(pull, words)
+    second = repo.check_runs[-1]
+    assert second.buttons == ["approve", "reject"]
+    hub.ci.check(pull, "docs")
+    app.settle()
+    assert len(merges(hub)) == 1 and second.buttons == [] and "No longer needed" in replies(pull)[1]
+
+
 def test_any_writer_can_cancel_it_and_a_newer_order_replaces_it(app, hub, pull, required):
     order(app, pull)
     order(app, pull, "squash and merge when CI passes")
