@@ -18,9 +18,12 @@ even if it is out of range; None, for the answer in `DEFAULTS`, or else 0; `MISS
 for `risk`, the three levels' probabilities, of which the chat evaluator gets the mean. The chat evaluator is answered
 by a tool call, or in JSON text if it offers no tool or `judge_text` is set, which is a format such as "```json %s```".
 
-These attributes can be changed at any time: `script`, `judge`, `delay` and `judge_delay` (seconds before answering),
-`failure` (answers every request), `usage` (False: report no tokens) and `thinking` (the tokens that a chat model thinks
-before each answer; a request that leaves no room for them is cut off).
+`check_words(text)` gives the verdict on what a reviewer wrote outside its review. It takes no turn either, and by
+default the words hold.
+
+These attributes can be changed at any time: `script`, `judge`, `check_words`, `delay` and `judge_delay` (seconds before
+answering), `failure` (answers every request), `usage` (False: report no tokens) and `thinking` (the tokens that a chat
+model thinks before each answer; a request that leaves no room for them is cut off).
 """
 
 import json
@@ -67,6 +70,10 @@ class Received:
     questions: dict | None = None
 
     @property
+    def words_to_check(self):
+        return self.messages[-1]["content"].partition("The reviewer wrote:")[2] if self.tools == ["verdict"] else ""
+
+    @property
     def max_tokens(self):
         names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
         return next((self.body[name] for name in names if name in self.body), float("inf"))
@@ -76,6 +83,7 @@ class FakeModel:
     def __init__(self, script=(), judge=None, *, delay=0.0, judge_delay=0.0, failure=None, usage=True):
         self.script = script if callable(script) else list(script)
         self.judge = judge
+        self.check_words = lambda text: "holds"
         self.delay = delay
         self.judge_delay = judge_delay
         self.failure = failure
@@ -114,7 +122,7 @@ class FakeModel:
     @property
     def chats(self):
         """The requests that asked for a turn."""
-        return [request for request in self.requests if request.questions is None]
+        return [request for request in self.requests if request.questions is None and not request.words_to_check]
 
     @property
     def evaluations(self):
@@ -143,6 +151,8 @@ class FakeModel:
             return Unfinished("length")
         if request.questions is not None:
             return self._judged(request)
+        if request.words_to_check:
+            return [("verdict", {"reason": "I traced it.", "verdict": self.check_words(request.words_to_check)})]
         if callable(self.script):
             return self.script(request.messages, request.tools)
         with self._lock:

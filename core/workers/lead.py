@@ -21,10 +21,10 @@ from core.store.workers import LEAD, Worker
 from core.text.outbound import code
 from core.tools.catalog import canonical, tools
 from core.tools.declare import Read
-from core.workers import delegation, further_tools, hooks, missing_tools, prompts, questions, reads, writes
+from core.workers import delegation, further_tools, hooks, missing_tools, prompts, questions, reads, replacing, writes
 from core.workers.first_turn import open_lead
 from core.workers.model_text import has_a_doubtful_review, may_speak, must_hold_words_back
-from core.workers.reviewing import briefing
+from core.workers.reviewing import briefing, other_words
 from core.workers.routing.presets import Route
 from core.workers.turns import Conversation, Stopped, Turn
 
@@ -236,11 +236,27 @@ def _finish(run: Run, route: Route, turn: Turn, call: Call) -> list[Message]:
 
 def _last_words(run: Run, route: Route, words: str, question: object = None) -> list[Message]:
     """The closing words, and at most one question, which may also stand in closing words that are withheld."""
+    held_back = _held_back_by_a_review(run, route, words)
+    if held_back:
+        return [*held_back, *questions.asked(run, question)]
     closing = _closing(run, route, words)
     asked = questions.asked(run, question)
     if not asked and not may_speak(run, route):
         asked = questions.in_closing(run, route, words)
     return [*closing, *asked]
+
+
+def _held_back_by_a_review(run: Run, route: Route, words: str) -> list[Message]:
+    """What stands in the place of a reviewer's closing words, if those are not to be posted."""
+    if not words.strip() or must_hold_words_back(run):
+        return []
+    withheld = Message("withheld", words, LEAD)
+    if other_words.add_nothing(run):
+        return [withheld]
+    could_be_posted = may_speak(run, route) or questions.in_closing(run, route, words)
+    if not could_be_posted or other_words.may_be_posted(run, words):
+        return []
+    return [withheld, Message("note", render("review_answer_withheld"))]
 
 
 def _closing(run: Run, route: Route, words: str) -> list[Message]:
@@ -267,6 +283,7 @@ def _is_posted(run: Run, words: str) -> bool:
 
 def _end(run: Run, lead: Worker, state: workers.State, *told: Message) -> None:
     lead.state = state
+    told += tuple(replacing.still_waiting(run))
     ending = Entry("worker_finish" if state == "done" else "worker_fail", "", LEAD)
     reads.merge_findings(run, lead)
 

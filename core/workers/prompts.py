@@ -26,8 +26,8 @@ _LEAD = (
 )
 _FURTHER_TOOLS = "To get any of these tools and go on, call finish with only their names in missing_tool:"
 _FOLLOW_UP = (
-    "A proposal that is still waiting has changed nothing yet. To revise it, propose the whole of it again: "
-    "yours then replaces it."
+    "A proposal that is still waiting has changed nothing yet. You cannot approve or withdraw it. To revise or extend "
+    "it, propose the whole of it again: yours then replaces it."
 )
 CUT_OFF_TURN = "(This turn was cut off.)"
 CUT_OFF = (

@@ -18,6 +18,7 @@ from core.workers.routing.wording import QUOTED, plain
 _FILE_TOOLS = ("edit_files", "create_or_update_file")
 
 _ADDS = re.compile(r"\b(?:also|another|a second|as well|in addition|separate(?:ly)?)\b|\btoo\W*$")
+_GOES_ON = re.compile(r"\W*(?:and|plus|(?:please |now )?add)\b")
 _CORRECTS = re.compile(
     r"^\W*(?:no|nope|nah|actually|wait)\s*[,.:;!—–-]|^\W*(?:no|nope) (?:do|don't|just|use|make)\b"
     r"|\binstead\b(?! of (?!that|this|it\b))|\b(?:the other|another|a different) (?:way|approach)\b"
@@ -49,6 +50,17 @@ def replace(tx: Tx, run: Run, candidates: Sequence[Record], batch: Sequence[Acti
             reason = render("replaced", by=run.request, run_id=run.id)
             run_state.cancel(tx, record.id, run.job.id, run.request.sender, reason, by_run=run.id)
             messages.add(tx, run.id, Message("note", render("replaces", waiting=waiting)))
+
+
+def still_waiting(run: Run) -> list[Message]:
+    """For a run that has proposed nothing. Its words may have been meant as a yes or a no, which decide nothing."""
+    if run.journal.read(actions.of_run):
+        return []
+    for record in waiting_runs(run):
+        for action in run.services.database.read(actions.of_run, record.id):
+            if action.state == "waiting":
+                return [Message("note", render("still_waits", action=action, handle=run.services.identity.slug))]
+    return []
 
 
 def show_replaced(run: Run) -> None:
@@ -83,7 +95,7 @@ def _redoes(action: Action, old: Plan, text: str) -> bool:
     if new.arguments == old.arguments:
         return True
     words = _unquoted(text)
-    if _ADDS.search(words):
+    if _ADDS.search(words) or (new.tool in _FILE_TOOLS and _GOES_ON.match(words)):
         return _share_a_file(new, old)
     # A write that runs at once, such as one more comment, is a rival only if it is what was agreed to.
     return action.state == "waiting" or bool(_AGREES.match(words))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from core.domain.request import Request
 from core.text.references import named_numbers
-from core.workers.routing.wording import clauses_of, plain
+from core.workers.routing.wording import ORDER, clauses_of, plain
 
 GENERAL = "general"
 SECURITY = "security"
@@ -54,7 +54,10 @@ _SECURITY = re.compile(
     r"\b(?:secur|insecur|vulnerab|vulns?\b|exploit|injection|xss|csrf|ssrf|cve\b|seguri|sécurité|sicherheit|безопасн)"
     r"|セキュリティ|安全|보안"
 )
-_AGAIN = re.compile(r"\b(?:again|re-?review|another|second|once more|since)\b")
+# What is said beside a request for a review, and gives it no focus.
+_SINCE = re.compile(r"\b(?:since|now that|after) .*")
+_NEWS = re.compile(r"\b(?:pushed|updated|fixed|addressed|rebased|resolved|done|ready)\b")
+_OTHER_ORDER = re.compile(rf"{ORDER.pattern}|fix\b")
 _AFRESH = re.compile(r"\b(?:from scratch|afresh|in full|full|whole|entire|everything)\b")
 _REFERENCE = re.compile(r"[\w./-]{0,200}#\d+|https?://\S+")
 # Words that name the pull request or its changes, and so give a review no focus of its own.
@@ -89,7 +92,7 @@ def asked_review(request: Request) -> Asked | None:
             return None
         telling = _telling_words(clause)
         is_all = len(clauses) == 1 and all(_SECURITY.match(word) for word in telling)
-        focus = SECURITY if _SECURITY.search(text) else _focus(clause, telling)
+        focus = SECURITY if _SECURITY.search(text) else _focus(clauses)
         return Asked(number, focus, afresh=bool(_AFRESH.search(clause)), is_all=is_all)
     return None
 
@@ -125,7 +128,9 @@ def _telling_words(clause: str) -> list[str]:
     return sorted({word for word in words if not _NO_FOCUS.fullmatch(word)})
 
 
-def _focus(clause: str, telling: list[str]) -> str:
-    if not telling or _AGAIN.search(clause):
-        return GENERAL
-    return hashlib.sha256(" ".join(telling).encode()).hexdigest()[:12]
+def _focus(clauses: list[str]) -> str:
+    """A review that is wrongly taken for a new one only costs more, so all words count but news and other orders."""
+    parts = [_SINCE.sub("", clause) for clause in clauses]
+    wishes = [part for part in parts if _CUE.search(part) or not (_NEWS.search(part) or _OTHER_ORDER.match(part))]
+    telling = _telling_words(" ".join(wishes))
+    return hashlib.sha256(" ".join(telling).encode()).hexdigest()[:12] if telling else GENERAL

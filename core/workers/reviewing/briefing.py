@@ -46,7 +46,7 @@ _GUIDE = (
 )
 _SECOND = (
     "You reviewed this before, at {commit}. `files` holds only what changed since, and `undone` what was taken back. "
-    "Comment only on that."
+    "Comment only on that. If it breaks other code, comment on the changed line that does so."
 )
 _OLDER_WEAKNESS = (
     "Speak of a security weakness that the code had before only in a comment on its own line, which the app keeps "

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from core.actions import propose
+from core.actions.dependencies import COMMENTS
 from core.actions.receipt.render import render
 from core.domain.call import Call
 from core.errors import Problem
@@ -16,16 +17,18 @@ from core.store.messages import Message
 from core.store.trace import Entry
 from core.store.workers import LEAD
 from core.tools.already import already_so
+from core.tools.arguments import invalid
 from core.tools.builtin.pulls import open_pull
 from core.tools.builtin.reviews import CreatePullRequestReview
 from core.tools.catalog import canonical
 from core.tools.declare import Plan
 from core.tools.prepare import parse
 from core.tools.pull_files import UNREAD
+from core.workers.reviewing import other_words
 from core.workers.reviewing.asked import SECURITY, Asked
 from core.workers.reviewing.moved_lines import followed
 from core.workers.reviewing.privacy import review_of
-from core.workers.reviewing.scope import Scope, scope_of
+from core.workers.reviewing.scope import Scope, has_unread_source, scope_of
 from core.workers.reviewing.sifting import Fate, tidied
 from core.workers.reviewing.vetting import KEPT, Vetted, vet
 
@@ -60,18 +63,28 @@ def plan(run: Run, batch: str, calls: Sequence[Call], earlier: Sequence[Action])
 
 
 def _with_reviews_vetted(run: Run, calls: Sequence[Call], earlier: Sequence[Action]) -> list[_Proposal]:
-    is_first = not any(each.plan.tool == REVIEW and each.state not in ("refused", "skipped") for each in earlier)
+    reviews = [each for each in earlier if each.plan.tool == REVIEW]
+    is_first = all(each.state in ("refused", "skipped") for each in reviews)
     proposals = []
     for call in calls:
         if not _is_review(call):
-            proposals.append(_Proposal(call))
+            proposals.append(_checked_if_a_comment(run, call))
             continue
         try:
-            proposals.append(_vetted_review(run, call, is_first))
+            proposals.append(_vetted_review(run, call, is_first, may_mend=not reviews))
             is_first = False
         except Problem as problem:
             proposals.append(_refused(call, problem))
     return proposals
+
+
+def _checked_if_a_comment(run: Run, call: Call) -> _Proposal:
+    body = call.args.get("body") if isinstance(call.args, dict) else None
+    if canonical(call.name) not in COMMENTS or not isinstance(body, str) or run.journal.record().sealed:
+        return _Proposal(call)
+    if other_words.may_be_posted(run, body):
+        return _Proposal(call)
+    return _refused(call, invalid("The comment did not pass the check against the code.", "Put findings in a review."))
 
 
 def _is_review(call: Call) -> bool:
@@ -87,8 +100,8 @@ def _only_the_review() -> Problem:
     return Problem("REFUSED", cause, "Put the rest in your final answer.")
 
 
-def _vetted_review(run: Run, call: Call, is_first: bool) -> _Proposal:
-    """Raises the Problem for which the review is refused."""
+def _vetted_review(run: Run, call: Call, is_first: bool, may_mend: bool) -> _Proposal:
+    """Raises the Problem for which the review is refused. A model may mend its misplaced findings once."""
     review = parse(REVIEW, call.args)
     assert isinstance(review, CreatePullRequestReview)
     number = run.context.number(review.number)
@@ -100,7 +113,7 @@ def _vetted_review(run: Run, call: Call, is_first: bool) -> _Proposal:
         raise _only_the_review()
 
     seen = run.journal.read(workers.of_run)[LEAD].reviewed_head if asked else ""
-    vetted = _vetted_at_the_head(run, review, asked, seen)
+    vetted = _vetted_at_the_head(run, review, asked, seen, may_mend)
     if not is_first and set(vetted.fates) == {Fate.REPEATS}:
         raise already_so(render("review_repeats", number=number))
     _record_what_is_left_out(run, vetted, review.body)
@@ -112,8 +125,8 @@ def _vetted_review(run: Run, call: Call, is_first: bool) -> _Proposal:
         changes |= {"risk": 2, "why_risky": why}
     pins: dict[str, Any] = {"is_doubtful": vetted.is_doubtful}
     # The next review may take as covered the commit that the model was shown, which a push may have passed.
-    # With a finding held back it may not, so that asking again is of some use.
-    if asked and seen and not vetted.fates[Fate.HELD]:
+    # With a finding held back or source unread it may not, so that asking again is of some use.
+    if asked and seen and not vetted.fates[Fate.HELD] and not has_unread_source(run.context, vetted.scope):
         pins |= {"focus": SECURITY if is_about_security else asked.focus, "reviewed": seen, "since": vetted.scope.since}
     return _Proposal(Call(REVIEW, posted.model_dump(exclude_none=True)), changes, pins)
 
@@ -135,7 +148,9 @@ def _body(run: Run, vetted: Vetted, summary: str, is_about_security: bool) -> st
     )
 
 
-def _vetted_at_the_head(run: Run, review: CreatePullRequestReview, asked: Asked | None, seen: str) -> Vetted:
+def _vetted_at_the_head(
+    run: Run, review: CreatePullRequestReview, asked: Asked | None, seen: str, may_mend: bool
+) -> Vetted:
     """After a push during the check it is made again, and the model is asked only about code that reads differently."""
     context = run.context
     number = context.number(review.number)
@@ -146,7 +161,7 @@ def _vetted_at_the_head(run: Run, review: CreatePullRequestReview, asked: Asked 
             raise already_so(render("review_is_current", since=scope.since))
         seen = seen or scope.head
         findings = [followed(context, tidied(finding), seen, scope.head) for finding in review.comments]
-        vetted = vet(run, scope, findings, review.body)
+        vetted = vet(run, scope, findings, review.body, may_mend)
         context.memo.clear()
         if not findings or open_pull(context, number)["head"]["sha"] == scope.head:
             break

@@ -10,6 +10,8 @@ from core.tools import interdiff
 from core.tools.builtin.pulls import seen_pull
 from core.tools.changed import Changed
 from core.tools.context import Context
+from core.tools.patches import Kind, file_pages, reading_order
+from core.tools.pull_files import UNREAD
 from core.workers.reviewing.asked import Asked
 
 
@@ -31,6 +33,18 @@ class Scope:
 def scope_of(context: Context, asked: Asked) -> Scope:
     """Read once."""
     return context.once(_read, asked)
+
+
+def has_unread_source(context: Context, scope: Scope) -> bool:
+    """Whether a patch of source code is on a page that the reviewer has not been shown."""
+    number = scope.pull["number"]
+    if not any(note.startswith(UNREAD.format(number)) for note in context.findings.notes):
+        return False
+    files = list(scope.files) if scope.since else Changed(context.api, number).until(lambda _: False)
+    read = [1] if scope.since else context.findings.pages.get(number, [])
+    source = [file for file in files if reading_order(file) == Kind.SOURCE]  # which comes first in the pages
+    unread = [page for at, page in enumerate(file_pages(source), 1) if at not in read]
+    return any("patch" in entry for page in unread for entry in page)
 
 
 def _read(context: Context, asked: Asked) -> Scope:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,7 +15,7 @@ from core.tools.builtin.reviews import review_threads
 from core.tools.changed import Changed
 from core.tools.context import Context
 from core.tools.file_kinds import FileKind, kind_of
-from core.tools.patches import lines
+from core.tools.patches import Line, lines
 from core.tools.review_findings import Finding, findings_in
 from core.tools.threads import as_rest
 from core.workers.reviewing import excerpts
@@ -27,6 +28,7 @@ _FILE_NAME = re.compile(r"(?<![\w-])[\w-]++(?:\.[\w-]++)+")
 class Fate(StrEnum):
     HOLDS = "holds"
     FAILS = "fails"
+    NO_SUCH_LINE = "no_such_line"
     REPEATS = "repeats"
     OUT_OF_SCOPE = "out_of_scope"  # an earlier review covered its lines
     PRIVATE = "private"  # it may be about a weakness in released code
@@ -82,7 +84,7 @@ class Sieve:
             return Verdict(Fate.HELD, "It names a file that the change leaves alone.")
         if finding.side == "LEFT":
             is_shown = finding.is_within(self.patches.get(finding.path, ""))
-            return None if is_shown else Verdict(Fate.FAILS, "The diff has no such old line.")
+            return None if is_shown else Verdict(Fate.NO_SUCH_LINE, "The diff has no such old line.")
         return self._by_its_lines(finding)
 
     def own_findings(self, path: str) -> list[str]:
@@ -101,7 +103,7 @@ class Sieve:
         if finding.side == "LEFT":
             changed = {line.old for line in lines(patch) if line.new is None}
         else:
-            changed = {line.new for line in lines(patch) if line.old is None}
+            changed = {line.new for line in lines(patch) if line.old is None} | _beside_removals(lines(patch))
         return finding.is_within(patch) and not changed.isdisjoint(range(finding.first_line, finding.line + 1))
 
     def _names_other_source(self, finding: Finding) -> bool:
@@ -123,14 +125,26 @@ class Sieve:
         try:
             code = excerpts.file_lines(self.context, finding.path, self.scope.head)
         except Problem as problem:
-            is_missing = problem.code == "NOT_FOUND"
-            return Verdict(Fate.FAILS if is_missing else Fate.UNCHECKED, "Its file could not be read.")
+            if problem.code == "NOT_FOUND":
+                return Verdict(Fate.NO_SUCH_LINE, "There is no such file.")
+            return Verdict(Fate.UNCHECKED, "Its file could not be read.")
         if finding.line > len(code):
-            return Verdict(Fate.FAILS, "Its file has no such line.")
+            return Verdict(Fate.NO_SUCH_LINE, "Its file has no such line.")
         suggestion = _SUGGESTION.search(finding.body)
         if suggestion and suggestion[1].split("\n") == code[finding.first_line - 1 : finding.line]:
             return Verdict(Fate.FAILS, "Its suggestion is what the lines already say.")
         return None
+
+
+def _beside_removals(patch: list[Line]) -> set[int | None]:
+    """Where lines were removed and none added, a finding about that can only stand on the line before or after."""
+    blocks = [list(block) for _, block in groupby(patch, key=lambda line: None in (line.old, line.new))]
+    beside: set[int | None] = set()
+    for at, block in enumerate(blocks):
+        if all(line.new is None for line in block):
+            beside.update(before[-1].new for before in blocks[:at][-1:])
+            beside.update(after[0].new for after in blocks[at + 1 : at + 2])
+    return beside
 
 
 def _source_names(context: Context, commit: str) -> set[str]:

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from core.actions.receipt.render import render
 from core.parallel import parallel
 from core.run import Run
 from core.store import runs
+from core.tools.arguments import invalid
 from core.tools.review_findings import Finding
 from core.workers.reviewing import checking
 from core.workers.reviewing.scope import Scope
 from core.workers.reviewing.sifting import Fate, Sieve, Verdict
 
 KEPT = (Fate.HOLDS, Fate.UNCHECKED)
+_MISPLACED = (Fate.NO_SUCH_LINE, Fate.OUT_OF_SCOPE)  # such a finding may well be true
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,14 @@ class Vetted:
         return Counter(verdict.fate for _, verdict in self.judged)
 
 
-def vet(run: Run, scope: Scope, findings: Sequence[Finding], summary: str) -> Vetted:
-    """A review in which the check comes upon an older weakness goes on as a security review."""
+def vet(run: Run, scope: Scope, findings: Sequence[Finding], summary: str, may_mend: bool = False) -> Vetted:
+    """A review in which the check comes upon an older weakness goes on as a security review.
+
+    With `may_mend`, misplaced findings are raised as a Problem for the reviewer, before any check is paid for.
+    """
     is_sealed = run.journal.record().sealed
     sieve = Sieve.of(run.context, scope, findings, is_sealed)
-    verdicts = _verdicts(run, sieve, findings)
+    verdicts = _verdicts(run, sieve, findings, may_mend and not is_sealed)
     if is_sealed:
         # An unchecked finding cannot wait for approval here, since anyone can read what waits.
         verdicts = [replace(each, fate=Fate.HELD) if each.fate == Fate.UNCHECKED else each for each in verdicts]
@@ -74,9 +80,14 @@ def vet(run: Run, scope: Scope, findings: Sequence[Finding], summary: str) -> Ve
     return Vetted(scope, judged, of_summary, unchecked, is_sealed)
 
 
-def _verdicts(run: Run, sieve: Sieve, findings: Sequence[Finding]) -> list[Verdict]:
+def _verdicts(run: Run, sieve: Sieve, findings: Sequence[Finding], may_mend: bool) -> list[Verdict]:
     by_code = parallel(*(partial(sieve.verdict, finding, findings[:at]) for at, finding in enumerate(findings)))
-    undecided = [finding for finding, verdict in zip(findings, by_code, strict=True) if verdict is None]
+    sifted = list(zip(findings, by_code, strict=True))
+    misplaced = [(finding, verdict) for finding, verdict in sifted if verdict and verdict.fate in _MISPLACED]
+    if misplaced and may_mend:
+        fix = "Put each on the changed line that causes it, or leave it out. Then post the whole review again."
+        raise invalid(render("review_misplaced", misplaced=misplaced), fix)
+    undecided = [finding for finding, verdict in sifted if verdict is None]
     by_model = iter(checking.of_findings(run, sieve, undecided))
     return [verdict or next(by_model) for verdict in by_code]
 

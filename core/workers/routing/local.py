@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from core.learning.embed import Vectors, embed
-from core.workers.routing.repairs import fixes_a_failure
+from core.workers.routing.repairs import fixes_a_failure, speaks_of_code
 
 PRESETS = (
     "repo-explorer",
@@ -25,6 +25,7 @@ PRESETS = (
     "notification-inbox",
     "pr-author",
 )
+_FOR_CODE = ("repo-explorer", "code-review", "security-audit", "pr-author")
 THREADS = ("issue", "pull", "discussion")
 WEIGHTS = Path(__file__).with_name("local.npz")
 
@@ -78,7 +79,8 @@ class Model:
         is_repair = fixes_a_failure(text)
         if is_repair:  # the failure's words outweigh the verb, but it is the edit that was asked for
             needed[PRESETS.index("pr-author")] = 1
-        sure = needed.max() >= _SURE and (needed > _DOUBT).sum() == 1 and not is_repair
+        may_be_an_edit = PRESETS[needed.argmax()] not in _FOR_CODE and speaks_of_code(text)
+        sure = needed.max() >= _SURE and (needed > _DOUBT).sum() == 1 and not (is_repair or may_be_an_edit)
         return Rating(dict(zip(PRESETS, needed.tolist(), strict=True)), bool(sure))
 
 

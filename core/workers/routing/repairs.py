@@ -1,4 +1,4 @@
-"""Orders to mend a failure. They sound like questions about CI, and yet end in an edit."""
+"""Orders that end in an edit, though they sound like a question about CI or like housekeeping."""
 
 import re
 
@@ -17,6 +17,16 @@ _FAILURE = re.compile(
     r"\b(?:fail|broke|flak|crash|error|lint|vulnerab|fall[ao]|falh|fallit|échou|échec|fehl|пада|упал|тест|сборк)"
     r"|\b(?:ci|red|green|tests?|specs?|builds?|checks?|jobs?|pipelines?|suite)\b|失败|失敗|测试|テスト|실패|테스트"
 )
+# "Close the file handle" and "add a label to the email field" use the verbs of triage on these.
+_PART_OF_THE_CODE = re.compile(
+    r"\b(?:file|handle|socket|connection|stream|cursor|session|variable|constant|function|method|class|attribute"
+    r"|parameter|argument|import|field|form|input|button|dialog|modal|axis|loop|block|line|mutex|buffer|array|result"
+    r"|value|bracket|paren\w*|quote|todo|docstring)(?:e?s)?\b"
+)
+
+
+def speaks_of_code(text: str) -> bool:
+    return bool(_PART_OF_THE_CODE.search(plain(text)))
 
 
 def fixes_a_failure(text: str) -> bool:

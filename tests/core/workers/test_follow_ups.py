@@ -47,6 +47,7 @@ def test_a_follow_up_sees_its_proposal_and_replaces_it(agent, model, repo, issue
         ("no, just give up on it", CLOSE, [False, True]),
         ("also end it with a full stop", edit("one.\n"), [False, True]),
         ("also mend the other file", edit("two\n", "b.txt", "more"), [True, True]),
+        ("and add a test for it", edit("two\n", "b.txt"), [True, True]),
         ("give up on this report", CLOSE, [True, True]),
         (TRIAGE, LABEL, [True]),
         (OTHER_WAY, ("get_repository", {}), [True]),
@@ -57,6 +58,14 @@ def test_only_a_related_proposal_replaces(agent, model, repo, issue, text, call,
     agent.ask(issue, "write a fix for the crash")
     agent.ask(issue, text)
     assert waiting(repo) == left
+
+
+@pytest.mark.parametrize("text", ["no, don't do that, leave it as it is", "looks good, go ahead"])
+def test_a_yes_or_no_that_decides_nothing_is_told_how_to(agent, model, repo, issue, text):
+    model.script, model.judge = [[edit("one\n"), FINISH], answer("That is settled.")], rates("pr-author")
+    agent.ask(issue, "write a fix for the crash")
+    agent.ask(issue, text)
+    assert waiting(repo) == [True] and f"reject {repo.check_runs[0].external_id}" in replies(issue)[-1]
 
 
 def test_a_correction_speaks_only_of_the_last_proposal(agent, model, repo, issue):

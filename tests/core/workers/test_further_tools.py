@@ -3,6 +3,8 @@
 import pytest
 
 from core.domain.config import Config
+from core.models.costs import Cost
+from core.workers.evaluation import RequestRating
 from core.workers.further_tools import on_request, widened
 from core.workers.routing import local
 from core.workers.routing.presets import choose
@@ -114,6 +116,12 @@ def test_speaking_of_a_failure_is_no_repair(text):
 
 def test_the_local_router_is_never_sure_of_a_mixed_request():
     assert not local.rate("label it flaky-test and restart the build", "pull").sure
+
+
+@pytest.mark.parametrize("text", ["close the file handle", "add a label to the email field", "assign it to a variable"])
+def test_the_evaluator_routes_what_sounds_like_housekeeping_and_speaks_of_code(text):
+    route = choose(text, "pull", Config(), lambda _: RequestRating({"pr-author": 0.9}, 0, Cost()))
+    assert "edit_files" in route.tools
 
 
 def test_the_local_router_reads_a_follow_up_with_what_came_before():

@@ -56,6 +56,25 @@ def test_security_is_a_focus(text):
     assert asked(text).focus == SECURITY
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *["Review this. Focus on thread safety.", "review this, especially the rounding", "re-review the locking"],
+        *["review it again, focusing on the rounding", "you missed the rounding bug, please review again"],
+    ],
+)
+def test_a_focus_may_stand_anywhere_in_the_request(text):
+    assert asked(text).focus not in (GENERAL, SECURITY)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["review again since I changed the loop", "All comments addressed, PTAL", "review this and fix what you find"],
+)
+def test_news_and_other_orders_are_no_focus(text):
+    assert asked(text).focus == GENERAL
+
+
 def test_a_negation_ends_at_but():
     assert asked("do not approve but review it")
 

@@ -94,11 +94,13 @@ def test_suggestions_for_a_fork_are_not_the_review_that_was_asked_for(agent, mod
 def test_findings_that_fail_appear_nowhere(agent, model, hub, pull):
     no_change = {"body": "BOGUS\n```suggestion\n    divide(0)\n```"}
     by_code = [FALSE | {"path": "none.py"}, FALSE | {"line": 400}, TRUE | no_change, TRUE]
-    script(model, [review(TRUE, FALSE, *by_code, body="BOGUS, and more."), *answer("BOGUS again.")])
+    turn = [review(TRUE, FALSE, *by_code, body="BOGUS, and more."), *answer("BOGUS again.")]
+    script(model, turn, turn)
     agent.ask(pull, "review this")
     assert inline(pull) == [TRUE["body"]] and pull.reviews[0].body.startswith("1 finding.")
     assert "BOGUS" not in published(hub) and len(checks(model)) == 2
-    assert "4 did not hold up when checked against the code; 1 repeated" in replies(pull)[0]
+    assert "2 did not hold up when checked against the code; 2 named a file or line" in replies(pull)[0]
+    assert "1 repeated" in replies(pull)[0]
 
 
 @pytest.mark.parametrize("failure", [Failure(400), Failure(500), "Looks plausible."])
@@ -211,7 +213,8 @@ def test_a_second_review_covers_only_what_changed(agent, model, hub, repo, pull,
     main = hub.maintainer.push(repo, {"from_base.py": "base = 1\n"})
     rewrite(hub, pull, {"cart.py": AFTER.replace("step_30()", "leak()")}, [main] if forced else [first, main])
     new = {"path": "cart.py", "line": 30, "body": "That call leaks a handle."}
-    script(model, [review(TRUE, TRUE | {"body": "An old line, in other words."}, new), FINISH])
+    turn = [review(TRUE, TRUE | {"body": "An old line, in other words."}, new), FINISH]
+    script(model, turn, turn)
     agent.ask(pull, "review this again")
     seen = prompt(model.chats[0])
     assert "30+    leak()" in seen and "divide(0)" not in seen and "from_base" not in seen
