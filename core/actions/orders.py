@@ -13,10 +13,11 @@ from core.domain.writes import Plan
 from core.errors import Problem
 from core.run import Run
 from core.store import actions, orders, runs
-from core.store.actions import Action, Result
+from core.store.actions import Action, Result, State
 from core.store.database import Tx
 from core.store.orders import Order
 from core.text.outbound import code
+from core.tools.already import ALREADY_SO, already_so
 from core.tools.builtin.pulls import seen_pull
 from core.tools.label_policy import has_a_block
 
@@ -96,8 +97,10 @@ def arm(run: Run, action: Action) -> None:
         if not any(other.position == action.position for other in orders.of_run(tx, run_id)):
             try:
                 require_room(tx, run, order.number, order.subject)
+                _require_no_persons_order(tx, run, order)
             except Problem as problem:
-                actions.end(tx, run_id, action, "failed", Result.of(problem))
+                state: State = "skipped" if problem.code == ALREADY_SO else "failed"
+                actions.end(tx, run_id, action, state, Result.of(problem))
             if actions.move(tx, run_id, action.position, ("ready",), "armed", Result()):
                 _store(tx, order)
         return next(each for each in actions.of_run(tx, run_id) if each.id == action.id)
@@ -106,6 +109,16 @@ def arm(run: Run, action: Action) -> None:
     action.state = stored.state
     action.result = stored.result
     _watch(run, order)
+
+
+def _require_no_persons_order(tx: Tx, run: Run, order: Order) -> None:
+    """A rule's order never takes the place of one that a person chose for this very thread."""
+    if not run.request.is_automation:
+        return
+    for other in orders.live_on(tx, order.repository_id, order.number):
+        given = runs.get(tx, other.run_id)
+        if _replaces(order.subject, order.command, other) and given and not given.request.is_automation:
+            raise already_so(f"An order by {code(given.request.sender)} stands here: {other.title}.")
 
 
 def check_after_merge(run: Run, after: AfterMerge, beside: int) -> None:

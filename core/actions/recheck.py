@@ -97,6 +97,18 @@ def is_still_valid(run: Run, batch: Sequence[Action]) -> bool:
     return True
 
 
+def is_void(run: Run, batch: Sequence[Action]) -> bool:
+    """Whether none of these waiting actions could be approved any more."""
+    for index, action in enumerate(batch):
+        try:
+            _require_valid(run, action, batch[:index])
+        except Problem as problem:
+            if problem.code not in MENDABLE:
+                continue
+        return False
+    return True
+
+
 def _require_valid(run: Run, action: Action, before: Sequence[Action]) -> None:
     tool = tool_of(action)
     _require_requester_heard(run)

@@ -12,7 +12,7 @@ from core.commands.control import jobs_in_line
 from core.commands.holds import stop_pending_merge
 from core.commands.which_approval import has_waiting_approval, what_waits
 from core.domain.call import Call
-from core.domain.orders import MERGE, REMINDER, subject_of
+from core.domain.orders import REMINDER, subject_of
 from core.domain.roles import Role
 from core.domain.writes import Plan
 from core.errors import RetryLater
@@ -140,7 +140,7 @@ def _report(run: Run, meant: _Meant, dropped: int) -> Message:
     withdrawn = database.read(orders.withdrawn_by, run.request, run.id)
     standing = database.read(orders.live_in_thread, run.request)
     has_cancelled = bool(dropped or stories or withdrawn or writes_by_run)
-    may_reject = meant.subject in (None, MERGE) and run.request.role >= Role.WRITE
+    may_reject = meant.subject != REMINDER and run.request.role >= Role.WRITE
     text = render(
         "cancelled",
         handle=run.services.identity.slug,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from core.actions.receipt.render import render
+from core.actions.recheck import is_void
 from core.commands import config_check, shortcuts
 from core.config.parse import CONFIG_PATHS, describe_changes
 from core.domain.config import Config
@@ -100,7 +101,20 @@ def status(run: Run) -> Iterator[Message]:
     live = database.read(orders.live_in_thread, run.request)
     standing = [(order, run.sibling(order.run_id).request) for order in live]
     stories = [each for each in stories if not each.only_stands]
-    yield Message("answer", render("status", stories=stories, orders=standing, queued=len(jobs_in_line(run))))
+    queued = len(jobs_in_line(run))
+    yield Message("answer", render("status", stories=stories, void=_void(run, stories), orders=standing, queued=queued))
+
+
+def _void(run: Run, stories: list[story.Story]) -> list[str]:
+    """The waiting approvals for this thread that a click would refuse, as after a push."""
+    return [
+        approval.id
+        for each in stories
+        for approval in each.approvals
+        if approval.state == "pending"
+        and all(action.plan.target == run.request.number for action in each.under(approval))
+        and is_void(run.sibling(each.run.id), each.under(approval))
+    ]
 
 
 def unfinished_runs(run: Run) -> list[runs.Record]:

@@ -7,7 +7,9 @@ from core.actions.receipt.render import render
 from core.commands.grammar import asks_nothing, complains, nearest_commands, unread_part
 from core.commands.scene import scene_of
 from core.commands.which_approval import has_waiting_approval, what_waits
+from core.domain.orders import CLOSING, MERGE
 from core.run import Run
+from core.store import orders
 from core.store.messages import Message
 from core.text.outbound import code
 
@@ -27,6 +29,7 @@ _AGREES = re.compile(
     r"(?:\W+(?:please|ahead|go|on|do|it|this|that|pr|thanks)){0,4}\W*",
     re.IGNORECASE,
 )
+_DECIDES = re.compile(r"\W*(?P<verb>approve|reject) +(?:all|both|everything|them|[0-9a-f]{6,}\W)", re.IGNORECASE)
 _DICTATES = re.compile(r"\b(?:comment|reply|respond|say|message|(?:re-?)?title|rename)\b", re.IGNORECASE)
 
 
@@ -39,6 +42,11 @@ def not_understood(run: Run) -> Iterator[Message]:
     words = _shortened(unread or addressed)
     if _AGREES.fullmatch(addressed) and has_waiting_approval(run):
         yield Message("answer", f"{code(words)} approves nothing. {what_waits(run, 'approve')}")
+        return
+    decides = _DECIDES.match(addressed)
+    if decides and has_waiting_approval(run):
+        listing = what_waits(run, decides["verb"].lower())
+        yield Message("answer", f"{code(words)} decides nothing, since each approval takes its own command. {listing}")
         return
     is_complaint = complains(request.text)
     if is_complaint or asks_nothing(request.text, request.mentions):
@@ -58,6 +66,9 @@ def not_understood(run: Run) -> Iterator[Message]:
         mention=mention,
     )
     yield Message("answer", text)
+    for order in run.services.database.read(orders.live_in_thread, request):
+        if order.subject in (MERGE, CLOSING):
+            yield Message("note", render("order_may_end", order=order, mention=mention))
 
 
 def thanks(run: Run) -> Iterator[Message]:

@@ -13,6 +13,7 @@ from core.errors import Problem
 from core.run import Run
 from core.store import messages
 from core.store.messages import Message
+from core.text.remarks.doubts import Doubt
 
 _CHANGED = Problem("REFUSED", "The shortcut has changed in the config since you used it.", "Ask again.")
 
@@ -74,6 +75,8 @@ def _doubt_about(reading: Reading, request: Request) -> str:
     only_decides = reading.is_alone and not request.has_blocks and names <= {"approve", "reject"}
     if "approve" in names and not only_decides and not request.is_automation:
         return "`approve` counts only when it is the whole comment."
+    if reading.doubt in (Doubt.CONDITION, Doubt.TIME):
+        return f"The other words of the comment {reading.doubt.value}, and the app cannot wait for that."
     if reading.doubt:
         return f"The other words of the comment {reading.doubt.value}."
     return ""

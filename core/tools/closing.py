@@ -127,7 +127,7 @@ def _comments(context: Context, number: int, idle: bool) -> list[Ground]:
     grounds = []
     for reply in replies_since_request(context, number, is_pull):
         if idle:
-            objects = not is_decision_or_query(context, reply)
+            objects = not (context.is_own(number) and is_decision_or_query(context, reply))
         else:
             objects = not says_nothing_against(context, reply) and context.role_of(reply.author) >= Role.TRIAGE
         if objects:

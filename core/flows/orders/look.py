@@ -19,6 +19,7 @@ from core.errors import Problem, Unavailable
 from core.flows import overtaken_merges
 from core.flows.orders import after_merge, conditions, telling, timing
 from core.flows.orders.conditions import Wait
+from core.flows.orders.corrections import wait_for_corrections
 from core.flows.orders.recheck import request_as_of_now, require_its_label, require_no_fix, require_still_allowed
 from core.flows.quota import leave_calls_to_people
 from core.run import Run
@@ -129,6 +130,8 @@ def _check(run: Run, order: Order, action: Action | None) -> Wait | None:
         require_same_grounds(tool_of(action), action.plan, run.context)
     if wait := conditions.wait_of(run.context, order):
         return wait
+    if action and (wait := run.services.database.read(wait_for_corrections, order, action.plan)):
+        return wait
     if action:
         require_no_fix(run, order, action)
         require_still_allowed(run, order, action)
@@ -140,8 +143,7 @@ def _check(run: Run, order: Order, action: Action | None) -> Wait | None:
 def _follow_merge(run: Run, order: Order, action: Action) -> Wait | None:
     """A branch's deletion stands while its merge does. It ends with no comment of its own, since the merge has one."""
     if not seen_pull(run.context, order.number)["merged"]:
-        merges = run.services.database.read(orders.given_with, order, MERGE)
-        if all(merge.state == "disarmed" for merge in merges):
+        if not run.services.database.read(_is_still_to_merge, order):
             run.journal.write(lambda tx, run_id: orders.end(tx, order, "disarmed", "Its merge is off.", run_id))
         return Wait()
     try:
@@ -151,6 +153,17 @@ def _follow_merge(run: Run, order: Order, action: Action) -> Wait | None:
             raise
     require_still_allowed(run, order, action)
     return None
+
+
+def _is_still_to_merge(tx: Tx, deletion: Order) -> bool:
+    """By the order that came with the deletion, or by a newer one that has taken its place."""
+    merges = orders.given_with(tx, deletion, MERGE)
+    for merge in merges.copy():
+        newer = orders.of_run(tx, merge.withdrawn_by) if merge.withdrawn_by else []
+        merges += [
+            each for each in newer if (each.subject, each.number, each.head) == (MERGE, merge.number, merge.head)
+        ]
+    return any(merge.state != "disarmed" for merge in merges)
 
 
 def _follow_queue(run: Run, order: Order, action: Action) -> Wait | None:

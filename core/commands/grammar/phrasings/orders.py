@@ -78,7 +78,10 @@ _AUTHOR = (
 _ANSWERS = (
     "(?:repl(?:y|ies|ied)|respond(?:s|ed)?|answer(?:s|ed)?|comment(?:s|ed)?|(?:gets?|got|comes?) back(?: to us)?)"
 )
-_AN_ANSWER = "(?:a |an |any )?(?:further |more |new )?(?:response|reply|answer|feedback|updates?|news|info(?:rmation)?)"
+_AN_ANSWER = (
+    "(?:a |an |any |the )?(?:further |more |new )?"
+    "(?:response|reply|answer|feedback|updates?|news|info(?:rmation)?|details|logs|repro(?:duction|ducer)?)"
+)
 _ANY_ACTIVITY = "(?:any )?(?:further |more |new )?(?:activity|comments?|objections?)"
 _IF_NO = (
     "(?:if (?:there(?:'s| is| are| has been) |we (?:get|have|receive) )?(?:still )?no"
@@ -96,6 +99,7 @@ _SILENCE = (
     f"|(?:unless (?:some|any)(?:one|body)|if (?:nobody|no[ -]one)) (?:has )?(?:{_ANSWERS}|objects)"
     "|if (?:still )?(?:inactive|unanswered)|of (?:inactivity|silence))"
 )
+_FROM_ANYONE = re.compile(r"(?:some|any|no[ -]?)(?:one|body)|activ|\bno .*comment|objection|silence|repro")
 _AS = "(?: as (?:not[ _-]planned|stale|completed?|won'?t ?fix))?"
 _CLOSE = f"/?(?:auto-?)?close{IT}{_AS}"
 _WITHIN = f"(?P<time>(?:with)?in (?:the next )?{DURATION}|(?:after|for) {DURATION}|by {TIME})"
@@ -117,7 +121,7 @@ def close_later(clause: Clause) -> list[Call]:
         raise NoCommand  # only the author's reply can be awaited
     unless = None
     if silence:
-        is_anyones = re.search(r"(?:some|any|no[ -]?)(?:one|body)|activ|\bno .*comment|objection|silence", silence)
+        is_anyones = _FROM_ANYONE.search(silence)
         unless = "anyone" if is_anyones and not re.search(r"\b(?:from|by|author) ", silence) else "author"
     is_done = clause.has(" as complete") or not (unless or clause.has(" as "))
     reason = "completed" if is_done else "not_planned"

@@ -44,3 +44,11 @@ def test_a_standing_order_keeps_its_own_time(idle, app, repo, later):
     sweep(app, repo, "")
     later(8)
     assert [issue.state for issue in idle] == ["open", "open", "closed"]
+
+
+def test_a_query_keeps_a_thread_open_unless_the_approval_is_there(idle, app, repo, later):
+    sweep(app, repo, "label: bug", "request: stale 30, allow: [add_issue_comment, add_labels, remove_label]")
+    later(8)
+    app.ask(idle[1], "status")
+    app.ask(idle[0], f"approve {repo.check_runs[0].external_id}")
+    assert [issue.state for issue in idle] == ["closed", "open", "closed"]

@@ -157,7 +157,7 @@ def test_roles_are_checked_again_when_it_fires(app, hub, repo, pull, required, l
     assert not merges(hub) and why in replies(pull)[-1]
 
 
-@pytest.mark.parametrize("words", ["merge when green", "squash and merge"])
+@pytest.mark.parametrize("words", ["merge when green", "merge"])
 def test_its_merge_ends_an_approval_that_waits_to_merge_too(app, hub, repo, pull, required, words):
     hub.ci.check(pull, "test")
     hub.ci.check(pull, "docs", None)
