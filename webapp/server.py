@@ -71,6 +71,9 @@ def work(settings: Settings) -> None:
     if settings.broker_url is None:
         fix = "A worker is part of a cluster: set it and `DATABASE_URL`. Alone, `countersign serve` does its own work."
         raise bad_setting("BROKER_URL", "is not set", fix)
+    if not settings.has_app:
+        fix = "Finish the set-up that `countersign serve` offers, and give this worker the App's settings."
+        raise bad_setting("GITHUB_APP_ID", "is not set", fix)
     stop = threading.Event()
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
@@ -97,11 +100,12 @@ def _start(runtime: Runtime, working: bool | None = None) -> None:
 
 def _end(runtime: Runtime) -> None:
     log = structlog.get_logger()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C ends it at once, which loses no more than a crash
     log.info("draining", at_most_seconds=DRAIN)
     stopping = threading.Thread(target=runtime.stop, name="stopping", daemon=True)
     stopping.start()
     stopping.join(DRAIN + HANDING_BACK)
-    log.info("stopped", jobs_left_to_resume=runtime.node is not None and runtime.node.dispatcher.busy)
+    log.info("stopped", cut_jobs_short=runtime.node is not None and runtime.node.dispatcher.busy)
     os._exit(0)  # threads that still wait for a model have lost their leases, and are not waited for
 
 

@@ -13,10 +13,11 @@ from core.run import Run
 from core.store import jobs, orders, runs, story
 from core.store.messages import Message
 from core.tools.builtin.pulls import seen_pull
+from core.tools.catalog import tools
 from core.tools.changed import Changed
 from core.tools.label_policy import blocks_among
 
-# The examples in `help` that each tool carries out, so that those of an excluded tool can be left out.
+# The examples in `help` that each tool carries out, so that those of a tool that cannot be used are left out.
 _HELP_EXAMPLES = {
     "add_labels": ["label bug", "label +bug -question", "label #12 as bug", "triage", "hold"],
     "remove_label": ["label +bug -question", "unhold"],
@@ -64,12 +65,24 @@ def show_help(run: Run) -> Iterator[Message]:
         is_merged=is_closed_pull and seen_pull(run.context, None)["merged"],
         blocks=blocks_among(config, thread.labels) if thread else [],
         shortcuts=config.shortcuts,
-        barred={example for tool in config.exclude for example in _HELP_EXAMPLES.get(tool, ())},
+        barred={example for tool in _out_of_reach(run) for example in _HELP_EXAMPLES.get(tool, ())},
         is_triager=run.request.role < Role.WRITE and not run.in_terminal,
         all_wait=config.require_approval is True or config.evaluation.max_risk < 1,
         tools_that_wait=[name for name, setting in by_tool.items() if setting is True],
     )
     yield Message("answer", text)
+
+
+def _out_of_reach(run: Run) -> list[str]:
+    """The tools that the config excludes, and those that need a permission which the App was not given."""
+    excluded = list(run.repo.config.exclude)
+    granted = (
+        None if run.in_terminal else run.services.app.tokens.known_permissions(run.request.repository.installation)
+    )
+    if granted is None:
+        return excluded
+    needs = {name: tools()[name].permissions for name in _HELP_EXAMPLES}
+    return excluded + [name for name, needed in needs.items() if any(granted.get(each) != "write" for each in needed)]
 
 
 def show_config(run: Run) -> Iterator[Message]:

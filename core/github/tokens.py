@@ -91,6 +91,10 @@ class Tokens:
             for scope in [scope for scope in self._cache if scope.installation == installation]:
                 self._cache.pop(scope, None)
 
+    def known_permissions(self, installation: int) -> Permissions | None:
+        """Without asking GitHub."""
+        return self._store.get(installation) or self.assumed
+
     def note_permissions(self, installation: int, granted: Permissions) -> None:
         if self._store.get(installation) != granted:
             self._store[installation] = granted
@@ -130,7 +134,7 @@ class Tokens:
             raise Unreachable(str(outage)) from outage
 
     def _mint(self, scope: Scope) -> _Token:
-        known = self._store.get(scope.installation) or self.assumed
+        known = self.known_permissions(scope.installation)
         if known and not _lacking(scope, known):
             try:
                 return self._ask_for(scope, known)

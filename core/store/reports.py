@@ -84,11 +84,21 @@ def latest(tx: Tx, chosen: Filter, most: int, before: int | None = None) -> list
 
 
 def outcomes(tx: Tx, records: Collection[runs.Record]) -> dict[int, str]:
-    """One of OUTCOMES for each run."""
+    """One of OUTCOMES for each run, put more exactly where it would mislead about the writes that were made."""
     found: dict[int, str] = {record.id: "standing" if record.state == "waiting" else record.state for record in records}
     statement = text(f"{_NOT_GIVEN} AND run_id IN :ids").bindparams(bindparam("ids", list(found), expanding=True))
     for row in tx.connection.execute(statement):
         found[row.run_id] = "waiting" if row.state == "pending" else row.state
+    made = "SELECT run_id FROM actions WHERE state = 'done' AND run_id IN :ids"
+    statement = text(made).bindparams(bindparam("ids", list(found), expanding=True))
+    have_written = set(tx.connection.scalars(statement))
+    for record in records:
+        outcome = found[record.id]
+        was_to_write = record.kind == "model" or record.undoes is not None
+        if outcome in ("rejected", "expired") and record.id in have_written:
+            found[record.id] = f"partly {outcome}"
+        elif outcome == "done" and was_to_write and record.id not in have_written:
+            found[record.id] = "answered"
     return found
 
 

@@ -1,10 +1,12 @@
 """What goes wrong in a deployment is named in its log, or stops its start with the setting's name."""
 
 import re
+import signal
 
 import httpx
 import pytest
 
+from tests.fake_model import FakeModel
 from tests.webapp.cli.shell import countersign
 from tests.webapp.process import Serve, logged, until
 
@@ -69,3 +71,14 @@ def test_the_doctor_notes_a_public_address_with_a_path(hub, tmp_path):
     env = {"COUNTERSIGN_HOME": str(tmp_path), "GITHUB_API_URL": hub.env()["GITHUB_API_URL"]}
     output = countersign(env | {"COUNTERSIGN_URL": "http://127.0.0.1:1/bot"}, "doctor").output
     assert re.search(r"^note +dashboard +`COUNTERSIGN_URL` has a path", output, re.M)
+
+
+def test_a_second_ctrl_c_does_not_wait_for_a_job(hub, issue, tmp_path):
+    with FakeModel(delay=60) as model, Serve(tmp_path, hub.env() | model.env()) as server:
+        hub.webhook_url = f"{server.up().url}/webhook"
+        hub.maintainer.comment(issue, "@countersign explain this")
+        until(lambda: model.chats)
+        server.process.send_signal(signal.SIGINT)
+        until(lambda: logged(server, "draining"))
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(10) == -signal.SIGINT

@@ -19,6 +19,7 @@ NO_SCRIPT = f"{MARK} I have no script for that here."
 _ASKED_FOR = 0.95
 _NOT_ASKED_FOR = 0.03
 _CANNOT_TELL = 0.5
+_HESITATES = re.compile(r"\b(?:no|not|if|unless|later|tomorrow|maybe|never ?mind)\b|n't\b", re.IGNORECASE)
 _SPECIALISTS = {"api": "src/", "tests": "tests/"}  # each with the folder that it reads
 
 
@@ -183,7 +184,7 @@ def rating(question: str, request: str, tool: str | None) -> float:
     if question == "risk":
         return 0 if tool == "add_labels" else 1
     if question == "intent":
-        if scene is None:
+        if scene is None or _HESITATES.search(request):
             return _CANNOT_TELL
         return _ASKED_FOR if tool == scene.write else _NOT_ASKED_FOR
     if question == "wants_answer":

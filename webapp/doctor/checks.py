@@ -113,6 +113,8 @@ class Examination:
         optional = manifest.lacking(granted, manifest.permissions(triage_only=False))
         if essential:
             yield Finding("FAIL", f"Replies and approvals need {_listed(essential)}.", fix)
+        elif optional and granted == manifest.permissions(triage_only=True):
+            yield Finding("ok", "It has those of Triage only, so it cannot merge, change code or read CI.")
         elif optional:
             yield Finding("note", f"Some tools will not work without {_listed(optional)}.", fix)
         else:
@@ -281,7 +283,9 @@ class Examination:
             text = "`COUNTERSIGN_URL` has a path. A proxy can pass deliveries on from there, but not the pages."
             yield Finding("note", text, "Give the server a host name of its own.")
         elif self.settings.github_client_id and self.settings.github_client_secret:
-            yield Finding("ok", f"Sign-in is set up, at {self.settings.countersign_url or ''}/runs")
+            address = self.settings.countersign_url or "ADDRESS"
+            callback = f"Its callback URL cannot be checked from here, and must be {address}/login/callback"
+            yield Finding("ok", f"Sign-in is set up, at {address}/runs. {callback}")
         else:
             yield Finding("note", "Nobody can sign in.", "Set `GITHUB_CLIENT_ID` and `GITHUB_CLIENT_SECRET`.")
 

@@ -15,7 +15,7 @@ from flask import Blueprint, Response, abort, g, redirect, render_template, requ
 from flask.typing import ResponseReturnValue
 
 from core.errors import Problem, RetryLater, Unavailable
-from core.store import reports
+from core.store import key_values, reports
 from webapp.dashboard.sign_in import CALLBACK
 from webapp.runtime import Runtime
 from webapp.setup import address, form, manifest
@@ -23,6 +23,10 @@ from webapp.setup.registration import Registration, UnknownCode, go_live, redeem
 
 _CLOSED = "Set-up opens only with the link that `countersign serve` printed, and only until an App is registered."
 _OVER = "This server has its App already. If it does not answer yet, `countersign doctor` says what is left to do."
+_FORGOTTEN = (
+    "This server has been restarted since set-up began, or that was over an hour ago. If you have just created an App "
+    "on GitHub, delete it there, since its key never got here. Then open the newest link from `countersign serve`."
+)
 _HOUR = 3600  # for which GitHub's code lasts too
 
 
@@ -104,8 +108,10 @@ class _Setup:
             registration = self.registered.get(state)
             if registration is None:
                 choices = self.begun.get(state)
-                if not self.runtime.setup_token or choices is None:
+                if not self.runtime.setup_token:
                     self._refuse()
+                if choices is None:
+                    abort(404, _FORGOTTEN)
                 try:
                     registration = redeem(request.args.get("code", ""), choices)
                 except UnknownCode:
@@ -132,8 +138,8 @@ class _Setup:
         with self.lock:
             registration = self.registered.get(state)
         services = self.runtime.services
-        if registration is None:  # GitHub sends whoever installs the App here, later too
-            return redirect(url_for("home"))
+        if registration is None:
+            return self._without_a_registration(state)
         if services is None:
             return redirect(url_for(".created", state=state))
         if request.method == "POST":
@@ -158,7 +164,15 @@ class _Setup:
             callback=CALLBACK,
             installed=registration.is_installed or self.runtime.has_had_a_delivery,
             arrived=self.runtime.has_had_a_delivery,
+            lacks_a_worker=bool(services.settings.broker_url) and not services.database.read(key_values.live_workers),
         )
+
+    def _without_a_registration(self, state: str) -> ResponseReturnValue:
+        """GitHub sends whoever installs the App here, later too. With only a `state`, the server was restarted."""
+        services = self.runtime.services
+        if services is None or not state or "installation_id" in request.args:
+            return redirect(url_for("home"))
+        return render_template("setup/registered.html", url=services.settings.install_url(services.identity.slug))
 
     def _take_another_address(self, registration: Registration) -> None:
         runtime = self.runtime

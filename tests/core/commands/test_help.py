@@ -6,6 +6,7 @@ import pytest
 
 from core.commands.grammar import Scene, parse
 from tests.harness import replies
+from webapp.setup import manifest
 
 
 def commands_in(reply):
@@ -59,6 +60,12 @@ def test_help_says_what_waits_for_this_person_and_this_config(app, hub, repo, is
     assert "With your role" in for_a_triager and "With your role" not in plain
     assert "wait for approval: `close_issue`" in one_waits
     assert "At once" in plain and "At once" not in all_wait
+
+
+def test_help_leaves_out_what_the_app_has_no_permission_for(app, repo, pull):
+    repo.installation.permissions = manifest.permissions(triage_only=True)
+    app.ask(pull, "help")
+    assert "`label bug`" in replies(pull)[0] and "merge" not in replies(pull)[0]
 
 
 def test_help_offers_to_lift_a_hold(app, hub, repo, pull):

@@ -37,6 +37,16 @@ def test_a_rejected_or_expired_request_is_not_shown_as_done(app, repo, issue, pu
         assert row.split()[0] == str(run) and state in row
 
 
+def test_an_outcome_tells_what_was_changed(app, repo, pull):
+    asked(app, pull, "label bug and merge")
+    app.click(repo.check_runs[0], "reject")
+    asked(app, pull, "merge")
+    app.click(repo.check_runs[1])
+    asked(app, pull, "undo")
+    page = sign_in(app.url, "writer").get("/runs").text
+    assert re.findall(r'class="badge [^>]+>([^<]+)', page) == ["answered", "done", "partly rejected"]
+
+
 def test_all_that_waits_is_listed_by_expiry_even_if_its_job_gave_up(app, pull, monkeypatch):
     monkeypatch.setattr(pages, "MOST_WAITING", 1)
     monkeypatch.setattr(pages, "RUNS_A_PAGE", 2)

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from core.errors import Problem
 from core.flows.intake import RELEVANT
 from core.settings import Settings, load_settings
+from core.store import key_values
 from tests.webapp.process import Serve, until
 from tests.webapp.visitor import chromium, needs_chromium
 from webapp.app import create_app
@@ -54,6 +55,25 @@ def test_without_the_token_or_the_state_it_does_nothing(runtime):
     home = client.get("/", follow_redirects=True).text
     assert runtime.setup_token not in home and runtime.services is None
     assert "Not set up yet" in home and "Go to the runs" not in home
+
+
+def test_a_restart_during_set_up_is_told_how_to_go_on(runtime):
+    back = register(create_app(runtime).test_client(), runtime)
+    assert "delete it there" in create_app(runtime).test_client().get(back).text
+    client = create_app(runtime).test_client()
+    progress = client.get(register(client, runtime, name="second")).location
+    assert "/installations/new" in create_app(runtime).test_client().get(progress).text
+
+
+def test_a_cluster_is_not_called_live_until_it_has_a_worker(runtime, monkeypatch):
+    client = create_app(runtime).test_client()
+    progress = client.get(register(client, runtime)).location
+    runtime.has_had_a_delivery = True
+    runtime.services.settings = runtime.services.settings.model_copy(update={"broker_url": "redis://127.0.0.1"})
+    for workers in (0, 1):
+        monkeypatch.setattr(key_values, "live_workers", lambda _, count=workers: count)
+        page = client.get(progress).text
+        assert ("It is live" in page, "countersign worker" in page) == (bool(workers), not workers)
 
 
 def test_a_triage_app_shown_once_after_github_failed_once(runtime, hub, tmp_path):
