@@ -3,6 +3,7 @@
 import re
 
 from core.text.remarks.doubts import MAX_CHARACTERS, is_courtesy, only_asks_the_reporter
+from core.text.remarks.sentences import sentences_of
 from core.text.small_talk import is_small_talk, without_assent_to_a_merge, without_nudges
 
 _SECOND_THOUGHT = re.compile(
@@ -51,6 +52,20 @@ _KEEPS_IT_OPEN = re.compile(
     r"|still (?:relevant|valid|needed|happen\w+))\b|(?:\bnot|n['\u2019]t|\bno need to)\b[^.!?\n]{0,20}\bclos",
     re.IGNORECASE,
 )
+_ASKS_IF_IT_LASTS = re.compile(r"\b(?:(?:does|is|if|whether) (?:it|this|that) still \w+)", re.IGNORECASE)
+# These two are for the text of `sentences_of`.
+_TO_THE_REPORTER = re.compile(
+    r"\?|\b(?:please|pls|(?:can|could|would) (?:you|u)|let (?:us|me) know|report back)\b|^(?:try|run|paste|attach)\b"
+    r"|\bneeds? (?:\w+ ){0,3}(?:repro\w*|example|logs?|details|info\w*)\b"
+)
+_TAKES_IT_ON = re.compile(
+    r"\b(?:should\w*|let's|why|anyone|someone|(?:can|could|shall|do|don't) we|clos(?:e|ed|ing)|timer|countdown"
+    r"|(?:i|we)(?:'ll| will| want| plan|'d like to)|(?:will|to|can|could|please) (?:fix|take|pick|implement)"
+    r"|fixing|(?:working on|looking into) (?:it|this|a)|investigating|bisected|assign\w*|a (?:pr|patch|pull request)"
+    r"|(?:a|our|real|actual) (?:bug|regression|fault)|valid|legit\w*|you(?:'re| are) right|good (?:idea|catch|find)"
+    r"|reproduced|reproduces|same (?:here|thing|problem|error|failure)|too|as well|(?:see|found|hit) (?:it|this) "
+    r"(?:now|myself)|backlog|roadmap|milestone|blocker|security)\b"
+)
 
 
 def is_second_thought(words: str) -> bool:
@@ -83,7 +98,7 @@ def asks_for_a_rerun(words: str) -> bool:
 
 
 def keeps_it_open(words: str) -> bool:
-    return _KEEPS_IT_OPEN.search(words) is not None
+    return _KEEPS_IT_OPEN.search(_ASKS_IF_IT_LASTS.sub("", words)) is not None
 
 
 def has_a_reservation(words: str) -> bool:
@@ -102,5 +117,11 @@ def goes_along_with_a_merge(words: str) -> bool:
 
 
 def goes_along_with_a_closing(words: str) -> bool:
-    """Whether the words only ask the reporter for details, or say that those are still missing."""
-    return len(words) <= MAX_CHARACTERS and only_asks_the_reporter(without_nudges(words))
+    """Whether the words ask the reporter for something, or say that it is still missing, and take nothing on."""
+    if len(words) > MAX_CHARACTERS:
+        return False
+    rest = without_nudges(words)
+    if only_asks_the_reporter(rest):
+        return True
+    sentences = [sentence.text for sentence in sentences_of(rest)]
+    return any(map(_TO_THE_REPORTER.search, sentences)) and not _TAKES_IT_ON.search(" ".join(sentences))

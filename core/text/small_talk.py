@@ -16,7 +16,8 @@ _AT_A_PAUSE = r"(?= *(?:[.!,\n]|\Z))"
 # and whatever is left is judged as usual.
 _ASSENT_TO_A_MERGE = _any_of(
     r"(?:(?:i will |i'll |this will |it will |will )?merge|merging) (?:this |it )?(?:when|once|as soon as) "
-    r"(?:ci |it |(?:the )?(?:checks|tests|build) )?(?:(?:is |are |goes |turns )?green|pass(?:es)?)",
+    r"(?:ci |it |(?:the )?(?:checks|tests|build) )?"
+    r"(?:(?:is |are |goes |turns )?(?:green|done)|pass(?:es)?|finish(?:es)?)",
     rf"(?<![\w'] )merging(?: now)?{_AT_A_PAUSE}",
     rf"(?:i )?(?:didn't|did not) know (?:about )?(?:that|this)(?: \w+){{0,2}}{_AT_A_PAUSE}",
     rf"let's (?:(?:merge|ship|land) (?:it|this)|get (?:it|this) (?:in|merged)){_AT_A_PAUSE}",
@@ -31,14 +32,14 @@ _ASSENT_TO_A_MERGE = _any_of(
     r"(?:i )?can(?:'t|not) wait(?: for (?:this|it)(?: to (?:land|ship|be released))?| to (?:use|try) (?:this|it))?"
     rf"{_AT_A_PAUSE}",
     r"(?:(?:it's|it is) )?not related to (?:this|the|your) (?:pr|change)",
-    r"(?<=your )first(?= (?:contribution|pr|pull request|patch|commit))",
+    r"(?:(?<=your )|(?<=great )|(?<=nice )|(?<=good ))first(?= (?:contribution|pr|pull request|patch|commit))",
     r"(?:the |that )?(?:\w+ )?failures? (?:is|are|was|were)(?: not|n't) (?:related|your fault)(?: to this(?: \w+)?)?",
 )
 _NUDGES = _any_of(
     r"(?:a )?(?:friendly|gentle) (?:ping|bump|reminder)|ping",
     r"(?:(?:is|are) there )?any (?:updates?|news|luck|progress)(?: (?:on this(?: one)?|here))?\??",
     r"(?:(?:we're|we are|i'm|i am) )?(?:still )?waiting (?:for|on) (?:the |a |your |more )?"
-    r"(?:logs?|repro\w*|details|info\w*|reply|response|answer|feedback|author|reporter)",
+    r"(?:logs?|repro\w*|details|info\w*|reply|response|answer|feedback|author|reporter)(?: here)?",
     r"(?:(?:we|i) )?still need (?:the |a |your |more )?(?:logs?|repro\w*|details|info\w*)",
     r"(?:i )?(?:still )?(?:can't|cannot|couldn't|could not|(?:am |was )?unable to) repro\w*(?: this| it)?"
     r"(?: either| here| on main)?",
@@ -75,15 +76,17 @@ _ASIDES = _any_of(
     r"(?:lgtm|sgtm|looks (?:fine|right|correct)|\+NUMBER)(?: too| as well| (?:from|to) me| from my side)",
     r"(?:that |this )?makes sense|i agree|fair enough|got it|fine (?:by|with) me|well done|nicely done|yay|woohoo",
     r"i (?:really )?like (?:it|this(?: approach| change| a lot)?)|(?:exactly|just) what (?:i|we) (?:needed|wanted)",
+    r"(?:exactly|just) what i had in mind|finally",
     rf"(?:{_THIS} (?:is|looks) )?(?:much|so much|a lot) (?:better|cleaner|simpler|nicer)(?: now)?",
     rf"(?:{_THIS} is )?(?:a )?(?:big|huge|real) improvement|all (?:my )?comments (?:are )?(?:addressed|resolved)",
     r"(?:i've|i have) been waiting for this(?: one)?|that was (?:fast|quick)|confirmed the fix(?: locally)?",
-    r"this has been (?:bugging|bothering|annoying) (?:me|us)(?: for \w+(?: \w+)?)?",
+    r"(?:(?:this|it) has|it's) been (?:bugging|bothering|annoying) (?:me|us)(?: for \w+(?: \w+)?)?",
     r"(?:sorry|apologies) (?:for|about) the (?:\w+ )?(?:delay|wait|review|reply|response|noise|silence)",
     # How CI stands
     r"(?:just )?waiting (?:for|on) (?:ci|(?:the )?(?:checks|tests|build))(?: to (?:finish|pass))?(?: now)?",
     r"(?:ci|(?:all |the )?(?:checks|tests)) (?:(?:is|are) (?:still running|green|passing)|pass(?:es|ed)?)(?: now)?",
     r"(?:the )?(?:\w+ )?runner (?:timed out|died|got stuck)",
+    r"(?:the |that )?(?:\S+ ){0,2}failures? (?:is|are|was|were|looks?|seems?) (?:unrelated|a (?:known )?flake|flaky)",
     r"(?:opened|filed) THREAD (?:for|to track) the (?:flake|flaky \w+)",
     # What comes after the merge
     rf"(?:{_THIS} will|it'll|this'll|will) (?:go out|ship|be(?: included| released| available| out)?) (?:in|with) "
@@ -95,6 +98,7 @@ _ASIDES = _any_of(
     r"(?:a )?follow-?up(?: pr)? (?:is|would be) (?:fine|great|good|welcome)",
     # Pointers
     r"(?:cc|fyi)(?: PERSON)*(?: fyi)?|(?:PERSON )+fyi",
+    r"(?:added|moved)(?: it| this)? to the (?:\S+ )?milestone|(?:retitled|labell?ed)(?: it| this)?(?: as \S+)?",
     r"(?:this )?(?:also )?(?:fixes|closes|resolves) THREAD(?: and THREAD)*(?: too| as well)?",
 )
 
@@ -111,6 +115,7 @@ def without_nudges(words: str) -> str:
 def is_small_talk(words: str) -> bool:
     """Whether each clause only thanks, praises, points at something, or speaks of CI or of what follows the merge."""
     clauses = [clause for sentence in sentences_of(words) for clause in beyond_courtesy(sentence)]
+    clauses = [clause for clause in clauses if clause != "PERSON"] or clauses  # as in "Nice work, @ann!"
     return all(_PRAISE.match(clause) or _ASIDES.fullmatch(clause) or _is_about_ci(clause) for clause in clauses)
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 
 from core.domain.roles import Role
 from core.parallel import parallel
+from core.text.authors_words import may_have_doubts
 from core.text.objections import (
     asks_for_a_hold,
     asks_for_a_rerun,
@@ -44,7 +45,9 @@ def reply_grounds(context: Context, number: int) -> list[Ground]:
 
 def objecting_to_an_order(context: Context, number: int) -> list[Reply]:
     """Nobody reads the thread before a standing order merges, so a remark has to be clearly harmless."""
-    return _objecting(context, number, _goes_along)
+    found = _objecting(context, number, _goes_along)
+    others = [reply for reply in replies_about(context, number) if reply not in found]
+    return found + [reply for reply in others if _is_an_authors_doubt(context, number, reply)]
 
 
 def replies_about(context: Context, number: int) -> list[Reply]:
@@ -101,12 +104,22 @@ def _goes_along(reply: Reply) -> bool:
     return goes_along_with_a_merge(reply.words) or (reply.is_approving and not has_a_reservation(reply.words))
 
 
+def _is_an_authors_doubt(context: Context, number: int, reply: Reply) -> bool:
+    if reply.number != number or reply.is_request or reply.author.endswith("[bot]"):
+        return False
+    return may_have_doubts(reply.words) and reply.author == _author_of(context, number)
+
+
+def _author_of(context: Context, number: int) -> str | None:
+    login: str | None = (context.seen_issue(number)["user"] or {}).get("login")
+    return login
+
+
 def _is_a_call_to_stop(context: Context, number: int, reply: Reply) -> bool:
     """Its author could stop the merge with a push, and a triager with a hold, so their plain words do it too."""
     is_hold = asks_for_a_hold(reply.words)  # the repository may lack the label for it
     if reply.number != number or reply.author.endswith("[bot]") or not (is_hold or stops_a_merge(reply.words)):
         return False
-    author = (context.seen_issue(number)["user"] or {}).get("login")
-    if reply.author == author:
+    if reply.author == _author_of(context, number):
         return True
     return (is_hold or not reply.is_request) and context.role_of(reply.author) >= Role.TRIAGE

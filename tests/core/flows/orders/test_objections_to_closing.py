@@ -20,6 +20,7 @@ def test_courtesy_and_other_requests_do_not(app, hub, issue):
     app.ask(issue, "close in 3 days")
     hub.writer.comment(issue, "Thanks!")
     hub.maintainer.comment(issue, "@stranger any update?")
+    hub.maintainer.comment(issue, "Does this still happen on the latest release?")
     app.ask(issue, "label bug", hub.writer)
     app.ask(issue, "remind me in 2 weeks")
     later(app, 4 * DAY)
@@ -34,6 +35,14 @@ def test_courtesy_and_other_requests_do_not(app, hub, issue):
         ("Friendly ping @stranger", True),
         ("Still waiting for the logs.", True),
         ("I can't reproduce this either.", True),
+        ("Thanks for the report! Please attach the full log.", True),
+        ("Please run it with --verbose and paste the output.", True),
+        ("We need a reproduction to look into this.", True),
+        ("Have you tried clearing the cache?", True),
+        ("My guess is permissions. What does `ls -la` show?", True),
+        ("Shouldn't we fix this?", False),
+        ("Why close it?", False),
+        ("Can you open a PR?", False),
         ("Any update? I want to fix this.", False),
         ("Makes sense to fix this.", False),
         ("Same on Windows.", False),

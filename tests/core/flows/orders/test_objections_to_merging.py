@@ -36,6 +36,12 @@ HARMLESS = [
     "Fixes #3",
     "Thanks for the fix and the tests! The new API is great.",
     "Works for me, glad to see this fixed.",
+    "Thanks for the contribution, @octocat!",
+    "Thanks @octocat, great first PR!",
+    "Thanks for fixing this, it has been bugging me for ages.",
+    "The e2e failure is unrelated.",
+    "Will merge once CI is done.",
+    "Added to the 1.12 milestone.",
     "That test is flaky. I restarted the failed job.",
 ]
 MAY_OBJECT = [
@@ -69,6 +75,7 @@ MAY_OBJECT = [
     "Good to go, after the freeze.",
     "Once this is merged, every user loses their settings.",
     "Waiting for Ann.",
+    "@octocat",
     "Bitte nicht mergen",
     "-1",
 ]
@@ -190,3 +197,26 @@ def test_a_re_run_that_fails_again_is_told_of(app, hub, pull, order):
     hub.ci.finish(run, "", "failure")
     app.settle()
     assert sum("Checks have failed" in reply for reply in replies(pull)) == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "is_merged"),
+    [
+        ("I just noticed this deletes user data on upgrade.", False),
+        ("Hmm, this causes a regression in the parser.", False),
+        ("Thanks! Sorry, I pushed the wrong commit", False),
+        ("The migration drops the users table.", False),
+        ("Can you take it out of the queue?", False),
+        ("Thanks for the review!", True),
+        ("That was a fun one to track down.", True),
+        ("Any idea when this will be in a release?", True),
+    ],
+)
+def test_an_outside_authors_comment(app, hub, repo, words, is_merged):
+    repo.protected["main"] = Rules(checks=["test"])
+    pull = hub.stranger.open_pull(repo, "Mend it")
+    app.ask(pull, "merge when green")
+    app.click(repo.check_runs[0])
+    hub.person("passer-by").comment(pull, "This deletes user data.")
+    hub.stranger.comment(pull, words)
+    assert merges(app, hub, pull) == is_merged

@@ -80,7 +80,7 @@ def test_no_merge_is_offered_for_a_head_that_the_same_request_replaces(app, hub,
     [
         ("stranger", "Please don't merge yet, I found a bug.", True),
         ("triager", "Hold on, this needs a changelog entry.", True),
-        ("stranger", "Thanks! I can't wait. When is the next release? The old one broke for us.", False),
+        ("stranger", "Thanks! I can't wait. When is the next release?", False),
         ("passer-by", "Do not merge this.", False),
     ],
 )

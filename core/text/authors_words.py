@@ -1,0 +1,39 @@
+"""Whether the author of a pull request has doubts about its merge. English only.
+
+An author has no say in a merge, so their chat is read more mildly than a maintainer's. But they are often the first
+to know of a fault, and they tell of it in any words.
+"""
+
+import re
+
+from core.text.objections import finds_fault, goes_along_with_a_merge, is_second_thought
+from core.text.remarks.doubts import MAX_CHARACTERS
+from core.text.remarks.sentences import FRIENDLY_EMOJI, sentences_of
+from core.text.small_talk import without_assent_to_a_merge
+
+_TROUBLE = re.compile(
+    r"n['\u2019]t\b|\b(?:wh?oops|argh|ugh|hmm+|oh no|crap|damn|sorry|actually|unfortunately|but|though|however"
+    r"|hang on|(?:one|a) (?:sec\w*|moment|minute)|pause|yet|before|first(?! (?:pr|contribution|time|pull))|until|still"
+    r"|let me|give me|one more|instead|noticed|reali[sz]ed|spotted|forg[eo]t\w*|miss(?:ed|ing)|accident\w*|mistake\w*"
+    r"|typo|bugs?|regression|br(?:eak|oke)\w*|crash\w*|fail\w*|leak\w*|delet\w+|revert\w*|fixing|push\w*|draft)\b",
+    re.IGNORECASE,
+)
+_CONTENT = re.compile(
+    r"\b(?:thanks?|thx|ty|cheers|appreciate\w*|glad|happy|great|awesome|nice\w*|love|perfect|fun|excited|kudos"
+    r"|agreed|understood|sure|good|fine|will do|feel free|pleasure|welcome|done|addressed|resolved|learned)\b",
+    re.IGNORECASE,
+)
+_ABOUT_THE_MERGE = re.compile(r"\b(?:merg\w+|land\w*|queue|should)\b", re.IGNORECASE)
+
+
+def may_have_doubts(words: str) -> bool:
+    """True unless the words name no trouble, and either sound content or only ask about something else."""
+    if goes_along_with_a_merge(words):
+        return False
+    rest = without_assent_to_a_merge(words)
+    if len(rest) > MAX_CHARACTERS or _TROUBLE.search(rest) or finds_fault(rest) or is_second_thought(rest):
+        return True
+    if _ABOUT_THE_MERGE.search(rest):
+        return True
+    only_asks = all(sentence.text.endswith("?") for sentence in sentences_of(rest))
+    return not (only_asks or _CONTENT.search(rest) or FRIENDLY_EMOJI.search(rest))
