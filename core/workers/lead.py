@@ -24,7 +24,7 @@ from core.tools.declare import Read
 from core.workers import delegation, further_tools, hooks, missing_tools, prompts, questions, reads, replacing, writes
 from core.workers.first_turn import open_lead
 from core.workers.model_text import has_a_doubtful_review, may_speak, must_hold_words_back
-from core.workers.reviewing import briefing, other_words
+from core.workers.reviewing import briefing, other_words, unmended
 from core.workers.routing.presets import Route
 from core.workers.turns import Conversation, Stopped, Turn
 
@@ -92,7 +92,7 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
     """Take turns with the model until the lead has ended, or waits for an approval."""
     conversation = Conversation(run, lead, _definitions(run, route, lead))
     while True:
-        turn = conversation.turn()
+        turn = _next_turn(run, conversation)
         if not turn.calls:
             _end(run, lead, "done", *_last_words(run, route, turn.text))
             return
@@ -127,6 +127,18 @@ def _converse(run: Run, route: Route, lead: Worker) -> None:
         lead.tools = route.tools  # stored with the answer, from which on the model is offered them
         conversation.definitions = _definitions(run, route, lead)
         conversation.answer([results[position] for position in sorted(results)])
+
+
+def _next_turn(run: Run, conversation: Conversation) -> Turn:
+    """If there is no further one, or it is the last, a review that was sent back to the model is not lost."""
+    try:
+        turn = conversation.turn()
+    except Problem:
+        unmended.propose(run, conversation)
+        raise
+    if all(call.name == "finish" for call in turn.calls):
+        unmended.propose(run, conversation)
+    return turn
 
 
 def _keep_plan(run: Run, turn: Turn, batch: Sequence[Action]) -> None:
@@ -237,13 +249,21 @@ def _finish(run: Run, route: Route, turn: Turn, call: Call) -> list[Message]:
 def _last_words(run: Run, route: Route, words: str, question: object = None) -> list[Message]:
     """The closing words, and at most one question, which may also stand in closing words that are withheld."""
     held_back = _held_back_by_a_review(run, route, words)
+    asked = _checked_question(run, question)
     if held_back:
-        return [*held_back, *questions.asked(run, question)]
+        return [*held_back, *asked]
     closing = _closing(run, route, words)
-    asked = questions.asked(run, question)
     if not asked and not may_speak(run, route):
         asked = questions.in_closing(run, route, words)
     return [*closing, *asked]
+
+
+def _checked_question(run: Run, question: object) -> list[Message]:
+    """A reviewer's question may hold a finding, so it is checked like the reviewer's other words."""
+    asked = questions.asked(run, question)
+    if any(each.kind == "question" for each in asked) and not other_words.may_be_posted(run, str(question)):
+        return [Message("withheld", str(question), LEAD)]
+    return asked
 
 
 def _held_back_by_a_review(run: Run, route: Route, words: str) -> list[Message]:

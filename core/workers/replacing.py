@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from core.actions.receipt.publish import publish
 from core.actions.receipt.render import render
+from core.actions.recheck import is_void
 from core.domain.writes import Plan
 from core.run import Run
 from core.store import actions, approvals, messages, run_state, runs
@@ -12,6 +13,7 @@ from core.store.actions import Action
 from core.store.database import Tx
 from core.store.messages import Message
 from core.store.runs import Record
+from core.tools.arguments import invalid
 from core.workers.follow_ups import earlier_runs, is_same_requester
 from core.workers.routing.wording import QUOTED, plain
 
@@ -52,14 +54,25 @@ def replace(tx: Tx, run: Run, candidates: Sequence[Record], batch: Sequence[Acti
             messages.add(tx, run.id, Message("note", render("replaces", waiting=waiting)))
 
 
+def require_no_rival_branch(run: Run, new: Plan) -> None:
+    """Of two proposals that wait to create one branch, only the first to be approved could."""
+    if not new.pins.get("new") or not _keeps_both(new, _unquoted(run.request.text)):
+        return
+    for record in waiting_runs(run):
+        for old in run.services.database.read(actions.of_run, record.id):
+            if old.state == "waiting" and _create_the_same_branch(new, old.plan) and not _share_a_file(new, old.plan):
+                cause = "An earlier proposal waits to create that branch."
+                raise invalid(cause, "Propose its edits together with these, which replaces it, or use another branch.")
+
+
 def still_waiting(run: Run) -> list[Message]:
     """For a run that has proposed nothing. Its words may have been meant as a yes or a no, which decide nothing."""
     if run.journal.read(actions.of_run):
         return []
     for record in waiting_runs(run):
-        for action in run.services.database.read(actions.of_run, record.id):
-            if action.state == "waiting":
-                return [Message("note", render("still_waits", action=action, handle=run.services.identity.slug))]
+        waiting = [each for each in run.services.database.read(actions.of_run, record.id) if each.state == "waiting"]
+        if waiting and not is_void(run.sibling(record.id), waiting):
+            return [Message("note", render("still_waits", waiting=waiting, handle=run.services.identity.slug))]
     return []
 
 
@@ -95,10 +108,14 @@ def _redoes(action: Action, old: Plan, text: str) -> bool:
     if new.arguments == old.arguments:
         return True
     words = _unquoted(text)
-    if _ADDS.search(words) or (new.tool in _FILE_TOOLS and _GOES_ON.match(words)):
+    if _keeps_both(new, words):
         return _share_a_file(new, old)
     # A write that runs at once, such as one more comment, is a rival only if it is what was agreed to.
     return action.state == "waiting" or bool(_AGREES.match(words))
+
+
+def _keeps_both(new: Plan, words: str) -> bool:
+    return bool(_ADDS.search(words) or (new.tool in _FILE_TOOLS and _GOES_ON.match(words)))
 
 
 def _kind(plan: Plan) -> str:
@@ -107,6 +124,11 @@ def _kind(plan: Plan) -> str:
 
 def _share_a_file(one: Plan, other: Plan) -> bool:
     return not one.pins.get("blobs", {}).keys().isdisjoint(other.pins.get("blobs", {}))
+
+
+def _create_the_same_branch(one: Plan, other: Plan) -> bool:
+    both_create = bool(one.pins.get("new") and other.pins.get("new"))
+    return both_create and one.arguments.get("branch") == other.arguments.get("branch")
 
 
 def _unquoted(text: str) -> str:

@@ -66,8 +66,12 @@ class Conversation:
             self._ask()
         response = self.messages[-1]
         assert isinstance(response, ModelResponse)
-        calls = [Call(part.tool_name, _arguments(part)) for part in response.tool_calls]
-        return Turn(f"{self.worker.name}:{len(self.messages) // 2}", response.text or "", calls)
+        return Turn(f"{self.worker.name}:{len(self.messages) // 2}", response.text or "", _calls_in(response))
+
+    def calls(self) -> list[Call]:
+        """All that the model has made so far."""
+        responses = [message for message in self.messages if isinstance(message, ModelResponse)]
+        return [call for response in responses for call in _calls_in(response)]
 
     def answer(self, results: Sequence[str]) -> None:
         """Give the model one result for each of its calls."""
@@ -192,6 +196,10 @@ def _summary(response: ModelResponse, cost: Cost, problem: Problem | None) -> st
         return f"{cost.tokens:,} tokens. {problem.cause}"
     called = ", ".join(part.tool_name[:60] for part in response.tool_calls) or "no tool"
     return f"{cost.tokens:,} tokens; called {called}"
+
+
+def _calls_in(response: ModelResponse) -> list[Call]:
+    return [Call(part.tool_name, _arguments(part)) for part in response.tool_calls]
 
 
 def _arguments(call: ToolCallPart) -> Any:

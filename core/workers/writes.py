@@ -76,7 +76,7 @@ def _decide(run: Run, batch: str, calls: Sequence[Call], earlier: list[Action]) 
     sealed = record.sealed and not record.may_review  # such a run's other writes were refused as they were planned
     ratings, screened = parallel(
         lambda: rate(run, planned, earlier, sealed, follow_ups.own_words(run)),
-        lambda: [_screen(run.context, batch, item) for item in planned],
+        lambda: [_screen(run, batch, item) for item in planned],
     )
     decided = propose.put_to_gate(run, batch, screened, ratings, earlier, sealed)
     for action in decided:
@@ -141,14 +141,15 @@ def rate(
     return ratings
 
 
-def _screen(context: Context, batch: str, item: propose.Planned) -> propose.Planned:
+def _screen(run: Run, batch: str, item: propose.Planned) -> propose.Planned:
     """Refuse what a model may not even propose."""
     if not isinstance(item, Plan):
         return item
     try:
-        if context.request.grant:
-            _require_listed(item, context.request.grant)
-        _check_labels(context, item)
+        if run.request.grant:
+            _require_listed(item, run.request.grant)
+        _check_labels(run.context, item)
+        replacing.require_no_rival_branch(run, item)
     except Problem as problem:
         return propose.refused(batch, item.tool, item.target, problem)
     return item

@@ -55,7 +55,8 @@ _SECURITY = re.compile(
     r"|セキュリティ|安全|보안"
 )
 # What is said beside a request for a review, and gives it no focus.
-_SINCE = re.compile(r"\b(?:since|now that|after) .*")
+_SINCE = re.compile(r"\b(?:since|now that|after(?=.{0,80}\b(?:push|rebas|updat|fix|chang|commit|edit|review))) .*")
+_A_WISH = re.compile(r"\W*(?:(?:please|and|also) )*(?:focus|concentrate|check|look|make sure|verify|pay|watch|how)\b")
 _NEWS = re.compile(r"\b(?:pushed|updated|fixed|addressed|rebased|resolved|done|ready)\b")
 _OTHER_ORDER = re.compile(rf"{ORDER.pattern}|fix\b")
 _AFRESH = re.compile(r"\b(?:from scratch|afresh|in full|full|whole|entire|everything)\b")
@@ -131,6 +132,11 @@ def _telling_words(clause: str) -> list[str]:
 def _focus(clauses: list[str]) -> str:
     """A review that is wrongly taken for a new one only costs more, so all words count but news and other orders."""
     parts = [_SINCE.sub("", clause) for clause in clauses]
-    wishes = [part for part in parts if _CUE.search(part) or not (_NEWS.search(part) or _OTHER_ORDER.match(part))]
-    telling = _telling_words(" ".join(wishes))
+    telling = _telling_words(" ".join(filter(_may_give_a_focus, parts)))
     return hashlib.sha256(" ".join(telling).encode()).hexdigest()[:12] if telling else GENERAL
+
+
+def _may_give_a_focus(clause: str) -> bool:
+    if _CUE.search(clause) or _A_WISH.match(clause):
+        return True
+    return not (_NEWS.search(clause) or _OTHER_ORDER.match(clause))

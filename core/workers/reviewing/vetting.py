@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from core.actions.receipt.render import render
+from core.errors import Problem
 from core.parallel import parallel
 from core.run import Run
 from core.store import runs
-from core.tools.arguments import invalid
 from core.tools.review_findings import Finding
 from core.workers.reviewing import checking
 from core.workers.reviewing.scope import Scope
 from core.workers.reviewing.sifting import Fate, Sieve, Verdict
 
 KEPT = (Fate.HOLDS, Fate.UNCHECKED)
-_MISPLACED = (Fate.NO_SUCH_LINE, Fate.OUT_OF_SCOPE)  # such a finding may well be true
+MISPLACED = "MISPLACED_FINDING"
+_IN_THE_WRONG_PLACE = (Fate.NO_SUCH_LINE, Fate.OUT_OF_SCOPE)  # such a finding may well be true
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,10 @@ def vet(run: Run, scope: Scope, findings: Sequence[Finding], summary: str, may_m
 def _verdicts(run: Run, sieve: Sieve, findings: Sequence[Finding], may_mend: bool) -> list[Verdict]:
     by_code = parallel(*(partial(sieve.verdict, finding, findings[:at]) for at, finding in enumerate(findings)))
     sifted = list(zip(findings, by_code, strict=True))
-    misplaced = [(finding, verdict) for finding, verdict in sifted if verdict and verdict.fate in _MISPLACED]
+    misplaced = [(finding, verdict) for finding, verdict in sifted if verdict and verdict.fate in _IN_THE_WRONG_PLACE]
     if misplaced and may_mend:
         fix = "Put each on the changed line that causes it, or leave it out. Then post the whole review again."
-        raise invalid(render("review_misplaced", misplaced=misplaced), fix)
+        raise Problem(MISPLACED, render("review_misplaced", misplaced=misplaced), fix)
     undecided = [finding for finding, verdict in sifted if verdict is None]
     by_model = iter(checking.of_findings(run, sieve, undecided))
     return [verdict or next(by_model) for verdict in by_code]

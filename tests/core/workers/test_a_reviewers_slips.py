@@ -11,6 +11,7 @@ OUTSIDE_THE_REVIEW = {
     "as the answer": lambda words: [answer(words)],
     "beside the review": lambda words: [[review(TRUE), *answer(words)]],
     "beside the calls": lambda words: [[words, review(TRUE), FINISH]],
+    "as a question": lambda words: [[review(TRUE), ("finish", {"question": f"{words} Shall I fix it?"})]],
     "as a comment": lambda words: [[("add_pull_request_comment", {"body": words}), FINISH], [FINISH]],
 }
 
@@ -77,3 +78,11 @@ def test_source_that_was_not_read_does_not_count_as_reviewed(agent, model, hub, 
     agent.ask(pull, "review again")
     assert ("nothing new to review" in replies(pull)[-1]) == is_covered
     assert len(pull.reviews) == (1 if is_covered else 2) and "not_read" in prompt(model.chats[0])
+
+
+@pytest.mark.parametrize("config", ["", "budgets: {turns: 1}"])
+def test_a_misplaced_finding_that_is_not_mended_costs_no_other(agent, model, repo, pull, config):
+    agent.configure(repo, config)
+    script(model, [review(TRUE, TRUE | {"line": 400, "body": "Elsewhere."}), FINISH], [FINISH])
+    agent.ask(pull, "review this")
+    assert inline(pull) == [TRUE["body"]] and "misplaced" not in replies(pull)[-1]

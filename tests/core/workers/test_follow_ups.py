@@ -47,7 +47,7 @@ def test_a_follow_up_sees_its_proposal_and_replaces_it(agent, model, repo, issue
         ("no, just give up on it", CLOSE, [False, True]),
         ("also end it with a full stop", edit("one.\n"), [False, True]),
         ("also mend the other file", edit("two\n", "b.txt", "more"), [True, True]),
-        ("and add a test for it", edit("two\n", "b.txt"), [True, True]),
+        ("and add a test for it", edit("two\n", "b.txt", "more"), [True, True]),
         ("give up on this report", CLOSE, [True, True]),
         (TRIAGE, LABEL, [True]),
         (OTHER_WAY, ("get_repository", {}), [True]),
@@ -150,3 +150,25 @@ def test_the_history_keeps_to_its_budget_and_the_newest_comes_first_in_it(agent,
 )
 def test_corrections(text, expected):
     assert corrects(text) is expected
+
+
+def test_a_proposal_that_still_waits_is_named_whole_and_only_while_it_can_be_approved(agent, model, hub, pull):
+    model.script, model.judge = [answer("Fine.")], rates("pr-author")
+    agent.ask(pull, "merge and delete the branch")
+    agent.ask(pull, "what does this change do?")
+    assert "still waits: Merge" in replies(pull)[-1] and "; Delete" in replies(pull)[-1]
+    hub.writer.push(pull, {"more.py": ""})
+    model.script = [answer("More.")]
+    agent.ask(pull, "what does it do now?")
+    assert "still waits" not in replies(pull)[-1]
+
+
+def test_two_edits_that_create_one_branch_do_not_both_wait(agent, model, repo, issue):
+    fix, test = edit("one\n"), edit("two\n", "b.txt")
+    both = ("edit_files", fix[1] | {"edits": fix[1]["edits"] + test[1]["edits"]})
+    model.script, model.judge = [[fix, FINISH], [test, FINISH], [both, FINISH]], rates("pr-author")
+    agent.ask(issue, "write a fix for the crash")
+    agent.ask(issue, "and add a test for it")
+    assert waiting(repo) == [False, True]
+    agent.click(repo.check_runs[1])
+    assert (repo.read("a.txt", "work"), repo.read("b.txt", "work")) == ("one\n", "two\n")

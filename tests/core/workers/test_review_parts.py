@@ -61,6 +61,7 @@ def test_security_is_a_focus(text):
     [
         *["Review this. Focus on thread safety.", "review this, especially the rounding", "re-review the locking"],
         *["review it again, focusing on the rounding", "you missed the rounding bug, please review again"],
+        *["Review this. Focus on how the cache is updated.", "review the code after the retry loop"],
     ],
 )
 def test_a_focus_may_stand_anywhere_in_the_request(text):
