@@ -113,4 +113,6 @@ def without(earlier: Action) -> Problem:
 
 
 def _did_not_happen(action: Action) -> bool:
+    if action.plan.when and action.state == "skipped":  # another order stands in its place, on other terms
+        return True
     return action.state in ("refused", "failed", "unknown", "void") and action.result.code != ALREADY_SO

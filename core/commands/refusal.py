@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from core.actions.orders import withdrawable
 from core.actions.receipt.render import render
 from core.commands.grammar import asks_nothing, complains, nearest_commands, unread_part
 from core.commands.scene import scene_of
 from core.commands.which_approval import has_waiting_approval, what_waits
 from core.domain.orders import CLOSING, MERGE
 from core.run import Run
-from core.store import orders
 from core.store.messages import Message
+from core.text.objections import is_second_thought, keeps_it_open
 from core.text.outbound import code
 
 _LONGEST_QUOTE = 160  # characters
@@ -66,9 +67,10 @@ def not_understood(run: Run) -> Iterator[Message]:
         mention=mention,
     )
     yield Message("answer", text)
-    for order in run.services.database.read(orders.live_in_thread, request):
-        if order.subject in (MERGE, CLOSING):
-            yield Message("note", render("order_may_end", order=order, mention=mention))
+    if is_second_thought(request.text) or keeps_it_open(request.text):
+        for order in run.services.database.read(withdrawable, run):
+            if order.subject in (MERGE, CLOSING):
+                yield Message("note", render("order_may_end", order=order, mention=mention))
 
 
 def thanks(run: Run) -> Iterator[Message]:

@@ -234,8 +234,9 @@ def end(tx: Tx, order: Order, state: State, reason: str = "", by_run: int | None
     if state == "disarmed" and order.position is not None:
         actions.move(tx, order.run_id, order.position, ("armed", "ready"), "disarmed", Result(error=reason))
     if order.subject == MERGE:
-        for deletion in given_with(tx, order, DELETION):
-            look_now(tx, deletion)
+        for other in live_on(tx, order.repository_id, order.number):
+            if other.subject == DELETION:  # it may have come with an order that this one replaced
+                look_now(tx, other)
     return True
 
 

@@ -38,6 +38,7 @@ OFFERS = (
     Offer("unlock", ("unlock",)),
     Offer("lock|heated", ("lock", "lock as too heated")),
     Offer("re-?open", ("reopen",)),
+    Offer("close (?:\\w+ )?(?:in|after) \\d", ("close in 14 days", "close in 14 days unless the author replies")),
     Offer("clos|shut|fixed|resolved|won'?t ?fix|not planned", ("close", "close as not planned")),
     Offer("(?:remove|drop|un).*(?:review|cc)", ("remove reviewer @name",), "pull"),
     Offer("reviewer|review (?:from|by)|owner|ping|cc", ("r? @name", "request a review from the code owners"), "pull"),

@@ -1,31 +1,47 @@
 """A merge is not made while a later request that would change it waits for approval."""
 
 import time
+from collections.abc import Iterator
 
 from core.domain.orders import MERGE
+from core.domain.request import Request
 from core.domain.writes import Plan
 from core.flows.orders.conditions import Wait
 from core.store import approvals, story
+from core.store.actions import OPEN
+from core.store.approvals import Approval
 from core.store.database import Tx
-from core.store.orders import Order
+from core.store.orders import SECONDS_A_LOOK, Order
 from core.tools.foresight import MERGES
 
 _CHANGE_THE_PULL = ("update_pull_request", "update_pull_request_branch", "close_issue", "edit_files")
 
 
-def wait_for_corrections(tx: Tx, order: Order, merge: Plan) -> Wait | None:
+def wait_for_corrections(tx: Tx, order: Order, given_in: Request, merge: Plan) -> Wait | None:
     """Approving such a request replaces or disarms the order, and rejecting it lets the order go on."""
     if order.subject != MERGE:
         return None
-    for approval in approvals.on_number(tx, order.repository_id, order.number):
-        if approval.state != "pending" or approval.run_id <= order.run_id or time.time() > approval.expires_at:
-            continue
+    for approval in _later_approvals(tx, order, given_in):
         asked = story.load(tx, approval.run_id)
-        corrections = [action.plan for action in asked.under(approval) if _corrects(action.plan, merge)]
-        if corrections and not asked.run.request.is_automation:
-            reason = f"The checks have passed, but approval `{approval.id}` waits to change that"
-            return Wait(f"{reason}: {corrections[0].title}.", alert="correction", checks_seen=order.checks_seen)
+        corrections = [each for each in asked.under(approval) if each.state in OPEN and _corrects(each.plan, merge)]
+        if not corrections or asked.run.request.is_automation:
+            continue
+        if approval.state == "approved":
+            return Wait(
+                "A correction is being made.", until=time.time() + SECONDS_A_LOOK, checks_seen=order.checks_seen
+            )
+        reason = f"The checks have passed, but approval `{approval.id}` waits to change that"
+        return Wait(f"{reason}: {corrections[0].plan.title}.", alert="correction", checks_seen=order.checks_seen)
     return None
+
+
+def _later_approvals(tx: Tx, order: Order, given_in: Request) -> Iterator[Approval]:
+    """On the pull request, and in the thread where the order was given."""
+    for number in {order.number, given_in.number}:
+        for approval in approvals.on_number(tx, order.repository_id, number):
+            is_pending = approval.state == "pending" and time.time() <= approval.expires_at
+            if approval.run_id > order.run_id and (is_pending or approval.state == "approved"):
+                yield approval
 
 
 def _corrects(plan: Plan, merge: Plan) -> bool:

@@ -126,11 +126,11 @@ def _check(run: Run, order: Order, action: Action | None) -> Wait | None:
     if action and order.subject == DELETION:
         return _follow_merge(run, order, action)
     require_its_label(run, order)
+    # Before the grounds, so that a correction which is made just now shows in one or the other.
+    correction = run.services.database.read(wait_for_corrections, order, run.request, action.plan) if action else None
     if action:
         require_same_grounds(tool_of(action), action.plan, run.context)
-    if wait := conditions.wait_of(run.context, order):
-        return wait
-    if action and (wait := run.services.database.read(wait_for_corrections, order, action.plan)):
+    if wait := conditions.wait_of(run.context, order) or correction:
         return wait
     if action:
         require_no_fix(run, order, action)
@@ -156,14 +156,16 @@ def _follow_merge(run: Run, order: Order, action: Action) -> Wait | None:
 
 
 def _is_still_to_merge(tx: Tx, deletion: Order) -> bool:
-    """By the order that came with the deletion, or by a newer one that has taken its place."""
-    merges = orders.given_with(tx, deletion, MERGE)
-    for merge in merges.copy():
-        newer = orders.of_run(tx, merge.withdrawn_by) if merge.withdrawn_by else []
-        merges += [
-            each for each in newer if (each.subject, each.number, each.head) == (MERGE, merge.number, merge.head)
-        ]
-    return any(merge.state != "disarmed" for merge in merges)
+    return any(_stands(tx, merge) for merge in orders.given_with(tx, deletion, MERGE))
+
+
+def _stands(tx: Tx, merge: Order) -> bool:
+    """Itself, or through a newer order for the same commit that has taken its place."""
+    if merge.state != "disarmed":
+        return True
+    newer = orders.of_run(tx, merge.withdrawn_by) if merge.withdrawn_by else []
+    successors = [each for each in newer if (each.subject, each.number, each.head) == (MERGE, merge.number, merge.head)]
+    return any(each.created_at > merge.created_at and _stands(tx, each) for each in successors)
 
 
 def _follow_queue(run: Run, order: Order, action: Action) -> Wait | None:

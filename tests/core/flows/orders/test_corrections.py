@@ -2,10 +2,12 @@
 
 import pytest
 
+from core.actions import approve
 from sandbox.state import Rules
 from tests.core.flows.orders.test_merge_when_green import order
 from tests.core.flows.orders.time_travel import DAY, HOUR, later, standing
 from tests.harness import replies
+from tests.webapp.process import until
 
 RULE = """automations:
 - event: issues.labeled
@@ -90,3 +92,72 @@ def test_several_approvals_at_once_get_the_command_for_each(app, repo, pull, wor
     ids = [check.external_id for check in repo.check_runs]
     app.ask(pull, words.format(*ids))
     assert not standing(app) and all(f"approve {each}`" in replies(pull)[-1] for each in ids)
+
+
+def test_the_branch_still_goes_after_two_corrections(app, hub, repo, pull):
+    order(app, pull, "merge when green and delete the branch")
+    order(app, pull, "squash and merge when green")
+    order(app, pull, "rebase and merge when green")
+    later(app, HOUR)
+    hub.ci.check(pull, "test")
+    later(app, HOUR)
+    assert pull.merge_method == "rebase" and "fix" not in repo.branches
+
+
+@pytest.mark.parametrize("words", ["cancel merge", "reject"])
+def test_withdrawing_a_correction_spares_the_branch(app, hub, repo, pull, words):
+    order(app, pull, "merge when green and delete the branch")
+    order(app, pull, "squash and merge when green")
+    app.ask(pull, words)
+    assert not standing(app)
+    hub.ci.check(pull, "test")
+    hub.maintainer.merge(pull)
+    later(app, HOUR)
+    assert "fix" in repo.branches
+
+
+def test_a_correction_counts_in_the_thread_where_the_order_was_given(app, hub, issue, pull):
+    order(app, issue, f"merge #{pull.number} when green")
+    app.ask(issue, f"squash and merge #{pull.number} when green")
+    hub.ci.check(pull, "test")
+    later(app, HOUR)
+    assert not pull.merged and "waits to change that" in replies(issue)[-1]
+
+
+def test_a_merge_waits_between_the_click_on_its_correction_and_its_arming(app, hub, repo, pull, monkeypatch):
+    order(app, pull)
+    app.ask(pull, "squash and merge when green")
+    execute = approve.execute
+
+    def with_ci_ending_first(run, batch):
+        hub.ci.check(pull, "test")
+        until(lambda: pull.merged or app.rows("SELECT 1 FROM orders WHERE reason LIKE 'A correction%'"))
+        execute(run, batch)
+
+    monkeypatch.setattr(approve, "execute", with_ci_ending_first)
+    app.click(repo.check_runs[-1])
+    later(app, HOUR)
+    assert pull.merge_method == "squash"
+
+
+def test_a_rule_does_not_announce_a_closing_that_it_did_not_order(app, hub, repo, issue):
+    rule = RULE.replace("replies", 'replies and comment "Two weeks to go."').replace("]", ", add_issue_comment]")
+    app.configure(repo, rule)
+    other = hub.stranger.open_issue(repo, "Another")
+    app.ask(issue, "close in 30 days")
+    hub.triager.label(issue, "bug")
+    hub.triager.label(other, "bug")
+    app.settle()
+    assert "Two weeks to go." in "".join(replies(other)) and "Two weeks to go." not in "".join(replies(issue))
+
+
+def test_only_those_who_object_and_may_cancel_are_told_how(app, hub, pull):
+    order(app, pull)
+    app.ask(pull, "lable bug")
+    app.ask(pull, "keep this open", hub.triager)
+    assert "may call off" not in "".join(replies(pull))
+
+
+def test_a_timed_closing_that_is_not_understood_is_not_offered_as_a_plain_one(app, issue):
+    app.ask(issue, 'close in 7 days with comment "No answer."')
+    assert "`@countersign close in 14 days`" in replies(issue)[0] and "`@countersign close`" not in replies(issue)[0]
