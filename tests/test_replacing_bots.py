@@ -48,6 +48,19 @@ def test_one_entry_backports_to_each_labelled_branch(app, hub, repo, pull):
     assert replies(other) == []
 
 
+def test_a_label_after_the_merge_proposes_the_backport_and_a_comment_does_so_again(app, hub, repo, pull):
+    hub.maintainer.push(repo, {"version": "1"}, "1.x")
+    app.configure(repo, CONFIGS["A backporter"])
+    hub.maintainer.merge(pull, "squash")
+    app.settle()
+    hub.maintainer.label(pull, "backport 1.x")
+    app.settle()
+    app.click(repo.check_runs[0], "reject")
+    app.ask(pull, "backport")
+    app.click(repo.check_runs[1])
+    assert [each.base for each in repo.pulls if each.state == "open"] == ["1.x"]
+
+
 def test_the_stale_bot_gives_pull_requests_fewer_days(app, hub, repo, issue, pull):
     hub.maintainer.create_label(repo, "stale")
     older = hub.stranger.open_issue(repo, "Older")

@@ -42,6 +42,8 @@ def serve(settings: Settings) -> None:
         signal.signal(number, stop)
     _start(runtime)
     server.run([listener])
+    if server.force_exit:  # a second Ctrl-C, while it was still closing the port
+        os._exit(128 + signal.SIGINT)
     _end(runtime)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from core.commands import shortcuts
 from core.commands.grammar import Scene, read_comment
+from core.domain.call import Call
 from core.domain.config import Config
 from core.errors import Problem
 from core.text.references import without_leading_mention
@@ -19,10 +20,13 @@ def only_labels_by_changes(request: str, config: Config) -> bool:
 
 def commands_in(request: str, config: Config) -> set[str]:
     """Their names. A shortcut counts as the commands of its sentence."""
-    scene = replace(AN_ISSUE, shortcuts=config.shortcuts)
+    return {call.name for call in calls_in(request, config, AN_ISSUE)}
+
+
+def calls_in(request: str, config: Config, scene: Scene) -> list[Call]:
+    scene = replace(scene, shortcuts=config.shortcuts)
     try:
         reading = read_comment(without_leading_mention(request), [], scene)
-        calls = shortcuts.spelt_out(reading.calls, config, scene) if reading else []
-    except Problem:  # it does not apply to an issue
-        return set()
-    return {call.name for call in calls}
+        return shortcuts.spelt_out(reading.calls, config, scene) if reading else []
+    except Problem:  # it does not apply to that kind of thread
+        return []

@@ -6,11 +6,12 @@ from functools import partial
 
 from core import extras
 from core.commands import shortcuts
-from core.commands.automation_requests import AN_ISSUE, LABELERS, commands_in
+from core.commands.automation_requests import AN_ISSUE, LABELERS, calls_in, commands_in
 from core.commands.grammar import Scene, read_comment
 from core.domain.automation import Automation
 from core.domain.config import Config
 from core.errors import Problem
+from core.text.label_names import resolve
 from core.text.outbound import code
 from core.text.references import without_leading_mention
 
@@ -23,6 +24,8 @@ def warnings(config: Config, has_model: bool, labels: Labels | None = None) -> l
     """What is valid, and probably does not do what was meant. `labels` are the repository's, if one is at hand."""
     found = [*shortcuts.unknown_placeholders(config), *shortcuts.refused_to_contributors(config)]
     found += _missing_extras(config)
+    if labels:
+        found += _unknown_labels(config, labels)
     if not has_model:
         found += _not_commands(config, labels)
     return found
@@ -36,6 +39,22 @@ def _missing_extras(config: Config) -> list[Problem]:
         for automation in config.automations
         if commands_in(automation.request, config) & _NEED_LEARN
     ]
+
+
+def _unknown_labels(config: Config, labels: Labels) -> Iterator[Problem]:
+    """Those that a rule, a shortcut or `stale` would put on. The app creates none."""
+    scene = replace(AN_ISSUE, sender="sender", author="author", labels=labels)
+    sentences = [each.request for each in config.automations] + [each.do for each in config.shortcuts.values()]
+    calls = [call for sentence in sentences for call in calls_in(sentence, config, scene)]
+    names = [name for call in calls if call.name == "add_labels" for name in call.args["labels"]]
+    names += [
+        each.label for each in (config.stale, *(rule.stale for rule in config.automations)) if each and each.label
+    ]
+    for name in dict.fromkeys(names):
+        try:
+            resolve(name, labels())
+        except Problem as problem:
+            yield problem
 
 
 def _not_commands(config: Config, labels: Labels | None) -> Iterator[Problem]:

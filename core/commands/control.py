@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from core.actions.receipt.render import render
 from core.actions.recheck import is_void
-from core.commands import config_check, shortcuts
+from core.commands import config_check, labelers, shortcuts
 from core.config.parse import CONFIG_PATHS, describe_changes
 from core.domain.config import Config
 from core.domain.roles import Role
@@ -46,6 +46,7 @@ _HELP_EXAMPLES = {
     "create_pull_request": ["backport to 1.x", "revert this"],
     "create_release": ["release v1.2.3"],
 }
+_NEEDS_LESS_THAN_ITS_TOOL = {"change the base to main": ("pull_requests",)}
 
 
 def show_help(run: Run) -> Iterator[Message]:
@@ -65,7 +66,7 @@ def show_help(run: Run) -> Iterator[Message]:
         is_merged=is_closed_pull and seen_pull(run.context, None)["merged"],
         blocks=blocks_among(config, thread.labels) if thread else [],
         shortcuts=config.shortcuts,
-        barred={example for tool in _out_of_reach(run) for example in _HELP_EXAMPLES.get(tool, ())},
+        barred=_out_of_reach(run),
         is_triager=run.request.role < Role.WRITE and not run.in_terminal,
         all_wait=config.require_approval is True or config.evaluation.max_risk < 1,
         tools_that_wait=[name for name, setting in by_tool.items() if setting is True],
@@ -73,16 +74,20 @@ def show_help(run: Run) -> Iterator[Message]:
     yield Message("answer", text)
 
 
-def _out_of_reach(run: Run) -> list[str]:
-    """The tools that the config excludes, and those that need a permission which the App was not given."""
-    excluded = list(run.repo.config.exclude)
-    granted = (
-        None if run.in_terminal else run.services.app.tokens.known_permissions(run.request.repository.installation)
-    )
+def _out_of_reach(run: Run) -> set[str]:
+    """The examples whose tool the config excludes, and those that need a permission which the App was not given."""
+    barred = {example for tool in run.repo.config.exclude for example in _HELP_EXAMPLES.get(tool, ())}
+    if run.in_terminal:
+        return barred
+    granted = run.services.app.tokens.known_permissions(run.request.repository.installation)
     if granted is None:
-        return excluded
-    needs = {name: tools()[name].permissions for name in _HELP_EXAMPLES}
-    return excluded + [name for name, needed in needs.items() if any(granted.get(each) != "write" for each in needed)]
+        return barred
+    for tool, examples in _HELP_EXAMPLES.items():
+        for example in examples:
+            needed = _NEEDS_LESS_THAN_ITS_TOOL.get(example, tools()[tool].permissions)
+            if any(granted.get(permission) != "write" for permission in needed):
+                barred.add(example)
+    return barred
 
 
 def show_config(run: Run) -> Iterator[Message]:
@@ -104,7 +109,10 @@ def show_config(run: Run) -> Iterator[Message]:
 def _shown(run: Run, config: Config, is_proposed: bool) -> Iterator[Message]:
     yield Message("answer", render("config", changes=describe_changes(config), is_proposed=is_proposed))
     has_model = run.services.models.configured
-    for problem in [*shortcuts.mistakes(config), *config_check.warnings(config, has_model, run.repo.labels)]:
+    problems = [*shortcuts.mistakes(config), *config_check.warnings(config, has_model, run.repo.labels)]
+    if not is_proposed:  # the pull request may bring the labeler's file too
+        problems += labelers.labeler_mistakes(run, config)
+    for problem in problems:
         yield Message("note", problem.markdown)
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from core.actions.receipt.render import render
+from core.commands.automation_requests import commands_in
 from core.commands.label_history import LabelHistory
 from core.domain.call import Call
+from core.domain.config import Config
 from core.domain.labeler import Change, Labeler, label
 from core.errors import Problem
 from core.github.pages import whole
@@ -88,6 +90,15 @@ def _generated_lines(run: Run, number: int) -> int:
     changes = {file["filename"]: file["changes"] for file in whole(run.repo.api, "pulls/{}/files", number)}
     marks = git_attributes.values_of("linguist-generated", list(changes), tree, objects.read)
     return sum(changes[path] for path, mark in marks.items() if mark not in _UNSET)
+
+
+def labeler_mistakes(run: Run, config: Config) -> Iterator[Problem]:
+    """What keeps the config's rules from labelling by paths."""
+    if any("label_by_paths" in commands_in(automation.request, config) for automation in config.automations):
+        try:
+            _labeler(run)
+        except Problem as problem:
+            yield problem
 
 
 def _labeler(run: Run) -> Labeler:

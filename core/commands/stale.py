@@ -51,9 +51,11 @@ def stale(
     selected = sweep.to_close + sweep.to_warn + sweep.to_unlabel
     run.context.findings.people.extend(item.user.login for item in selected if item.user)  # for `{author}`
     if request.grant and request.thread is None and selected:
-        # A schedule has no thread. If it comes to an approval, people are asked on the first thread concerned.
         request.grant.targets = [item.number for item in selected]
-        request.thread = selected[0].thread()
+        # A schedule has no thread. If it comes to an approval, people are asked on the first thread concerned.
+        # A dry run's report would count as activity there, so it stays in the dashboard.
+        if not run.repo.config.dry_run:
+            request.thread = selected[0].thread()
     if request.grant and sweep.label:
         _let_label_follow_warning(request.grant, sweep.label)
     yield Entry("stale", f"{len(sweep.to_warn)} to warn, {len(sweep.to_close)} to close")

@@ -19,6 +19,7 @@ from core.flows.slash_commands import find_slash_request
 from core.github.payloads import Event, Words
 from core.run import Run
 from core.services import Services
+from core.store import subscriptions
 from core.store.jobs import Job
 from core.text.mail import may_hold_copied_mail
 from core.text.mention import Addressed, find_request, with_quotes_ended
@@ -144,10 +145,9 @@ def _with_slash_commands(admitted: Admitted, event: Event, mention: Job) -> Admi
     request = run.request
     # This lets the intake drop the next such comment, where the config does not ask for them.
     refresh_subscriptions(run.services, request.repository, mention.created_at)
-    config = run.repo.config
-    if not config.slash_commands:
+    if not _takes_slash_commands(run):
         return admitted if request.is_mention else None
-    find = partial(find_slash_request, handle=run.services.identity.slug, shortcuts=config.shortcuts)
+    find = partial(find_slash_request, handle=run.services.identity.slug, shortcuts=run.repo.config.shortcuts)
     addressed, obstacle = _read(event, event.words, find)
     if addressed is None:
         return None
@@ -156,6 +156,14 @@ def _with_slash_commands(admitted: Admitted, event: Event, mention: Job) -> Admi
     request.has_blocks = addressed.has_blocks
     request.doubt = _doubt_about(addressed)
     return Admitted(run, obstacle)
+
+
+def _takes_slash_commands(run: Run) -> bool:
+    """While the config is invalid, the last valid one counts, so that a `/hold` is told why it does nothing."""
+    if not run.repo.config_problem:
+        return run.repo.config.slash_commands
+    listened_for = run.services.database.read(subscriptions.last_known, run.request.repository.id)
+    return subscriptions.SLASH_COMMANDS in listened_for
 
 
 def _read(

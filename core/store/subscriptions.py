@@ -37,11 +37,16 @@ def events(tx: Tx, repository_id: int) -> list[str] | None:
     return None if found is None else found.split()
 
 
+def last_known(tx: Tx, repository_id: int) -> list[str]:
+    """Those of the last valid config that was read, however long ago."""
+    found = tx.value("SELECT events FROM watches WHERE repository_id = :id", id=repository_id) or ""
+    return [event for event in found.split() if event != ANY]
+
+
 def expect_any(tx: Tx, repository: Repository) -> None:
     """The config was pushed. Call this after `repositories.note_change`."""
     changed_at = tx.value("SELECT changed_at FROM repositories WHERE id = :id", id=repository.id)
-    before = tx.value("SELECT events FROM watches WHERE repository_id = :id", id=repository.id) or ""
-    note(tx, repository, changed_at, {*before.split(), ANY}, checked_at=0)
+    note(tx, repository, changed_at, [*last_known(tx, repository.id), ANY], checked_at=0)
 
 
 def by_repository(tx: Tx) -> dict[int, list[str]]:

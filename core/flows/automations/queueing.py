@@ -66,8 +66,8 @@ def automations_of(config: Config) -> list[Automation]:
 
 def refresh_subscriptions(
     services: Services, seen: Repository, seen_at: float, *, bypass_cache: bool = False
-) -> tuple[Repository, Config]:
-    """Read the config, and store which events it listens for. An invalid file has no automations.
+) -> tuple[Repository, Config | Problem]:
+    """Read the config, and store which events it listens for. An invalid file listens as the last valid one did.
 
     Returns the repository as it is now, and that config. With `bypass_cache` the file is read afresh, and no later
     request or event relies on that reading.
@@ -79,15 +79,19 @@ def refresh_subscriptions(
     else:
         config = services.repository_cache.config(repository, changed_at)
     if isinstance(config, Problem):
-        config = Config()
-    events: list[str] = sorted({automation.event for automation in automations_of(config)})
-    if config.slash_commands:
-        events.append(subscriptions.SLASH_COMMANDS)
+        events = database.read(subscriptions.last_known, repository.id)
+    else:
+        events = _listened_for(config)
     if database.read(subscriptions.events, repository.id) != events:
         checked_at = 0 if bypass_cache else time.time()
         database.write(subscriptions.note, repository, changed_at, events, checked_at)
         services.listeners.forget()
     return repository, config
+
+
+def _listened_for(config: Config) -> list[str]:
+    events: list[str] = sorted({automation.event for automation in automations_of(config)})
+    return [*events, subscriptions.SLASH_COMMANDS] if config.slash_commands else events
 
 
 def job_for(

@@ -4,11 +4,14 @@ import time
 from contextlib import suppress
 from itertools import islice
 
+import structlog
+
 from core.commands import stale
 from core.commands.automation_requests import commands_in
 from core.domain.automation import Automation, Condition
 from core.domain.config import Config
 from core.domain.request import Repository
+from core.errors import Problem
 from core.flows.automations.conditions import holds, subject_of
 from core.flows.automations.queueing import enqueue, job_for, refresh_subscriptions
 from core.flows.lifecycle import drop_orders_outside
@@ -18,6 +21,8 @@ from core.github.refusals import Refusal
 from core.services import Services
 from core.store import key_values, subscriptions
 from core.store.jobs import Job, NewJob
+
+log = structlog.get_logger()
 
 SECONDS = {"hour": 3600, "day": 24 * 3600, "week": 7 * 24 * 3600}
 MONDAY = 4 * SECONDS["day"]  # the first Monday after the epoch, from which periods are counted
@@ -67,6 +72,9 @@ def start_schedules(services: Services, job: Job) -> None:
     with suppress(Refusal):  # the app is no longer let in; the next survey forgets the repository
         seen = Repository.read(job.payload)
         repository, config = refresh_subscriptions(services, seen, job.created_at, bypass_cache=True)
+        if isinstance(config, Problem):
+            log.warning("config_invalid", repository_id=repository.id, cause=config.cause)
+            return
         runs_per_hour = config.budgets.automation_runs_per_hour
         for automation in config.automations:
             if automation.event != "schedule":

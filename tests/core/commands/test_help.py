@@ -66,6 +66,7 @@ def test_help_leaves_out_what_the_app_has_no_permission_for(app, repo, pull):
     repo.installation.permissions = manifest.permissions(triage_only=True)
     app.ask(pull, "help")
     assert "`label bug`" in replies(pull)[0] and "merge" not in replies(pull)[0]
+    assert "change the base" in replies(pull)[0] and "mark as draft" not in replies(pull)[0]
 
 
 def test_help_offers_to_lift_a_hold(app, hub, repo, pull):

@@ -112,3 +112,10 @@ def test_as_a_command_it_asks_before_writing_on_other_threads(idle, app, hub, re
     assert not any(map(replies, idle))
     app.click(repo.check_runs[0])
     assert all("no activity for 30 days" in replies(issue)[0] for issue in idle)
+
+
+def test_a_dry_run_leaves_idle_issues_idle(app, repo, idle):
+    app.configure(repo, f"{STALE % ''}\ndry_run: true")
+    app.settle()
+    assert [action.state for action in app.story().actions] == ["dry_run"] * 3
+    assert not any(issue.comments for issue in idle)
