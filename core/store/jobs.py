@@ -60,6 +60,8 @@ class Job:
 
 _JOB = "id, kind, payload, lane, installation, run_id, delivery, lease, failures, created_at"
 _HELD = "id = :id AND lease = :lease AND state = 'running'"
+# The scheduler finds a job behind a long backlog only if it is among those that came due last.
+_DUE_NOW = "state = 'pending', scheduled_at = :now, due_at = :now"
 _RENEW = f"UPDATE jobs SET due_at = :until WHERE {_HELD}"
 
 
@@ -105,7 +107,7 @@ def _lease_end() -> float:
 
 
 def unqueue(tx: Tx, job_id: int) -> None:
-    tx.run("UPDATE jobs SET state = 'pending', due_at = 0 WHERE id = :id AND state = 'queued'", id=job_id)
+    tx.run(f"UPDATE jobs SET {_DUE_NOW} WHERE id = :id AND state = 'queued'", id=job_id, now=time.time())
 
 
 def renew(tx: Tx, job: Job) -> bool:
@@ -147,9 +149,10 @@ def put_back(tx: Tx, job: Job, seconds: float = 0, *, error: str | None = None) 
 def hand_over(tx: Tx, job: Job, step: NextStep) -> None:
     """Put the job back, for a step in another lane."""
     tx.run(
-        f"UPDATE jobs SET state = 'pending', due_at = 0, step = :step, lane = :lane WHERE {_HELD}",
+        f"UPDATE jobs SET {_DUE_NOW}, step = :step, lane = :lane WHERE {_HELD}",
         id=job.id,
         lease=job.lease,
+        now=time.time(),
         step=step.name,
         lane=step.lane,
     )
@@ -160,13 +163,13 @@ def park(tx: Tx, job: Job) -> None:
 
 
 def wake(tx: Tx, job_id: int) -> None:
-    tx.run("UPDATE jobs SET state = 'pending', due_at = 0 WHERE id = :id AND state = 'parked'", id=job_id)
+    tx.run(f"UPDATE jobs SET {_DUE_NOW} WHERE id = :id AND state = 'parked'", id=job_id, now=time.time())
 
 
 def retry(tx: Tx, job_id: int) -> bool:
     """Give a failed job a fresh start. If the reply that gives it up is still to be made, it is dropped."""
-    sql = "UPDATE jobs SET state = 'pending', due_at = 0, failures = 0 WHERE id = :id AND state = 'failed'"
-    job = get(tx, job_id) if tx.run(sql, id=job_id) else None
+    sql = f"UPDATE jobs SET {_DUE_NOW}, failures = 0 WHERE id = :id AND state = 'failed'"
+    job = get(tx, job_id) if tx.run(sql, id=job_id, now=time.time()) else None
     if job:
         tx.run("UPDATE jobs SET state = 'done' WHERE key = :key", key=give_up_key(job))
     return job is not None
@@ -211,11 +214,11 @@ def sweep(tx: Tx, everything: bool = False) -> int:
     now = time.time()
     before = float("inf") if everything else now
     unclaimed = tx.run(
-        "UPDATE jobs SET state = 'pending', due_at = 0 WHERE state = 'queued' AND due_at < :before", before=before
+        f"UPDATE jobs SET {_DUE_NOW} WHERE state = 'queued' AND due_at < :before", now=now, before=before
     )
     cut_short = tx.run(
         """UPDATE jobs SET state = 'pending', failures = failures + 1, scheduled_at = :now,
-        due_at = CASE WHEN failures BETWEEN 3 AND 16 THEN :now + failures * failures ELSE 0 END
+        due_at = CASE WHEN failures BETWEEN 3 AND 16 THEN :now + failures * failures ELSE :now END
         WHERE state = 'running' AND due_at < :before""",
         now=now,
         before=before,

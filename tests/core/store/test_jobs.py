@@ -119,6 +119,26 @@ def test_a_retry_in_the_middle_of_a_backlog_that_waits_is_taken_when_it_is_due(d
     assert take(database) == [301]
 
 
+@pytest.mark.parametrize("how", ["hand_over", "wake", "retry", "sweep"])
+def test_a_job_that_comes_back_is_found_behind_a_backlog_that_one_job_holds_up(database, how):
+    add(database, name="first", installation=1, thread="held", delay=60)
+    add(database, 300, "behind", installation=1, thread="held")
+    add(database, name="other", installation=1)
+    [job_id] = take(database)
+    job = database.write(jobs.claim, job_id, "quick")
+    if how == "hand_over":
+        database.write(jobs.hand_over, job, jobs.NextStep("next", "quick"))
+    elif how == "wake":
+        database.write(jobs.park, job)
+        database.write(jobs.wake, job_id)
+    elif how == "retry":
+        database.write(jobs.finish, job, "It broke")
+        database.write(jobs.retry, job_id)
+    else:
+        database.write(jobs.sweep, True)
+    assert take(database) == [job_id]
+
+
 def test_every_lane_is_served(database):
     for lane in jobs.LANES:
         add(database, name=lane, lane=lane)
