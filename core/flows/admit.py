@@ -147,7 +147,8 @@ def _with_slash_commands(admitted: Admitted, event: Event, mention: Job) -> Admi
     refresh_subscriptions(run.services, request.repository, mention.created_at)
     if not _takes_slash_commands(run):
         return admitted if request.is_mention else None
-    find = partial(find_slash_request, handle=run.services.identity.slug, shortcuts=run.repo.config.shortcuts)
+    shortcuts = None if run.repo.config_problem else run.repo.config.shortcuts
+    find = partial(find_slash_request, handle=run.services.identity.slug, shortcuts=shortcuts)
     addressed, obstacle = _read(event, event.words, find)
     if addressed is None:
         return None

@@ -16,8 +16,11 @@ _A_FEW_WORDS = re.compile(r"(?:[ \t]+\S+){0,3}[ \t]*")
 _LEFT_TO_OTHERS = ("approve", "reject", "lgtm")
 
 
-def find_slash_request(body: str, handle: str, shortcuts: Mapping[str, Shortcut]) -> Addressed | None:
-    """Like `find_request`. A line that is no command of ours is another bot's, or a path, and asks nothing."""
+def find_slash_request(body: str, handle: str, shortcuts: Mapping[str, Shortcut] | None) -> Addressed | None:
+    """Like `find_request`. A line that is no command of ours is another bot's, or a path, and asks nothing.
+
+    Where the shortcuts are not known, any line may be one.
+    """
     is_mentioned = find_request(body, handle) is not None
     dictated = dictated_text(body, handle)
 
@@ -32,10 +35,12 @@ def find_slash_request(body: str, handle: str, shortcuts: Mapping[str, Shortcut]
     return find_request(SLASH_LINE.sub(addressed, body, count=MOST_LINES), handle)
 
 
-def _is_ours(verb: str, line: str, shortcuts: Mapping[str, Shortcut]) -> bool:
+def _is_ours(verb: str, line: str, shortcuts: Mapping[str, Shortcut] | None) -> bool:
     """A command that we know by its first word is ours, so that a slip in the rest gets an answer."""
-    if verb.lower() in _LEFT_TO_OTHERS and verb.lower() not in shortcuts:
+    if verb.lower() in _LEFT_TO_OTHERS and verb.lower() not in (shortcuts or {}):
         return False
+    if shortcuts is None:
+        return True
     scene = Scene(1, True, sender="sender", author="author", labels=list, has_model=False, shortcuts=shortcuts)
     attempts = (line, f"/{verb}", f"/{verb} word", f"/{verb} @someone")
     try:

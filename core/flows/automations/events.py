@@ -6,21 +6,20 @@ from dataclasses import replace
 from functools import partial
 
 from core.domain.request import Repository
-from core.errors import Problem, RetryLater
+from core.errors import Problem
 from core.flows.automations.causes import cause_of
 from core.flows.automations.conditions import holds, holds_for_event, subject_of
+from core.flows.automations.failures import log_invalid_config
 from core.flows.automations.occasions import occasion_of
 from core.flows.automations.queueing import automations_of, ci_refresh_job, enqueue, job_for, refresh_subscriptions
 from core.github.client import Client
 from core.github.payloads import Event, Item, WorkflowRun
 from core.services import Services
-from core.store import ci_reports, history, jobs, key_values, subscriptions
+from core.store import ci_reports, history, jobs, key_values
 from core.store.database import Tx
 from core.store.jobs import Job
 
 QUIET = 15.0  # seconds without a further push, after which a burst is over
-PATIENCE = 72 * 3600  # seconds for which an event waits for an invalid config to be mended
-_LOOK_AGAIN = 60  # seconds
 _KEEP_LAST_PUSH = 24 * 3600  # seconds
 
 
@@ -55,7 +54,7 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
         return False
     repository, config = refresh_subscriptions(services, event.where(), job.created_at)
     if isinstance(config, Problem):
-        _wait_for_a_valid_config(services, job, event)
+        log_invalid_config(repository, config)
         return False
     entries = [automation for automation in automations_of(config) if automation.event == event.trigger]
     if not entries:
@@ -97,13 +96,6 @@ def _start_automations(services: Services, job: Job, event: Event) -> bool:
         will_run = services.database.write(enqueue, payload, occasion, budget, runs_per_hour, job.delivery)
         started = started or will_run
     return started
-
-
-def _wait_for_a_valid_config(services: Services, job: Job, event: Event) -> None:
-    """A typo must not lose what the rules would have done. The repository's later events wait in line behind this."""
-    is_listened_for = event.trigger in services.database.read(subscriptions.last_known, event.where().id)
-    if is_listened_for and time.time() < job.created_at + PATIENCE:
-        raise RetryLater(_LOOK_AGAIN, "The repository's config is invalid")
 
 
 def _labels_at(event: Event) -> float:

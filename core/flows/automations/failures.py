@@ -2,10 +2,17 @@
 
 import structlog
 
+from core.domain.request import Repository
+from core.errors import Problem
 from core.run import Run
 from core.store.story import FAILED, load
 
 log = structlog.get_logger()
+
+
+def log_invalid_config(repository: Repository, problem: Problem) -> None:
+    """No rule runs, then or later: by the time the file is mended, the thread and the rules may both have changed."""
+    log.warning("config_invalid", repository_id=repository.id, cause=problem.cause)
 
 
 def log_failure(run: Run) -> None:

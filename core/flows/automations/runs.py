@@ -7,6 +7,7 @@ from core.domain.automation import Automation
 from core.domain.config import Config
 from core.errors import Problem
 from core.flows import routing
+from core.flows.automations.failures import log_invalid_config
 from core.flows.automations.queueing import AutomationJob, automations_of, digest
 from core.flows.quota import leave_calls_to_people
 from core.run import Run
@@ -25,6 +26,9 @@ def route_automation(services: Services, job: Job) -> NextStep | None:
     run = Run.of(services, job, job.id, payload.request, job.created_at)
     leave_calls_to_people(run)
     config = run.repo.config
+    if run.repo.config_problem:
+        log_invalid_config(run.request.repository, run.repo.config_problem)
+        return None
     automation = next((entry for entry in automations_of(config) if digest(entry) == payload.entry), None)
     if automation is None:
         return None  # it was taken out of the config while it waited

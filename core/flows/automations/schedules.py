@@ -4,8 +4,6 @@ import time
 from contextlib import suppress
 from itertools import islice
 
-import structlog
-
 from core.commands import stale
 from core.commands.automation_requests import commands_in
 from core.domain.automation import Automation, Condition
@@ -13,6 +11,7 @@ from core.domain.config import Config
 from core.domain.request import Repository
 from core.errors import Problem
 from core.flows.automations.conditions import holds, subject_of
+from core.flows.automations.failures import log_invalid_config
 from core.flows.automations.queueing import enqueue, job_for, refresh_subscriptions
 from core.flows.lifecycle import drop_orders_outside
 from core.github.client import Client
@@ -21,8 +20,6 @@ from core.github.refusals import Refusal
 from core.services import Services
 from core.store import key_values, subscriptions
 from core.store.jobs import Job, NewJob
-
-log = structlog.get_logger()
 
 SECONDS = {"hour": 3600, "day": 24 * 3600, "week": 7 * 24 * 3600}
 MONDAY = 4 * SECONDS["day"]  # the first Monday after the epoch, from which periods are counted
@@ -73,7 +70,7 @@ def start_schedules(services: Services, job: Job) -> None:
         seen = Repository.read(job.payload)
         repository, config = refresh_subscriptions(services, seen, job.created_at, bypass_cache=True)
         if isinstance(config, Problem):
-            log.warning("config_invalid", repository_id=repository.id, cause=config.cause)
+            log_invalid_config(repository, config)
             return
         runs_per_hour = config.budgets.automation_runs_per_hour
         for automation in config.automations:

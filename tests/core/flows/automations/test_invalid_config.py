@@ -1,47 +1,33 @@
-"""A typo in the config stops the writes, and loses nothing that the last valid config listened for."""
+"""A typo in the config stops the writes, and whoever asks for one is told of it."""
 
 import pytest
+from structlog.testing import capture_logs
 
-from core.flows.automations import events
 from tests.core.flows.automations.test_events import automate
 from tests.harness import replies
-from tests.webapp.process import until
 
 RULE = "event: issues.opened, request: label bug"
 TYPO = "slash_comands: true\n"
 
 
-@pytest.fixture(autouse=True)
-def quick_looks(monkeypatch):
-    monkeypatch.setattr(events, "_LOOK_AGAIN", 0.05)
-
-
-def test_a_rule_runs_once_the_config_is_mended(app, hub, repo):
+def test_an_event_is_logged_and_is_not_made_up_for(app, hub, repo):
     automate(app, repo, RULE)
     automate(app, repo, RULE, more=TYPO)
-    issue = hub.stranger.open_issue(repo, "It crashes")
-    until(lambda: app.rows("SELECT 1 FROM jobs WHERE kind = 'activity' AND scheduled_at > created_at"))
-    assert issue.labels == []
-    app.configure(repo, f"automations: [{{{RULE}}}]")
-    app.settle()
-    assert issue.labels == ["bug"]
-
-
-def test_an_event_does_not_wait_for_ever(app, hub, repo, monkeypatch):
-    monkeypatch.setattr(events, "PATIENCE", 0.2)
+    with capture_logs() as lines:
+        issue = hub.stranger.open_issue(repo, "It crashes")
+        app.settle()
+    assert any(line["event"] == "config_invalid" and "slash_comands" in line["cause"] for line in lines)
     automate(app, repo, RULE)
-    automate(app, repo, RULE, more=TYPO)
-    issue = hub.stranger.open_issue(repo, "It crashes")
-    app.settle()
     assert issue.labels == []
 
 
+@pytest.mark.parametrize("line", ["/close", "/accept"])
 @pytest.mark.parametrize("was_on", [True, False])
-def test_a_slash_command_is_told_of_the_typo_if_it_worked_before(app, hub, repo, issue, was_on):
-    automate(app, repo, RULE, more=f"slash_commands: {was_on}")
+def test_a_slash_command_is_told_of_the_typo_if_it_worked_before(app, hub, repo, issue, was_on, line):
+    automate(app, repo, RULE, more=f"slash_commands: {was_on}\nshortcuts: {{accept: label bug}}")
     automate(app, repo, RULE, more=TYPO)
-    hub.maintainer.comment(issue, "/close")
-    hub.stranger.comment(issue, "/close")
+    hub.maintainer.comment(issue, line)
+    hub.stranger.comment(issue, line)
     app.settle()
     assert issue.state == "open"
     assert ["slash_comands" in reply for reply in replies(issue)] == [True] * was_on
