@@ -262,7 +262,7 @@ def _checked_question(run: Run, question: object) -> list[Message]:
     """A reviewer's question may hold a finding, so it is checked like the reviewer's other words."""
     asked = questions.asked(run, question)
     if any(each.kind == "question" for each in asked) and not other_words.may_be_posted(run, str(question)):
-        return [Message("withheld", str(question), LEAD)]
+        return [Message("withheld", str(question), LEAD), Message("note", render("review_answer_withheld"))]
     return asked
 
 

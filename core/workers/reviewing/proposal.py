@@ -125,8 +125,9 @@ def _vetted_review(run: Run, call: Call, is_first: bool, may_mend: bool) -> _Pro
         changes |= {"risk": 2, "why_risky": why}
     pins: dict[str, Any] = {"is_doubtful": vetted.is_doubtful}
     # The next review may take as covered the commit that the model was shown, which a push may have passed.
-    # With a finding held back or source unread it may not, so that asking again is of some use.
-    if asked and seen and not vetted.fates[Fate.HELD] and not has_unread_source(run.context, vetted.scope):
+    # With a finding held back or lost, or source unread, it may not, so that asking again is of some use.
+    is_whole = not (vetted.fates[Fate.HELD] or vetted.fates[Fate.NO_SUCH_LINE])
+    if asked and seen and is_whole and not has_unread_source(run.context, vetted.scope):
         pins |= {"focus": SECURITY if is_about_security else asked.focus, "reviewed": seen, "since": vetted.scope.since}
     return _Proposal(Call(REVIEW, posted.model_dump(exclude_none=True)), changes, pins)
 

@@ -86,3 +86,19 @@ def test_a_misplaced_finding_that_is_not_mended_costs_no_other(agent, model, rep
     script(model, [review(TRUE, TRUE | {"line": 400, "body": "Elsewhere."}), FINISH], [FINISH])
     agent.ask(pull, "review this")
     assert inline(pull) == [TRUE["body"]] and "misplaced" not in replies(pull)[-1]
+
+
+def test_a_review_that_lost_a_misplaced_finding_can_be_asked_for_again(agent, model, pull):
+    script(model, [review(TRUE | {"line": 400}), FINISH], [FINISH])
+    agent.ask(pull, "review this")
+    script(model, [review(TRUE), FINISH])
+    agent.ask(pull, "review again")
+    assert inline(pull) == [TRUE["body"]]
+
+
+def test_the_reply_says_why_a_question_is_withheld(agent, model, pull):
+    script(model, [("finish", {"question": "Which part shall I review?"})])
+    model.check_words = lambda _: "fails"
+    agent.ask(pull, "review this")
+    [reply] = replies(pull)
+    assert "did not pass the check" in reply and "did not ask for an answer" not in reply
