@@ -67,6 +67,19 @@ def on_number(tx: Tx, repository_id: int, number: int | None) -> list[Approval]:
     return [Approval(**row._asdict()) for row in rows]
 
 
+def acting_on(tx: Tx, repository_id: int, number: int, after_run: int) -> list[Approval]:
+    """Those of later runs that would change this issue or pull request, in whichever thread they were asked for."""
+    rows = tx.all(
+        """SELECT approvals.* FROM approvals JOIN runs ON runs.id = approvals.run_id
+        WHERE approvals.run_id > :after AND repository_id = :repository
+        AND EXISTS (SELECT 1 FROM actions WHERE actions.run_id = approvals.run_id AND target = :number)""",
+        after=after_run,
+        repository=repository_id,
+        number=number,
+    )
+    return [Approval(**row._asdict()) for row in rows]
+
+
 def decided_in(tx: Tx, job_id: int) -> Approval | None:
     row = tx.one("SELECT * FROM approvals WHERE decided_in = :job AND state != 'cancelled'", job=job_id)
     return Approval(**row._asdict()) if row else None

@@ -8,8 +8,9 @@ import re
 
 from core.text.objections import finds_fault, goes_along_with_a_merge, is_second_thought
 from core.text.remarks.doubts import MAX_CHARACTERS
-from core.text.remarks.sentences import FRIENDLY_EMOJI, sentences_of
-from core.text.small_talk import without_assent_to_a_merge
+from core.text.remarks.english import beyond_courtesy
+from core.text.remarks.sentences import Sentence, sentences_of
+from core.text.small_talk import is_small_talk, without_assent_to_a_merge
 
 _TROUBLE = re.compile(
     r"n['\u2019]t\b|\b(?:wh?oops|argh|ugh|hmm+|oh no|crap|damn|sorry|actually|unfortunately|but|though|however"
@@ -23,11 +24,12 @@ _CONTENT = re.compile(
     r"|agreed|understood|sure|good|fine|will do|feel free|pleasure|welcome|done|addressed|resolved|learned)\b",
     re.IGNORECASE,
 )
+_WHAT_COMES_NEXT = re.compile(r"\b(?:releas\w+|publish\w*|eta|backport\w*|anything else|(?:other|more) issues|next)\b")
 _ABOUT_THE_MERGE = re.compile(r"\b(?:merg\w+|land\w*|queue|should)\b", re.IGNORECASE)
 
 
 def may_have_doubts(words: str) -> bool:
-    """True unless the words name no trouble, and either sound content or only ask about something else."""
+    """True unless the words name no trouble, and each clause sounds content or asks what comes next."""
     if goes_along_with_a_merge(words):
         return False
     rest = without_assent_to_a_merge(words)
@@ -35,5 +37,10 @@ def may_have_doubts(words: str) -> bool:
         return True
     if _ABOUT_THE_MERGE.search(rest):
         return True
-    only_asks = all(sentence.text.endswith("?") for sentence in sentences_of(rest))
-    return not (only_asks or _CONTENT.search(rest) or FRIENDLY_EMOJI.search(rest))
+    return not all(map(_is_untroubled, sentences_of(rest)))
+
+
+def _is_untroubled(sentence: Sentence) -> bool:
+    if sentence.text.endswith("?") and _WHAT_COMES_NEXT.search(sentence.text):
+        return True
+    return all(_CONTENT.search(clause) or is_small_talk(clause) for clause in beyond_courtesy(sentence))

@@ -3,7 +3,8 @@
 import re
 
 from core.text.remarks.doubts import MAX_CHARACTERS, is_courtesy, only_asks_the_reporter
-from core.text.remarks.sentences import sentences_of
+from core.text.remarks.english import beyond_courtesy
+from core.text.remarks.sentences import Sentence, sentences_of
 from core.text.small_talk import is_small_talk, without_assent_to_a_merge, without_nudges
 
 _SECOND_THOUGHT = re.compile(
@@ -53,13 +54,22 @@ _KEEPS_IT_OPEN = re.compile(
     re.IGNORECASE,
 )
 _ASKS_IF_IT_LASTS = re.compile(r"\b(?:(?:does|is|if|whether) (?:it|this|that) still \w+)", re.IGNORECASE)
-# These two are for the text of `sentences_of`.
-_TO_THE_REPORTER = re.compile(
-    r"\?|\b(?:please|pls|(?:can|could|would) (?:you|u)|let (?:us|me) know|report back)\b|^(?:try|run|paste|attach)\b"
-    r"|\bneeds? (?:\w+ ){0,3}(?:repro\w*|example|logs?|details|info\w*)\b"
+# The rest are for the clauses of `sentences_of`.
+_FINDS_OUT = (
+    r"(?:try|re-?try|run|re-?run|test|check|double-check|verify|confirm|paste|post|attach|share|send|provide|include|add"
+    r"|give|show|tell|describe|explain|clarify|elaborate|fill|upload|upgrade|update|enable|reply|respond|answer"
+    r"|let (?:us|me) know|report back|get back)"
+)
+_ASKS_THE_REPORTER = re.compile(
+    rf"(?:(?:please|pls|also|and|just|(?:can|could|would) (?:you|u)) )*{_FINDS_OUT}\b"
+    r"|(?:(?:we|i)(?:'d|'ll)? )?(?:still )?needs? (?:\w+ ){0,3}(?:repro\w*|example|logs?|details|info\w*)\b"
+)
+_QUESTION_ON_THE_FAULT = re.compile(
+    r"(?:which|what|how|where)\b|(?:do|did|have|are|were) you\b"
+    r"|(?:does|did|is) (?:it|this|that|the \w+) (?:still|also|only|happen|help|work|occur|persist)\b"
 )
 _TAKES_IT_ON = re.compile(
-    r"\b(?:should\w*|let's|why|anyone|someone|(?:can|could|shall|do|don't) we|clos(?:e|ed|ing)|timer|countdown"
+    r"\b(?:should\w*|must|let's|why|anyone|someone|(?:can|could|shall|do|don't) we|clos(?:e|ed|ing)|timer|countdown"
     r"|(?:i|we)(?:'ll| will| want| plan|'d like to)|(?:will|to|can|could|please) (?:fix|take|pick|implement)"
     r"|fixing|(?:working on|looking into) (?:it|this|a)|investigating|bisected|assign\w*|a (?:pr|patch|pull request)"
     r"|(?:a|our|real|actual) (?:bug|regression|fault)|valid|legit\w*|you(?:'re| are) right|good (?:idea|catch|find)"
@@ -117,11 +127,17 @@ def goes_along_with_a_merge(words: str) -> bool:
 
 
 def goes_along_with_a_closing(words: str) -> bool:
-    """Whether the words ask the reporter for something, or say that it is still missing, and take nothing on."""
+    """Whether each sentence is courtesy, asks the reporter for something, or says that it is still missing."""
     if len(words) > MAX_CHARACTERS:
         return False
     rest = without_nudges(words)
-    if only_asks_the_reporter(rest):
+    return only_asks_the_reporter(rest) or all(map(_leaves_it_to_the_reporter, sentences_of(rest)))
+
+
+def _leaves_it_to_the_reporter(sentence: Sentence) -> bool:
+    clauses = beyond_courtesy(sentence)
+    if not clauses:
         return True
-    sentences = [sentence.text for sentence in sentences_of(rest)]
-    return any(map(_TO_THE_REPORTER.search, sentences)) and not _TAKES_IT_ON.search(" ".join(sentences))
+    is_question = sentence.text.endswith("?") and _QUESTION_ON_THE_FAULT.match(clauses[0]) is not None
+    asks = is_question or _ASKS_THE_REPORTER.match(clauses[0]) is not None
+    return asks and _TAKES_IT_ON.search(sentence.text) is None

@@ -43,6 +43,7 @@ _NUDGES = _any_of(
     r"(?:(?:we|i) )?still need (?:the |a |your |more )?(?:logs?|repro\w*|details|info\w*)",
     r"(?:i )?(?:still )?(?:can't|cannot|couldn't|could not|(?:am |was )?unable to) repro\w*(?: this| it)?"
     r"(?: either| here| on main)?",
+    r"thank(?:s| you) for (?:(?:the|your) (?:\w+ )?report|reporting(?: this| it)?|filing this)",
     r"works (?:fine )?for me(?: too| as well)?",
     r"(?:i agree|makes sense|fine (?:by|with) me)",
 )

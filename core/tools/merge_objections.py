@@ -105,9 +105,12 @@ def _goes_along(reply: Reply) -> bool:
 
 
 def _is_an_authors_doubt(context: Context, number: int, reply: Reply) -> bool:
-    if reply.number != number or reply.is_request or reply.author.endswith("[bot]"):
+    """Of an author with no write access. A statement counts even if it is made to the app, which ignores it."""
+    if reply.number != number or reply.author.endswith("[bot]") or not may_have_doubts(reply.words):
         return False
-    return may_have_doubts(reply.words) and reply.author == _author_of(context, number)
+    if reply.is_request and not is_statement(reply.words):
+        return False
+    return reply.author == _author_of(context, number) and not writes(context, reply.author)
 
 
 def _author_of(context: Context, number: int) -> str | None:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 
 from core.domain.orders import MERGE
-from core.domain.request import Request
 from core.domain.writes import Plan
 from core.flows.orders.conditions import Wait
 from core.store import approvals, story
@@ -17,11 +16,11 @@ from core.tools.foresight import MERGES
 _CHANGE_THE_PULL = ("update_pull_request", "update_pull_request_branch", "close_issue", "edit_files")
 
 
-def wait_for_corrections(tx: Tx, order: Order, given_in: Request, merge: Plan) -> Wait | None:
+def wait_for_corrections(tx: Tx, order: Order, merge: Plan) -> Wait | None:
     """Approving such a request replaces or disarms the order, and rejecting it lets the order go on."""
     if order.subject != MERGE:
         return None
-    for approval in _later_approvals(tx, order, given_in):
+    for approval in _later_approvals(tx, order):
         asked = story.load(tx, approval.run_id)
         corrections = [each for each in asked.under(approval) if each.state in OPEN and _corrects(each.plan, merge)]
         if not corrections or asked.run.request.is_automation:
@@ -35,13 +34,11 @@ def wait_for_corrections(tx: Tx, order: Order, given_in: Request, merge: Plan) -
     return None
 
 
-def _later_approvals(tx: Tx, order: Order, given_in: Request) -> Iterator[Approval]:
-    """On the pull request, and in the thread where the order was given."""
-    for number in {order.number, given_in.number}:
-        for approval in approvals.on_number(tx, order.repository_id, number):
-            is_pending = approval.state == "pending" and time.time() <= approval.expires_at
-            if approval.run_id > order.run_id and (is_pending or approval.state == "approved"):
-                yield approval
+def _later_approvals(tx: Tx, order: Order) -> Iterator[Approval]:
+    for approval in approvals.acting_on(tx, order.repository_id, order.number, after_run=order.run_id):
+        is_pending = approval.state == "pending" and time.time() <= approval.expires_at
+        if is_pending or approval.state == "approved":
+            yield approval
 
 
 def _corrects(plan: Plan, merge: Plan) -> bool:

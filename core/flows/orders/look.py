@@ -127,7 +127,7 @@ def _check(run: Run, order: Order, action: Action | None) -> Wait | None:
         return _follow_merge(run, order, action)
     require_its_label(run, order)
     # Before the grounds, so that a correction which is made just now shows in one or the other.
-    correction = run.services.database.read(wait_for_corrections, order, run.request, action.plan) if action else None
+    correction = run.services.database.read(wait_for_corrections, order, action.plan) if action else None
     if action:
         require_same_grounds(tool_of(action), action.plan, run.context)
     if wait := conditions.wait_of(run.context, order) or correction:

@@ -35,6 +35,14 @@ def test_a_merge_waits_for_its_correction_and_goes_on_if_that_is_rejected(app, h
     assert pull.merge_method == "merge"
 
 
+def test_a_correction_from_another_thread_counts_too(app, hub, issue, pull):
+    order(app, pull)
+    app.ask(issue, f"squash and merge #{pull.number} when green")
+    hub.ci.check(pull, "test")
+    later(app, HOUR)
+    assert not pull.merged and "waits to change that" in replies(pull)[-1]
+
+
 def test_an_approved_correction_is_what_happens_and_the_branch_still_goes(app, hub, repo, pull):
     order(app, pull, "merge when green and delete the branch")
     order(app, pull, "squash and merge when green")
