@@ -2,10 +2,12 @@ import gc
 import os
 from collections import Counter
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from hypothesis import settings
 
+from core.github import app as github_app
 from sandbox import Sandbox
 from tests import specs
 from tests.fake_model import FakeModel
@@ -13,6 +15,9 @@ from tests.harness import App
 
 # GitHub's API descriptions are millions of objects, and at the usual thresholds collecting takes a fifth of the time.
 gc.set_threshold(20_000, 50, 100)
+
+# Every test's app has the same private key, and checking it takes a sixth of an app's start.
+github_app.load_pem_private_key = cache(github_app.load_pem_private_key)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

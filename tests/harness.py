@@ -2,12 +2,16 @@
 
 import threading
 import time
+from functools import cache
+from pathlib import Path
 from socketserver import ThreadingMixIn
+from tempfile import TemporaryDirectory
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 
 from core import services
 from core.settings import load_settings
 from core.store import story
+from core.store.database import Database
 from tasks.node import THREADS, Node
 from tests.servers import database_env
 from webapp.app import create_app
@@ -26,12 +30,25 @@ class _Quiet(WSGIRequestHandler):
         pass
 
 
+@cache
+def _empty_database():
+    """Migrated once, since a copy is far quicker than a migration for each test."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "empty.db")
+        database = Database(f"sqlite:///{path}")
+        database.migrate()
+        database.close()
+        return path.read_bytes()
+
+
 class App:
     """Tests act through the sandbox's people, call `settle`, and assert on the sandbox's state."""
 
     def __init__(self, hub, home, env=(), policy="pace: {per_second: 10000, burst: 1000}", threads=THREADS):
         self.hub, self.threads = hub, threads
-        home.mkdir(exist_ok=True)
+        if not home.exists():
+            home.mkdir()
+            (home / "countersign.db").write_bytes(_empty_database())
         (home / "policy.yml").write_text(policy)
         self.env = {
             **hub.env(),

@@ -8,6 +8,7 @@ import pytest
 from core.tools.cherry_pick import pick
 from sandbox import git
 from sandbox.api import contents
+from tests.core.flows.orders.time_travel import MINUTE, later
 from tests.core.workers.scripts import FINISH, rates
 from tests.harness import BOT, replies
 
@@ -274,7 +275,7 @@ def test_on_an_open_pull_request_the_backport_is_proposed_after_the_merge(app, h
     app.restart()
     hub.stranger.push(pull, {"test.txt": "tested\n"})
     hub.maintainer.merge(pull, "rebase")
-    app.settle()
+    later(app, MINUTE)  # straight after a start, the webhook may not hurry the order
     assert len(repo.check_runs) == 2 and git_writes(hub) == []
     for check in list(repo.check_runs):
         app.click(check)
