@@ -69,10 +69,11 @@ def on_number(tx: Tx, repository_id: int, number: int | None) -> list[Approval]:
 
 def acting_on(tx: Tx, repository_id: int, number: int, after_run: int) -> list[Approval]:
     """Those of later runs that would change this issue or pull request, in whichever thread they were asked for."""
+    # The plus sign keeps SQLite from the index on targets, where this number stands for every repository's thread.
     rows = tx.all(
         """SELECT approvals.* FROM approvals JOIN runs ON runs.id = approvals.run_id
         WHERE approvals.run_id > :after AND repository_id = :repository
-        AND EXISTS (SELECT 1 FROM actions WHERE actions.run_id = approvals.run_id AND target = :number)""",
+        AND EXISTS (SELECT 1 FROM actions WHERE actions.run_id = approvals.run_id AND +target = :number)""",
         after=after_run,
         repository=repository_id,
         number=number,

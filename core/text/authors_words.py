@@ -25,19 +25,21 @@ _CONTENT = re.compile(
     re.IGNORECASE,
 )
 _WHAT_COMES_NEXT = re.compile(r"\b(?:releas\w+|publish\w*|eta|backport\w*|anything else|(?:other|more) issues|next)\b")
+_ASKS_ABOUT_CI = re.compile(r"\W*why (?:is|are|did) (?:the )?(?:ci|checks?|build) (?:fail\w*|red)\W*", re.IGNORECASE)
+_THANKS_BY_NAME = re.compile(r"\b(?i:thanks|thank you),? [A-Z][a-z]+(?=[.!]|\Z)")
 _ABOUT_THE_MERGE = re.compile(r"\b(?:merg\w+|land\w*|queue|should)\b", re.IGNORECASE)
 
 
 def may_have_doubts(words: str) -> bool:
     """True unless the words name no trouble, and each clause sounds content or asks what comes next."""
-    if goes_along_with_a_merge(words):
+    if goes_along_with_a_merge(words) or _ASKS_ABOUT_CI.fullmatch(words):
         return False
     rest = without_assent_to_a_merge(words)
     if len(rest) > MAX_CHARACTERS or _TROUBLE.search(rest) or finds_fault(rest) or is_second_thought(rest):
         return True
     if _ABOUT_THE_MERGE.search(rest):
         return True
-    return not all(map(_is_untroubled, sentences_of(rest)))
+    return not all(map(_is_untroubled, sentences_of(_THANKS_BY_NAME.sub("Thanks", rest))))
 
 
 def _is_untroubled(sentence: Sentence) -> bool:

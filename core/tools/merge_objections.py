@@ -108,7 +108,7 @@ def _is_an_authors_doubt(context: Context, number: int, reply: Reply) -> bool:
     """Of an author with no write access. A statement counts even if it is made to the app, which ignores it."""
     if reply.number != number or reply.author.endswith("[bot]") or not may_have_doubts(reply.words):
         return False
-    if reply.is_request and not is_statement(reply.words):
+    if reply.is_request and (is_decision_or_query(context, reply) or not is_statement(reply.words)):
         return False
     return reply.author == _author_of(context, number) and not writes(context, reply.author)
 
