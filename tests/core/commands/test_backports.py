@@ -8,7 +8,6 @@ import pytest
 from core.tools.cherry_pick import pick
 from sandbox import git
 from sandbox.api import contents
-from tests.core.flows.orders.time_travel import MINUTE, later
 from tests.core.workers.scripts import FINISH, rates
 from tests.harness import BOT, replies
 
@@ -273,9 +272,10 @@ def test_on_an_open_pull_request_the_backport_is_proposed_after_the_merge(app, h
     app.ask(pull, "backport to 2.x")
     assert repo.check_runs == []
     app.restart()
+    hub.wait_for(lambda: repo.id in app.services.watched_repositories, 30)  # the first sweep fills this in
     hub.stranger.push(pull, {"test.txt": "tested\n"})
     hub.maintainer.merge(pull, "rebase")
-    later(app, MINUTE)  # straight after a start, the webhook may not hurry the order
+    app.settle()
     assert len(repo.check_runs) == 2 and git_writes(hub) == []
     for check in list(repo.check_runs):
         app.click(check)
